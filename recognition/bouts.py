@@ -1,0 +1,44 @@
+"""Answers on the one-second grid, and the bouts that they join into."""
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+BLOCK_S = 300
+
+# An activity is a number from 0 up. These are the other things that a second can be.
+NO_DATA, NOT_WORN, UNSURE, WAITING = -1, -2, -3, -4
+STATE_NAMES = {UNSURE: "unsure", NOT_WORN: "not_worn", NO_DATA: "no_data", WAITING: "waiting"}
+
+SECOND = np.dtype([("activity", "<i2"), ("percent", "u1"), ("unsure", "?"), ("still", "?")])
+Seconds = NDArray[np.void]
+
+
+class Bout(NamedTuple):
+    start: int  # seconds since 1970
+    end: int
+    activity: int
+    confidence: float
+
+
+def blank_seconds(count: int, state: int = NO_DATA) -> Seconds:
+    seconds = np.zeros(count, SECOND)
+    seconds["activity"] = state
+    return seconds
+
+
+def runs(values: NDArray[np.generic]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:
+    """Where each run of equal values starts and ends."""
+    if not len(values):
+        return np.empty(0, np.intp), np.empty(0, np.intp)
+    edges = np.concatenate(([0], np.flatnonzero(values[1:] != values[:-1]) + 1, [len(values)]))
+    return edges[:-1], edges[1:]
+
+
+def to_bouts(start: int, seconds: Seconds) -> list[Bout]:
+    """A bout ends where the activity changes, or where the answer turns from sure to unsure or back."""
+    starts, ends = runs(seconds["activity"].astype(np.int32) * 2 + seconds["unsure"])
+    confidence = np.add.reduceat(seconds["percent"], starts, dtype=np.int64) / (ends - starts) / 100
+    columns = (start + starts, start + ends, seconds["activity"][starts], confidence.round(3))
+    return list(map(Bout._make, zip(*(column.tolist() for column in columns), strict=True)))
