@@ -1,0 +1,32 @@
+"""What a user can tell the readers that a file does not say itself."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from typing import Literal
+from zoneinfo import ZoneInfo
+
+from recognition.errors import Refusal
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    timezone: str | None = None  # IANA name of the zone that a wall clock was set to
+    start: datetime | None = None  # the first sample's time, for a file with no date
+    unit: str | None = None  # g, mg or m/s2; by default the header or the magnitude decides
+    rate_hz: float | None = None  # for a file with no times
+    date_order: Literal["dmy", "mdy"] | None = None  # for dates such as 01/02/2026
+
+    def __post_init__(self) -> None:
+        if self.rate_hz is not None and not 1 < self.rate_hz <= 10_000:
+            raise Refusal("--rate must be above 1 and at most 10000 samples a second.")
+        _ = self.zone
+
+    @property
+    def zone(self) -> ZoneInfo | None:
+        try:
+            return ZoneInfo(self.timezone) if self.timezone else None
+        except (KeyError, ValueError, OSError):
+            raise Refusal(f"Unknown time zone {self.timezone!r}: give a name such as Asia/Kolkata or UTC.") from None
+
+
+DEFAULTS = ReadOptions()
