@@ -1,0 +1,47 @@
+"""Growing a forest with XGBoost."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import orjson
+from numpy.typing import NDArray
+
+from recognition.forest import DEPTH, Forest, read_forest
+from recognition.kernels import Floats
+
+
+@dataclass(frozen=True)
+class Job:
+    """A piece of training: the threads it may use, and its span of the whole run's progress."""
+
+    progress: Callable[[float], None]
+    threads: int
+    start: float = 0
+    end: float = 1
+
+    def report(self, done: float) -> None:
+        self.progress(self.start + done * (self.end - self.start))
+
+    def part(self, number: float, count: float) -> "Job":
+        width = (self.end - self.start) / count
+        return Job(self.progress, self.threads, self.start + number * width, self.start + (number + 1) * width)
+
+
+def balanced(truth: NDArray[np.int16]) -> NDArray[np.float64]:
+    """Weights under which each activity counts alike, as it does in the score."""
+    weights = 1 / np.bincount(truth)[truth]
+    return np.asarray(weights / weights.mean())
+
+
+def grow(rows: Floats, truth: NDArray[np.int16], rounds: int, job: Job, weights: Any = None, **settings: Any) -> Forest:
+    import xgboost  # a second of start-up that recognition does without
+
+    data = xgboost.QuantileDMatrix(rows, truth, weight=weights, max_bin=32, nthread=job.threads)
+    fixed = {"max_depth": DEPTH, "max_bin": 32, "base_score": 0.5, "nthread": job.threads, "seed": 0}
+    booster = xgboost.Booster(settings | fixed, [data])
+    for done in range(rounds):
+        booster.update(data, done)
+        job.report((done + 1) / rounds)
+    return read_forest(orjson.loads(booster.save_raw("json")))

@@ -1,0 +1,84 @@
+"""The paper's recipe: a member for each subwindow of 1 to 10 s, and a majority vote on each 10 s segment."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recognition.boosting import Job, grow
+from recognition.examples import Example, Truth, pure
+from recognition.forest import Forest
+from recognition.kernels import Floats
+from recognition.paper_features import NAMES, paper_features
+from recognition.parts import Parts
+from recognition.preprocessing import RATE
+
+SEGMENT_S = 10
+SUBWINDOWS_S = range(1, SEGMENT_S + 1)
+MOST_ROWS = 12_000
+
+Classifier = Callable[[Floats], NDArray[np.intp]]  # from a row per feature to the activity of each column
+
+
+@dataclass(frozen=True, eq=False)
+class PaperRecipe:
+    parts: Parts
+    classes: int
+
+    @staticmethod
+    def shapes(classes: int) -> dict[str, tuple[int, ...]]:
+        return {f"trees_{size}": (classes, len(NAMES)) for size in SUBWINDOWS_S} | {
+            f"standard_{size}": (2, len(NAMES)) for size in SUBWINDOWS_S
+        }
+
+    @classmethod
+    def fit(cls, examples: list[Example], classes: int, job: Job) -> Self:
+        parts = Parts({}, {})
+        for size in SUBWINDOWS_S:
+            rows, truth, parts.arrays[f"standard_{size}"] = standardised_rows(examples, size)
+            settings = {"objective": "multi:softprob", "num_class": classes, "eta": 0.4}
+            rounds = int(np.clip(len(rows) // 100, 15, 50))
+            parts.forests[f"trees_{size}"] = grow(rows, truth, rounds, job.part(size - 1, SEGMENT_S), **settings)
+        return cls(parts, classes)
+
+    def chances(self, xyz: Floats, start: int) -> Floats:
+        def member(trees: Forest, standard: Floats) -> Classifier:
+            return lambda table: trees.margins(standardise(table, standard)).argmax(axis=0)
+
+        forests, arrays = self.parts
+        members = {size: member(forests[f"trees_{size}"], arrays[f"standard_{size}"]) for size in SUBWINDOWS_S}
+        return vote(xyz, start, members, self.classes)
+
+
+def standardise(table: Floats, standard: Floats) -> Floats:
+    return np.asarray((table - standard[0, :, None]) * standard[1, :, None])
+
+
+def standardised_rows(examples: list[Example], size: int, most: int = MOST_ROWS) -> tuple[Floats, Truth, Floats]:
+    """A member's training rows, their activities, and the centre and scale that standardised them."""
+    starts = [pure(example.truth, size) for example in examples]
+    step = sum(map(len, starts)) // most + 1
+    used = [(example, at[::step]) for example, at in zip(examples, starts, strict=True) if len(at)]
+    if not used:  # no bout is this long, so the member learns from the longest there are
+        return standardised_rows(examples, size - 1, most)
+    table = np.hstack([paper_features(example.xyz, size)[:, at] for example, at in used])
+    standard = np.stack([table.mean(axis=1), 1 / (table.std(axis=1) + np.float32(1e-4))])
+    return standardise(table, standard).T, np.concatenate([example.truth[at] for example, at in used]), standard
+
+
+def vote(xyz: Floats, start: int, members: Mapping[int, Classifier], classes: int) -> Floats:
+    """Each member votes for what most of its subwindows in a segment say. Gives each second its shares of the vote."""
+    count = xyz.shape[1] // RATE
+    segment = (start % SEGMENT_S + np.arange(count)) // SEGMENT_S
+    votes = np.zeros((segment[-1] + 1, classes), np.float32)
+    for size, classify in members.items():
+        if size <= count:
+            said, own = classify(paper_features(xyz, size)), segment[: count - size + 1]
+            inside = own == segment[size - 1 :]
+            tally = np.zeros_like(votes)
+            np.add.at(tally, (own[inside], said[inside]), 1)
+            votes[np.arange(len(votes)), tally.argmax(axis=1)] += tally.any(axis=1)
+    votes += 0.01
+    return np.asarray((votes / votes.sum(axis=1, keepdims=True))[segment])

@@ -1,0 +1,34 @@
+"""A watch that lies still for half an hour is not being worn. NumPy only: the web process imports this."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recognition.bouts import NO_DATA, NOT_WORN, Seconds, runs
+
+STILL_G = 0.013
+STILL_S = 10
+WEAR_CONTEXT_S = 1800
+NOT_WORN_S = WEAR_CONTEXT_S - STILL_S  # putting the watch down and picking it up blur the ends
+
+
+def stillness(by_second: NDArray[np.float32]) -> NDArray[np.bool_]:
+    """For (axis, second, sample): which seconds lie in ten whose standard deviation is under 13 mg on every axis."""
+    _, seconds, rate = by_second.shape
+    if seconds < STILL_S:
+        return np.zeros(seconds, np.bool_)
+    exact = by_second.astype(np.float64)
+    sums = np.zeros((2, 3, seconds + 1))
+    np.cumsum([np.einsum("ast->as", exact), np.einsum("ast,ast->as", exact, exact)], axis=2, out=sums[..., 1:])
+    mean, power = (sums[..., STILL_S:] - sums[..., :-STILL_S]) / (STILL_S * rate)
+    quiet = (power - mean**2 < STILL_G**2).all(axis=0)
+    return np.convolve(quiet, np.ones(STILL_S)) > 0
+
+
+def mark_not_worn(seconds: Seconds) -> Seconds:
+    """A copy, in which every long enough run of still seconds is NOT_WORN."""
+    marked = seconds.copy()
+    still = seconds["still"] & (seconds["activity"] != NO_DATA)
+    starts, ends = runs(still)
+    lying = np.repeat(still[starts] & (ends - starts >= NOT_WORN_S), ends - starts)
+    marked["activity"][lying], marked["unsure"][lying], marked["percent"][lying] = NOT_WORN, False, 100
+    return marked
