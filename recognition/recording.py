@@ -1,5 +1,6 @@
 """Samples in memory: the one form that files, uploads and the recogniser share."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
@@ -25,6 +26,21 @@ class Recording:
         """The samples from `start` up to `end`, both in seconds since 1970."""
         first, last = np.searchsorted(self.times, [round(start * MICROS), round(end * MICROS)])
         return Recording(self.times[first:last], self.mg[first:last])
+
+    def by_hour(self) -> Iterator["Recording"]:
+        """The samples of each hour of the clock that has any."""
+        first = 0
+        while first < len(self):
+            hour = int(self.times[first]) // MICROS // 3600 * 3600
+            piece = self.between(hour, hour + 3600)
+            yield piece
+            first += len(piece)
+
+    @staticmethod
+    def join(pieces: Sequence["Recording"]) -> "Recording":
+        """The pieces must be in order, without overlap."""
+        times = np.concatenate([np.empty(0, np.int64), *(piece.times for piece in pieces)])
+        return Recording(times, np.concatenate([np.empty((0, 3), np.int16), *(piece.mg for piece in pieces)]))
 
 
 class Label(NamedTuple):

@@ -1,7 +1,10 @@
 import os
+import shutil
 from pathlib import Path
 
 import pytest
+
+os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright runs an event loop on the tests' thread
 
 
 def needed(found, reason):
@@ -19,3 +22,58 @@ def recordings():
 @pytest.fixture(scope="session")
 def formats():
     return Path(needed(os.environ.get("BROOMLINE_FORMATS"), "BROOMLINE_FORMATS names no folder of device files"))
+
+
+@pytest.fixture(scope="session", autouse=True)
+def celery_app():
+    """Tasks go to the test folder's broker, where no worker takes them."""
+    from sanitation_site.celery import app
+
+    return app
+
+
+@pytest.fixture(scope="session")
+def model_file():
+    """The bytes of a small model that knows the simulator's activities."""
+    from recognition.training import train
+    from sanitation_site.demo import simulator
+
+    return train(simulator.dataset(people=3, bouts_each=2), threads=1).to_bytes()
+
+
+@pytest.fixture
+def active_model(db, model_file):
+    from registry import versions
+
+    version = versions.register("Test model", model_file)
+    versions.activate(version)
+    return version
+
+
+@pytest.fixture(scope="session")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    chromium = needed(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium is not on PATH")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+
+
+@pytest.fixture
+def visit(browser):
+    """`visit(url, username)` gives a logged-in `Visitor`; the url is a `live_server`'s or a running site's."""
+    from tests.browsing import Visitor
+    from tests.factories import PASSWORD
+
+    visitors = []
+
+    def open_site(url, username=None, password=PASSWORD, width=1280):
+        visitors.append(Visitor(browser, str(url), width))
+        if username:
+            visitors[-1].log_in(username, password)
+        return visitors[-1]
+
+    yield open_site
+    for visitor in visitors:
+        visitor.page.context.close()
+    assert not [problem for visitor in visitors for problem in visitor.problems]

@@ -1,0 +1,72 @@
+"""The gate on every page. What a role may see behind it is decided in `fleet.access`."""
+
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, TypeVar, cast
+
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+from django.utils.http import url_has_allowed_host_and_scheme
+
+from fleet.access import Role, roles_of, visible_workers
+from fleet.models import Site, Worker
+from recognition.errors import Refusal
+
+View = TypeVar("View", bound=Callable[..., HttpResponseBase])
+
+
+class PageRequest(HttpRequest):
+    user: User
+    roles: set[Role]
+
+
+def allow(*roles: Role) -> Callable[[View], View]:
+    """Admins and these roles may enter. A Refusal raised by a POST becomes a message on the page that sent it."""
+
+    def gate(view: View) -> View:
+        @wraps(view)
+        def gated(request: PageRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
+            request.roles = roles_of(request.user)
+            if request.roles.isdisjoint({Role.ADMIN, *roles}):
+                raise PermissionDenied
+            if site := home_site(request.user):
+                timezone.activate(site.zone)
+            try:
+                return view(request, *args, **kwargs)
+            except Refusal as refusal:
+                if request.method != "POST":
+                    raise
+                messages.error(request, str(refusal))
+                return go_back(request)
+
+        return cast(View, gated)
+
+    return gate
+
+
+admins = allow()
+supervisors = allow(Role.SUPERVISOR)
+everyone = allow(Role.SUPERVISOR, Role.WORKER)
+
+
+def home_site(user: User) -> Site | None:
+    """Its time zone serves pages that are not about one site."""
+    if hasattr(user, "worker"):
+        return user.worker.site
+    return (Site.objects if user.is_superuser else Site.objects.filter(crews__supervisors=user)).order_by("pk").first()
+
+
+def find_worker(user: User, staff_number: str) -> Worker:
+    """One whom the user may not see is as absent as one who does not exist. Times then show in the worker's zone."""
+    worker = get_object_or_404(visible_workers(user).select_related("site"), staff_number=staff_number)
+    timezone.activate(worker.site.zone)
+    return worker
+
+
+def go_back(request: HttpRequest) -> HttpResponseRedirect:
+    page = request.headers.get("Referer", "")
+    return HttpResponseRedirect(page if url_has_allowed_host_and_scheme(page, request.get_host()) else "/")

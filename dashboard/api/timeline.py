@@ -1,0 +1,71 @@
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from dashboard.access import find_worker
+from dashboard.api.auth import user_of
+from fleet.clock import EPOCH, midnight
+from fleet.models import AuditEntry
+from recognition.bouts import NO_DATA, WAITING
+from recognition.errors import Refusal
+from registry.activities import legend
+from timelines.reading import readable_bouts
+from uploads.api.errors import Problem
+from uploads.api.forms import Moment
+
+LONGEST = timedelta(days=32)
+
+
+class Range(serializers.Serializer[Any]):
+    def get_fields(self) -> dict[str, serializers.Field[Any, Any, Any, Any]]:
+        return {
+            "from": Moment(required=False, help_text="By default, the start of today at the worker's site."),
+            "to": Moment(required=False, help_text=f"By default, now. At most {LONGEST.days} days after `from`."),
+        }
+
+
+class BoutOut(serializers.Serializer[Any]):
+    start = serializers.DateTimeField()
+    end = serializers.DateTimeField()
+    activity = serializers.CharField(help_text="An activity's name, or unsure, not_worn, no_data or waiting.")
+    confidence = serializers.FloatField(allow_null=True, help_text="From 0 to 1; null for no_data and waiting.")
+
+
+class TimelineOut(serializers.Serializer[Any]):
+    bouts = BoutOut(many=True)
+
+
+class TimelineView(APIView):
+    @extend_schema(
+        summary="A worker's timeline",
+        description="Time outside a roster, and the newest minutes that the watch has yet to send, have no bout.",
+        parameters=[Range],
+        responses={200: TimelineOut, "4XX": Problem},
+    )
+    def get(self, request: Request, staff_number: str) -> Response:
+        user = user_of(request)
+        worker = find_worker(user, staff_number)
+        zone, asked = worker.site.zone, Range(data=request.query_params)
+        asked.is_valid(raise_exception=True)
+        start = asked.validated_data.get("from", midnight(worker.site.today(), zone))
+        end = min(asked.validated_data.get("to", timezone.now()), max(start, timezone.now()) + timedelta(days=1))
+        if not EPOCH <= start <= end or end - start > LONGEST:
+            raise Refusal(f"Give a `from` after 1970, and a `to` at most {LONGEST.days} days after it.")
+        names = {code: state.name for code, state in legend().items()}
+        bouts = [
+            {
+                "start": datetime.fromtimestamp(bout.start, zone).isoformat(),
+                "end": datetime.fromtimestamp(bout.end, zone).isoformat(),
+                "activity": names[bout.activity],
+                "confidence": None if bout.activity in (NO_DATA, WAITING) else bout.confidence,
+            }
+            for bout in readable_bouts(user, worker, start, end)
+        ]
+        AuditEntry.record(user, AuditEntry.Action.VIEW, request.get_full_path(), worker=worker)
+        return Response({"bouts": bouts})

@@ -1,0 +1,26 @@
+"""What all charts share. Figures are plain dicts: Plotly's Python classes are too slow for a page."""
+
+from datetime import datetime, tzinfo
+from html import escape
+from typing import Any
+
+from registry.activities import State
+
+Figure = dict[str, Any]
+
+
+def plain(text: str) -> str:
+    """Plotly reads tags in labels, and %{…} in hover templates; people's text must show as typed."""
+    return escape(text, quote=False).replace("%", "&#37;")
+
+
+def marker(state: State) -> dict[str, Any]:
+    """A bar's fill: a colour for an activity, a pattern for anything else."""
+    if not state.pattern:
+        return {"color": state.colour, "line": {"width": 0}}
+    pattern = {"shape": state.pattern, "fgcolor": state.colour, "bgcolor": "#f3f4f6", "size": 6, "solidity": 0.3}
+    return {"color": "#f3f4f6", "pattern": pattern | {"fgopacity": 1}, "line": {"width": 0}}
+
+
+def wall_clock(second: float, zone: tzinfo) -> str:
+    return datetime.fromtimestamp(second, zone).strftime("%Y-%m-%d %H:%M:%S")

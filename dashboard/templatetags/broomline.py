@@ -1,0 +1,54 @@
+"""Available in every template without `load`."""
+
+from datetime import datetime
+from typing import Any
+
+from django import template
+from django.utils import timezone
+from django.utils.html import format_html
+from django.utils.translation import gettext as _
+
+from registry.activities import State
+
+register = template.Library()
+
+
+@register.filter
+def duration(seconds: float) -> str:
+    minutes = round(seconds / 60)
+    if seconds < 60:
+        return _("%(seconds)d s") % {"seconds": seconds}
+    if minutes < 60:
+        return _("%(minutes)d min") % {"minutes": minutes}
+    return _("%(hours)d h %(minutes)02d min") % {"hours": minutes // 60, "minutes": minutes % 60}
+
+
+@register.filter
+def ago(moment: datetime | None) -> str:
+    if moment is None:
+        return _("never")
+    seconds = (timezone.now() - moment).total_seconds()
+    if seconds < 60:
+        return _("just now")
+    if seconds >= 2 * 86400:
+        return _("%(days)d days ago") % {"days": seconds // 86400}
+    return _("%(duration)s ago") % {"duration": duration(seconds)}
+
+
+@register.filter
+def percent(share: float | None) -> str:
+    return "–" if share is None else f"{share:.0%}"
+
+
+@register.filter
+def chip(state: State) -> str:
+    """A state's title beside its colour or pattern."""
+    look = f"swatch-{state.name}" if state.pattern else ""
+    markup = '<span class="chip"><i class="swatch {}" style="--colour:{}"></i>{}</span>'
+    return format_html(markup, look, state.colour, state.title)
+
+
+@register.inclusion_tag("parts/chart.html")
+def chart(name: str, figure: dict[str, Any], label: str) -> dict[str, Any]:
+    """A Plotly figure as a plain dict, drawn by charts.js. The page also includes parts/plotly.html."""
+    return {"name": name, "data_id": f"{name}-data", "figure": figure, "label": label}

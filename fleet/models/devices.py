@@ -1,0 +1,61 @@
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+from fleet.keys import hash_key, new_key
+from fleet.models.crews import Worker
+from fleet.models.periods import TimedRows
+
+
+class Device(models.Model):
+    serial = models.CharField(_("serial number"), max_length=100, unique=True)
+    kind = models.CharField(_("kind"), max_length=100, blank=True, help_text=_("Make and model"))
+    key_hash = models.CharField(max_length=64, unique=True, null=True, editable=False)  # noqa: DJ001  # None: no key
+    last_contact = models.DateTimeField(_("last contact"), null=True, editable=False)
+    battery = models.PositiveSmallIntegerField(_("battery"), null=True, editable=False)  # per cent
+    clock_error_s = models.FloatField(_("clock error"), null=True, editable=False)  # above 0: the watch is ahead
+    allowance_used_until = models.DateTimeField(null=True, editable=False)  # see uploads.api.contact
+
+    class Meta:
+        ordering = ["serial"]
+
+    def __str__(self) -> str:
+        return self.serial
+
+    def issue_key(self) -> str:
+        """Replace the key. The answer is the only copy."""
+        key = new_key()
+        self.key_hash = hash_key(key)
+        self.save(update_fields=["key_hash"])
+        return key
+
+    def revoke_key(self) -> None:
+        self.key_hash = None
+        self.save(update_fields=["key_hash"])
+
+
+class Assignment(models.Model):
+    """A device's samples are a worker's from `start` up to `end`."""
+
+    device = models.ForeignKey(Device, models.PROTECT, related_name="assignments", verbose_name=_("watch"))
+    worker = models.ForeignKey(Worker, models.CASCADE, related_name="assignments", verbose_name=_("worker"))
+    start = models.DateTimeField(_("start"))
+    end = models.DateTimeField(_("end"), null=True, blank=True)
+
+    objects = TimedRows.as_manager()
+
+    def __str__(self) -> str:
+        return f"{self.worker}: {self.device}"
+
+    def clean(self) -> None:
+        if not self.start:
+            return
+        if self.end and self.end <= self.start:
+            raise ValidationError(_("The end must be after the start."))
+        others = Assignment.objects.filter(Q(device=self.device_id) | Q(worker=self.worker_id)).exclude(pk=self.pk)
+        if other := others.during(self.start, self.end).first():
+            raise ValidationError(
+                _("%(worker)s has watch %(device)s in that time."),
+                params={"worker": other.worker, "device": other.device},
+            )

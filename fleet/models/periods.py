@@ -1,0 +1,45 @@
+"""Rows that hold for a time: runs of whole days, and stretches between two moments."""
+
+from datetime import date, datetime
+from typing import Self, TypeVar
+
+from django.core.exceptions import ValidationError
+from django.db import models
+from django.db.models import Q
+from django.utils.translation import gettext_lazy as _
+
+Row = TypeVar("Row", bound=models.Model)
+
+
+class DatedRows(models.QuerySet[Row]):
+    def during(self, first: date, last: date | None) -> Self:
+        return self.filter(Q(last_day=None) | Q(last_day__gte=first), first_day__lte=last or date.max)
+
+    def on(self, day: date) -> Self:
+        return self.during(day, day)
+
+
+class Dated(models.Model):
+    first_day = models.DateField(_("first day"))
+    last_day = models.DateField(_("last day"), null=True, blank=True)
+
+    class Meta:
+        abstract = True
+
+    def covers(self, day: date) -> bool:
+        return self.first_day <= day <= (self.last_day or date.max)
+
+    def clean(self) -> None:
+        if self.first_day and self.last_day and self.last_day < self.first_day:
+            raise ValidationError(_("The last day is before the first."))
+
+
+class TimedRows(models.QuerySet[Row]):
+    """For rows with a `start` and an `end`, which may be open."""
+
+    def during(self, start: datetime, end: datetime | None) -> Self:
+        unfinished = self.filter(Q(end=None) | Q(end__gt=start))
+        return unfinished.filter(start__lt=end) if end else unfinished
+
+    def at(self, moment: datetime) -> Self:
+        return self.during(moment, None).filter(start__lte=moment)

@@ -1,0 +1,47 @@
+from django.core.validators import RegexValidator
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+
+class Activity(models.Model):
+    """Stored results hold its id, and models and the API its `name`. Only the `title` is for people."""
+
+    class Kind(models.TextChoices):
+        WORK = "work", _("Work")
+        TRAVEL = "travel", _("Travel")
+        OTHER = "other", _("Other")
+
+    id = models.SmallAutoField(primary_key=True)
+    name = models.CharField(_("name"), max_length=100, unique=True)
+    title = models.CharField(_("title"), max_length=100)
+    colour = models.CharField(_("colour"), max_length=7, validators=[RegexValidator(r"\A#[0-9a-fA-F]{6}\Z")])
+    kind = models.CharField(_("kind"), max_length=10, choices=Kind, default=Kind.WORK)
+
+    class Meta:
+        ordering = ["id"]
+        verbose_name_plural = "activities"
+
+    def __str__(self) -> str:
+        return self.title
+
+
+class ModelVersion(models.Model):
+    """A model file, with what pages need to know of it without loading it."""
+
+    name = models.CharField(_("name"), max_length=100)
+    created = models.DateTimeField(default=timezone.now)
+    file = models.FileField(upload_to="models")
+    recipe = models.CharField(max_length=20)
+    labels = models.JSONField()
+    people = models.JSONField()
+    scores = models.JSONField(null=True)
+    simulated = models.BooleanField()
+    active = models.BooleanField(default=False)
+
+    class Meta:
+        ordering = ["-id"]
+        constraints = [models.UniqueConstraint(fields=["active"], condition=models.Q(active=True), name="one_active")]
+
+    def __str__(self) -> str:
+        return self.name

@@ -1,0 +1,3 @@
+from sanitation_site.cli import main
+
+main(prog_name="broomline")

@@ -1,0 +1,53 @@
+"""The Celery app. A task with `every_s` is also sent by beat; one with a `queue` stays off the recognition workers."""
+
+import os
+from typing import Any
+
+from celery import Celery
+from django.conf import settings
+
+TASK_PACKAGES = [
+    "uploads",
+    "uploads.imports",
+    "timelines",
+    "timelines.alerts",
+    "training",
+    "rights",
+    "dashboard.reports",
+]
+
+
+def broker() -> dict[str, Any]:
+    if url := os.environ.get("REDIS_URL"):
+        # Without time-outs, sending to a frozen Redis hangs for ever.
+        options = {"socket_timeout": 2, "socket_connect_timeout": 2, "max_retries": 0, "visibility_timeout": 86400}
+        return {"broker_url": url, "broker_transport_options": options}
+    folder = settings.DATA / "broker"
+    folder.mkdir(exist_ok=True)
+    folders = {name: str(folder) for name in ("data_folder_in", "data_folder_out", "control_folder")}
+    return {"broker_url": "filesystem://localhost", "broker_transport_options": {**folders, "polling_interval": 0.1}}
+
+
+os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sanitation_site.settings")
+app = Celery("broomline")
+app.set_default()
+app.add_defaults(broker)
+app.conf.update(
+    task_default_queue="recognition",
+    task_acks_late=True,
+    task_ignore_result=True,
+    task_publish_retry=False,
+    worker_prefetch_multiplier=1,
+    worker_enable_remote_control=False,
+    worker_hijack_root_logger=False,
+    broker_connection_retry_on_startup=True,
+    broker_connection_max_retries=None,
+)
+app.autodiscover_tasks(TASK_PACKAGES)
+
+
+def schedule_periodic_tasks() -> None:
+    app.loader.import_default_modules()
+    for task in app.tasks.values():
+        if every_s := getattr(task, "every_s", None):
+            app.add_periodic_task(every_s, task.s(), expires=every_s * 2)

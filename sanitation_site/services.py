@@ -1,0 +1,107 @@
+"""Runs the site's processes on one machine, starts again any that dies, and stops them all at the end."""
+
+import ctypes
+import os
+import signal
+import socket
+import subprocess
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from urllib.request import ProxyHandler, build_opener
+
+import click
+
+from recognition.errors import Refusal
+
+PR_SET_PDEATHSIG = 1
+direct = build_opener(ProxyHandler({}))  # the site's own address is never behind the machine's HTTP proxy
+
+
+class Services:
+    def __init__(self, host: str, port: int) -> None:
+        self.url = f"http://{'127.0.0.1' if host == '0.0.0.0' else host}:{port}"
+        recognition = [["recognition"]] * min(os.cpu_count() or 1, 4)
+        self.commands = [["web", "--host", host, "--port", str(port)], *recognition, ["training"], ["chores"], ["beat"]]
+        self.processes: list[subprocess.Popen[bytes]] = []
+
+    def start(self) -> None:
+        self.processes.extend(map(_spawn, self.commands))
+        while not self._answers():
+            if self.processes[0].poll() is not None:
+                raise Refusal("The web server did not start; the cause is above.")
+            time.sleep(0.1)
+
+    def revive(self) -> None:
+        for index, process in enumerate(self.processes):
+            if process.poll() is not None:
+                click.echo(f"The {self.commands[index][0]} process ended; starting it again.", err=True)
+                _signal_group(process, signal.SIGKILL)
+                self.processes[index] = _spawn(self.commands[index])
+
+    def stop(self) -> None:
+        """Work that does not end in time is killed, which is safe: its lease runs out and it is done again."""
+        for process in self.processes:
+            _signal_group(process, signal.SIGTERM)
+        deadline = time.monotonic() + 4
+        for process in self.processes:
+            with suppress(subprocess.TimeoutExpired):
+                process.wait(deadline - time.monotonic())
+            _signal_group(process, signal.SIGKILL)
+            process.wait()
+
+    def _answers(self) -> bool:
+        try:
+            direct.open(f"{self.url}/health/", timeout=5).close()
+        except OSError as error:
+            return hasattr(error, "code")  # any HTTP answer shows that it listens
+        return True
+
+
+@contextmanager
+def running_site(host: str, port: int) -> Iterator[Services]:
+    """Migrate and start everything. Ctrl-C, or being told to end, leaves the block quietly."""
+    try:
+        socket.create_server((host, port)).close()
+    except OSError as error:
+        raise Refusal(f"Cannot listen on {host}:{port}: {os.strerror(error.errno or 0)}. Try another --port.") from None
+    services = Services(host, port)
+    os.environ.setdefault("BROOMLINE_URL", services.url)
+    endings = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    for ending in endings:
+        signal.signal(ending, signal.default_int_handler)
+    try:
+        _migrate()
+        services.start()
+        yield services
+    except KeyboardInterrupt:
+        pass
+    finally:
+        for ending in endings:
+            signal.signal(ending, signal.SIG_IGN)
+        services.stop()
+
+
+def _migrate() -> None:
+    from django.core.management import call_command
+
+    from sanitation_site.start import start_django
+
+    start_django()
+    call_command("migrate", verbosity=0)
+
+
+def _spawn(arguments: list[str]) -> subprocess.Popen[bytes]:
+    command = [sys.executable, "-P", "-m", "sanitation_site", "process", *arguments]
+    return subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, preexec_fn=_end_with_parent)
+
+
+def _end_with_parent() -> None:
+    if sys.platform == "linux":  # even if the parent is killed outright, nothing stays behind to hold the port
+        ctypes.CDLL(None).prctl(PR_SET_PDEATHSIG, signal.SIGTERM)
+
+
+def _signal_group(process: subprocess.Popen[bytes], number: int) -> None:
+    with suppress(ProcessLookupError, PermissionError):
+        os.killpg(process.pid, number)

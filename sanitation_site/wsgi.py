@@ -1,0 +1,8 @@
+from django.core.handlers.wsgi import WSGIHandler
+from django.urls import get_resolver
+
+from sanitation_site.start import start_django
+
+start_django()
+application = WSGIHandler()
+_ = get_resolver().url_patterns  # import the views once, before the server forks

@@ -1,0 +1,68 @@
+"""Earlier packages cannot import this one, so it listens to them."""
+
+from datetime import date
+from typing import Any
+
+from django.db.models import Model, Q
+from django.db.models.signals import post_save, pre_delete, pre_save
+from django.dispatch import receiver
+
+from fleet.models import Assignment, Hours, Membership, Roster, Site, Worker
+from recognition.recording import Recording
+from registry.versions import activated
+from timelines import staleness
+from timelines.models import Day
+from timelines.wakeup import wake_workers
+from uploads.signals import samples_stored
+
+
+@receiver(samples_stored)
+def on_samples(device_id: int, recording: Recording, **_: Any) -> None:
+    staleness.samples_changed(device_id, recording)
+    wake_workers()
+
+
+@receiver(activated)
+def on_activation(**_: Any) -> None:
+    wake_workers()
+
+
+def before_edit(sender: type[Model], instance: Model, raw: bool, **_: Any) -> None:
+    """An edit also changes the time that the row covered before."""
+    if not raw and instance.pk and (former := sender._base_manager.filter(pk=instance.pk).first()):
+        on_change(former)
+
+
+def on_change(instance: Model, raw: bool = False, origin: Any = None, **_: Any) -> None:
+    # Deleting a worker deletes their days too; marking them would only add them again.
+    if raw or Worker in (type(origin), getattr(origin, "model", None)):
+        return
+    match instance.roster if isinstance(instance, Hours) else instance:
+        case Assignment() as assignment:
+            staleness.assignment_changed(assignment)
+        case Membership() as row:
+            staleness.plans_changed(Worker.objects.filter(pk=row.worker_id), row.first_day, row.last_day)
+        case Roster() as row:
+            members = Membership.objects.filter(crew__in=[row.crew_id]).during(row.first_day, row.last_day)
+            workers = Worker.objects.filter(Q(id__in=[row.worker_id]) | Q(id__in=members.values("worker")))
+            staleness.plans_changed(workers, row.first_day, row.last_day)
+    wake_workers()
+
+
+for watched in (Assignment, Membership, Roster, Hours):
+    pre_save.connect(before_edit, watched)
+    post_save.connect(on_change, watched)
+    pre_delete.connect(on_change, watched)
+
+
+@receiver(pre_save, sender=Site)
+def before_time_zone_change(instance: Site, **_: Any) -> None:
+    if instance.pk and Site.objects.filter(pk=instance.pk).exclude(time_zone=instance.time_zone).exists():
+        Day.objects.filter(worker__site=instance).mark_stale()
+
+
+@receiver(pre_save, sender=Worker)
+def before_site_change(instance: Worker, **_: Any) -> None:
+    if instance.pk:
+        moved = Worker.objects.filter(pk=instance.pk).exclude(site__time_zone=instance.site.time_zone)
+        staleness.plans_changed(moved, date.min, None)

@@ -1,0 +1,86 @@
+"""The backlog lives in the database, so a lost message or a killed worker costs only time."""
+
+import secrets
+from datetime import timedelta
+from typing import Any, Self, TypeVar
+
+from django.conf import settings
+from django.db import models, transaction
+from django.db.models import F, Q
+from django.utils import timezone
+
+TRIES = 4
+RETRY_AFTER = timedelta(seconds=2)
+AnyJob = TypeVar("AnyJob", bound="Job")
+
+
+class Priority(models.IntegerChoices):
+    LIVE = 0
+    BACKLOG = 1
+    REPROCESS = 2
+
+
+class Jobs(models.QuerySet[AnyJob]):
+    def mark_stale(self, priority: Priority = Priority.BACKLOG) -> int:
+        """This also voids any claim, so an answer worked out from older input is never stored."""
+        return self.update(due=timezone.now(), priority=priority, claim=None, tries=0, error="")
+
+    def pending(self) -> Self:
+        return self.filter(due__isnull=False)
+
+    def set_aside(self) -> Self:
+        return self.filter(due=None, tries__gt=0)
+
+    def claim(self, limit: int) -> list[AnyJob]:
+        """Take the most urgent jobs that are due, for the length of a lease."""
+        now = timezone.now()
+        due = self.filter(due__isnull=False, due__lte=now).order_by("priority", "due", "pk")
+        if not due.exists():  # spares an idle site the write lock
+            return []
+        with transaction.atomic():
+            jobs = list(due.select_for_update(skip_locked=True, of=["self"])[:limit])
+            # A job that was tried before goes alone: if it kills its worker again, no other job loses a try.
+            jobs = jobs[:1] if jobs and jobs[0].tries else [job for job in jobs if not job.tries]
+            lease = {"claim": secrets.randbits(62), "due": now + timedelta(seconds=settings.LEASE_S)}
+            due.filter(pk__in=[job.pk for job in jobs]).update(tries=F("tries") + 1, **lease)
+        for job in jobs:
+            job.claim, job.tries = lease["claim"], job.tries + 1
+        if jobs and jobs[0].tries > TRIES:
+            jobs[0].fail(jobs[0].error or "The worker process died on every try.")
+            return self.claim(limit)
+        return jobs
+
+
+class Job(models.Model):
+    due = models.DateTimeField(null=True, default=timezone.now)  # when it may next be claimed; None if never
+    priority = models.PositiveSmallIntegerField(choices=Priority, default=Priority.BACKLOG)
+    claim = models.BigIntegerField(null=True)
+    tries = models.PositiveSmallIntegerField(default=0)
+    error = models.TextField(blank=True)
+
+    class Meta:
+        abstract = True
+        indexes = [
+            models.Index(fields=["priority", "due", "id"], condition=Q(due__isnull=False), name="%(class)s_pending"),
+            models.Index(fields=["id"], condition=Q(due=None, tries__gt=0), name="%(class)s_set_aside"),
+        ]
+
+    @property
+    def is_done(self) -> bool:
+        return self.due is None and not self.tries
+
+    def finish(self, **result: Any) -> bool:
+        """Store the result, unless the job went stale or was claimed again meanwhile."""
+        return self._release(due=None, tries=0, error="", **result)
+
+    def fail(self, reason: str) -> None:
+        self._release(due=timezone.now() + RETRY_AFTER * self.tries if self.tries < TRIES else None, error=reason)
+
+    def _release(self, **fields: Any) -> bool:
+        return bool(type(self)._base_manager.filter(pk=self.pk, claim=self.claim).update(claim=None, **fields))
+
+
+class Wakeup(models.Model):
+    """One row. While it says that a message is on its way to the workers, nobody sends another."""
+
+    sent = models.DateTimeField()

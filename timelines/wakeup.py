@@ -1,0 +1,29 @@
+"""Tells the workers that there is work, with at most one message on its way at a time."""
+
+from datetime import timedelta
+
+from celery import current_app
+from django.db import transaction
+from django.utils import timezone
+
+from fleet.clock import EPOCH
+from timelines.models import Wakeup
+
+PRESUMED_LOST = timedelta(seconds=30)
+
+
+def wake_workers() -> None:
+    """After the commit. If the broker is down this only logs; the periodic sweep finds the work."""
+    transaction.on_commit(_send, robust=True)
+
+
+def message_arrived() -> None:
+    if not Wakeup.objects.update(sent=EPOCH):
+        Wakeup.objects.get_or_create(pk=1, defaults={"sent": EPOCH})
+
+
+def _send() -> None:
+    now = timezone.now()
+    nothing_on_its_way = Wakeup.objects.filter(sent__lt=now - PRESUMED_LOST)
+    if nothing_on_its_way.exists() and nothing_on_its_way.update(sent=now):
+        current_app.send_task("timelines.tasks.work_off", expires=PRESUMED_LOST.total_seconds())

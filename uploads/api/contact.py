@@ -1,0 +1,33 @@
+"""What each request tells of its device, and how many requests a device may make."""
+
+from datetime import datetime, timedelta
+
+from django.utils import timezone
+from rest_framework.exceptions import Throttled
+
+from fleet.models import Device
+
+# Each request uses this much of an allowance that refills with the clock: two a second for ever,
+# and a week's backlog of one-minute uploads at once.
+COST = timedelta(seconds=0.5)
+ALLOWANCE = 12_000 * COST
+
+
+def check_rate(device: Device) -> None:
+    over = _used_until(device) - timezone.now() - ALLOWANCE
+    if over > timedelta(0):
+        raise Throttled(over.total_seconds(), "This device is sending too often.")
+
+
+def note_contact(device: Device, battery: int | None = None, clock_error_s: float | None = None) -> None:
+    told = {
+        name: value for name, value in [("battery", battery), ("clock_error_s", clock_error_s)] if value is not None
+    }
+    Device.objects.filter(pk=device.pk).update(
+        last_contact=timezone.now(), allowance_used_until=_used_until(device) + COST, **told
+    )
+
+
+def _used_until(device: Device) -> datetime:
+    now = timezone.now()
+    return max(device.allowance_used_until or now, now)

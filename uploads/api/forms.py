@@ -1,0 +1,138 @@
+"""The three forms of an upload: JSON, CSV and binary. Each gives the same details and recording."""
+
+from datetime import datetime
+from itertools import chain
+from typing import Any
+
+import numpy as np
+from drf_spectacular.utils import extend_schema_field
+from numpy.typing import NDArray
+from rest_framework import serializers
+from rest_framework.exceptions import UnsupportedMediaType
+from rest_framework.request import Request
+
+from fleet.clock import to_micros
+from recognition.errors import Refusal
+from recognition.formats import ReadOptions, check_gravity, read_bytes
+from recognition.formats.order import put_in_order
+from recognition.recording import LARGEST_MG, MG_PER_UNIT, MICROS, Recording, even_times, to_mg
+from uploads.api.bodies import MOST_SAMPLES, TOO_MANY_SAMPLES, parse_json, read_body
+from uploads.api.errors import TooLarge
+
+EVEN_ROW = np.dtype([("mg", "<i2", 3)])
+TIMED_ROW = np.dtype([("time", "<i8"), ("mg", "<i2", 3)])
+LAST_MICROS = to_micros(datetime.fromisoformat("9000-01-01T00:00Z"))
+
+
+class Moment(serializers.DateTimeField):
+    default_error_messages = {"zone": "Give the offset from UTC too, as in 2027-01-02T06:00:00Z."}
+
+    def to_internal_value(self, value: Any) -> datetime:
+        # In a query string, an unescaped + arrives as a space.
+        text = f"{value[:-6]}+{value[-5:]}" if isinstance(value, str) and value[16:][-6:-5] == " " else value
+        return super().to_internal_value(text)
+
+    def enforce_timezone(self, value: datetime) -> datetime:
+        if value.tzinfo is None:
+            self.fail("zone")
+        return value
+
+
+class Details(serializers.Serializer[Any]):
+    """Part of a JSON body; with CSV and binary bodies, the query string."""
+
+    session = serializers.CharField(max_length=200, help_text="Any id, the same for one run of recording.")
+    start = Moment(required=False, allow_null=True, help_text="The time of the first sample.")
+    rate_hz = serializers.FloatField(required=False, allow_null=True, min_value=5, max_value=3200)
+    unit = serializers.ChoiceField(
+        list(MG_PER_UNIT),
+        required=False,
+        error_messages={"invalid_choice": f'Unknown unit "{{input}}": use one of {", ".join(MG_PER_UNIT)}.'},
+    )
+    battery = serializers.IntegerField(required=False, allow_null=True, min_value=0, max_value=100)
+    sent = Moment(required=False, allow_null=True, help_text="The watch's clock at this attempt to send.")
+
+
+@extend_schema_field({"type": "array", "items": {"type": "array", "items": {"type": "number"}}})
+class Rows(serializers.Field[Any, Any, Any, Any]):
+    def to_internal_value(self, data: Any) -> NDArray[np.float64]:
+        if not isinstance(data, list) or not data or set(map(type, data)) != {list} or set(map(len, data)) != {3}:
+            raise serializers.ValidationError("Give a list of one or more samples, each [x, y, z].")
+        return _numbers(list(chain.from_iterable(data))).reshape(-1, 3)
+
+
+@extend_schema_field({"type": "array", "items": {"type": "number"}})
+class Times(serializers.Field[Any, Any, Any, Any]):
+    def to_internal_value(self, data: Any) -> NDArray[np.int64]:
+        return np.rint(_numbers(data).clip(-1, LAST_MICROS / 1000) * 1000).astype(np.int64)
+
+
+class JsonUpload(Details):
+    samples = Rows(help_text="[x, y, z] for each sample, with gravity.")
+    times_ms = Times(required=False, help_text="In place of start and rate_hz: milliseconds since 1970 UTC.")
+
+
+def read_upload(request: Request) -> tuple[dict[str, Any], Recording]:
+    media_type = request.content_type.partition(";")[0].strip().lower()
+    if media_type not in FORMS:
+        raise UnsupportedMediaType(media_type, f"Unknown Content-Type {media_type!r}: use one of {', '.join(FORMS)}.")
+    details, recording = FORMS[media_type](read_body(request), request.query_params.dict())
+    if len(recording) > MOST_SAMPLES:
+        raise TooLarge(TOO_MANY_SAMPLES)
+    check_times(recording)
+    check_gravity(recording.mg, (recording.times[-1] - recording.times[0]) / MICROS)
+    return details, recording
+
+
+def check_times(recording: Recording) -> None:
+    if recording.times[0] < -LAST_MICROS // 10 or recording.times[-1] >= LAST_MICROS:
+        raise Refusal("The samples' times are not dates: check their unit.")
+
+
+def _from_json(body: bytes, query: dict[str, Any]) -> tuple[dict[str, Any], Recording]:
+    details = _valid(JsonUpload(data=parse_json(body)))
+    if "unit" not in details:
+        raise Refusal(f"unit: Give one of {', '.join(MG_PER_UNIT)}.")
+    return details, _placed(to_mg(details["samples"], details["unit"]), details.get("times_ms"), details)
+
+
+def _from_csv(body: bytes, query: dict[str, Any]) -> tuple[dict[str, Any], Recording]:
+    details = _valid(Details(data=query))
+    options = ReadOptions(start=details.get("start"), rate_hz=details.get("rate_hz"), unit=details.get("unit"))
+    return details, read_bytes(body, options).in_utc()
+
+
+def _from_binary(body: bytes, query: dict[str, Any]) -> tuple[dict[str, Any], Recording]:
+    details = _valid(Details(data=query))
+    row = EVEN_ROW if details.get("start") or details.get("rate_hz") else TIMED_ROW
+    if not body or len(body) % row.itemsize:
+        raise Refusal("A binary body is rows of 6 bytes with start and rate_hz, or of 14 bytes without them.")
+    if details.get("unit", "mg") != "mg":
+        raise Refusal("unit: A binary body is always in mg.")
+    rows = np.frombuffer(body, row)
+    return details, _placed(rows["mg"].clip(-LARGEST_MG), rows["time"] if row is TIMED_ROW else None, details)
+
+
+def _placed(mg: NDArray[np.int16], times: NDArray[np.int64] | None, details: dict[str, Any]) -> Recording:
+    if times is not None:
+        if len(times) != len(mg):
+            raise Refusal(f"times_ms: There are {len(times)} times for {len(mg)} samples.")
+        check_times(Recording(np.array([times.min(), times.max()]), mg[:2]))
+        return put_in_order(times.copy(), mg, details.get("rate_hz"))[0]
+    if not details.get("start") or not np.isfinite(details.get("rate_hz") or np.nan):
+        raise Refusal("Give both start and rate_hz, or a time for each sample.")
+    return Recording(even_times(to_micros(details["start"]), details["rate_hz"], len(mg)), mg)
+
+
+def _numbers(values: object) -> NDArray[np.float64]:
+    if not isinstance(values, list) or not set(map(type, values)) <= {int, float}:
+        raise serializers.ValidationError("Every value must be a number.")
+    return np.fromiter(values, np.float64, len(values))
+
+
+def _valid(serializer: Details) -> dict[str, Any]:
+    serializer.is_valid(raise_exception=True)
+    return dict(serializer.validated_data)
+
+
+FORMS = {"application/json": _from_json, "text/csv": _from_csv, "application/octet-stream": _from_binary}

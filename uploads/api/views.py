@@ -1,0 +1,93 @@
+from typing import Any
+
+from django.http import HttpResponse
+from django.utils import timezone
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from fleet.models import Device
+from recognition.errors import Refusal
+from recognition.formats.sensor_logger import read_push
+from uploads import fragments, samples
+from uploads.api.auth import Bearer, DeviceKey, DeviceKeyOrQuery
+from uploads.api.bodies import parse_json, read_body
+from uploads.api.contact import check_rate, note_contact
+from uploads.api.errors import Problem
+from uploads.api.forms import Details, JsonUpload, check_times, read_upload
+
+
+class Receipt(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
+    bad_clock = serializers.BooleanField(help_text="The samples are kept, but out of timelines until an admin acts.")
+
+
+class DeviceView(APIView):
+    """A device key opens these views and no others."""
+
+    authentication_classes = [DeviceKey]
+    permission_classes = []
+
+    @property
+    def device(self) -> Device:
+        assert isinstance(self.request.auth, Device)
+        return self.request.auth
+
+
+class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    target_class, match_subclasses, name = Bearer, True, "bearer"
+
+    def __init__(self, target: Any) -> None:
+        self.target, self.name = target, type(target).__name__
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
+class UploadView(DeviceView):
+    @extend_schema(
+        summary="Hand over samples",
+        description="Any form may be gzipped. CSV and binary bodies take their details from the query string.",
+        parameters=[Details(partial=True)],
+        request={
+            "application/json": JsonUpload,
+            "text/csv": OpenApiTypes.STR,
+            "application/octet-stream": OpenApiTypes.BINARY,
+        },
+        responses={201: Receipt, "4XX": Problem, 503: Problem},
+    )
+    def post(self, request: Request) -> Response:
+        check_rate(self.device)
+        arrived = timezone.now()
+        details, recording = read_upload(request)
+        clock_error = details["sent"] - arrived if details.get("sent") else None
+        suspect = clock_error is not None and abs(clock_error) > samples.LARGEST_CLOCK_ERROR
+        upload = samples.store(self.device, details["session"], recording, clock_is_suspect=suspect)
+        note_contact(self.device, details.get("battery"), None if clock_error is None else clock_error.total_seconds())
+        return Response({"id": upload.pk, "bad_clock": upload.bad_clock}, status=201)
+
+
+class SensorLoggerView(DeviceView):
+    authentication_classes = [DeviceKeyOrQuery]
+
+    @extend_schema(
+        summary="Take the Sensor Logger app's HTTP push",
+        description="The device key may also be given as `?token=KEY`.",
+        request=OpenApiTypes.OBJECT,
+        responses={200: OpenApiTypes.OBJECT, (499, "text/plain"): OpenApiTypes.STR, "4XX": Problem, 503: Problem},
+    )
+    def post(self, request: Request) -> HttpResponse:
+        check_rate(self.device)
+        message = parse_json(read_body(request))
+        try:
+            if recording := read_push(message):
+                check_times(recording)
+                fragments.keep(self.device, str(message.get("sessionId", "")), recording)
+        except Refusal as refusal:
+            return HttpResponse(str(refusal), "text/plain; charset=utf-8", 499)  # the app shows this to the wearer
+        note_contact(self.device)
+        return Response({"samples": len(recording or ())})

@@ -1,0 +1,92 @@
+"""Samples into storage, and out again."""
+
+import hashlib
+from datetime import UTC, datetime, timedelta
+from uuid import uuid4
+
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.db import transaction
+from django.utils import timezone
+
+from fleet.clock import from_micros, from_second
+from fleet.models import Device
+from recognition.errors import Refusal
+from recognition.overlaps import merge
+from recognition.recording import MICROS, Recording
+from uploads import codec
+from uploads.models import LONGEST_UPLOAD, Upload, WatchSession
+from uploads.signals import samples_stored
+
+EARLIEST = datetime(2010, 1, 1, tzinfo=UTC)
+LARGEST_CLOCK_ERROR = timedelta(minutes=10)
+
+
+def store(device: Device, session_name: str, recording: Recording, *, clock_is_suspect: bool = False) -> Upload:
+    """When this returns, the samples are on disk. A repeat gives the upload that it repeats."""
+    data = codec.encode(recording)
+    digest = hashlib.sha256(data).hexdigest()[:32]
+    if repeated := Upload.objects.filter(device=device, digest=digest).first():
+        return repeated
+    start, end = span(recording)
+    if end - start > LONGEST_UPLOAD:
+        raise Refusal("The samples of one upload must lie within 24 hours.")
+    file = default_storage.save(f"samples/{device.pk}/{uuid4().hex}", ContentFile(data))
+    upload = Upload(device=device, digest=digest, start=start, end=end, samples=len(recording), size=len(data))
+    upload.file, upload.bad_clock = file, clock_is_suspect or not is_plausible(start, end)
+    with transaction.atomic():
+        hold_device(device.pk)
+        if repeated := Upload.objects.filter(device=device, digest=digest).first():
+            default_storage.delete(file)
+            return repeated
+        upload.session, _ = WatchSession.objects.get_or_create(device=device, name=session_name)
+        upload.save()
+        if upload.bad_clock:
+            place(upload, recording)
+        else:
+            samples_stored.send(Upload, device_id=device.pk, recording=recording)
+    return upload
+
+
+def place(upload: Upload, recording: Recording) -> None:
+    """Bring an upload with a bad clock into timelines, if its session's offset gives it a possible time."""
+    shift_us = round(upload.session.clock_offset_s * MICROS)
+    shifted = Recording(recording.times + shift_us, recording.mg)
+    if shift_us and is_plausible(*span(shifted)):
+        (upload.start, upload.end), upload.shift_us, upload.bad_clock = span(shifted), shift_us, False
+        upload.save()
+        samples_stored.send(Upload, device_id=upload.device_id, recording=shifted)
+
+
+def hold_device(device_id: int) -> None:
+    """Writers of one device's rows take turns, so that they cannot deadlock. SQLite has only one writer anyway."""
+    if transaction.get_connection().features.has_select_for_update:
+        Device.objects.select_for_update(no_key=True).filter(pk=device_id).exists()
+
+
+def is_plausible(start: datetime, end: datetime) -> bool:
+    return start >= EARLIEST and end <= timezone.now() + LARGEST_CLOCK_ERROR
+
+
+def span(recording: Recording) -> tuple[datetime, datetime]:
+    times = recording.times
+    step = min(times[-1] - times[-2], MICROS) if len(times) > 1 else 1
+    return from_micros(times[0]), from_micros(times[-1] + step)
+
+
+def stored_bytes(upload: Upload) -> bytes:
+    with default_storage.open(upload.file) as file:
+        file.seek(upload.position)
+        data: bytes = file.read(upload.size)
+    return data
+
+
+def read(upload: Upload) -> Recording:
+    recording = codec.decode(stored_bytes(upload))
+    return Recording(recording.times + upload.shift_us, recording.mg)
+
+
+def device_samples(device_id: int, start: float, end: float) -> Recording:
+    """What a device recorded between two times, in seconds since 1970."""
+    uploads = Upload.objects.filter(device=device_id).during(from_second(start), from_second(end))
+    return merge(map(read, uploads), start, end)
