@@ -1,0 +1,3 @@
+from training.models.labels import Label
+
+__all__ = ["Label"]
