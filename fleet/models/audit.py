@@ -1,34 +1,87 @@
+"""The log. An entry holds only ids and never changes; its words are in a note, from which an erasure strikes names."""
+
 from collections.abc import Iterable
+from typing import Any, NoReturn
 
 from django.contrib.auth.models import User
-from django.db import models
+from django.db import models, transaction
+from django.db.models import F, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from fleet.models.crews import Crew, Worker
 
+# Entries outlive the logins, workers and crews that they name.
+LOOSE: dict[str, Any] = {"db_constraint": False, "db_index": False, "related_name": "+"}
+
+
+def _refuse(*args: Any, **kwargs: Any) -> NoReturn:
+    raise PermissionError("The log is append-only.")
+
+
+class AuditNote(models.Model):
+    username = models.CharField(max_length=150)
+    detail = models.TextField(blank=True)
+
+
+class AppendOnly(models.QuerySet["AuditEntry"]):
+    update = _update = delete = _refuse
+
+
+class Entries(models.Manager["AuditEntry"]):
+    def get_queryset(self) -> AppendOnly:
+        return AppendOnly(self.model).annotate(username=F("note__username"), detail=F("note__detail"))
+
 
 class AuditEntry(models.Model):
-    """Who did what. Entries outlive the logins, workers and crews that they name."""
+    """Who did what, when, and to whose record."""
 
     class Action(models.TextChoices):
         VIEW = "view", _("Viewed")
         EXPORT = "export", _("Exported")
         CORRECT = "correct", _("Corrected")
+        WITHDRAW = "withdraw", _("Withdrew")
+        DISPUTE = "dispute", _("Disputed")
+        DECIDE = "decide", _("Decided a dispute")
         SWITCH = "switch", _("Switched the model")
         ERASE = "erase", _("Erased")
+        RETAIN = "retain", _("Set retention")
 
-    at = models.DateTimeField(default=timezone.now, db_index=True)
-    username = models.CharField(max_length=150)
+    at = models.DateTimeField(default=timezone.now)
     action = models.CharField(max_length=10, choices=Action)
-    worker = models.ForeignKey(Worker, models.DO_NOTHING, null=True, db_constraint=False, related_name="+")
-    crew = models.ForeignKey(Crew, models.DO_NOTHING, null=True, db_constraint=False, related_name="+")
-    detail = models.TextField(blank=True)
+    user = models.ForeignKey(User, models.DO_NOTHING, null=True, **LOOSE)
+    worker = models.ForeignKey(Worker, models.DO_NOTHING, null=True, **LOOSE)
+    crew = models.ForeignKey(Crew, models.DO_NOTHING, null=True, **LOOSE)
+    # A look at many crews makes an entry for each. Only the first has their number, and stands for all in the list.
+    crew_count = models.PositiveIntegerField(null=True)
+    note = models.ForeignKey(AuditNote, models.DO_NOTHING, db_index=False, related_name="+")
+    username: str
+    detail: str
+
+    objects = Entries()
+
+    class Meta:
+        base_manager_name = "objects"
+        default_permissions = ()
+        indexes = [
+            models.Index(fields=["worker", "at"], condition=Q(worker__isnull=False), name="log_of_worker"),
+            models.Index(fields=["crew", "at"], condition=Q(crew__isnull=False), name="log_of_crew"),
+            models.Index(fields=["at"], condition=Q(crew_count__isnull=False), name="log_by_time"),
+            models.Index(fields=["action", "at"], condition=Q(crew_count__isnull=False), name="log_by_action"),
+            models.Index(fields=["user", "at"], condition=Q(crew_count__isnull=False), name="log_by_user"),
+        ]
+
+    delete = _refuse
 
     @classmethod
     def record(
         cls, user: User | None, action: Action, detail: str, *, worker: Worker | None = None, crews: Iterable[int] = ()
     ) -> None:
         """Name the worker whose record it was or, for a page or report of many workers, the ids of their crews."""
-        shared = {"username": user.username if user else "", "action": action, "detail": detail, "worker": worker}
-        cls.objects.bulk_create(cls(crew_id=crew, **shared) for crew in list(crews) or [None])
+        crew_ids = list(crews)
+        shared = {"at": timezone.now(), "action": action, "user_id": user.pk if user else None, "worker": worker}
+        with transaction.atomic(savepoint=False):
+            note = AuditNote.objects.create(username=user.username if user else "", detail=detail)
+            entries = [cls(crew_id=crew_id, note=note, **shared) for crew_id in crew_ids or [None]]
+            entries[0].crew_count = len(crew_ids)
+            cls.objects.bulk_create(entries)

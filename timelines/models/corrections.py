@@ -6,6 +6,11 @@ from fleet.models.periods import TimedRows
 from registry.models import Activity
 
 
+class InForce(models.Manager["Correction"]):
+    def get_queryset(self) -> models.QuerySet["Correction"]:
+        return super().get_queryset().filter(withdrawn=None)
+
+
 class Correction(models.Model):
     """A supervisor's word on a stretch. It lies over the model's answer, which is kept; the newest lies on top."""
 
@@ -16,8 +21,12 @@ class Correction(models.Model):
     reason = models.TextField()
     author = models.CharField(max_length=150)
     created = models.DateTimeField(default=timezone.now)
+    model_said = models.JSONField(default=dict)  # seconds by state code, at the time; reprocessing may say otherwise
+    withdrawn = models.DateTimeField(null=True)
+    withdrawn_by = models.CharField(max_length=150, blank=True, default="")
 
-    objects = TimedRows.as_manager()
+    objects = InForce.from_queryset(TimedRows)()
+    with_withdrawn = TimedRows.as_manager()
 
     class Meta:
         ordering = ["id"]
