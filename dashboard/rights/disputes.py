@@ -1,0 +1,77 @@
+from django import forms
+from django.contrib import messages
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
+
+from dashboard.access import PageRequest, everyone, supervisors
+from dashboard.rights.on_shift import shift_url
+from dashboard.rights.stretch import text_field
+from fleet.models import AuditEntry
+from recognition.errors import Refusal
+from registry.activities import legend
+from rights import disputes
+from rights.models import Dispute
+
+PAGE = 25
+
+
+class DecisionForm(forms.Form):
+    answer = text_field(_("Answer"), _("The worker will read this. It is needed if you do not uphold."), required=False)
+
+
+@supervisors
+def dispute_list(request: PageRequest) -> HttpResponse:
+    """The open ones come oldest first, since those have waited longest."""
+    theirs = disputes.decidable_by(request.user).select_related("day__worker__site", "day__crew")
+    closed = request.GET.get("show") == "closed"
+    rows = theirs.exclude(state=Dispute.State.OPEN) if closed else theirs.filter(state=Dispute.State.OPEN).reverse()
+    page = Paginator(rows, PAGE).get_page(request.GET.get("page"))
+    if crews := {dispute.day.crew_id for dispute in page if dispute.day.crew_id}:
+        AuditEntry.record(request.user, AuditEntry.Action.VIEW, request.path, crews=crews)
+    return render(request, "rights/disputes.html", {"page": page, "closed": closed, "legend": legend()})
+
+
+@supervisors
+def dispute_page(request: PageRequest, pk: int) -> HttpResponse:
+    dispute = _find(request, pk)
+    AuditEntry.record(request.user, AuditEntry.Action.VIEW, request.path, worker=dispute.day.worker)
+    return _show(request, dispute, DecisionForm(label_suffix=""))
+
+
+@supervisors
+@require_POST
+def decide(request: PageRequest, pk: int, upheld: bool) -> HttpResponse:
+    dispute, form = _find(request, pk), DecisionForm(request.POST, label_suffix="")
+    if not form.is_valid():
+        return _show(request, dispute, form)
+    try:
+        (disputes.uphold if upheld else disputes.reject)(request.user, dispute, form.cleaned_data["answer"])
+    except Refusal as refusal:
+        form.add_error(None, str(refusal))
+        return _show(request, _find(request, pk), form)
+    messages.success(request, _("Upheld. The record is corrected.") if upheld else _("Your answer is saved."))
+    return redirect("disputes")
+
+
+@everyone
+@require_POST
+def take_back(request: PageRequest, pk: int) -> HttpResponse:
+    disputes.take_back(request.user, get_object_or_404(Dispute, day__worker__user=request.user, pk=pk))
+    messages.success(request, _("Your dispute is withdrawn."))
+    return redirect("my_disputes")
+
+
+def _find(request: PageRequest, pk: int) -> Dispute:
+    dispute = get_object_or_404(disputes.decidable_by(request.user).select_related("day__worker__site"), pk=pk)
+    timezone.activate(dispute.day.worker.site.zone)
+    return dispute
+
+
+def _show(request: PageRequest, dispute: Dispute, form: DecisionForm) -> HttpResponse:
+    worker = dispute.day.worker
+    shown = {"dispute": dispute, "worker": worker, "shift_url": shift_url(worker, dispute.start, dispute.end)}
+    return render(request, "rights/dispute.html", {**shown, "form": form, "legend": legend()})

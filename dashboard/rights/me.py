@@ -1,0 +1,51 @@
+"""A worker's own pages."""
+
+from typing import Any
+
+from django.core.paginator import Page, Paginator
+from django.db.models import QuerySet
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
+
+from dashboard.access import PageRequest, everyone
+from fleet.models import Worker
+from registry.activities import legend
+from rights.models import Dispute
+from timelines.models import Shift
+from timelines.models.corrections import Correction
+
+PAGE = 14
+
+
+@everyone
+def shifts(request: PageRequest) -> HttpResponse:
+    worker, now = _own(request), timezone.now()
+    begun = Shift.objects.filter(day__worker=worker, start__lte=now).defer("packed_bouts").order_by("-start")
+    page = _page(request, begun)
+    return _show(request, worker, "shifts", page=page, rows=[(shift, shift.totals(now)) for shift in page])
+
+
+@everyone
+def corrections(request: PageRequest) -> HttpResponse:
+    worker = _own(request)
+    page = _page(request, Correction.with_withdrawn.filter(worker=worker).reverse())
+    return _show(request, worker, "corrections", page=page)
+
+
+@everyone
+def disputes(request: PageRequest) -> HttpResponse:
+    worker = _own(request)
+    return _show(request, worker, "disputes", page=_page(request, Dispute.objects.filter(day__worker=worker)))
+
+
+def _own(request: PageRequest) -> Worker:
+    return get_object_or_404(Worker.objects.select_related("site"), user=request.user)
+
+
+def _page(request: PageRequest, rows: QuerySet[Any]) -> Page[Any]:
+    return Paginator(rows, PAGE).get_page(request.GET.get("page"))
+
+
+def _show(request: PageRequest, worker: Worker, tab: str, **shown: Any) -> HttpResponse:
+    return render(request, f"rights/me/{tab}.html", {"worker": worker, "tab": tab, "legend": legend(), **shown})

@@ -1,0 +1,80 @@
+"""What the forms on the shift page do."""
+
+from collections.abc import Callable
+from datetime import datetime
+
+from django.contrib import messages
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST
+
+from dashboard.access import PageRequest, everyone, supervisors
+from dashboard.rights.stretch import CorrectionForm, DisputeForm
+from fleet.access import supervised_workers, visible_records
+from fleet.models import Worker
+from recognition.errors import Refusal
+from rights import disputes
+from timelines import corrections
+from timelines.models import Shift
+from timelines.models.corrections import Correction
+from timelines.staleness import days_during
+
+
+@supervisors
+@require_POST
+def correct(request: PageRequest, pk: int) -> HttpResponse:
+    form = CorrectionForm(_find_shift(request, pk), request.POST)
+    worker = form.shift.day.worker
+    if not _carry_out(form, lambda: corrections.correct(request.user, worker, *form.stretch())):
+        return render(request, "rights/stretch.html", {"form": form, "shift": form.shift})
+    messages.success(request, _("Corrected. The totals now include it."))
+    return redirect(shift_url(worker, *form.stretch()[:2]))
+
+
+@everyone
+@require_POST
+def dispute(request: PageRequest, pk: int) -> HttpResponse:
+    form = DisputeForm(_find_shift(request, pk), request.POST)
+    if not _carry_out(form, lambda: disputes.open_dispute(request.user, form.shift.day, *form.stretch())):
+        return render(request, "rights/stretch.html", {"form": form, "shift": form.shift, "own": True})
+    messages.success(request, _("Your dispute is sent. The answer will appear here."))
+    return redirect("my_disputes")
+
+
+@supervisors
+@require_POST
+def withdraw(request: PageRequest, pk: int) -> HttpResponse:
+    theirs = Correction.with_withdrawn.filter(worker__in=supervised_workers(request.user))
+    correction = get_object_or_404(theirs.select_related("worker__site"), pk=pk)
+    if not corrections.may_read(request.user, correction):
+        raise Http404
+    if disputes.withdraw_correction(request.user, correction):
+        messages.warning(request, _("The correction is withdrawn, and the dispute that it upheld is open again."))
+    else:
+        messages.success(request, _("The correction is withdrawn."))
+    return redirect(shift_url(correction.worker, correction.start, correction.end))
+
+
+def shift_url(worker: Worker, start: datetime, end: datetime) -> str:
+    """Without a roster, a correction can join, split or remove shifts."""
+    shift = Shift.objects.filter(day__in=days_during(worker, start, end), start__lt=end, end__gt=start).first()
+    return (shift or worker).get_absolute_url()
+
+
+def _find_shift(request: PageRequest, pk: int) -> Shift:
+    shifts = Shift.objects.filter(visible_records(request.user, "day__")).select_related("day__worker__site")
+    shift = get_object_or_404(shifts, pk=pk)
+    timezone.activate(shift.day.worker.site.zone)
+    return shift
+
+
+def _carry_out(form: CorrectionForm, action: Callable[[], object]) -> bool:
+    """A refusal goes on the form, so that what was typed is not lost."""
+    try:
+        if form.is_valid():
+            action()
+    except Refusal as refusal:
+        form.add_error(None, str(refusal))
+    return not form.errors

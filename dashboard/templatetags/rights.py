@@ -1,0 +1,36 @@
+from typing import Any
+
+from django import template
+
+from dashboard.rights.stretch import CorrectionForm, DisputeForm
+from registry.activities import State, legend
+from timelines.models import Shift
+from timelines.models.corrections import Correction
+
+register = template.Library()
+
+
+@register.simple_tag(takes_context=True)
+def contested(context: template.Context, shift: Shift) -> dict[str, Any]:
+    """A shift's corrections and disputes. Whoever may see a shift that is not their own supervises it."""
+    worker = shift.day.worker
+    own = worker.user_id == context["request"].user.pk
+    return {
+        "own": own,
+        "form": (DisputeForm if own else CorrectionForm)(shift),
+        "corrections": Correction.with_withdrawn.filter(worker=worker).during(shift.start, shift.end).reverse(),
+        "disputes": shift.day.disputes.during(shift.start, shift.end),
+        "legend": legend(),
+    }
+
+
+@register.filter
+def state(states: dict[int, State], code: int) -> State:
+    return states[code]
+
+
+@register.filter
+def spent(states: dict[int, State], seconds_by_code: dict[Any, int]) -> list[tuple[State, int]]:
+    """The longest first."""
+    longest_first = sorted(seconds_by_code.items(), key=lambda item: -item[1])
+    return [(states[int(code)], seconds) for code, seconds in longest_first if seconds and int(code) in states]
