@@ -1,5 +1,6 @@
 from django.core.validators import RegexValidator
 from django.db import models
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -32,12 +33,15 @@ class ModelVersion(models.Model):
     name = models.CharField(_("name"), max_length=100)
     created = models.DateTimeField(default=timezone.now)
     file = models.FileField(upload_to="models")
+    digest = models.CharField(max_length=64, default="")  # SHA-256 of the file
     recipe = models.CharField(max_length=20)
     labels = models.JSONField()
     people = models.JSONField()
-    scores = models.JSONField(null=True)
+    scores = models.JSONField(null=True)  # the file's own claim; see training.models.Check for this site's
+    trained_on = models.JSONField(null=True)  # see training.dataset.Contents; None if it was made elsewhere
     simulated = models.BooleanField()
     active = models.BooleanField(default=False)
+    activated = models.DateTimeField(null=True)  # most recently
 
     class Meta:
         ordering = ["-id"]
@@ -45,3 +49,6 @@ class ModelVersion(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+    def get_absolute_url(self) -> str:
+        return reverse("version", args=[self.pk])

@@ -1,5 +1,7 @@
 """Model versions: adding one, loading one, and making one active."""
 
+import hashlib
+from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING
 from uuid import uuid4
@@ -10,6 +12,7 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.dispatch import Signal
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from fleet.models import AuditEntry
@@ -25,43 +28,75 @@ activated = Signal()
 
 def register(name: str, data: bytes) -> ModelVersion:
     """Check a model file and keep it."""
+    version = draft(name, data)
+    version.save()
+    return version
+
+
+def draft(name: str, data: bytes) -> ModelVersion:
+    """The slow part of `register`, for a caller who saves the version in a transaction of its own."""
     model = _parse(data)
-    with transaction.atomic():
-        activities_named(model.labels)
-        return ModelVersion.objects.create(
-            name=name,
-            file=ContentFile(data, f"{uuid4().hex}.model"),
-            recipe=model.recipe,
-            labels=list(model.labels),
-            people=list(model.people),
-            scores=model.scores,
-            simulated=model.simulated,
-        )
+    activities_named(model.labels)
+    return ModelVersion(
+        name=name,
+        file=default_storage.save(f"models/{uuid4().hex}.model", ContentFile(data)),
+        digest=digest(data),
+        recipe=model.recipe,
+        labels=list(model.labels),
+        people=list(model.people),
+        scores=None if model.simulated else model.scores,
+        simulated=model.simulated,
+    )
+
+
+def digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()
 
 
 def active_version() -> ModelVersion | None:
     return ModelVersion.objects.filter(active=True).first()
 
 
+def previous_version() -> ModelVersion | None:
+    """The one that a rollback returns to."""
+    return ModelVersion.objects.filter(active=False).exclude(activated=None).order_by("-activated").first()
+
+
 def load(version: ModelVersion) -> "Model":
-    return _load_file(version.file.name)
-
-
-@transaction.atomic
-def activate(version: ModelVersion, user: User | None = None, reason: str = "") -> None:
-    if version.simulated and settings.DEMO != "simulated":
-        raise Refusal(_("This model was trained on simulated data, so it cannot judge real work."))
-    ModelVersion.objects.filter(active=True).update(active=False)
-    version.active = True
-    version.save(update_fields=["active"])
-    AuditEntry.record(user, AuditEntry.Action.SWITCH, f"{version}: {reason}" if reason else str(version))
-    activated.send(ModelVersion)
+    return _load(version.digest, version)
 
 
 @lru_cache(maxsize=2)
-def _load_file(name: str) -> "Model":
-    with default_storage.open(name) as file:
-        return _parse(file.read())
+def _load(digest: str, version: ModelVersion) -> "Model":
+    """The digest is part of the cache's key, since a deleted version's id can come again."""
+    return _parse(stored_bytes(version))
+
+
+def stored_bytes(version: ModelVersion) -> bytes:
+    with suppress(FileNotFoundError), default_storage.open(str(version.file)) as file:
+        data: bytes = file.read()
+        if digest(data) == version.digest:
+            return data
+    raise Refusal(_("The file of model %(name)s is missing or damaged in the site's storage.") % {"name": version})
+
+
+def activate(version: ModelVersion, user: User | None = None, reason: str = "") -> None:
+    if version.simulated and settings.DEMO != "simulated":
+        raise Refusal(_("This model was trained on simulated data, so it cannot judge real work."))
+    stored_bytes(version)
+    with transaction.atomic():
+        hold_versions()
+        ModelVersion.objects.filter(active=True).update(active=False)
+        version.active, version.activated = True, timezone.now()
+        version.save(update_fields=["active", "activated"])
+        AuditEntry.record(user, AuditEntry.Action.SWITCH, f"{version}: {reason}" if reason else str(version))
+        activated.send(ModelVersion)
+
+
+def hold_versions() -> None:
+    """Switches take turns until the end of the transaction. Recognition does not wait for them."""
+    if transaction.get_connection().features.has_select_for_update:
+        list(ModelVersion.objects.select_for_update(no_key=True).values_list("pk"))
 
 
 def _parse(data: bytes) -> "Model":
