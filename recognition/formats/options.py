@@ -6,6 +6,13 @@ from typing import Literal
 from zoneinfo import ZoneInfo
 
 from recognition.errors import Refusal
+from recognition.recording import MG_PER_UNIT
+
+
+def checked_rate(rate_hz: float) -> float:
+    if not 2 <= rate_hz <= 10_000:
+        raise Refusal(f"A rate of {rate_hz:g} Hz is not that of raw samples, which come 2 to 10,000 times a second.")
+    return float(rate_hz)
 
 
 @dataclass(frozen=True)
@@ -17,8 +24,10 @@ class ReadOptions:
     date_order: Literal["dmy", "mdy"] | None = None  # for dates such as 01/02/2026
 
     def __post_init__(self) -> None:
-        if self.rate_hz is not None and not 1 < self.rate_hz <= 10_000:
-            raise Refusal("--rate must be above 1 and at most 10000 samples a second.")
+        if self.rate_hz is not None:
+            checked_rate(self.rate_hz)
+        if self.unit and self.unit not in MG_PER_UNIT:
+            raise Refusal(f"Unknown unit {self.unit!r}: use one of {', '.join(MG_PER_UNIT)}.")
         _ = self.zone
 
     @property
