@@ -27,6 +27,9 @@ class Recording:
         first, last = np.searchsorted(self.times, [round(start * MICROS), round(end * MICROS)])
         return Recording(self.times[first:last], self.mg[first:last])
 
+    def shifted(self, micros: int) -> "Recording":
+        return Recording(self.times + micros, self.mg)
+
     def by_hour(self) -> Iterator["Recording"]:
         """The samples of each hour of the clock that has any."""
         first = 0

@@ -5,8 +5,10 @@ from datetime import UTC, date, datetime, time, timedelta
 from django.contrib.auth.models import User
 
 from fleet.models import Assignment, Crew, Device, Hours, Membership, Roster, Site, Worker
+from registry.activities import legend
 from sanitation_site.demo import simulator
 from timelines import blocks, summaries
+from timelines.reading import readable_bouts
 from uploads import samples
 
 LONG_AGO = datetime(2020, 1, 1, tzinfo=UTC)
@@ -60,3 +62,9 @@ def work_off():
     """What a Celery worker would do, for unit tests."""
     while blocks.recognise_due_blocks() + summaries.summarise_due_days():
         pass
+
+
+def timeline(worker, start, end, user=None):
+    """Each bout's name and seconds."""
+    names = legend()
+    return [(names[bout.activity].name, bout.end - bout.start) for bout in readable_bouts(user, worker, start, end)]

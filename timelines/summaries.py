@@ -5,7 +5,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.dispatch import Signal
 
-from fleet.clock import from_second, to_second
+from fleet.clock import DAY, from_second, midnight, to_second
 from fleet.plans import PlannedShift, plan_days
 from recognition.bouts import NO_DATA, NOT_WORN, to_bouts
 from timelines import packing
@@ -33,7 +33,11 @@ def summarise_due_days(among: QuerySet[Day] | None = None) -> int:
 
 def _summarise(day: Day) -> None:
     [plan] = plan_days(day.worker, day.date, day.date)
-    timeline = worker_timeline(day.worker_id, to_second(plan.start), to_second(plan.end))
+    start, end = to_second(plan.start), to_second(plan.end)
+    timeline = worker_timeline(day.worker_id, to_second(midnight(day.date, day.worker.site.zone)), end)
+    if (timeline.between(0, start)["activity"] != NO_DATA).any():  # the end of last night's shift
+        Day.objects.bulk_create([Day(worker=day.worker, date=day.date - DAY, end=plan.start)], ignore_conflicts=True)
+    timeline = Timeline(start, timeline.between(start, end), timeline.sources)
     shifts = [_summary(day, timeline, planned) for planned in (plan.shifts if plan.roster else _worn(timeline))]
     recorded = np.count_nonzero(timeline.seconds["activity"] != NO_DATA)
     facts = {

@@ -3,6 +3,7 @@ from typing import Self
 
 from django.db import models
 from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
 
 from fleet.models import Device
 
@@ -14,7 +15,7 @@ class WatchSession(models.Model):
 
     device = models.ForeignKey(Device, models.PROTECT, related_name="sessions", db_index=False)
     name = models.CharField(max_length=200)
-    clock_offset_s = models.FloatField(default=0, editable=False)  # added to times that cannot be right
+    clock_offset_s = models.FloatField(null=True, editable=False)  # an admin's correction of a bad clock
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["device", "name"], name="session_name_on_device")]
@@ -64,6 +65,26 @@ class Fragment(models.Model):
     session_name = models.CharField(max_length=200)
     received = models.DateTimeField(default=timezone.now)
     data = models.BinaryField()  # see uploads.codec
+
+
+class FileImport(models.Model):
+    """A device file from the upload page. The file goes once it is read, since it can hold personal details."""
+
+    class State(models.TextChoices):
+        WAITING = "waiting", _("Waiting")
+        DONE = "done", _("Stored")
+        FAILED = "failed", _("Refused")
+
+    device = models.ForeignKey(Device, models.CASCADE, related_name="imports")
+    name = models.CharField(max_length=255)
+    file = models.FileField(upload_to="imports")
+    options = models.JSONField()  # the fields of recognition.formats.ReadOptions
+    received = models.DateTimeField(default=timezone.now)
+    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
+    claimed_until = models.DateTimeField(default=timezone.now)
+    tries = models.PositiveSmallIntegerField(default=0)
+    progress = models.FloatField(default=0)
+    outcome = models.TextField(blank=True)
 
 
 class Calibration(models.Model):

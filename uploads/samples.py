@@ -9,7 +9,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 
-from fleet.clock import from_micros, from_second
+from fleet.clock import from_micros, from_second, to_micros
 from fleet.models import Device
 from recognition.errors import Refusal
 from recognition.overlaps import merge
@@ -19,6 +19,7 @@ from uploads.models import LONGEST_UPLOAD, Upload, WatchSession
 from uploads.signals import samples_stored
 
 EARLIEST = datetime(2010, 1, 1, tzinfo=UTC)
+LAST_MICROS = to_micros(datetime(9000, 1, 1, tzinfo=UTC))
 LARGEST_CLOCK_ERROR = timedelta(minutes=10)
 
 
@@ -49,12 +50,16 @@ def store(device: Device, session_name: str, recording: Recording, *, clock_is_s
 
 
 def place(upload: Upload, recording: Recording) -> None:
-    """Bring an upload with a bad clock into timelines, if its session's offset gives it a possible time."""
+    """Move an upload by its session's offset, if that gives it a possible time. `recording` is as the watch sent it."""
+    if upload.session.clock_offset_s is None:
+        return
     shift_us = round(upload.session.clock_offset_s * MICROS)
-    shifted = Recording(recording.times + shift_us, recording.mg)
-    if shift_us and is_plausible(*span(shifted)):
+    shifted = recording.shifted(shift_us)
+    if is_plausible(*span(shifted)):
+        if not upload.bad_clock:  # an earlier offset put it elsewhere
+            samples_stored.send(Upload, device_id=upload.device_id, recording=recording.shifted(upload.shift_us))
         (upload.start, upload.end), upload.shift_us, upload.bad_clock = span(shifted), shift_us, False
-        upload.save()
+        upload.save(update_fields=["start", "end", "shift_us", "bad_clock"])
         samples_stored.send(Upload, device_id=upload.device_id, recording=shifted)
 
 
@@ -62,6 +67,11 @@ def hold_device(device_id: int) -> None:
     """Writers of one device's rows take turns, so that they cannot deadlock. SQLite has only one writer anyway."""
     if transaction.get_connection().features.has_select_for_update:
         Device.objects.select_for_update(no_key=True).filter(pk=device_id).exists()
+
+
+def check_times(recording: Recording) -> None:
+    if recording.times[0] < -LAST_MICROS // 10 or recording.times[-1] >= LAST_MICROS:
+        raise Refusal("The samples' times are not dates: check their unit.")
 
 
 def is_plausible(start: datetime, end: datetime) -> bool:
@@ -82,8 +92,7 @@ def stored_bytes(upload: Upload) -> bytes:
 
 
 def read(upload: Upload) -> Recording:
-    recording = codec.decode(stored_bytes(upload))
-    return Recording(recording.times + upload.shift_us, recording.mg)
+    return codec.decode(stored_bytes(upload)).shifted(upload.shift_us)
 
 
 def device_samples(device_id: int, start: float, end: float) -> Recording:

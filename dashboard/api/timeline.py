@@ -18,6 +18,7 @@ from registry.activities import legend
 from timelines.reading import readable_bouts
 from uploads.api.errors import Problem
 from uploads.api.forms import Moment
+from uploads.samples import LARGEST_CLOCK_ERROR
 
 LONGEST = timedelta(days=32)
 
@@ -53,8 +54,10 @@ class TimelineView(APIView):
         worker = find_worker(user, staff_number)
         zone, asked = worker.site.zone, Range(data=request.query_params)
         asked.is_valid(raise_exception=True)
+        latest = timezone.now() + LARGEST_CLOCK_ERROR  # no sample lies further ahead
         start = asked.validated_data.get("from", midnight(worker.site.today(), zone))
-        end = min(asked.validated_data.get("to", timezone.now()), max(start, timezone.now()) + timedelta(days=1))
+        end = asked.validated_data.get("to", latest)
+        start, end = (min(start, latest), min(end, latest)) if start <= end else (start, end)
         if not EPOCH <= start <= end or end - start > LONGEST:
             raise Refusal(f"Give a `from` after 1970, and a `to` at most {LONGEST.days} days after it.")
         names = {code: state.name for code, state in legend().items()}

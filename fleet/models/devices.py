@@ -1,3 +1,5 @@
+from typing import Any
+
 from django.core.exceptions import ValidationError
 from django.db import models
 from django.db.models import Q
@@ -47,6 +49,11 @@ class Assignment(models.Model):
 
     def __str__(self) -> str:
         return f"{self.worker}: {self.device}"
+
+    def save(self, *args: Any, **kwargs: Any) -> None:
+        # Timelines know only whole seconds.
+        self.start, self.end = self.start.replace(microsecond=0), self.end and self.end.replace(microsecond=0)
+        super().save(*args, **kwargs)
 
     def clean(self) -> None:
         if not self.start:

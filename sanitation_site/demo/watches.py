@@ -61,11 +61,11 @@ def simulated(worker: Worker) -> Source:
 
 def replayed(recording: Recording, first_start: int) -> Source:
     """Plays the recording from `first_start`, over and over."""
-    times, length = recording.times - recording.times[0], replay_seconds(recording)
+    from_zero, length = recording.shifted(-recording.times[0]), replay_seconds(recording)
 
     def between(start: int, end: int) -> Recording:
         plays = range(max(first_start, start - (start - first_start) % length), end, length)
-        return Recording.join([Recording(times + at * MICROS, recording.mg).between(start, end) for at in plays])
+        return Recording.join([from_zero.shifted(at * MICROS).between(start, end) for at in plays])
 
     return between
 

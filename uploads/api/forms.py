@@ -1,5 +1,6 @@
 """The three forms of an upload: JSON, CSV and binary. Each gives the same details and recording."""
 
+import re
 from datetime import datetime
 from itertools import chain
 from typing import Any
@@ -18,10 +19,13 @@ from recognition.formats.order import put_in_order
 from recognition.recording import LARGEST_MG, MG_PER_UNIT, MICROS, Recording, even_times, to_mg
 from uploads.api.bodies import MOST_SAMPLES, TOO_MANY_SAMPLES, parse_json, read_body
 from uploads.api.errors import TooLarge
+from uploads.samples import LAST_MICROS, check_times
 
+FASTEST_HZ = 3200
 EVEN_ROW = np.dtype([("mg", "<i2", 3)])
 TIMED_ROW = np.dtype([("time", "<i8"), ("mg", "<i2", 3)])
-LAST_MICROS = to_micros(datetime.fromisoformat("9000-01-01T00:00Z"))
+# The file readers' messages name command-line options.
+PARAMETERS = {"--start": "start", "--rate": "rate_hz", "--unit": "unit", "--timezone": "timezone"}
 
 
 class Moment(serializers.DateTimeField):
@@ -43,7 +47,7 @@ class Details(serializers.Serializer[Any]):
 
     session = serializers.CharField(max_length=200, help_text="Any id, the same for one run of recording.")
     start = Moment(required=False, allow_null=True, help_text="The time of the first sample.")
-    rate_hz = serializers.FloatField(required=False, allow_null=True, min_value=5, max_value=3200)
+    rate_hz = serializers.FloatField(required=False, allow_null=True, min_value=5, max_value=FASTEST_HZ)
     unit = serializers.ChoiceField(
         list(MG_PER_UNIT),
         required=False,
@@ -84,11 +88,6 @@ def read_upload(request: Request) -> tuple[dict[str, Any], Recording]:
     return details, recording
 
 
-def check_times(recording: Recording) -> None:
-    if recording.times[0] < -LAST_MICROS // 10 or recording.times[-1] >= LAST_MICROS:
-        raise Refusal("The samples' times are not dates: check their unit.")
-
-
 def _from_json(body: bytes, query: dict[str, Any]) -> tuple[dict[str, Any], Recording]:
     details = _valid(JsonUpload(data=parse_json(body)))
     if "unit" not in details:
@@ -98,8 +97,15 @@ def _from_json(body: bytes, query: dict[str, Any]) -> tuple[dict[str, Any], Reco
 
 def _from_csv(body: bytes, query: dict[str, Any]) -> tuple[dict[str, Any], Recording]:
     details = _valid(Details(data=query))
-    options = ReadOptions(start=details.get("start"), rate_hz=details.get("rate_hz"), unit=details.get("unit"))
-    return details, read_bytes(body, options).in_utc()
+    if b"\0" in body[:1000]:  # the file readers would unpack an archive, past this API's limits
+        raise Refusal("The body is not CSV text. If it is gzipped, send Content-Encoding: gzip.")
+    if max(body.count(b"\n"), body.count(b"\r")) > MOST_SAMPLES + 100:
+        raise TooLarge(TOO_MANY_SAMPLES)
+    options = ReadOptions(query.get("timezone"), details.get("start"), details.get("unit"), details.get("rate_hz"))
+    try:
+        return details, read_bytes(body, options).in_utc()
+    except Refusal as refusal:
+        raise Refusal(re.sub(r"--[a-z-]+", lambda flag: PARAMETERS.get(flag[0], flag[0]), str(refusal))) from None
 
 
 def _from_binary(body: bytes, query: dict[str, Any]) -> tuple[dict[str, Any], Recording]:
@@ -118,6 +124,10 @@ def _placed(mg: NDArray[np.int16], times: NDArray[np.int64] | None, details: dic
         if len(times) != len(mg):
             raise Refusal(f"times_ms: There are {len(times)} times for {len(mg)} samples.")
         check_times(Recording(np.array([times.min(), times.max()]), mg[:2]))
+        if np.ptp(times) < (len(times) - 1) * MICROS / (2 * FASTEST_HZ):
+            raise Refusal(
+                "The samples' times are too close together: times_ms is in milliseconds, binary in microseconds."
+            )
         return put_in_order(times.copy(), mg, details.get("rate_hz"))[0]
     if not details.get("start") or not np.isfinite(details.get("rate_hz") or np.nan):
         raise Refusal("Give both start and rate_hz, or a time for each sample.")

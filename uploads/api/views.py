@@ -18,7 +18,7 @@ from uploads.api.auth import Bearer, DeviceKey, DeviceKeyOrQuery
 from uploads.api.bodies import parse_json, read_body
 from uploads.api.contact import check_rate, note_contact
 from uploads.api.errors import Problem
-from uploads.api.forms import Details, JsonUpload, check_times, read_upload
+from uploads.api.forms import Details, JsonUpload, read_upload
 
 
 class Receipt(serializers.Serializer[Any]):
@@ -85,7 +85,7 @@ class SensorLoggerView(DeviceView):
         message = parse_json(read_body(request))
         try:
             if recording := read_push(message):
-                check_times(recording)
+                samples.check_times(recording)
                 fragments.keep(self.device, str(message.get("sessionId", "")), recording)
         except Refusal as refusal:
             return HttpResponse(str(refusal), "text/plain; charset=utf-8", 499)  # the app shows this to the wearer

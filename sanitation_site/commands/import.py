@@ -1,0 +1,36 @@
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from recognition.errors import Refusal
+from sanitation_site.commands._progress import progress_bar
+from sanitation_site.commands._reading import reading_options
+
+if TYPE_CHECKING:
+    from recognition.formats import ReadOptions
+
+
+@click.command()
+@click.argument("files", nargs=-1, required=True, type=click.Path(exists=True, dir_okay=False, path_type=Path))
+@click.option("--device", "serial", required=True, help="The serial number under which the watch is enrolled.")
+@reading_options
+def command(files: tuple[Path, ...], serial: str, options: "ReadOptions") -> None:
+    """Store device files in the site, as uploads of one watch."""
+    from sanitation_site.start import start_django
+
+    start_django()
+    from django.conf import settings
+    from django.db import connection
+
+    from fleet.models import Device
+    from uploads.imports.importing import import_file
+
+    if Device._meta.db_table not in connection.introspection.table_names():
+        raise Refusal(f"There is no site in {settings.DATA}: set BROOMLINE_DATA to the site's data folder.")
+    if not (device := Device.objects.filter(serial=serial).first()):
+        raise Refusal(f"No watch has the serial number {serial!r}. Enrol it first, under Watches.")
+    for path in files:
+        with progress_bar(path.name) as progress:
+            outcome = import_file(device, path, options, progress)
+        click.echo(f"{path}: {outcome}")

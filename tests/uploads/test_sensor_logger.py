@@ -1,0 +1,68 @@
+import json
+from datetime import timedelta
+
+import numpy as np
+from django.utils import timezone
+
+from sanitation_site.demo import simulator
+from tests.factories import at
+from timelines.models import Block
+from uploads import fragments, samples
+from uploads.models import Fragment, Upload
+
+PUSH = "/api/v1/sensor-logger/"
+START = int(at(6).timestamp())
+WALK = simulator.perform([("walk", 30)], START).recording
+
+
+def message(second, scale=1000):
+    piece, rows = WALK.between(START + second, START + second + 1), []
+    for time, mg in zip(piece.times.tolist(), piece.mg / scale, strict=True):
+        values = {f"gravity{axis}": g for axis, g in zip("XYZ", (0, 0, -1), strict=True)}
+        values |= {
+            f"acceleration{axis}": total - values[f"gravity{axis}"] for axis, total in zip("XYZ", mg, strict=True)
+        }
+        rows.append({"name": "wrist motion", "time": time * 1000, "values": values})
+    return {"messageId": second, "sessionId": "one", "deviceId": "phone", "payload": rows}
+
+
+def gather_a_minute_later():
+    Fragment.objects.update(received=timezone.now() - timedelta(seconds=61))
+    fragments.gather_due()
+
+
+def test_messages_late_and_twice_become_one_upload(watch):
+    for second in [*range(29, -1, -1), 7]:
+        assert watch.post(message(second), path=PUSH).status_code == 200
+    fragments.gather_due()
+    assert not Upload.objects.exists()
+    assert not Block.objects.exists()
+    gather_a_minute_later()
+    assert np.array_equal(samples.read(Upload.objects.get()).mg, WALK.mg)
+    assert not Fragment.objects.exists()
+
+
+def test_the_key_may_be_bare_or_in_the_address(watch, client):
+    body = json.dumps(message(0))
+    assert client.post(PUSH, body, "application/json", headers={"Authorization": watch.key}).status_code == 200
+    assert client.post(f"{PUSH}?token={watch.key}", body, "application/json").status_code == 200
+    assert client.post(f"{PUSH}?token=wrong", body, "application/json").status_code == 401
+
+
+def test_a_message_without_watch_data_keeps_nothing(watch):
+    location = {"name": "location", "time": START * 10**9, "values": {"latitude": 30.7}}
+    assert watch.post({"sessionId": "one", "payload": [location]}, path=PUSH).json() == {"samples": 0}
+    assert not Fragment.objects.exists()
+
+
+def test_the_wearer_is_told_of_a_message_that_cannot_be_used(watch):
+    answer = watch.post(
+        {"sessionId": "one", "payload": [{"name": "wrist motion", "time": "soon", "values": {}}]}, path=PUSH
+    )
+    assert (answer.status_code, answer["Content-Type"]) == (499, "text/plain; charset=utf-8")
+
+
+def test_the_outside_sample_is_stored_whole(watch, formats):
+    assert watch.post((formats / "samples/sensorlogger-push.json").read_bytes(), path=PUSH).json() == {"samples": 100}
+    gather_a_minute_later()
+    assert Upload.objects.get().samples == 100
