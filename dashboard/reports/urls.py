@@ -1,3 +1,15 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from dashboard.reports import api, schedules, views
+
+urlpatterns = [
+    path("reports/", views.report_page, name="reports"),
+    path("reports/print/", views.print_page, name="report-print"),
+    path("reports/csv/", views.csv_file, name="report-csv"),
+    path("reports/xlsx/", views.xlsx_file, name="report-xlsx"),
+    path("reports/schedules/", schedules.schedules_page, name="report-schedules"),
+    path("reports/schedules/<int:id>/stop/", schedules.stop, name="report-schedule-stop"),
+    path("api/v1/reports/", api.ReportView.as_view(), name="api-report"),
+    path("api/v1/workers/", api.WorkersView.as_view(), name="api-workers"),
+    path("api/v1/workers/<staff_number>/shifts/", api.ShiftsView.as_view(), name="api-shifts"),
+]

@@ -1,0 +1,118 @@
+from collections.abc import Callable, Iterable
+from datetime import date
+from functools import wraps
+from itertools import groupby
+from operator import itemgetter
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+from django.utils.html import format_html_join
+from django.utils.http import content_disposition_header
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_safe
+
+from dashboard.access import PageRequest, supervisors
+from dashboard.reports import files, wording
+from dashboard.reports.forms import ReportForm, choices
+from dashboard.reports.table import query, shown
+from fleet.clock import DAY
+from fleet.models import AuditEntry
+from timelines.models.reports import Grouping, Period
+from timelines.reports import Question, Report
+
+ROWS_PER_PAGE = 25
+
+
+def asks_for_report(view: Callable[[PageRequest, Question], HttpResponse]) -> Callable[[PageRequest], HttpResponse]:
+    """Reads the query string. A bad one gets the report page, with the cause and the form to put it right."""
+
+    @wraps(view)
+    def reading(request: PageRequest) -> HttpResponse:
+        form = ReportForm(request.GET, request.user)
+        if form.is_valid():
+            return view(request, form.question())
+        context = {"problems": form.problems(), **_filters(request, request.GET.dict())}
+        return render(request, "reports/report.html", context, status=400)
+
+    return reading
+
+
+@supervisors
+@require_safe
+@asks_for_report
+def report_page(request: PageRequest, asked: Question) -> HttpResponse:
+    report = Report(request.user, asked)
+    page = Paginator(report, ROWS_PER_PAGE).get_page(request.GET.get("page"))
+    wording.log(request.user, AuditEntry.Action.VIEW, asked, page)
+    typed = request.GET.dict() | {"from": str(asked.first), "to": str(asked.last), "by": asked.by}
+    links = {
+        "query": query(asked),
+        "groupings": [(by.label, query(asked, by=by), by == asked.by) for by in Grouping],
+        "periods": [(title, query(asked, **{"from": first, "to": last})) for title, (first, last) in _usual_periods()],
+    }
+    return render(
+        request, "reports/report.html", shown(report, page) | _filters(request, typed) | links | {"page": page}
+    )
+
+
+@supervisors
+@require_safe
+@asks_for_report
+def print_page(request: PageRequest, asked: Question) -> HttpResponse:
+    report = _exported(request, asked)
+    return render(request, "reports/print.html", shown(report, report) | {"query": query(asked)})
+
+
+@supervisors
+@require_safe
+@asks_for_report
+def csv_file(request: PageRequest, asked: Question) -> HttpResponse:
+    report = _exported(request, asked)
+    return _download(files.as_csv(report), "text/csv; charset=utf-8", files.file_name(report, "csv"))
+
+
+@supervisors
+@require_safe
+@asks_for_report
+def xlsx_file(request: PageRequest, asked: Question) -> HttpResponse:
+    report = _exported(request, asked)
+    return _download(files.as_xlsx(report), files.XLSX, files.file_name(report, "xlsx"))
+
+
+def _exported(request: PageRequest, asked: Question) -> Report:
+    report = Report(request.user, asked)
+    wording.log(request.user, AuditEntry.Action.EXPORT, asked, [report.total])
+    return report
+
+
+def _download(content: bytes, kind: str, name: str) -> HttpResponse:
+    return HttpResponse(content, kind, headers={"Content-Disposition": content_disposition_header(True, name)})
+
+
+def _filters(request: PageRequest, typed: dict[str, Any]) -> dict[str, Any]:
+    offered = choices(request.user)
+    crews = offered["crew"].order_by("site__name", "name").values_list("site__name", "pk", "name")
+    return {
+        "typed": typed,
+        "sites": [(str(pk), name) for pk, name in offered["site"].values_list("pk", "name")],
+        "crews": [(site, _options(rows, typed.get("crew"))) for site, rows in groupby(crews, itemgetter(0))],
+    }
+
+
+def _options(crews: Iterable[tuple[str, int, str]], chosen: str | None) -> str:
+    marked = ((pk, " selected" * (str(pk) == chosen), name) for _site, pk, name in crews)
+    return format_html_join("", '<option value="{}"{}>{}</option>', marked)
+
+
+def _usual_periods() -> list[tuple[str, tuple[date, date]]]:
+    today = timezone.localdate()
+    return [
+        (_("Today"), (today, today)),
+        (_("Yesterday"), Period.DAY.around(today - DAY)),
+        (_("Last week"), Period.WEEK.around(today - 7 * DAY)),
+        (_("This month"), (today.replace(day=1), today)),
+        (_("Last month"), Period.MONTH.around(today.replace(day=1) - DAY)),
+    ]

@@ -1,0 +1,175 @@
+import csv
+import io
+import re
+from datetime import timedelta
+
+import openpyxl
+import pytest
+from django.core import mail as django_mail
+
+from dashboard.reports import mail
+from fleet.models import AuditEntry, Crew, Membership, Site, Worker
+from registry.models import Activity, ModelVersion
+from tests.factories import MONDAY, at, make_login, work_off
+from timelines import rollups
+from timelines.reports import Question
+
+DAY = {"from": "2026-06-01", "to": "2026-06-01"}
+PATHS = ["/reports/", "/reports/print/", "/reports/csv/", "/reports/xlsx/", "/api/v1/reports/"]
+
+
+def in_csv(response):
+    return list(csv.reader(io.StringIO(response.content.decode("utf-8-sig"))))
+
+
+def in_xlsx(content):
+    return list(openpyxl.load_workbook(io.BytesIO(content)).active.iter_rows())
+
+
+def xlsx_seconds(content):
+    rows = [[cell.value for cell in row if isinstance(cell.value, timedelta)] for row in in_xlsx(content)]
+    return [[round(time.total_seconds()) for time in row] for row in rows if row]
+
+
+def on_page(response):
+    rows = [re.findall(r">([\d,]+):(\d\d)</td>", row) for row in response.text.split("<tr>")]
+    return [[int(hours.replace(",", "")) * 60 + int(minutes) for hours, minutes in row] for row in rows if row]
+
+
+@pytest.mark.parametrize(("by", "shift_s"), [("worker", [3600, 1800]), ("site", [1800, 3600]), ("date", [5400])])
+def test_every_form_gives_the_same_totals_in_each_sites_own_time_zone(city, client, settings, by, shift_s):
+    client.force_login(city.admin)
+    rollups.settle()
+    page, printed, as_csv, xlsx, api = (client.get(path, DAY | {"by": by}) for path in PATHS)
+    answer = api.json()
+    rows = [[row["shift_seconds"], *row["seconds"].values()] for row in [*answer["results"], answer["total"]]]
+    assert [row[0] for row in rows] == [*shift_s, 5400]
+    assert answer["total"]["seconds"]["no_data"] == 5400 - 430
+
+    header, *lines = in_csv(as_csv)
+    seconds = [[int(cell) for title, cell in zip(header, line, strict=True) if "seconds" in title] for line in lines]
+    assert seconds == rows[:-1]
+    assert xlsx_seconds(xlsx.content) == rows
+    assert on_page(page) == on_page(printed)
+    for minutes, exact in zip(on_page(page), rows, strict=True):
+        assert minutes[0] == sum(minutes[1:])
+        assert all(abs(shown * 60 - true) < 60 for shown, true in zip(minutes, exact, strict=True))
+
+    settings.EMAIL_ENABLED = True
+    row = mail.schedule(city.admin, Question(MONDAY, MONDAY, by), "day", ["office@example.org"], "en")
+    row.next_first = MONDAY
+    row.save()
+    mail.send_due()
+    assert xlsx_seconds(django_mail.outbox[0].attachments[0].content) == rows
+    assert "Shift time: 1:30" in django_mail.outbox[0].body
+
+
+def test_moving_a_worker_leaves_old_reports_as_they_were(city, client):
+    client.force_login(city.admin)
+
+    def reports():
+        return [client.get("/reports/csv/", DAY | {"by": by}).content for by in ("worker", "crew", "site")]
+
+    before = reports()
+    Membership.objects.filter(worker=city.first).update(last_day=MONDAY)
+    harbour = Crew.objects.create(name="Harbour", site=Site.objects.create(name="Port", time_zone="UTC"))
+    Membership.objects.create(worker=city.first, crew=harbour, first_day=MONDAY + timedelta(1))
+    Worker.objects.filter(pk=city.first.pk).update(site=harbour.site)
+    work_off()
+    assert reports() == before
+
+    client.force_login(make_login("new boss", supervises=[harbour]))
+    assert client.get("/api/v1/reports/", DAY | {"worker": "001"}).json()["total"]["shift_seconds"] == 0
+    assert client.get("/api/v1/workers/001/shifts/", DAY).json()["results"] == []
+    client.force_login(city.boss)
+    assert client.get("/api/v1/workers/").json()["results"][0]["crew"] is None
+    assert client.get("/api/v1/reports/", DAY).json()["total"]["shift_seconds"] == 3600
+
+
+def test_peoples_text_stays_text(city, client):
+    names = ['=HYPERLINK("x")', "<r><t>b</t></r>", "<img src=x>", "@SUM(A1)"]
+    Worker.objects.filter(pk=city.first.pk).update(name=names[0])
+    Crew.objects.filter(pk=city.market.pk).update(name=names[1])
+    Site.objects.filter(pk=city.market.site_id).update(name=names[2])
+    Activity.objects.create(name="new", title=names[3], colour="#000000")
+    client.force_login(city.admin)
+    page, printed, as_csv, xlsx, _ = (client.get(path, DAY) for path in PATHS)
+    for html in (page.text, printed.text):
+        assert "&lt;r&gt;" in html
+        assert "<r>" not in html
+        assert "<img src=x" not in html
+    header, first, second = in_csv(as_csv)
+    assert as_csv.content.startswith(b"\xef\xbb\xbf")
+    assert (first[0], second[:3]) == (f"'{names[0]}", ["工人 002", "002", "东城一组"])
+    assert "'@SUM(A1) (seconds)" in header
+    kinds = {cell.value: cell.data_type for row in in_xlsx(xlsx.content) for cell in row}
+    assert [kinds[text] for text in [*names, "001"]] == ["s"] * 5
+
+
+@pytest.mark.parametrize(("demo", "model", "said"), [("simulated", False, True), ("", True, True), ("", False, False)])
+def test_simulated_totals_say_so_in_every_form(city, client, settings, demo, model, said):
+    settings.DEMO = demo
+    ModelVersion.objects.update(simulated=model)
+    rollups.settle()
+    client.force_login(city.admin)
+    page, printed, as_csv, xlsx, api = (client.get(path, DAY) for path in PATHS)
+    cells = " ".join(str(cell.value) for row in in_xlsx(xlsx.content) for cell in row)
+    assert ["simulated data" in text for text in (page.text, printed.text, as_csv.text, cells)] == [said] * 4
+    assert api.json()["simulated"] is client.get("/api/v1/workers/001/shifts/", DAY).json()["simulated"] is said
+
+
+def test_a_supervisor_gets_only_their_crews_and_each_look_is_logged(city, client):
+    client.force_login(city.boss)
+    for path in PATHS:
+        for other in ({"crew": city.east.pk}, {"site": city.east.site_id}, {"worker": "002"}):
+            refused = client.get(path, DAY | other)
+            assert (refused.status_code, "You have no such" in refused.text) == (400, True)
+        assert client.get(path, DAY).status_code == 200
+    assert [line[1] for line in in_csv(client.get("/reports/csv/", DAY))[1:]] == ["001"]
+    assert "东城" not in client.get("/reports/", DAY).text
+    assert client.get("/api/v1/workers/002/shifts/").status_code == 404
+    logged = AuditEntry.objects.filter(user=city.boss).values_list("action", "crew")
+    assert set(logged) == {("view", city.market.pk), ("export", city.market.pk)}
+
+    client.force_login(make_login("002", worker=city.second))
+    assert {client.get(path).status_code for path in PATHS} == {403}
+    assert [row["staff_number"] for row in client.get("/api/v1/workers/").json()["results"]] == ["002"]
+
+
+def test_a_bad_query_gets_its_cause(db, client):
+    client.force_login(make_login("admin", admin=True))
+    for query, cause in {
+        "from=01/02/2026": "year-month-day",
+        "from=2026-02-30": "year-month-day",
+        "from=2026-06-02&to=2026-06-01": "before the first",
+        "to=0001-01-01": "1970",
+        "from=9999-12-31": "2199",
+        "from=1990-01-01": "10 years",
+        "by=output": "valid choice",
+        "crew=x": "no such crew",
+        f"site={10**30}": "no such site",
+    }.items():
+        for path in ("/reports/", "/api/v1/reports/"):
+            refused = client.get(f"{path}?{query}")
+            assert (refused.status_code, cause in refused.text) == (400, True), query
+    assert [client.get(path).status_code for path in PATHS] == [200] * 5
+
+
+def test_the_api_pages_its_lists_and_documents_them(city, client, clock):
+    clock(at(30, 40))
+    client.force_login(city.admin)
+    first = client.get("/api/v1/workers/?page_size=1").json()
+    assert (first["count"], first["results"][0]["crew"]["name"]) == (2, "Market")
+    assert client.get(first["next"]).json()["results"][0]["staff_number"] == "002"
+    shifts = client.get("/api/v1/workers/001/shifts/").json()["results"]
+    assert [(row["date"], row["shift_seconds"]) for row in shifts] == [("2026-06-01", 3600), ("2026-06-02", 1800)]
+    report = client.get("/api/v1/reports/?worker=001&by=date").json()
+    assert [row["seconds"] for row in report["results"]] == [row["seconds"] for row in shifts]
+    assert report["unfinished"]
+    [east] = client.get("/api/v1/workers/002/shifts/").json()["results"]
+    assert east["start"] == "2026-06-01T06:00:00+08:00"
+
+    shapes = client.get("/api/schema/").json()["components"]["schemas"]
+    answers = {"ReportOut": report, "RowOut": report["results"][0], "ShiftOut": east, "WorkerOut": first["results"][0]}
+    for name, answer in answers.items():
+        assert set(shapes[name]["required"]) <= set(answer) <= set(shapes[name]["properties"])
