@@ -14,18 +14,21 @@ TASK_PACKAGES = [
     "training",
     "rights",
     "dashboard.reports",
+    "dashboard.operations",
 ]
 
 
 def broker() -> dict[str, Any]:
-    if url := os.environ.get("REDIS_URL"):
+    if settings.REDIS_URL:
         # Without time-outs, sending to a frozen Redis hangs for ever.
         options = {"socket_timeout": 2, "socket_connect_timeout": 2, "max_retries": 0, "visibility_timeout": 86400}
-        return {"broker_url": url, "broker_transport_options": options}
-    folder = settings.DATA / "broker"
-    folder.mkdir(exist_ok=True)
-    folders = {name: str(folder) for name in ("data_folder_in", "data_folder_out", "control_folder")}
-    return {"broker_url": "filesystem://localhost", "broker_transport_options": {**folders, "polling_interval": 0.1}}
+        return {"broker_url": settings.REDIS_URL, "broker_transport_options": options}
+    folders = dict.fromkeys(("data_folder_in", "data_folder_out"), str(settings.DATA / "broker"))
+    return {
+        "broker_url": "filesystem://localhost",
+        "broker_transport": "sanitation_site.file_broker:Transport",
+        "broker_transport_options": {**folders, "polling_interval": 0.1},
+    }
 
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sanitation_site.settings")
@@ -42,12 +45,7 @@ app.conf.update(
     worker_hijack_root_logger=False,
     broker_connection_retry_on_startup=True,
     broker_connection_max_retries=None,
+    beat_scheduler="sanitation_site.beat:Scheduler",
+    CELERY_DB_REUSE_MAX=1000,  # by default Celery connects to the database anew for every task
 )
 app.autodiscover_tasks(TASK_PACKAGES)
-
-
-def schedule_periodic_tasks() -> None:
-    app.loader.import_default_modules()
-    for task in app.tasks.values():
-        if every_s := getattr(task, "every_s", None):
-            app.add_periodic_task(every_s, task.s(), expires=every_s * 2)

@@ -14,6 +14,7 @@ from urllib.request import ProxyHandler, build_opener
 import click
 
 from recognition.errors import Refusal
+from sanitation_site.start import prepare_site, start_django
 
 PR_SET_PDEATHSIG = 1
 direct = build_opener(ProxyHandler({}))  # the site's own address is never behind the machine's HTTP proxy
@@ -67,12 +68,13 @@ def running_site(host: str, port: int) -> Iterator[Services]:
     except OSError as error:
         raise Refusal(f"Cannot listen on {host}:{port}: {os.strerror(error.errno or 0)}. Try another --port.") from None
     services = Services(host, port)
-    os.environ.setdefault("BROOMLINE_URL", services.url)
+    os.environ["BROOMLINE_URL"] = os.environ.get("BROOMLINE_URL") or services.url
     endings = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
     for ending in endings:
         signal.signal(ending, signal.default_int_handler)
     try:
-        _migrate()
+        start_django()
+        prepare_site()
         services.start()
         yield services
     except KeyboardInterrupt:
@@ -81,15 +83,6 @@ def running_site(host: str, port: int) -> Iterator[Services]:
         for ending in endings:
             signal.signal(ending, signal.SIG_IGN)
         services.stop()
-
-
-def _migrate() -> None:
-    from django.core.management import call_command
-
-    from sanitation_site.start import start_django
-
-    start_django()
-    call_command("migrate", verbosity=0)
 
 
 def _spawn(arguments: list[str]) -> subprocess.Popen[bytes]:

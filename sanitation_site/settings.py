@@ -1,27 +1,24 @@
 """Nothing needs setting. docs/operators.md lists the environment variables that change these defaults."""
 
-import os
 from importlib.util import find_spec
 from pathlib import Path
-from urllib.parse import urlsplit
 
 import django_stubs_ext
-import environ
 
+from sanitation_site import environment
 from sanitation_site.data_folder import data_folder, demo_kind, secret_key
 
 django_stubs_ext.monkeypatch()
-env = environ.Env()
 PACKAGE = Path(__file__).parent
 
 DATA = data_folder()
 DEMO = demo_kind(DATA)
-SECRET_KEY = os.environ.get("BROOMLINE_SECRET_KEY") or secret_key(DATA)
+SECRET_KEY = environment.text("BROOMLINE_SECRET_KEY") or secret_key(DATA)
 DEBUG = False
 
 # The public address, and all that follows from it
-SITE_URL = (os.environ.get("BROOMLINE_URL") or "http://127.0.0.1:8000").rstrip("/")
-_address = urlsplit(SITE_URL)
+_address = environment.site_address()
+SITE_URL = _address.geturl()
 _https = _address.scheme == "https"
 ALLOWED_HOSTS = [_address.hostname or "", "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [SITE_URL]
@@ -86,27 +83,18 @@ STATIC_URL = "/static/"
 STATICFILES_DIRS = [("plotly", Path(str(getattr(find_spec("plotly"), "origin", ""))).with_name("package_data"))]
 WHITENOISE_USE_FINDERS = True
 
-DATABASES = {"default": env.db("DATABASE_URL", default="sqlite://")}
-DATABASES["default"] |= {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
-if "DATABASE_URL" not in os.environ:
-    DATABASES["default"]["NAME"] = DATA / "broomline.sqlite3"
-if DATABASES["default"]["ENGINE"].endswith("sqlite3"):
-    DATABASES["default"]["OPTIONS"] = {
-        "transaction_mode": "IMMEDIATE",  # a deferred transaction fails, instead of waiting, when it starts to write
-        "timeout": 30,
-        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
-    }
+DATABASES = {"default": environment.database(DATA)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 MEDIA_ROOT = DATA / "files"
 STORAGES: dict[str, dict[str, object]] = {
-    "default": {"BACKEND": "uploads.storage.DurableStorage"},
+    "default": environment.storage(),
     "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
 }
-if _bucket := os.environ.get("BROOMLINE_S3_BUCKET"):
-    STORAGES["default"] = {"BACKEND": "storages.backends.s3.S3Storage", "OPTIONS": {"bucket_name": _bucket}}
 
-LEASE_S = env.int("BROOMLINE_LEASE_S", default=30)
+REDIS_URL = environment.redis_url()
+LEASE_S = environment.seconds("BROOMLINE_LEASE_S", 30)
+METRICS_TOKEN = environment.text("BROOMLINE_METRICS_TOKEN")
 
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "/"
@@ -118,13 +106,14 @@ AUTH_PASSWORD_VALIDATORS = [
 AXES_FAILURE_LIMIT = 10
 AXES_COOLOFF_TIME = 0.25  # hours
 AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]  # a depot shares one address
+AXES_CLIENT_IP_CALLABLE = "sanitation_site.proxy.client_address"
 AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
 AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
 
-EMAIL_ENABLED = "EMAIL_URL" in os.environ
-vars().update(env.email("EMAIL_URL", default="dummymail://"))
+EMAIL_ENABLED = bool(environment.text("EMAIL_URL"))
+vars().update(environment.email())
 EMAIL_TIMEOUT = 10
-DEFAULT_FROM_EMAIL = os.environ.get("BROOMLINE_FROM_EMAIL") or f"broomline@{_address.hostname}"
+DEFAULT_FROM_EMAIL = environment.text("BROOMLINE_FROM_EMAIL") or f"broomline@{_address.hostname}"
 
 TIME_ZONE = "UTC"
 LANGUAGE_CODE = "en"
@@ -153,8 +142,14 @@ SPECTACULAR_SETTINGS = {
 LOGGING = {
     "version": 1,
     "disable_existing_loggers": False,
-    "formatters": {"line": {"format": "{asctime} {levelname} {name}: {message}", "style": "{"}},
+    "formatters": {
+        "line": {
+            "class": "sanitation_site.logs.WithoutKeys",
+            "format": "{asctime} {levelname} {name}: {message}",
+            "style": "{",
+        }
+    },
     "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "line"}},
     "root": {"handlers": ["stderr"], "level": "WARNING"},
-    "loggers": {"django": {"handlers": [], "level": "ERROR"}},
+    "loggers": {"django": {"handlers": [], "level": "ERROR"}, "gunicorn.error": {"handlers": [], "propagate": True}},
 }

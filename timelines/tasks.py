@@ -3,9 +3,11 @@ from time import monotonic
 from celery import shared_task
 
 from timelines import blocks, staleness, summaries
+from timelines.models import Block, Day
 from timelines.wakeup import message_arrived, wake_workers
 
 TURN_S = 5
+RETRIED_AT_ONCE = 50
 
 
 @shared_task(every_s=5)
@@ -25,3 +27,11 @@ def work_off() -> None:
 @shared_task(every_s=30)
 def add_new_days() -> None:
     staleness.add_new_days()
+
+
+@shared_task(queue="chores", every_s=600)
+def retry_set_aside() -> None:
+    """What a passing fault set aside must not wait for an admin. A few at a time, since each may kill a worker."""
+    for jobs in (Block.objects, Day.objects):
+        chosen = jobs.set_aside().order_by("?").values_list("pk", flat=True)[:RETRIED_AT_ONCE]
+        jobs.filter(pk__in=list(chosen)).try_once_more()

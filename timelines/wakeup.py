@@ -9,7 +9,8 @@ from django.utils import timezone
 from fleet.clock import EPOCH
 from timelines.models import Wakeup
 
-PRESUMED_LOST = timedelta(seconds=30)
+# Beat's sweep ends the wait much sooner. This only keeps a site without beat going.
+PRESUMED_LOST = timedelta(minutes=5)
 
 
 def wake_workers() -> None:
@@ -18,8 +19,9 @@ def wake_workers() -> None:
 
 
 def message_arrived() -> None:
-    if not Wakeup.objects.update(sent=EPOCH):
-        Wakeup.objects.get_or_create(pk=1, defaults={"sent": EPOCH})
+    state = {"sent": EPOCH, "arrived": timezone.now()}
+    if not Wakeup.objects.update(**state):
+        Wakeup.objects.get_or_create(pk=1, defaults=state)
 
 
 def _send() -> None:

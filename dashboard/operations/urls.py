@@ -1,3 +1,10 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from dashboard.operations import views
+
+urlpatterns = [
+    path("health/", views.health, name="health"),
+    path("metrics/", views.metrics, name="metrics"),
+    path("system/", views.system, name="system"),
+    path("system/retry/", views.retry, name="retry_set_aside"),
+]

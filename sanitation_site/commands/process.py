@@ -1,33 +1,50 @@
 import os
 import sys
 import warnings
+from pathlib import Path
 
 import click
 
+from sanitation_site.start import prepare_site, start_django
+
 
 @click.command()
-@click.argument("name", type=click.Choice(["web", "recognition", "training", "chores", "beat"]))
+@click.argument("name", type=click.Choice(["prepare", "web", "recognition", "training", "chores", "beat"]))
 @click.option("--host", default="127.0.0.1", show_default=True, help="For web: the address to listen on.")
 @click.option("--port", default=8000, show_default=True, help="For web: the port to listen on.")
-def command(name: str, host: str, port: int) -> None:
-    """Run one process of the site, as in a container."""
+@click.option("--alive-file", type=click.Path(path_type=Path), help="For workers and beat: touched at each heartbeat.")
+def command(name: str, host: str, port: int, alive_file: Path | None) -> None:
+    """Run one process of the site, as in a container.
+
+    `prepare` comes first, and ends: it migrates, and prints the link that creates the first admin.
+    """
     if name == "web":
-        server = [sys.executable, "-P", "-m", "gunicorn", "sanitation_site.wsgi", f"--bind={host}:{port}"]
-        options = ["--preload", "--workers=2", "--threads=8", "--log-level=warning", "--no-control-socket"]
-        os.execv(sys.executable, server + options)
-
-    from sanitation_site.start import start_django
-
+        options = ["--config=python:sanitation_site.web_server", f"--bind={host}:{port}"]
+        os.execv(sys.executable, [sys.executable, "-P", "-m", "gunicorn", *options])
     os.environ["CELERY_SKIP_CHECKS"] = "1"  # they import every view, which workers never need
     start_django()
-    from sanitation_site.celery import app, schedule_periodic_tasks
+    if name == "prepare":
+        from dashboard.accounts.first_admin import welcome_link
 
-    if name == "beat":
-        schedule_periodic_tasks()
-        app.start(["--quiet", "beat", "--scheduler=celery.beat:Scheduler"])
+        prepare_site()
+        if link := welcome_link():
+            click.echo(f"Create the first admin at {link}")
     else:
-        warnings.filterwarnings(
-            "ignore", "You're running the worker with superuser"
-        )  # its risk is pickle; tasks are JSON
+        _run_celery(name, alive_file)
+
+
+def _run_celery(name: str, alive_file: Path | None) -> None:
+    from celery.signals import task_prerun
+    from django.db import close_old_connections
+
+    from sanitation_site.celery import app
+    from sanitation_site.heartbeat import start_heartbeat
+
+    start_heartbeat(name, alive_file)
+    if name == "beat":
+        app.start(["--quiet", "beat"])
+    else:
+        task_prerun.connect(close_old_connections)  # a connection that was lost is made anew
+        warnings.filterwarnings("ignore", ".* with superuser")  # its risk is pickle; tasks are JSON
         alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
         app.start(["--quiet", "worker", f"--queues={name}", "--pool=solo", f"--hostname={name}{os.getpid()}", *alone])

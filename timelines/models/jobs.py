@@ -6,7 +6,7 @@ from typing import Any, Self, TypeVar
 
 from django.conf import settings
 from django.db import models, transaction
-from django.db.models import F, Q
+from django.db.models import Case, F, Q, Value, When
 from django.utils import timezone
 
 TRIES = 4
@@ -22,14 +22,32 @@ class Priority(models.IntegerChoices):
 
 class Jobs(models.QuerySet[AnyJob]):
     def mark_stale(self, priority: Priority = Priority.BACKLOG) -> int:
-        """This also voids any claim, so an answer worked out from older input is never stored."""
-        return self.update(due=timezone.now(), priority=priority, claim=None, tries=0, error="")
+        """This also voids any claim, so an answer worked out from older input is never stored.
+
+        A job that is waiting already loses neither its priority nor its place.
+        """
+        now = timezone.now()
+        return self.update(
+            due=Case(When(due__lt=now, then="due"), default=Value(now)),
+            priority=Case(
+                When(due__isnull=False, priority__lt=priority, then="priority"),
+                default=Value(int(priority)),
+                output_field=models.PositiveSmallIntegerField(),
+            ),
+            claim=None,
+            tries=0,
+            error="",
+        )
 
     def pending(self) -> Self:
         return self.filter(due__isnull=False)
 
     def set_aside(self) -> Self:
         return self.filter(due=None, tries__gt=0)
+
+    def try_once_more(self) -> int:
+        """Behind all other work, and set aside again at the first failure."""
+        return self.set_aside().update(due=timezone.now(), priority=Priority.REPROCESS, tries=TRIES - 1)
 
     def claim(self, limit: int) -> list[AnyJob]:
         """Take the most urgent jobs that are due, for the length of a lease."""
@@ -76,6 +94,10 @@ class Job(models.Model):
     def fail(self, reason: str) -> None:
         self._release(due=timezone.now() + RETRY_AFTER * self.tries if self.tries < TRIES else None, error=reason)
 
+    def postpone(self, reason: str) -> None:
+        """An outage says nothing against the job, so it costs no try."""
+        self._release(due=timezone.now() + timedelta(seconds=settings.LEASE_S), tries=0, error=reason)
+
     def _release(self, **fields: Any) -> bool:
         return bool(type(self)._base_manager.filter(pk=self.pk, claim=self.claim).update(claim=None, **fields))
 
@@ -84,3 +106,17 @@ class Wakeup(models.Model):
     """One row. While it says that a message is on its way to the workers, nobody sends another."""
 
     sent = models.DateTimeField()
+    arrived = models.DateTimeField(null=True)  # shows that the broker delivers
+
+
+class Heartbeat(models.Model):
+    """When a process of this kind (recognition, training, chores or beat) last showed that it is alive."""
+
+    process = models.CharField(max_length=20, primary_key=True)
+    seen = models.DateTimeField()
+
+
+class DiskReading(models.Model):
+    taken = models.DateTimeField(default=timezone.now)
+    free = models.BigIntegerField()  # bytes
+    emailed = models.BooleanField(default=False)

@@ -1,0 +1,86 @@
+from typing import Any
+
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.decorators import login_not_required
+from django.db import Error
+from django.db.models import Count
+from django.http import HttpRequest, HttpResponse, JsonResponse
+from django.shortcuts import redirect, render
+from django.utils.crypto import constant_time_compare
+from django.utils.translation import gettext as _
+from django.views.decorators.http import require_POST, require_safe
+from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
+
+from dashboard.access import PageRequest, admins
+from dashboard.operations import status
+from dashboard.operations.disk import FULL_BELOW_BYTES, admin_addresses, disk
+from dashboard.operations.metrics import SiteMetrics
+from fleet.clock import from_second
+from registry.versions import active_version
+from timelines.models import Block, Day
+from timelines.wakeup import wake_workers
+
+MOST_SHOWN = 20
+
+
+@login_not_required
+@require_safe
+def health(request: HttpRequest) -> HttpResponse:
+    """200 while uploads can be stored. Silent workers only delay timelines, so a proxy should keep sending."""
+    try:
+        facts = {"database": True, "disk": disk().free >= FULL_BELOW_BYTES}
+        workers = all(part.alive for part in status.parts())
+    except Error:
+        return JsonResponse({"database": False}, status=503)
+    return JsonResponse(facts | {"workers": workers}, status=200 if all(facts.values()) else 503)
+
+
+@login_not_required
+@require_safe
+def metrics(request: HttpRequest) -> HttpResponse:
+    given = request.headers.get("Authorization", "")
+    if not (settings.METRICS_TOKEN and constant_time_compare(given, f"Bearer {settings.METRICS_TOKEN}")):
+        hint = "Set BROOMLINE_METRICS_TOKEN, and send it as Authorization: Bearer TOKEN.\n"
+        return HttpResponse(hint, "text/plain", 401, headers={"WWW-Authenticate": "Bearer"})
+    return HttpResponse(generate_latest(SiteMetrics()), CONTENT_TYPE_PLAIN_0_0_4)
+
+
+@admins
+@require_safe
+def system(request: PageRequest) -> HttpResponse:
+    backlog, jobs = status.backlog(), status.all_jobs().values()
+    context = {
+        "title": _("System"),
+        "backlog": backlog,
+        "waiting": sum(row.blocks + row.days for row in backlog),
+        "longest_wait_s": max(row.age_s for row in backlog),
+        "no_model": not active_version(),
+        "parts": status.parts(),
+        "failing": [
+            cause
+            for rows in jobs
+            for cause in status.failing(rows).values("error").annotate(jobs=Count("pk")).order_by("-jobs")[:3]
+        ],
+        "set_aside_count": sum(rows.set_aside().count() for rows in jobs),
+        "set_aside": _newest_set_aside(),
+        "disk": disk(),
+        "email_enabled": settings.EMAIL_ENABLED,
+        "addresses": admin_addresses(),
+    }
+    return render(request, "operations/system.html", context)
+
+
+@admins
+@require_POST
+def retry(request: PageRequest) -> HttpResponse:
+    count = sum(jobs.set_aside().mark_stale() for jobs in status.all_jobs().values())
+    wake_workers()
+    messages.success(request, _("Jobs that will be tried again: %(count)d.") % {"count": count})
+    return redirect("system")
+
+
+def _newest_set_aside() -> list[dict[str, Any]]:
+    blocks = Block.objects.set_aside().order_by("-pk").values("device__serial", "start", "error")[:MOST_SHOWN]
+    days = Day.objects.set_aside().order_by("-pk").values("worker__staff_number", "date", "error")[:MOST_SHOWN]
+    return [*({**block, "start": from_second(block["start"])} for block in blocks), *map(dict, days)]

@@ -1,0 +1,88 @@
+"""Reads the environment variables. An empty one is unset; a wrong one ends the program with a line of advice."""
+
+import os
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any, NoReturn
+from urllib.parse import SplitResult, urlsplit
+
+from environ import Env
+
+
+def text(name: str) -> str:
+    return os.environ.get(name, "").strip()
+
+
+def refuse(message: str) -> NoReturn:
+    raise SystemExit(f"Error: {message}")
+
+
+def seconds(name: str, default: int) -> int:
+    value = text(name) or str(default)
+    if not value.isdecimal() or not int(value):
+        refuse(f"{name} must be a whole number of seconds, such as {default}.")
+    return int(value)
+
+
+def site_address() -> SplitResult:
+    example = "https://broomline.example.org"
+    address = urlsplit((_url("BROOMLINE_URL", "https http", example) or "http://127.0.0.1:8000").lower().rstrip("/"))
+    if not address.hostname or address.path or address.query or address.fragment or address.username:
+        refuse(f"BROOMLINE_URL must be a host's address with no path, such as {example}.")
+    return address
+
+
+def database(data: Path) -> dict[str, Any]:
+    kept_open = {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
+    if url := _url("DATABASE_URL", "postgres postgresql", "postgres://USER:PASSWORD@HOST:5432/NAME"):
+        _need_extra("DATABASE_URL", "psycopg", "postgres")
+        server: dict[str, Any] = Env.db_url_config(url)
+        if not server.get("NAME"):
+            refuse("DATABASE_URL must end with the database's name, as in postgres://USER:PASSWORD@HOST:5432/NAME.")
+        # A server that vanishes without a word is noticed within a minute.
+        options = {"connect_timeout": 5, "keepalives_idle": 30, "keepalives_interval": 10, "tcp_user_timeout": 60_000}
+        return server | kept_open | {"OPTIONS": options | server.get("OPTIONS", {})}
+    return kept_open | {
+        "ENGINE": "django.db.backends.sqlite3",
+        "NAME": data / "broomline.sqlite3",
+        "OPTIONS": {
+            "transaction_mode": "IMMEDIATE",  # a deferred one fails, instead of waiting, when it starts to write
+            "timeout": 30,
+            "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+        },
+    }
+
+
+def redis_url() -> str:
+    return _url("REDIS_URL", "redis rediss", "redis://HOST:6379/0")
+
+
+def storage() -> dict[str, object]:
+    if not (bucket := text("BROOMLINE_S3_BUCKET")):
+        return {"BACKEND": "uploads.storage.DurableStorage"}
+    _need_extra("BROOMLINE_S3_BUCKET", "storages", "s3")
+    endpoint = _url("BROOMLINE_S3_URL", "https http", "https://s3.example.org") or None
+    return {"BACKEND": "uploads.s3.BucketStorage", "OPTIONS": {"bucket_name": bucket, "endpoint_url": endpoint}}
+
+
+def email() -> dict[str, Any]:
+    url = _url("EMAIL_URL", " ".join(Env.EMAIL_SCHEMES), "smtp+tls://USER:PASSWORD@HOST:587")
+    return dict(Env.email_url_config(url or "dummymail://"))
+
+
+def _url(name: str, schemes: str, example: str) -> str:
+    """The message never repeats the value, which may hold a password."""
+    if not (value := text(name)):
+        return ""
+    try:
+        address = urlsplit(value)
+        if address.scheme in schemes.split() and "://" in value and address.port != 0:
+            return value
+    except ValueError:
+        refuse(f"{name} must look like {example}. In a password, write / ? # [ ] as %2F %3F %23 %5B %5D.")
+    refuse(f"{name} must look like {example}.")
+
+
+def _need_extra(name: str, module: str, extra: str) -> None:
+    if not find_spec(module):
+        refuse(f"{name} needs more packages: install Broomline with its extra [{extra}].")
