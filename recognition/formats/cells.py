@@ -34,7 +34,8 @@ def numbers(column: pa.Array) -> NDArray[np.float64]:
     return values
 
 
-def parse_numbers(column: pa.Array) -> pa.Array:
+def parse_numbers(cells: pa.Array) -> pa.Array:
+    column = cells
     nulls, offsets, data = column.buffers()
     text = data.to_pybytes() if data else b""
     if b"," in text:  # many times quicker than replacing cell by cell
@@ -47,7 +48,7 @@ def parse_numbers(column: pa.Array) -> pa.Array:
     is_number = pc.match_substring_regex(column, f"^{NUMBER}$")
     row = pc.index(pc.or_(is_number, pc.match_substring_regex(column, NO_NUMBER)), False).as_py()
     if row >= 0:
-        raise BadCell(column, row, "is not a plain number.")
+        raise BadCell(cells, row, "is not a plain number.")
     return pc.if_else(is_number, column, None).cast(pa.float64())
 
 

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from recognition.errors import Refusal
 from recognition.formats.gravity import likeliest_unit
-from recognition.formats.labels import Vocabulary
+from recognition.formats.labels import Vocabulary, tidy_label, tidy_word
 from recognition.formats.limits import check_samples
 from recognition.formats.signal import NO_TIME, Signal, Times
 from recognition.recording import MICROS, to_mg
@@ -47,7 +47,7 @@ class Columns:
 
 def gather(signal: Signal) -> list[Samples]:
     by_person: defaultdict[int, Columns] = defaultdict(Columns)
-    activities, people = Vocabulary(), Vocabulary()
+    activities, people = Vocabulary(tidy_label), Vocabulary(tidy_word)
     units, count = signal.units, 0
     for piece in signal.pieces:
         values = piece.values

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from collections.abc import Callable
 
 import numpy as np
 from numpy.typing import NDArray
@@ -21,14 +22,20 @@ def tidy_word(typed: str) -> str:
     return "" if word in BLANKS else word
 
 
+def tidy_label(typed: str) -> str:
+    word = tidy_word(typed)
+    return "bweep" if word == "bsweep" else word  # the paper's dataset spells it both ways
+
+
 class Vocabulary:
     """Numbers the words of a column across its pieces. The empty word is 0."""
 
-    def __init__(self) -> None:
+    def __init__(self, tidy: Callable[[str], str]) -> None:
+        self.tidy = tidy
         self.numbers = {"": 0}
 
     def encode(self, column: Words) -> NDArray[np.int16]:
-        numbers = [self.numbers.setdefault(tidy_word(word), len(self.numbers)) for word in column.words]
+        numbers = [self.numbers.setdefault(self.tidy(word), len(self.numbers)) for word in column.words]
         if len(self.numbers) > MAX_WORDS:
             raise Refusal(f"The label or person column holds more than the limit of {MAX_WORDS:,} different values.")
         return np.array(numbers, np.int16)[column.codes]

@@ -45,7 +45,7 @@ def push_signal(messages: list[Any]) -> Signal | None:
         streams: dict[str, list[Any]] = {}
         for message in messages:
             for entry in message["payload"]:
-                streams.setdefault(entry["name"].lower().replace(" ", ""), []).append(entry)
+                streams.setdefault("".join(entry["name"].lower().split()), []).append(entry)
         name = next((name for name in WATCH_STREAMS if name in streams), None)
         if not name:
             return None

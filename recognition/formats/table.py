@@ -16,6 +16,7 @@ from numpy.typing import NDArray
 from recognition.errors import Refusal
 from recognition.formats.cells import BadCell, as_text, check_no_thousands_marks, numbers, words
 from recognition.formats.columns import LABEL, PERSON, Axes, find_axes, find_named
+from recognition.formats.labels import tidy_label
 from recognition.formats.limits import check_samples
 from recognition.formats.options import ReadOptions
 from recognition.formats.signal import Piece, Signal
@@ -51,12 +52,11 @@ def named_layout(format: str, table: Table, options: ReadOptions) -> Layout:
     axes, units = find_axes(names)
     time = find_time(["" if i in axes else name for i, name in enumerate(names)], table.first_rows, options)
     layout = Layout(format, axes, units, time, label=find_named(names, LABEL), person=find_named(names, PERSON))
-    if not time and not options.rate_hz and layout.label is not None:
-        # The paper's dataset has no times. Its name for sweeping with a big broom gives it away.
-        labels = words(table.first_rows[layout.label]).words
-        if {"bweep", "bsweep"} & {label.strip().lower() for label in labels}:
-            return replace(layout, rate_hz=PAPER_RATE_HZ)
-    return layout
+    if time or options.rate_hz or layout.label is None:
+        return layout
+    # The paper's dataset has no times. Its name for sweeping with a big broom gives it away.
+    is_papers = "bweep" in map(tidy_label, words(table.first_rows[layout.label]).words)
+    return replace(layout, rate_hz=PAPER_RATE_HZ) if is_papers else layout
 
 
 def read_table(table: Table, layout: Layout, options: ReadOptions) -> Signal:

@@ -51,6 +51,9 @@ class TextTable:
         whole_rows = rows[: row_end(rows)] or rows
         self.first_rows = list(self.parse(whole_rows, list(range(self.width))).values()) if self.first_cells else []
 
+    def after_first_row(self) -> "TextTable":
+        return TextTable(self.source, skip=len(self.preamble) + 1)
+
     def batches(self, columns: list[int]) -> Iterator[Batch]:
         rest = b""
         for chunk in self.source.chunks(self.offset):
@@ -126,7 +129,7 @@ def find_header(lines: list[str], skip: int) -> tuple[int, str, list[str]] | Non
 def with_units(names: list[str], units: list[str]) -> list[str]:
     """A row of units below the header becomes part of the names."""
     joined = [
-        f"{name} ({unit})" if unit in ("s", "ms", "us", "ns") else name
+        f"{name} ({unit})" if unit in ("s", "ms", "us", "ns") and "(" not in name else name
         for name, unit in zip(names, units, strict=False)
     ]
     return joined + names[len(joined) :]

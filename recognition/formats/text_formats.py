@@ -9,7 +9,7 @@ import pyarrow as pa
 from recognition.errors import Refusal
 from recognition.formats.actigraph import read_actigraph_csv
 from recognition.formats.cells import numbers
-from recognition.formats.columns import no_axes, tidy_name, triples
+from recognition.formats.columns import find_named, no_axes, tidy_name, triples
 from recognition.formats.gather import NO_SAMPLES
 from recognition.formats.geneactiv import read_geneactiv_csv
 from recognition.formats.limits import Source
@@ -39,9 +39,9 @@ def read_text(source: Source, options: ReadOptions) -> Signal:
 
 
 def sensor_logger(table: TextTable, layout: Layout, options: ReadOptions) -> Layout | None:
-    if not {"time", "seconds_elapsed"} <= set(table.names):
+    if find_named(table.names, ("secondselapsed", "rotationratex")) is None:
         return None
-    gravity = triples(table.names).get("gravity*")
+    gravity = next((axes for stem, axes in triples(table.names).items() if stem.startswith("gravity")), None)
     is_apple = gravity or layout.axes[0] < layout.axes[2]  # Wear OS writes z, y, x
     return replace(layout, format="sensorlogger-apple" if is_apple else "sensorlogger-wearos", gravity=gravity)
 
@@ -97,24 +97,24 @@ def read_unnamed(table: TextTable, options: ReadOptions) -> Signal:
     if len(cells) not in (3, 4, 7) or (above and len(list(filter(None, split(above[-1], table.separator)))) >= 3):
         raise no_axes([tidy_name(above[-1 if cells else 0])] if above else cells)
     if len(cells) == 3:
-        is_empatica = len(set(cells)) == 1 and numbers(pa.array(cells[:1]))[0] > 1e8
-        return (
-            read_empatica(table, options)
-            if is_empatica
-            else read_table(table, Layout("csv", (0, 1, 2), ANY_UNIT), options)
-        )
+        firsts = numbers(pa.array(cells))
+        if 1e8 < firsts[0] == firsts[1] == firsts[2] < 1e10:
+            return read_empatica(table, firsts[0], options)
+        return read_table(table, Layout("csv", (0, 1, 2), ANY_UNIT), options)
     time = time_column(0, "", table.first_rows[0], options)
-    in_epoch_seconds = re.fullmatch(r"\d{10}([.,]\d*)?", cells[0])
-    if in_epoch_seconds or (time.clock == "wall" and "T" not in cells[0]):
-        return read_table(table, Layout("axivity-csv", (1, 2, 3), (G, G / 256), time._replace(clock="wall")), options)
+    if time.clock == "wall" or (":" not in cells[0] and 1e9 < numbers(pa.array(cells[:1]))[0] < 1e10):
+        layout = Layout("axivity-csv", (1, 2, 3), (*ANY_UNIT, G / 256), time._replace(clock="wall"))
+        return read_table(table, layout, options)
     return read_table(table, Layout("csv", (1, 2, 3), ANY_UNIT, time), options)
 
 
-def read_empatica(table: TextTable, options: ReadOptions) -> Signal:
+def read_empatica(table: TextTable, start: float, options: ReadOptions) -> Signal:
     """The first row is the start and the second the rate, each three times over."""
-    start, rate_hz, *_ = (*numbers(table.first_rows[0][:2]), 0)
-    if not start < 1e10:
-        raise Refusal("The first row of this Empatica file is not a time in seconds since 1970.")
-    layout = Layout("empatica-e4", (0, 1, 2), (G / 64,), rate_hz=checked_rate(rate_hz))
-    signal = read_table(TextTable(table.source, skip=len(table.preamble) + 2), layout, options)
-    return replace(signal, clock="utc", start=round(start * MICROS))
+    rates = table.after_first_row()
+    if not rates.first_cells:
+        raise Refusal(NO_SAMPLES)
+    layout = Layout("empatica-e4", (0, 1, 2), (G / 64,), rate_hz=checked_rate(numbers(rates.first_rows[0][:1])[0]))
+    samples = rates.after_first_row()
+    if samples.width < 3:
+        raise Refusal(NO_SAMPLES)
+    return replace(read_table(samples, layout, options), clock="utc", start=round(start * MICROS))

@@ -115,6 +115,7 @@ def number_scale(name: str, cells: pa.Array, options: ReadOptions) -> tuple[floa
 def parse_ticks(column: pa.Array, tick: float, origin: int = 0) -> Times:
     if tick < 1 and not column.null_count:
         with suppress(pa.ArrowInvalid):  # a float has too few digits for nanoseconds since 1970
-            return timestamps(column.cast(pa.int64()).cast(pa.duration("ns"))) + origin
+            digits = as_text(column) if pa.types.is_string(column.type) else column
+            return timestamps(digits.cast(pa.int64()).cast(pa.duration("ns"))) + origin
     times = np.rint(numbers(column).clip(-1e18 / tick, 1e18 / tick) * tick + origin)
     return np.where(np.isnan(times), NO_TIME, times).astype(np.int64)

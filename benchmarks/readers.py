@@ -1,0 +1,80 @@
+"""Time each file reader on made-up 100 Hz samples, beside pyarrow's CSV reader on the same bytes.
+
+python -m benchmarks.readers [--hours 8] [FORMAT ...]
+"""
+
+import argparse
+import re
+import resource
+import time
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import TypeVar
+
+from pyarrow import csv
+
+from recognition.formats import read_file
+from tests.recognition.formats.writers import TEXT, WRITERS, stamps, swinging, text
+
+Result = TypeVar("Result")
+RATE_HZ = 100
+HARDER = {
+    "csv labelled": text("time,x,y,z,label\n", lambda t, g: [stamps(t, "UTC"), *g, t // 60_000_000 % 7]),
+    "csv shared-times": text("time,x,y,z\n", lambda t, g: [t // 30_000 * 30, *g]),
+    "csv backwards": text("time,x,y,z\n", lambda t, g: [t[::-1] // 1000, *g]),
+}
+
+
+def write(name: str, path: Path, hours: int) -> None:
+    with path.open("wb") as file:
+        file.writelines((WRITERS | HARDER)[name](swinging(3600, RATE_HZ, hour * 3600) for hour in range(hours)))
+
+
+def quickest(work: Callable[[], object], repeats: int) -> float:
+    seconds = []
+    for _ in range(repeats):
+        start = time.perf_counter()
+        work()
+        seconds.append(time.perf_counter() - start)
+    return min(seconds)
+
+
+def ours(path: Path, repeats: int) -> tuple[float, float]:
+    return quickest(lambda: read_file(path), repeats), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+
+
+def pyarrows(path: Path, repeats: int) -> float:
+    """With its default settings, threads included, told only where the rows begin and their separator."""
+    with path.open() as file:
+        skip, row = next((number, line) for number, line in enumerate(file) if re.match(r"-?\d", line))
+    read = csv.ReadOptions(skip_rows=skip + 2, autogenerate_column_names=True)
+    return quickest(lambda: csv.read_csv(path, read, csv.ParseOptions(delimiter=";" if ";" in row else ",")), repeats)
+
+
+def alone(function: Callable[..., Result], *arguments: object) -> Result:
+    """In a new process, so that the peak memory is its own."""
+    with ProcessPoolExecutor(1, get_context("spawn")) as pool:
+        return pool.submit(function, *arguments).result()
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("formats", nargs="*", default=[*WRITERS, *HARDER])
+    parser.add_argument("--hours", type=int, default=8)
+    arguments = parser.parse_args()
+    repeats = 3 if arguments.hours <= 24 else 1
+    print("| Format | File, MB | Seconds | Times pyarrow's | Peak memory, MB |\n|---|---|---|---|---|")
+    for name in arguments.formats:
+        with TemporaryDirectory() as folder:
+            path = Path(folder, "recording")
+            alone(write, name, path, arguments.hours)
+            seconds, peak = alone(ours, path, repeats)
+            ratio = f"{seconds / alone(pyarrows, path, repeats):.1f}" if name in TEXT | HARDER else ""
+            print(f"| {name} | {path.stat().st_size / 1e6:.0f} | {seconds:.2f} | {ratio} | {peak:.0f} |", flush=True)
+
+
+if __name__ == "__main__":
+    main()
