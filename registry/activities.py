@@ -57,7 +57,11 @@ def activities_named(names: Iterable[str]) -> list[Activity]:
 
     def named(name: str) -> Activity:
         title, kind = DEFAULTS.get(name, (name.replace("_", " ").capitalize(), Activity.Kind.WORK))
-        details = {"title": title, "kind": kind, "colour": lambda: COLOURS[Activity.objects.count() % len(COLOURS)]}
+        details = {"title": title, "kind": kind, "colour": next_colour}
         return Activity.objects.get_or_create(name=name, defaults=details)[0]
 
     return [named(name) for name in names]
+
+
+def next_colour() -> str:
+    return COLOURS[Activity.objects.count() % len(COLOURS)]

@@ -93,6 +93,15 @@ def activate(version: ModelVersion, user: User | None = None, reason: str = "") 
         activated.send(ModelVersion)
 
 
+def delete(version: ModelVersion) -> None:
+    with transaction.atomic():
+        hold_versions()
+        deleted = ModelVersion.objects.filter(pk=version.pk, activated=None).delete()[0]
+    if not deleted:
+        raise Refusal(_("A model that has been active is kept, because results name it."))
+    default_storage.delete(str(version.file))
+
+
 def hold_versions() -> None:
     """Switches take turns until the end of the transaction. Recognition does not wait for them."""
     if transaction.get_connection().features.has_select_for_update:

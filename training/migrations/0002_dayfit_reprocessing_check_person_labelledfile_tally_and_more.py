@@ -3,8 +3,9 @@
 import django.db.models.deletion
 import django.utils.timezone
 import django.utils.translation
-import training.models.people
 from django.db import migrations, models
+
+import training.models.people
 
 
 class Migration(migrations.Migration):

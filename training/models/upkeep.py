@@ -1,6 +1,8 @@
 from django.db import models
 from django.utils import timezone
 
+from recognition.bouts import BLOCK_S
+
 
 class Reprocessing(models.Model):
     """A range of dates on its way through the active model. `cursor` is the last `Day` that was handed over."""
@@ -15,6 +17,14 @@ class Reprocessing(models.Model):
     cursor = models.BigIntegerField(default=0)
     blocks = models.PositiveIntegerField(default=0)
     expired_blocks = models.PositiveIntegerField(default=0)
+
+    @property
+    def judged_s(self) -> int:
+        return self.blocks * BLOCK_S
+
+    @property
+    def expired_s(self) -> int:
+        return self.expired_blocks * BLOCK_S
 
 
 class DayFit(models.Model):

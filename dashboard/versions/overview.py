@@ -1,0 +1,74 @@
+"""The list of versions, and the chart that shows when the active one has stopped fitting."""
+
+from datetime import date
+from typing import Any
+
+from django.core.paginator import Paginator
+from django.db.models import BooleanField, ExpressionWrapper, Q
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils.translation import gettext as _
+
+from dashboard.access import PageRequest, admins
+from dashboard.charts import Figure, plain
+from dashboard.versions.runs import shown_runs
+from registry import versions
+from registry.activities import COLOURS
+from registry.models import ModelVersion
+from training import fit
+from training.checks import shows_accuracy
+from training.models import Check, Run, Tally
+
+MOST_KINDS = 6
+
+
+@admins
+def overview(request: PageRequest) -> HttpResponse:
+    here = ExpressionWrapper(Q(trained_on__isnull=False), BooleanField())
+    listed = ModelVersion.objects.defer("people", "scores", "trained_on").annotate(trained_here=here)
+    page, active = Paginator(listed, 10).get_page(request.GET.get("page")), versions.active_version()
+    checks = Check.objects.filter(Q(version__in=list(page)) | Q(version__active=True))
+    f1 = dict(checks.values_list("version", "scores__macro_f1"))
+    runs = shown_runs(Run.Kind.TRAIN, Run.Kind.CHECK)
+    shares = {kind or _("Unknown kind"): days for kind, days in list(fit.unsure_shares().items())[:MOST_KINDS]}
+    dates = sorted({day for days in shares.values() for day in days}, reverse=True)
+
+    def standing(version: ModelVersion) -> dict[str, Any]:
+        return {"version": version, "simulated": not shows_accuracy(version), "f1": f1.get(version.pk)}
+
+    context = {
+        "title": _("Models"),
+        "active": active and standing(active),
+        "previous": versions.previous_version(),
+        "has_labels": Tally.objects.exists(),
+        "runs": runs,
+        "busy": any(run.due for run in runs),
+        "page": page,
+        "rows": [standing(version) for version in page],
+        "kinds": list(shares),
+        "unsure": [(day.isoformat(), [days.get(day) for days in shares.values()]) for day in dates],
+        "figure": _unsure_figure(shares),
+    }
+    return render(request, "versions/overview.html", context)
+
+
+def _unsure_figure(shares: dict[str, dict[date, float]]) -> Figure:
+    lines = [
+        {
+            "name": plain(kind),
+            "x": [day.isoformat() for day in days],
+            "y": [round(share, 4) for share in days.values()],
+            "mode": "lines+markers",
+            "marker": {"size": 5, "color": colour},
+        }
+        for (kind, days), colour in zip(shares.items(), COLOURS, strict=False)
+    ]
+    highest = max((share for days in shares.values() for share in days.values()), default=0)
+    layout = {
+        "height": 260,
+        "showlegend": True,
+        "hovermode": "x unified",
+        "xaxis": {"type": "category", "categoryorder": "category ascending", "nticks": 6, "fixedrange": True},
+        "yaxis": {"tickformat": ".0%", "hoverformat": ".1%", "range": [0, max(highest * 1.1, 0.1)], "fixedrange": True},
+    }
+    return {"data": lines, "layout": layout}

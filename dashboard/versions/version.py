@@ -1,0 +1,99 @@
+"""One version: its page, and its file in and out."""
+
+from pathlib import PurePath
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.http import content_disposition_header
+from django.utils.text import slugify
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
+
+from dashboard.access import PageRequest, admins, go_back
+from dashboard.versions.runs import RECIPES, shown_runs
+from dashboard.versions.scores import presented, states_by_name
+from fleet.models import AuditEntry
+from recognition.errors import Refusal
+from registry import versions
+from registry.models import ModelVersion
+from training import checks, running
+from training.models import Check, Run
+
+
+class UploadForm(forms.Form):
+    file = forms.FileField(label=_("Model file"))
+
+    def clean_file(self) -> ModelVersion:
+        from recognition.model import LARGEST_BYTES
+
+        file = self.cleaned_data["file"]
+        data = file.read(LARGEST_BYTES + 1)
+        try:
+            known = ModelVersion.objects.filter(digest=versions.digest(data)).first()
+            return known or versions.register(PurePath(file.name).stem[:100], data)
+        except Refusal as refusal:
+            raise forms.ValidationError(str(refusal)) from None
+
+
+@admins
+def detail(request: PageRequest, pk: int) -> HttpResponse:
+    version, states = get_object_or_404(ModelVersion, pk=pk), states_by_name()
+    check, contents = Check.objects.filter(version=version).first(), version.trained_on or {}
+    checked = check.scores if check else None
+    report = (checked or version.scores) if checks.shows_accuracy(version) else None
+    runs = [run for run in shown_runs(Run.Kind.CHECK) if run.version_id == pk]
+    context = {
+        "title": version.name,
+        "version": version,
+        "recipe": RECIPES[version.recipe],
+        "simulated": not checks.shows_accuracy(version),
+        "check": check if checked else None,
+        "outdated": check and checks.is_outdated(check),
+        "report": report and presented(report),
+        "learnt": [(states[name], contents.get("seconds", {}).get(name)) for name in version.labels],
+        "left_out": [states[name] for name in contents.get("left_out", [])],
+        "runs": runs,
+        "busy": any(run.due for run in runs),
+    }
+    return render(request, "versions/version.html", context)
+
+
+@admins
+@require_POST
+def check_again(request: PageRequest, pk: int) -> HttpResponse:
+    running.start_check(get_object_or_404(ModelVersion, pk=pk))
+    return go_back(request)
+
+
+@admins
+def download(request: PageRequest, pk: int) -> HttpResponse:
+    version = get_object_or_404(ModelVersion, pk=pk)
+    try:
+        response = HttpResponse(versions.stored_bytes(version), "application/octet-stream")
+    except Refusal as refusal:
+        messages.error(request, str(refusal))
+        return redirect(version)
+    AuditEntry.record(request.user, AuditEntry.Action.EXPORT, f"The file of model {version}")
+    name = f"{slugify(version.name, allow_unicode=True) or 'broomline'}.model"
+    response["Content-Disposition"] = content_disposition_header(True, name) or ""
+    return response
+
+
+@admins
+def upload(request: PageRequest) -> HttpResponse:
+    form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
+    if form.is_valid():
+        running.start_check(form.cleaned_data["file"])
+        return redirect(form.cleaned_data["file"])
+    intro = _("A file from “broomline train” or from another site. It is checked first, and nothing switches yet.")
+    context = {"title": _("Upload a model"), "intro": intro, "form": form, "submit": _("Upload")}
+    return render(request, "form.html", context)
+
+
+@admins
+@require_POST
+def delete(request: PageRequest, pk: int) -> HttpResponse:
+    versions.delete(get_object_or_404(ModelVersion, pk=pk))
+    return redirect("models")
