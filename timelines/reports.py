@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from itertools import groupby
@@ -15,50 +14,15 @@ from django.utils import timezone
 
 from fleet.access import supervised_crews, supervised_records
 from fleet.clock import dates
-from fleet.models import Crew, Membership, Site, Worker
+from fleet.models import Membership, Site, Worker
 from registry.activities import legend
 from timelines import rollups
 from timelines.models import Day
 from timelines.models.reports import Grouping
+from timelines.report_parts import Place, Question, Row
 from timelines.tallies import SHIFT_S, SHIFTS, SIMULATED, UNFINISHED, Tallier, Tallies, column
 
 WORKERS_PER_QUERY = 500
-
-
-@dataclass(frozen=True)
-class Question:
-    first: date
-    last: date
-    by: str = Grouping.CREW
-    site: Site | None = None
-    crew: Crew | None = None
-    worker: Worker | None = None
-
-
-@dataclass(frozen=True)
-class Place:
-    """Where a day was worked: in a crew, or at a site without one."""
-
-    site: Site
-    crew: Crew | None
-
-
-@dataclass(frozen=True)
-class Row:
-    places: list[Place]
-    shifts: int
-    shift_s: int
-    seconds: list[int]  # in the order of `Report.states`; they add up to `shift_s`
-    worker: Worker | None = None
-    day: date | None = None
-
-    @property
-    def sites(self) -> list[Site]:
-        return list(dict.fromkeys(place.site for place in self.places))
-
-    @property
-    def crews(self) -> list[Crew]:
-        return [place.crew for place in self.places if place.crew]
 
 
 class Report:

@@ -25,7 +25,8 @@ from registry.activities import State, legend
 from registry.models import ModelVersion
 from timelines.models import Shift
 from timelines.models.reports import Grouping
-from timelines.reports import Report, Row
+from timelines.report_parts import Row
+from timelines.reports import Report
 from uploads.api.errors import Problem
 
 Form = TypeVar("Form", bound=DatesForm)

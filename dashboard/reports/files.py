@@ -8,7 +8,8 @@ from django.utils.translation import gettext as _
 
 from dashboard.reports import wording
 from recognition.spreadsheet import as_text
-from timelines.reports import Report, Row
+from timelines.report_parts import Row
+from timelines.reports import Report
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 DAY_S = 86400

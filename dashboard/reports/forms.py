@@ -15,7 +15,7 @@ from fleet.access import supervised_crews, supervised_workers
 from fleet.clock import DAY
 from fleet.models import Site
 from timelines.models.reports import Grouping, Period
-from timelines.reports import Question
+from timelines.report_parts import Question
 
 LONGEST_YEARS = 10
 MOST_RECIPIENTS = 10
@@ -104,9 +104,10 @@ def choices(user: User) -> dict[str, Any]:
 
 
 class ScheduleForm(forms.Form):
-    period = forms.ChoiceField(label=_("When"), choices=Period, initial=Period.WEEK)
+    period = forms.ChoiceField(label=_("When"), label_suffix="", choices=Period, initial=Period.WEEK)
     recipients = forms.CharField(
         label=_("Email addresses"),
+        label_suffix="",
         max_length=2000,
         help_text=_("Separate them with commas. Each receives all that you may see in this report."),
     )

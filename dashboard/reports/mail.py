@@ -19,7 +19,8 @@ from fleet.access import Role, roles_of
 from fleet.clock import DAY, on_wall
 from fleet.models import AuditEntry, Site
 from timelines.models.reports import Period, ReportSchedule
-from timelines.reports import Question, Report
+from timelines.report_parts import Question
+from timelines.reports import Report
 
 log = logging.getLogger(__name__)
 SEND_AT = time(9)  # by then the period's last night shift has ended
@@ -54,7 +55,7 @@ def send_due() -> None:
     for row in ReportSchedule.objects.select_related("owner", "site", "crew__site", "worker__site"):
         if send_day(row) <= timezone.localdate() + DAY and _is_due(row):
             site = row.site or home_site(row.owner)
-            with translation.override(row.language), timezone.override(site and site.zone):
+            with translation.override(row.language), timezone.override(site.zone if site else None):
                 try:
                     _send(row)
                 except Exception as error:  # one schedule's trouble must not hold up the others

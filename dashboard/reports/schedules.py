@@ -17,7 +17,7 @@ from dashboard.reports.forms import ScheduleForm
 from dashboard.reports.table import query
 from dashboard.reports.views import ROWS_PER_PAGE, asks_for_report
 from timelines.models.reports import ReportSchedule
-from timelines.reports import Question
+from timelines.report_parts import Question
 
 
 @supervisors

@@ -9,7 +9,8 @@ from django.utils.html import format_html_join
 
 from dashboard.reports import wording
 from timelines.models.reports import Grouping
-from timelines.reports import Question, Report, Row
+from timelines.report_parts import Question, Row
+from timelines.reports import Report
 
 
 def shown(report: Report, rows: Iterable[Row]) -> dict[str, Any]:

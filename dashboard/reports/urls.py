@@ -11,5 +11,5 @@ urlpatterns = [
     path("reports/schedules/<int:id>/stop/", schedules.stop, name="report-schedule-stop"),
     path("api/v1/reports/", api.ReportView.as_view(), name="api-report"),
     path("api/v1/workers/", api.WorkersView.as_view(), name="api-workers"),
-    path("api/v1/workers/<staff_number>/shifts/", api.ShiftsView.as_view(), name="api-shifts"),
+    path("api/v1/workers/<str:staff_number>/shifts/", api.ShiftsView.as_view(), name="api-shifts"),
 ]

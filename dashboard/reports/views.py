@@ -1,9 +1,9 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date
 from functools import wraps
 from itertools import groupby
 from operator import itemgetter
-from typing import Any
+from typing import Any, cast
 
 from django.core.paginator import Paginator
 from django.http import HttpResponse
@@ -21,7 +21,8 @@ from dashboard.reports.table import query, shown
 from fleet.clock import DAY
 from fleet.models import AuditEntry
 from timelines.models.reports import Grouping, Period
-from timelines.reports import Question, Report
+from timelines.report_parts import Question, Row
+from timelines.reports import Report
 
 ROWS_PER_PAGE = 25
 
@@ -45,7 +46,7 @@ def asks_for_report(view: Callable[[PageRequest, Question], HttpResponse]) -> Ca
 @asks_for_report
 def report_page(request: PageRequest, asked: Question) -> HttpResponse:
     report = Report(request.user, asked)
-    page = Paginator(report, ROWS_PER_PAGE).get_page(request.GET.get("page"))
+    page = Paginator(cast(Sequence[Row], report), ROWS_PER_PAGE).get_page(request.GET.get("page"))
     wording.log(request.user, AuditEntry.Action.VIEW, asked, page)
     typed = request.GET.dict() | {"from": str(asked.first), "to": str(asked.last), "by": asked.by}
     links = {

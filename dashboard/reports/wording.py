@@ -9,7 +9,10 @@ from django.utils.translation import gettext as _
 
 from fleet.models import AuditEntry
 from timelines.models.reports import Grouping
-from timelines.reports import Question, Report, Row
+from timelines.report_parts import Question, Row
+from timelines.reports import Report
+
+MOST_CREWS_IN_A_SUM = 50
 
 
 def subject(question: Question) -> str:
@@ -77,6 +80,9 @@ def on_clock(row: Row) -> list[str]:
 
 
 def log(user: User, action: AuditEntry.Action, question: Question, rows: Iterable[Row]) -> None:
-    crews = () if question.worker else sorted({crew.pk for row in rows for crew in row.crews})
+    """A sum over very many crews tells nothing of any one of them, so it stays out of their workers' logs."""
+    crews = sorted({crew.pk for row in rows for crew in row.crews})
+    if question.worker or (question.by in (Grouping.SITE, Grouping.DATE) and len(crews) > MOST_CREWS_IN_A_SUM):
+        crews = []
     detail = f"Report by {question.by}, {question.first} to {question.last}"
     AuditEntry.record(user, action, detail, worker=question.worker, crews=crews)

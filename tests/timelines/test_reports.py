@@ -13,7 +13,8 @@ from tests.factories import MONDAY, at, make_crew, make_login, make_roster, make
 from timelines import rollups
 from timelines.models import Day, Shift
 from timelines.models.reports import Grouping, Rollup
-from timelines.reports import Question, Report
+from timelines.report_parts import Question
+from timelines.reports import Report
 from timelines.tallies import Tallier
 
 FIRST, TODAY = MONDAY - timedelta(4), MONDAY + timedelta(3)

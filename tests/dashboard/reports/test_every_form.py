@@ -12,7 +12,7 @@ from fleet.models import AuditEntry, Crew, Membership, Site, Worker
 from registry.models import Activity, ModelVersion
 from tests.factories import MONDAY, at, make_login, work_off
 from timelines import rollups
-from timelines.reports import Question
+from timelines.report_parts import Question
 
 DAY = {"from": "2026-06-01", "to": "2026-06-01"}
 PATHS = ["/reports/", "/reports/print/", "/reports/csv/", "/reports/xlsx/", "/api/v1/reports/"]
