@@ -1,0 +1,110 @@
+"""Finds every address in the URL configuration, and times those that answer a GET."""
+
+import re
+from collections.abc import Callable, Iterator
+from time import perf_counter, process_time
+from typing import Any
+
+import numpy as np
+from django.apps import apps
+from django.contrib.auth.models import User
+from django.db import connection
+from django.test import Client
+from django.urls import URLPattern, URLResolver, get_resolver
+from django.utils import timezone
+
+from fleet.clock import DAY, to_second
+from fleet.models import Worker
+from timelines.models import Shift
+
+ROLES = "admin", "supervisor"
+SECONDS_PER_PAGE = 5  # a slow page gets fewer runs
+# The model whose first row stands for an id, by the part of the address before it. The first worker has real samples.
+MODELS = {
+    "assignments": "fleet.Assignment",
+    "crews": "fleet.Crew",
+    "devices": "fleet.Device",
+    "disputes": "rights.Dispute",
+    "models": "registry.ModelVersion",
+    "uploads": "uploads.Upload",
+}
+# Addresses that are no page of a running site.
+SKIPPED = r"/admin/|/welcome/|/\^"
+
+
+def routes(patterns: list[URLPattern | URLResolver], prefix: str = "/") -> Iterator[str]:
+    for entry in patterns:
+        route = prefix + str(entry.pattern)
+        yield from routes(entry.url_patterns, route) if isinstance(entry, URLResolver) else [route]
+
+
+def query_strings() -> dict[str, dict[str, str]]:
+    """The heavy ways to ask, by route, each under a short name."""
+    today, now = timezone.localdate(), to_second(timezone.now())
+    days = f"from={today - 89 * DAY}&to={today}"
+    reports = {f"90 days by {by}": f"{days}&by={by}" for by in ("worker", "crew", "site", "date")}
+    reports |= {"90 days, one site": f"{days}&site=1", "90 days, one worker": f"{days}&by=date&worker=0001"}
+    return {
+        "/reports/": reports | {"90 days, last page": f"{days}&page=999"},
+        "/api/v1/reports/": reports,
+        "/api/v1/workers/<staff_number>/shifts/": {"90 days": f"{days}&page_size=100"},
+        "/shifts/<pk>/signal/": {"": f"start={now - 900}&end={now - 600}"},
+    }
+
+
+def filled(route: str) -> str:
+    worker = Worker.objects.earliest("pk")
+
+    def example(match: re.Match[str]) -> str:
+        before, name = match.groups()
+        if name == "staff_number":
+            return f"{before}/{worker.staff_number}"
+        if before == "shifts":
+            return f"{before}/{Shift.objects.filter(day__worker=worker).latest('start').pk}"
+        row = apps.get_model(MODELS[before]).objects.order_by("pk").first() if before in MODELS else None
+        return f"{before}/{row.pk if row else 0}"  # a page without an example shows up as a 404
+
+    return re.sub(r"([\w-]*)/<(\w+)>", example, route)
+
+
+def time_all(only: str, runs: int) -> dict[tuple[str, str], dict[str, Any]]:
+    clients, timings = {role: client_of(role) for role in (*ROLES, "worker")}, {}
+    for route in (re.sub(r"<\w+:", "<", route) for route in routes(get_resolver().url_patterns)):
+        if re.match(SKIPPED, route) or not re.search(only, route):
+            continue
+        for name, query in ({"": ""} | query_strings().get(route, {})).items():
+            for role in ["worker"] if route.startswith("/me/") else ROLES:
+                address = f"{filled(route)}?{query}"
+                status = fetch(clients[role], address)["status"]  # also warms the caches
+                if status != 405 and (role, status) != ("supervisor", 403):
+                    timings[f"{route} {name}".strip(), role] = time_one(clients[role], address, runs)
+    return timings
+
+
+def time_one(client: Client, address: str, runs: int) -> dict[str, Any]:
+    tries, ends = [fetch(client, address)], perf_counter() + SECONDS_PER_PAGE
+    while len(tries) < runs and perf_counter() < ends:
+        tries.append(fetch(client, address))
+    slowest = {name: float(np.percentile([one[name] for one in tries], 95)) for name in ("wall", "cpu")}
+    return tries[0] | slowest | {"fault": f"status {tries[0]['status']}" if tries[0]["status"] != 200 else ""}
+
+
+def client_of(username: str) -> Client:
+    client = Client(raise_request_exception=False, headers={"Host": "localhost", "Accept-Encoding": "gzip"})
+    client.force_login(User.objects.get(username=username))
+    return client
+
+
+def fetch(client: Client, address: str) -> dict[str, Any]:
+    queries = []
+
+    def counted(execute: Callable[..., Any], sql: str, *arguments: Any) -> Any:
+        queries.append(sql)
+        return execute(sql, *arguments)
+
+    wall, cpu = perf_counter(), process_time()
+    with connection.execute_wrapper(counted):
+        response = client.get(address, follow=True)
+        size = len(response.getvalue())
+    times = {"wall": 1000 * (perf_counter() - wall), "cpu": 1000 * (process_time() - cpu)}
+    return times | {"status": response.status_code, "queries": len(queries), "bytes": size}
