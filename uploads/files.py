@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 from contextlib import suppress
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 from django.core.files.storage import default_storage
 from django.db.migrations.recorder import MigrationRecorder
@@ -40,15 +40,19 @@ def delete_unused(device_id: int, files: Iterable[str]) -> None:
 
 def clear_orphans(part: int, parts: int) -> None:
     """Delete the files that a crash left without a row, in one of so many parts of the fleet."""
-    # Older files are another database's: a wrong DATABASE_URL must not cost the samples.
-    database_made = MigrationRecorder.Migration.objects.earliest("applied").applied
+    oldest = database_made()  # older files are another database's: a wrong DATABASE_URL must not cost the samples
     with suppress(FileNotFoundError):
         for folder in default_storage.listdir("samples")[0]:
             if folder.isdecimal() and int(folder) % parts == part:
                 files = [f"samples/{folder}/{name}" for name in default_storage.listdir(f"samples/{folder}")[1]]
                 for file in _unused(int(folder), files):
-                    if database_made < default_storage.get_modified_time(file) < timezone.now() - ORPHANED_AFTER:
+                    if oldest < default_storage.get_modified_time(file) < timezone.now() - ORPHANED_AFTER:
                         default_storage.delete(file)
+
+
+def database_made() -> datetime:
+    made: datetime = MigrationRecorder.Migration.objects.earliest("applied").applied
+    return made
 
 
 def _unused(device_id: int, files: Iterable[str]) -> set[str]:
