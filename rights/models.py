@@ -51,7 +51,7 @@ class Retention(models.Model):
     samples_days = models.PositiveIntegerField(null=True)
     results_days = models.PositiveIntegerField(null=True)
     chosen = models.DateTimeField(auto_now=True)
-    results_gone_before = models.DateField(null=True)  # never moves back, even if the period grows
+    results_gone_before = models.DateField(null=True)  # what has expired stays so, even if the period grows
 
 
 class Erasure(models.Model):
@@ -79,4 +79,5 @@ class ErasedTime(models.Model):
 class DoomedFile(models.Model):
     """Noted in the transaction that drops a file's rows, so that a crash cannot leave its bytes behind."""
 
+    device = models.ForeignKey(Device, models.SET_NULL, null=True, related_name="+")  # whose uploads may share it
     name = models.CharField(max_length=200)

@@ -47,7 +47,9 @@ def withdraw(user: User, correction: Correction) -> None:
     check_impartial(user, worker)
     if not may_read(user, correction):
         raise Refusal(_("That time is not in a shift that you may read."))
-    if Correction.objects.filter(pk=correction.pk).update(withdrawn=timezone.now(), withdrawn_by=user.username):
+    if Correction.objects.select_for_update().filter(pk=correction.pk).exists():
+        correction.withdrawn, correction.withdrawn_by = timezone.now(), user.username
+        correction.save(update_fields=["withdrawn", "withdrawn_by"])
         detail = f"{describe(worker, correction.start, correction.end)}: correction"
         AuditEntry.record(user, AuditEntry.Action.WITHDRAW, detail, worker=worker)
         _summarise_again(correction)

@@ -4,14 +4,19 @@ from typing import Any
 
 from django.core.paginator import Page, Paginator
 from django.db.models import QuerySet
-from django.http import HttpResponse
+from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
+from django.utils.http import content_disposition_header
+from django.views.decorators.http import require_GET
 
 from dashboard.access import PageRequest, everyone
-from fleet.models import Worker
+from dashboard.rights.log import log_page
+from fleet.models import AuditEntry, Worker
 from registry.activities import legend
-from rights.models import Dispute
+from rights import log
+from rights.download import archive
+from rights.models import Dispute, Retention
 from timelines.models import Shift
 from timelines.models.corrections import Correction
 
@@ -37,6 +42,29 @@ def corrections(request: PageRequest) -> HttpResponse:
 def disputes(request: PageRequest) -> HttpResponse:
     worker = _own(request)
     return _show(request, worker, "disputes", page=_page(request, Dispute.objects.filter(day__worker=worker)))
+
+
+@everyone
+def views(request: PageRequest) -> HttpResponse:
+    worker = _own(request)
+    return _show(request, worker, "views", **log_page(request, log.by_others(worker)))
+
+
+@everyone
+def data(request: PageRequest) -> HttpResponse:
+    return _show(request, _own(request), "data", periods=Retention.objects.first())
+
+
+@everyone
+@require_GET
+def download(request: PageRequest, with_samples: bool) -> StreamingHttpResponse:
+    worker = _own(request)
+    AuditEntry.record(request.user, AuditEntry.Action.EXPORT, request.path, worker=worker)
+    headers = {
+        "Content-Disposition": content_disposition_header(True, f"broomline-{worker.staff_number}.zip"),
+        "Content-Encoding": "identity",  # or it would be compressed again
+    }
+    return StreamingHttpResponse(archive(worker, with_samples=with_samples), "application/zip", headers=headers)
 
 
 def _own(request: PageRequest) -> Worker:

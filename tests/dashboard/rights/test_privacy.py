@@ -1,0 +1,38 @@
+from fleet.models import AuditEntry
+from rights import retention
+from rights.models import Erasure, Retention
+
+
+def test_only_admins_reach_the_privacy_pages(fleet):
+    for path in ("/privacy/", "/privacy/log/", "/privacy/erase/", "/privacy/erase/A-4711/"):
+        statuses = [client.get(path).status_code for client in (fleet.own, fleet.supervisor, fleet.admin)]
+        assert statuses == [403, 403, 200]
+
+
+def test_neither_a_preview_nor_an_unclear_form_chooses_periods(fleet):
+    asked = {"samples_days": 30, "results_for_ever": "on"}
+    assert "1 upload," in fleet.admin.get("/privacy/", asked).text
+    for unclear in ({"samples_days": ""}, asked | {"results_days": 5}, asked | {"samples_days": 0}):
+        assert "errorlist" in fleet.admin.post("/privacy/", unclear).text
+    assert not retention.is_chosen()
+    fleet.admin.post("/privacy/", asked)
+    assert list(Retention.objects.values_list("samples_days", "results_days")) == [(30, None)]
+    assert "samples: 30 days" in fleet.admin.get("/privacy/log/?action=retain&login=admin").text
+
+
+def test_an_erasure_needs_the_staff_number_and_shuts_the_login_at_once(fleet):
+    assert "is not this worker" in fleet.admin.post("/privacy/erase/A-4711/", {"staff_number": "A-4712"}).text
+    assert not Erasure.objects.exists()
+    assert "Under way" in fleet.admin.post("/privacy/erase/A-4711/", {"staff_number": "A-4711"}, follow=True).text
+    assert fleet.own.get("/me/").status_code == 302
+
+
+def test_the_log_is_paged_and_takes_any_query(fleet):
+    for number in range(51):
+        AuditEntry.record(None, "view", f"<look {number}>", worker=fleet.worker)
+    first = fleet.admin.get("/privacy/log/?worker=A-4711")
+    second = fleet.admin.get(f"/privacy/log/?worker=A-4711&after={first.context['older']}")
+    assert ("&lt;look 0&gt;" in first.text, "&lt;look 0&gt;" in second.text) == (False, True)
+    assert "No worker has" in fleet.admin.get("/privacy/log/?worker=nobody").text
+    for query in ("until=9999-12-31", "until=0001-01-01", "until=x", "after=" + "9" * 5000, "after=²", "action=x"):
+        assert fleet.admin.get(f"/privacy/log/?{query}").status_code == 200

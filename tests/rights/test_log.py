@@ -1,0 +1,55 @@
+from datetime import date
+from unittest.mock import patch
+
+import pytest
+from django.contrib import admin
+
+from fleet.models import AuditEntry, Membership
+from fleet.models.audit import AuditNote
+from rights import log
+from tests.factories import at, make_crew, make_login, make_worker
+
+pytestmark = pytest.mark.django_db
+
+
+def test_an_entry_can_be_neither_changed_nor_deleted():
+    worker, user = make_worker(), make_login("supervisor")
+    AuditEntry.record(user, "view", "/", worker=worker)
+    entry, entries = AuditEntry.objects.get(), AuditEntry.objects.all()
+    worker.delete()
+    user.delete()
+    assert list(entries.values_list("username", "detail")) == [("supervisor", "/")]
+    assert not admin.site.is_registered(AuditEntry)
+    assert not admin.site.is_registered(AuditNote)
+    for change in (entry.delete, entries.delete, lambda: entries.update(action="export"), entry.save):
+        with pytest.raises(PermissionError):
+            change()
+
+
+def test_a_crews_entries_are_a_workers_only_while_they_were_in_it():
+    worker, market, harbour = make_worker(), make_crew(), make_crew("Harbour")
+    own, viewer = make_login("worker", worker=worker), make_login("viewer")
+    Membership.objects.update(last_day=date(2026, 6, 1))
+    Membership.objects.create(worker=worker, crew=harbour, first_day=date(2026, 6, 2))
+    for hour in (23, 24):
+        with patch("django.utils.timezone.now", return_value=at(hour)):
+            for crew in (market, harbour):
+                AuditEntry.record(viewer, "view", f"{crew} at {hour}", crews=[crew.pk])
+    AuditEntry.record(None, "export", "theirs", worker=worker)
+    AuditEntry.record(own, "view", "by themselves", worker=worker)
+    AuditEntry.record(viewer, "view", "a colleague", worker=make_worker("002", harbour), crews=[harbour.pk])
+    assert [entry.detail for entry in log.read_all(log.by_others(worker))] == [
+        "theirs",
+        "Harbour at 24",
+        "Market at 23",
+    ]
+
+
+def test_pages_skip_and_repeat_nothing_when_entries_share_a_moment():
+    crews = [make_crew(name).pk for name in "ABC"]
+    with patch("django.utils.timezone.now", return_value=at(6)):
+        for number in range(5):
+            AuditEntry.record(None, "view", str(number), crews=crews)
+    first = log.page_after([log.everything()], size=3)
+    second = log.page_after([log.everything()], first[-1], size=3)
+    assert [entry.detail for entry in first + second] == list("43210")

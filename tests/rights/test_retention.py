@@ -1,0 +1,124 @@
+from datetime import timedelta
+from pathlib import Path
+
+import pytest
+from django.utils import timezone
+
+from fleet.clock import DAY
+from fleet.models import Worker
+from registry.models import Activity
+from rights import disputes, expiry, retention
+from rights.models import Dispute
+from sanitation_site.demo import simulator
+from tests.factories import LONG_AGO, MONDAY, at, make_login, make_roster, make_worker, record, work_off
+from timelines import corrections
+from timelines.models import Block, Day, Shift
+from timelines.models.corrections import Correction
+from training import reprocessing
+from training.models import Label
+from uploads import samples
+from uploads.models import Upload
+from uploads.packing import repack
+
+
+@pytest.fixture
+def admin(db):
+    return make_login("admin", admin=True)
+
+
+@pytest.fixture
+def worker(active_model, admin, settings, tmp_path):
+    """With one shift long ago, which is labelled and corrected, and one an hour ago."""
+    settings.MEDIA_ROOT = tmp_path
+    worker, walk = make_worker(), Activity.objects.get(name="walk")
+    record(worker.watch, at(6), ("walk", 60))
+    record(worker.watch, timezone.now() - timedelta(hours=1), ("walk", 1))
+    work_off()
+    corrections.correct(admin, worker, at(6), at(6, 0, 10), walk, "Seen")
+    Label.objects.create(worker=worker, start=at(6), end=at(6, 1), activity=walk)
+    return worker
+
+
+def counts():
+    return [model.objects.count() for model in (Upload, Shift, Correction, Label)]
+
+
+def keep(admin, samples_days, results_days):
+    retention.choose(admin, samples_days, results_days)
+    assert not expiry.expire()
+
+
+def test_nothing_is_deleted_until_an_admin_chooses_and_for_ever_is_a_choice(worker, admin):
+    retention.preview(1, 1)
+    expiry.expire()
+    assert (retention.is_chosen(), counts()) == (False, [2, 2, 1, 1])
+    keep(admin, None, None)
+    assert (retention.is_chosen(), counts()) == (True, [2, 2, 1, 1])
+
+
+@pytest.mark.parametrize(
+    ("periods", "left"), [((30, None), [1, 2, 1, 1]), ((None, 30), [2, 1, 0, 1]), ((1, 1), [1, 1, 0, 0])]
+)
+def test_what_goes_is_what_the_preview_said(worker, admin, tmp_path, periods, left):
+    preview, before = retention.preview(*periods), counts()
+    keep(admin, *periods)
+    assert counts() == left
+    gone = [was - now for was, now in zip(before, left, strict=True)]
+    assert [preview.uploads, preview.shifts, preview.corrections, preview.labels] == gone
+    assert preview.idle_labels == (periods == (30, None))
+    assert len([path for path in Path(tmp_path).rglob("*") if path.is_file()]) == left[0]
+
+
+def test_results_outlive_their_samples_through_a_new_summary_and_reprocessing(worker, admin):
+    recorded = Shift.objects.first().recorded
+    keep(admin, 30, None)
+    Block.objects.update(version=None)
+    reprocessing.begin(MONDAY, MONDAY)
+    reprocessing.feed()
+    Day.objects.mark_stale()
+    work_off()
+    assert Shift.objects.first().recorded == recorded
+
+
+def test_samples_that_wait_for_recognition_or_for_a_clock_stay_even_in_a_shared_file(worker, admin):
+    waiting = record(worker.watch, at(9), ("walk", 10))
+    misdated = samples.store(worker.watch, "reset", simulator.perform([("walk", 10)], 1000).recording)
+    repack(Upload.objects.during(at(0), at(24)))
+    assert retention.preview(30, 30).held_uploads == 1
+    keep(admin, 30, 30)
+    assert set(Upload.objects.filter(end__lt=at(24))) == {waiting, misdated}
+    waiting.refresh_from_db()
+    assert (len(samples.read(waiting)), waiting.position) == (waiting.samples, 0)
+
+
+def test_expired_shifts_come_back_neither_by_a_roster_nor_by_a_late_upload_nor_by_a_longer_period(worker, admin):
+    Worker.objects.update(enrolled=LONG_AGO)
+    keep(admin, None, 30)
+    assert not Block.objects.filter(start__lt=at(24).timestamp()).exists()
+    keep(admin, None, None)
+    make_roster(worker, ("06:00", "14:00"), first_day=MONDAY - DAY, last_day=MONDAY - DAY)
+    record(worker.watch, at(7), ("walk", 10))
+    work_off()
+    assert not Day.objects.filter(date__lte=MONDAY).exists()
+
+
+def test_the_day_of_an_open_dispute_stays_until_it_is_decided(worker, admin):
+    own, day = make_login("worker", worker=worker), worker.days.get(date=MONDAY)
+    dispute = disputes.open_dispute(own, day, at(6), at(6, 1), Activity.objects.get(name="sweep"), "I swept")
+    recorded = Shift.objects.first().recorded
+    keep(admin, 30, 30)
+    Day.objects.mark_stale()
+    work_off()
+    assert (counts()[:3], Shift.objects.first().recorded) == ([2, 2, 1], recorded)
+    disputes.reject(admin, dispute, "You walked")
+    expiry.expire()
+    assert (counts(), Dispute.objects.count()) == ([1, 1, 0, 0], 0)
+
+
+def test_a_turn_that_runs_out_of_time_is_carried_on_by_the_next(worker, admin):
+    retention.choose(admin, 30, 30)
+    turns = 1
+    while expiry.expire(for_s=0):
+        turns += 1
+    assert turns > 1
+    assert counts() == [1, 1, 0, 0]
