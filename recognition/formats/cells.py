@@ -56,7 +56,7 @@ def check_no_thousands_marks(values: NDArray[np.float64]) -> None:
     """Among whole thousandths of g, `1,003` was read as 1.003."""
     if not (abs(values[:100]) > 40).any():
         return
-    fractions = abs(values[abs(values - np.rint(values)) > 0])
+    fractions = abs(values[(values != np.rint(values)) & np.isfinite(values)])
     if len(fractions) and fractions.min() > 1 and fractions.max() < 33:
         raise Refusal(f"Values such as {fractions[0]:.3f} have a thousands separator: save the file without it.")
 

@@ -100,5 +100,5 @@ def compact(column: NDArray[Integer], keep: NDArray[np.bool_]) -> NDArray[Intege
 
 
 def median_step(times: Times) -> float:
-    stride = 1 + len(times) // 500_000
+    stride = len(times) // 50_000 | 1
     return float(np.median(times[1::stride] - times[:-1:stride])) if len(times) > 1 else 0

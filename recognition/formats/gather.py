@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -14,6 +13,7 @@ from recognition.formats.limits import check_samples
 from recognition.formats.signal import NO_TIME, Signal, Times
 from recognition.recording import MICROS, to_mg
 
+Rows = slice | NDArray[np.bool_]
 NO_SAMPLES = "The file holds no samples."
 
 
@@ -34,11 +34,11 @@ class Columns:
     def __init__(self) -> None:
         self.times, self.mg, self.labels = bytearray(), bytearray(), bytearray()
 
-    def add(self, rows: Any, times: Times, mg: NDArray[np.int16], labels: NDArray[np.int16] | None) -> None:
-        self.times += times[rows].tobytes()
-        self.mg += mg[rows].tobytes()
+    def add(self, rows: Rows, times: Times, mg: NDArray[np.int16], labels: NDArray[np.int16] | None) -> None:
+        self.times += times[rows].data
+        self.mg += np.ascontiguousarray(mg[rows]).data
         if labels is not None:
-            self.labels += labels[rows].tobytes()
+            self.labels += labels[rows].data
 
     def samples(self, person: str, activities: list[str]) -> Samples:
         times, mg = np.frombuffer(self.times, np.int64), np.frombuffer(self.mg, np.int16).reshape(-1, 3)
@@ -54,8 +54,8 @@ def gather(signal: Signal) -> list[Samples]:
         times = piece.times if piece.times is not None else row_times(signal, count, len(values))
         count += len(values)
         check_samples(count)
-        whole: Any = slice(None)
-        if not ((abs(values) < 1e9).all() and (times != NO_TIME).all()):
+        whole: Rows = slice(None)
+        if not (values.min(initial=0) > -1e9 and values.max(initial=0) < 1e9 and times.min(initial=0) > NO_TIME):
             whole = (abs(values) < 1e9).all(axis=1) & (times != NO_TIME)
             times, values = times[whole], values[whole]
         if not len(values):

@@ -18,6 +18,7 @@ from recognition.formats.text import TextTable
 from recognition.formats.times import time_column
 
 PAGE = b"Recorded Data"
+SOUND_PAGE = re.compile(PAGE + rb"\r?\n(?:[ -9;-~]{0,80}:[ -~]{0,80}\r?\n){8}[0-9A-Fa-f]{1,3600}(?:\r?\n|\Z)")
 
 
 def with_header(signal: Signal, head: bytes) -> Signal:
@@ -50,12 +51,13 @@ def read_geneactiv_bin(source: Source) -> Signal:
 def pieces(source: Source, header: bytes) -> Iterator[Piece]:
     # actfast wants UTF-8 notes, and reserves memory for as many pages as the header claims.
     safe = re.sub(rb"(?<=Number of Pages:)[^\r\n]*", b"1", header.decode(errors="replace").encode())
-    for series in read_parts(safe, whole_pages(source, len(header))):
+    for series in read_parts(safe, sound_pages(source, len(header))):
         samples = series["high_frequency"]
         yield Piece(samples["datetime"] // 1000, samples["acceleration"].astype(np.float64))
 
 
-def whole_pages(source: Source, skip: int) -> Iterator[bytes]:
+def sound_pages(source: Source, skip: int) -> Iterator[bytes]:
+    """A damaged page is left out, and leaves a gap. actfast would lose its place there."""
     rest = b""
     for chunk in source.chunks(skip):
         data = rest + chunk
@@ -63,5 +65,5 @@ def whole_pages(source: Source, skip: int) -> Iterator[bytes]:
         rest = data[last:]
         if len(rest) > CHUNK_BYTES:
             raise Refusal("This GENEActiv file is damaged: a page has no end.")
-        yield data[:last]
-    yield rest
+        yield b"".join(SOUND_PAGE.findall(data, 0, last))
+    yield b"".join(SOUND_PAGE.findall(rest))

@@ -12,8 +12,9 @@ NO_GRAVITY = "The signal has no gravity in it"
 NEEDED = "Raw acceleration, with gravity, is needed"
 
 
-def magnitudes(values: NDArray[np.int16] | NDArray[np.float64], most: int = 500_000) -> NDArray[np.float64]:
-    lengths: NDArray[np.float64] = np.linalg.norm(values[:: 1 + len(values) // most].astype(np.float64), axis=1)
+def magnitudes(values: NDArray[np.int16] | NDArray[np.float64], most: int = 250_000) -> NDArray[np.float64]:
+    some = values[:: 1 + len(values) // most].astype(np.float64)
+    lengths: NDArray[np.float64] = np.sqrt(np.einsum("ij,ij->i", some, some))
     return lengths
 
 
@@ -32,7 +33,7 @@ def check_gravity(mg: NDArray[np.int16], seconds: float) -> None:
 
     A short piece is refused only if its unit is plainly wrong. Rows of zeros mean no data, and are not judged.
     """
-    lengths = magnitudes(mg) / 1000
+    lengths = magnitudes(mg, 20_000) / 1000
     lengths = lengths[lengths > 0]
     if len(lengths) < 5:
         return
@@ -41,7 +42,9 @@ def check_gravity(mg: NDArray[np.int16], seconds: float) -> None:
     if median < lowest:
         raise Refusal(f"{NO_GRAVITY}, or its unit is wrong: the median magnitude is {median:.2g} g. {NEEDED}.")
     if median > highest:
-        raise Refusal(f"The median magnitude is {median:.3g} g, not near 1 g: the unit is wrong, or the sensor is.")
+        raise Refusal(
+            f"The median magnitude is {median:.3g} g, not near 1 g: if this is acceleration, give its --unit."
+        )
 
 
 def check_steady_gravity(mg: NDArray[np.int16], rate_hz: float) -> None:
@@ -54,7 +57,7 @@ def check_steady_gravity(mg: NDArray[np.int16], rate_hz: float) -> None:
     if steady < 0.55:
         raise Refusal(f"{NO_GRAVITY}: it looks like linear acceleration or a gyroscope. {NEEDED}.")
     if steady > 1.9:
-        raise Refusal(f"Gravity reads {steady:.2g} g, not near 1 g: the unit is wrong, or the sensor is.")
+        raise Refusal(f"Gravity reads {steady:.2g} g, not near 1 g: if this is acceleration, give its --unit.")
 
 
 def check_not_gravity_alone(mg: NDArray[np.int16]) -> None:

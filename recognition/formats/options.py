@@ -28,6 +28,8 @@ class ReadOptions:
             checked_rate(self.rate_hz)
         if self.unit and self.unit not in MG_PER_UNIT:
             raise Refusal(f"Unknown unit {self.unit!r}: use one of {', '.join(MG_PER_UNIT)}.")
+        if self.date_order and self.date_order not in ("dmy", "mdy"):
+            raise Refusal(f"Unknown date order {self.date_order!r}: use dmy or mdy.")
         _ = self.zone
 
     @property

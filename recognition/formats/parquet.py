@@ -42,7 +42,7 @@ class ParquetTable:
             raise Refusal(NO_SAMPLES)
         self.first_rows = first.columns
 
-    def batches(self, columns: list[int]) -> Iterator[Batch]:
+    def batches(self, columns: list[int], decimals: list[int]) -> Iterator[Batch]:
         names = [self.stored_names[index] for index in columns]
         for batch in self.file.iter_batches(BATCH_ROWS, columns=names, use_threads=False):
             yield partial(dict, zip(columns, batch.columns, strict=True))

@@ -16,6 +16,7 @@ from recognition.recording import Recording
 
 # The watch's streams that have gravity in them, best first. The others are the phone's, or other sensors.
 WATCH_STREAMS = ("wristmotion", "watchtotalacceleration", "watchaccelerometeruncalibrated")
+USUAL_RATE_HZ = 100
 
 
 def read_push(message: dict[str, Any]) -> Recording | None:
@@ -62,7 +63,8 @@ def push_signal(messages: list[Any]) -> Signal | None:
     if not usable.any():
         return None
     unit = METRIC if name == "watchtotalacceleration" else likeliest_unit(yardstick[usable], (G, METRIC))
-    return Signal("sensorlogger-push", [Piece(times, values)], "utc", (unit,))
+    rate_hz = USUAL_RATE_HZ if times.min() == times.max() else None  # only to spread them by
+    return Signal("sensorlogger-push", [Piece(times, values)], "utc", (unit,), rate_hz)
 
 
 def vectors(entries: list[Any], keys: tuple[str, str, str]) -> NDArray[np.float64]:

@@ -32,7 +32,8 @@ class Table(Protocol):
     names: list[str]
     first_rows: list[pa.Array]
 
-    def batches(self, columns: list[int]) -> Iterator[Batch]: ...
+    def batches(self, columns: list[int], decimals: list[int]) -> Iterator[Batch]:
+        """`decimals` are those of the columns that may come ready as floats."""
 
 
 @dataclass(frozen=True)
@@ -61,8 +62,9 @@ def named_layout(format: str, table: Table, options: ReadOptions) -> Layout:
 
 def read_table(table: Table, layout: Layout, options: ReadOptions) -> Signal:
     time = layout.time
-    used = {*layout.axes, *(layout.gravity or ()), *(time.columns if time else ()), layout.label, layout.person}
-    batches = table.batches(sorted(index for index in used if index is not None))
+    decimals = [*layout.axes, *(layout.gravity or ())]
+    used = {*decimals, *(time.columns if time else ()), layout.label, layout.person}
+    batches = table.batches(sorted(index for index in used if index is not None), decimals)
     units = (MG_PER_UNIT[options.unit],) if options.unit else layout.units
     rate_hz = layout.rate_hz or (None if time else options.rate_hz)
     return Signal(layout.format, pieces(batches, layout), time.clock if time else "none", units, rate_hz)

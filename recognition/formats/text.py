@@ -49,12 +49,12 @@ class TextTable:
         self.names = names + [""] * (self.width - len(names))
         rows = source.head[self.offset :]
         whole_rows = rows[: row_end(rows)] or rows
-        self.first_rows = list(self.parse(whole_rows, list(range(self.width))).values()) if self.first_cells else []
+        self.first_rows = list(self.parse(whole_rows, list(range(self.width)), []).values()) if self.first_cells else []
 
     def after_first_row(self) -> "TextTable":
         return TextTable(self.source, skip=len(self.preamble) + 1)
 
-    def batches(self, columns: list[int]) -> Iterator[Batch]:
+    def batches(self, columns: list[int], decimals: list[int]) -> Iterator[Batch]:
         rest = b""
         for chunk in self.source.chunks(self.offset):
             block = rest + chunk
@@ -62,13 +62,14 @@ class TextTable:
             rest = block[end:]
             if len(rest) > MAX_ROW_BYTES:
                 raise Refusal(f"A row is longer than the limit of {MAX_ROW_BYTES:,} bytes.")
-            yield partial(self.parse, memoryview(block)[:end], columns)
+            yield partial(self.parse, memoryview(block)[:end], columns, decimals)
         if rest:
-            yield partial(self.parse, rest, columns)
+            yield partial(self.parse, rest, columns, decimals)
 
-    def parse(self, block: bytes | memoryview, columns: list[int]) -> dict[int, pa.Array]:
+    def parse(self, block: bytes | memoryview, columns: list[int], decimals: list[int]) -> dict[int, pa.Array]:
+        """Each way is slower than the one before, and takes more: clean numbers, any cells, rows of any length."""
         names = [str(index) for index in range(self.width)]
-        unnamed = list(range(self.filled_width, self.width))
+        unnamed = range(self.filled_width, self.width)
         try:
             table = arrow_csv.read_csv(
                 pa.BufferReader(block),
@@ -76,17 +77,19 @@ class TextTable:
                 arrow_csv.ParseOptions(delimiter=self.separator),
                 arrow_csv.ConvertOptions(
                     include_columns=[names[index] for index in sorted({*columns, *unnamed})],
-                    column_types=dict.fromkeys(names, pa.string()),
+                    column_types={name: pa.float64() if int(name) in decimals else pa.string() for name in names},
+                    decimal_point="," if "," in "".join(self.first_cells) and self.separator != "," else ".",
                     check_utf8=False,
                     null_values=[""],
                     strings_can_be_null=True,
                 ),
             )
         except pa.ArrowInvalid:
+            return self.parse(block, columns, []) if decimals else self.parse_ragged(bytes(block), columns)
+        if any(table[name].null_count < len(table) for name in names[self.filled_width :]):
             return self.parse_ragged(bytes(block), columns)
-        if any(table[names[index]].null_count < len(table) for index in unnamed):
-            return self.parse_ragged(bytes(block), columns)
-        return {index: table[names[index]].combine_chunks() for index in columns}
+        whole = table.combine_chunks()
+        return {index: whole[names[index]].chunk(0) for index in columns}
 
     def parse_ragged(self, block: bytes, columns: list[int]) -> dict[int, pa.Array]:
         """Short rows are padded: a note below the table, a last row cut off, a label left out."""
