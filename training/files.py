@@ -4,15 +4,14 @@ import hashlib
 import shutil
 from pathlib import Path, PurePath
 from tempfile import TemporaryDirectory
+from uuid import uuid4
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.utils.translation import gettext as _
 
 from fleet.models import Worker
 from recognition.bouts import STATE_NAMES
-from recognition.errors import Refusal
 from recognition.recording import Label, LabelledRecording
 from registry.activities import activities_named, legend
 from training import tallies
@@ -22,21 +21,15 @@ from uploads import codec
 
 
 def import_file(run: Run, turn: Turn) -> None:
-    from recognition.formats import ReadOptions, read_people
+    from recognition.datasets import load_file
+    from recognition.formats import ReadOptions
 
     with TemporaryDirectory() as folder, run.file.open() as stored:
-        path = Path(folder, "upload")
+        path = Path(folder, "The file")  # as refusals call it; the page shows its name beside them
         with path.open("wb") as copy:
             shutil.copyfileobj(stored, copy)
-        readings = [reading for reading in read_people(path, ReadOptions(**run.options)) if reading.labels]
-    if not readings:
-        raise Refusal(_("The file has no labels: it needs a column named “label” that holds each row's activity."))
-    stem = PurePath(run.name.removesuffix(".gz")).stem
-    dataset = [LabelledRecording(each.person or stem, each.recording, _in_site_words(each.labels)) for each in readings]
-    _add_activities(dataset)
-    for done, item in enumerate(dataset):
-        turn.report(done / len(dataset))
-        _keep(run.name, item)
+        dataset = load_file(path, None, ReadOptions(**run.options))
+    _keep_all(run, turn, dataset)
 
 
 def download_public(run: Run, turn: Turn) -> None:
@@ -44,11 +37,8 @@ def download_public(run: Run, turn: Turn) -> None:
     from recognition.datasets import load_dataset
 
     with TemporaryDirectory() as folder:
-        dataset = load_dataset(sanitation.download(Path(folder)))
-    turn.report(1)
-    _add_activities(dataset)
-    for item in dataset:
-        _keep(run.name, item, public=True)
+        dataset = load_dataset(sanitation.download(Path(folder), sanitation.URL))
+    _keep_all(run, turn, dataset)
 
 
 def remove_files(person: Person) -> None:
@@ -68,27 +58,33 @@ def _in_site_words(labels: list[Label]) -> list[Label]:
     ]
 
 
-def _add_activities(dataset: list[LabelledRecording]) -> None:
+def _keep_all(run: Run, turn: Turn, dataset: list[LabelledRecording]) -> None:
     from recognition.model import check_labels
+    from recognition.sanitation import SAMPLES
 
+    stem = PurePath(run.name.removesuffix(".gz")).stem
+    dataset = [LabelledRecording(item.person or stem, item.recording, _in_site_words(item.labels)) for item in dataset]
     names = {label.activity for item in dataset for label in item.labels}
     check_labels(sorted(names | {state.name for state in legend().values() if state.kind}))
     activities_named(sorted(names))
+    for done, item in enumerate(dataset):
+        turn.report(done / len(dataset))
+        # A site without internet imports the public dataset as a file. It is none of their workers all the same.
+        looks_public = names == SAMPLES.keys() and len(item.recording) == sum(SAMPLES.values())
+        _keep(run.name, item, public=looks_public or run.kind == Run.Kind.DOWNLOAD)
 
 
-def _keep(name: str, item: LabelledRecording, *, public: bool = False) -> None:
+def _keep(name: str, item: LabelledRecording, *, public: bool) -> None:
     """The same samples again replace their labels, whatever the file is called now."""
     digest = hashlib.sha256(item.recording.mg.tobytes()).hexdigest()[:32]
-    if file := LabelledFile.objects.filter(digest=digest).first():
-        file.labels = item.labels
-    else:
-        stored = default_storage.save(f"labelled/{digest}", ContentFile(codec.encode(item.recording)))
-        file = LabelledFile(name=name, digest=digest, samples=stored, labels=item.labels)
+    stored = default_storage.save(f"labelled/{uuid4().hex}", ContentFile(codec.encode(item.recording)))
     with transaction.atomic():
-        if not file.pk:
-            file.person = _person((item.person or name)[:200], digest, public)
-        file.save()
-    tallies.recount(file.person)
+        former = LabelledFile.objects.filter(digest=digest).first()
+        person = former.person if former else _person((item.person or name)[:200], digest, public)
+        if former:  # its times may differ too, if it was read at another rate
+            former.delete()
+        person.files.create(name=name, digest=digest, samples=stored, labels=item.labels)
+    tallies.recount(person)
 
 
 def _person(name: str, digest: str, public: bool) -> Person:

@@ -8,10 +8,12 @@ from recognition.recording import MICROS, LabelledRecording
 MOST_REPEATS = 4
 
 
-def weighted(labelled: list[LabelledRecording], corrected: list[LabelledRecording]) -> list[LabelledRecording]:
+def weighted(
+    labelled: list[LabelledRecording], corrected: list[LabelledRecording], most_repeats: int = MOST_REPEATS
+) -> list[LabelledRecording]:
     """Corrections are few and show where the model is wrong, so they are repeated, up to the weight of the labels."""
     room = seconds_by_activity(labelled).total() // max(seconds_by_activity(corrected).total(), 1)
-    return labelled + corrected * max(min(room, MOST_REPEATS), 1)
+    return labelled + corrected * max(min(room, most_repeats), 1)
 
 
 def seconds_by_activity(dataset: Iterable[LabelledRecording]) -> Counter[str]:

@@ -5,7 +5,8 @@ const SAVE_EVERY_S = 15, LONGEST_UNSEEN_S = 15 * 60;
 const page = document.getElementById("walk"), status = document.getElementById("now");
 const [stop, undo, lapsed] = ["stop", "undo", "lapsed"].map((id) => document.getElementById(id));
 const choices = [...page.querySelectorAll("[data-activity]")];
-const skew = page.dataset.now - performance.timeOrigin - performance.getEntriesByType("navigation")[0].responseStart;
+const sinceAnswer = performance.now() - (performance.getEntriesByType("navigation")[0]?.responseStart ?? performance.now());
+const skew = Number(page.dataset.now) + sinceAnswer - Date.now();
 const now = () => Math.round((Date.now() + skew) / 1000);
 
 const taps = []; // {start, button}; no button means Stop

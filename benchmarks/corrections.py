@@ -1,0 +1,95 @@
+"""How much do a new worker's corrections improve that worker's other bouts, and what do they cost other workers?
+
+python -m benchmarks.corrections DATA/wisdm-short [--tune] [--minutes 5 15] [--repeats 4]
+
+Half of the unseen people are the new workers, all corrected at once, and the rest are the other workers. A supervisor
+reads the first half of each new worker's recording and corrects whole bouts, the most wrong first, until the minutes
+are spent. The second half is never corrected, and only it is scored. One training, and one more for each setting.
+"""
+
+import argparse
+import time
+from dataclasses import replace
+from itertools import product
+from pathlib import Path
+
+import numpy as np
+
+from recognition.datasets import load_dataset
+from recognition.evaluation import evaluate
+from recognition.model import Model
+from recognition.pipeline import recognise
+from recognition.recording import MICROS, Label, LabelledRecording
+from recognition.training import train
+from training.weighting import MOST_REPEATS, weighted
+
+UNSEEN_WHEN_TUNING = 10
+
+
+def halves(person: LabelledRecording) -> tuple[LabelledRecording, LabelledRecording]:
+    """They share no sample, not even as context."""
+    middle = person.labels[len(person.labels) // 2].start
+    earlier, later = (person.recording.between(*span) for span in ((0, middle / MICROS), (middle / MICROS, 2**40)))
+    return (
+        LabelledRecording(person.person, earlier, [label for label in person.labels if label.start < middle]),
+        LabelledRecording(person.person, later, [label for label in person.labels if label.start >= middle]),
+    )
+
+
+def corrections(read: LabelledRecording, model: Model, minutes: float) -> LabelledRecording:
+    bouts = recognise(read.recording, model)
+
+    def share_right(label: Label) -> float:
+        start, end = label.start / MICROS, label.end / MICROS
+        agreeing = (bout for bout in bouts if bout.activity >= 0 and model.labels[bout.activity] == label.activity)
+        return sum(max(min(end, bout.end) - max(start, bout.start), 0) for bout in agreeing) / (end - start)
+
+    made, left = [], round(minutes * 60 * MICROS)
+    for label in sorted(read.labels, key=share_right):
+        if left > 0:
+            made.append(label._replace(end=min(label.end, label.start + left)))
+            left -= label.end - label.start
+    return replace(read, labels=sorted(made))
+
+
+def errors(people: list[LabelledRecording], model: Model) -> list[float]:
+    """Each person's share of seconds with a wrong answer or none."""
+    return [1 - evaluate([person], model)["accuracy"] for person in people]
+
+
+def change(before: list[float], after: list[float]) -> str:
+    better = sum(new < old for old, new in zip(before, after, strict=True))
+    return f"{np.mean(after):.1%} ({np.mean(after) / np.mean(before) - 1:+.0%}; {better} of {len(after)} better)"
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("dataset", type=Path, help="a folder with train/ and test/")
+    parser.add_argument("--tune", action="store_true", help="take the unseen people from train/, to choose settings")
+    parser.add_argument("--minutes", type=float, nargs="+", default=[5, 15])
+    parser.add_argument("--repeats", type=int, nargs="+", default=[MOST_REPEATS])
+    parser.add_argument("--threads", type=int, default=1)
+    options = parser.parse_args()
+    known = load_dataset(options.dataset / "train")
+    if options.tune:
+        known, unseen = known[:-UNSEEN_WHEN_TUNING], known[-UNSEEN_WHEN_TUNING:]
+    else:
+        unseen = load_dataset(options.dataset / "test")
+    read, scored = map(list, zip(*map(halves, unseen[::2]), strict=True))
+    others = unseen[1::2]
+    print(f"{len(known)} people to train on, {len(scored)} new workers, {len(others)} other workers\n")
+    print("| Corrections each | Repeats | Error on the new workers' other bouts | Error on other workers |")
+    print("|---|---|---|---|")
+    first = train(known, threads=options.threads)
+    own, their = errors(scored, first), errors(others, first)
+    print(f"| none | | {np.mean(own):.1%} | {np.mean(their):.1%} |", flush=True)
+    for minutes, repeats in product(options.minutes, options.repeats):
+        made = [corrections(half, first, minutes) for half in read]
+        model = train(weighted(known, made, repeats), threads=options.threads)
+        changes = change(own, errors(scored, model)), change(their, errors(others, model))
+        print(f"| {minutes:g} min | {repeats} | {changes[0]} | {changes[1]} |", flush=True)
+    print(f"\n{time.process_time():.0f} CPU seconds")
+
+
+if __name__ == "__main__":
+    main()

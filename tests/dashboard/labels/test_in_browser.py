@@ -1,0 +1,72 @@
+import pytest
+from django.utils import timezone
+from playwright.sync_api import expect
+
+from fleet.clock import to_second
+from registry.activities import DEFAULTS, activities_named
+from tests.factories import at, make_crew, make_login, make_roster, make_worker, record, work_off
+from tests.sites import eventually
+from timelines.models import Shift
+from training.models import Label
+
+
+@pytest.fixture
+def worker(transactional_db):
+    activities_named(DEFAULTS)
+    make_login("supervisor", supervises=[make_crew()])
+    return make_worker()
+
+
+def labels(since):
+    rows = Label.objects.order_by("start")
+    return [(to_second(row.start) - since, to_second(row.end) - since, row.activity.name) for row in rows]
+
+
+def test_dragging_and_a_key_make_a_label_and_undo_brings_back_what_it_covered(worker, live_server, visit):
+    make_roster(worker, ("06:00", "06:04"))
+    record(worker.watch, at(6), ("walk", 120), ("sweep", 120))
+    work_off()
+    visitor, six = visit(live_server, "supervisor"), to_second(at(6))
+    page = visitor.page
+    page.goto(f"/labels/shifts/{Shift.objects.earliest('start').pk}/")
+    box = page.locator("#signal[data-loaded]").bounding_box()
+
+    def drag(start, end):
+        for second, button in ((start, page.mouse.down), (end, page.mouse.up)):
+            page.mouse.move(box["x"] + 52 + (box["width"] - 52) * second / 240, box["y"] + 150)
+            button()
+
+    drag(10, 200)
+    page.keyboard.press("5")
+    drag(230, 120)
+    page.get_by_role("button", name="Sweeping, small broom").click()
+    eventually(lambda: labels(six) == [(10, 120, "walk"), (120, 230, "sweep")], 30)
+    page.keyboard.press("Control+z")
+    eventually(lambda: labels(six) == [(10, 120, "walk"), (120, 200, "walk")], 30)
+
+    for key in ["+", "[", "ArrowRight", "]", "Delete"]:  # with no mouse
+        page.keyboard.press(key)
+    eventually(lambda: labels(six) == [(10, 120, "walk"), (126, 200, "walk")], 30)
+    expect(page.locator("#labels tbody tr")).to_have_count(2)
+    visitor.check_page()
+
+
+def test_taps_become_labels_through_a_dead_spot_and_a_wrong_phone_clock(worker, live_server, visit):
+    visitor = visit(live_server, "supervisor", width=375)
+    page = visitor.page
+    page.clock.install(time=at(6))
+    page.goto("/labels/workers/001/walk/")
+    page.context.set_offline(True)
+    for name in ["Walking", "Running", "Undo", "Cleaning", "Stop"]:
+        page.get_by_role("button", name=name).click()
+        page.clock.fast_forward(20_000)
+    expect(page.locator("#saving")).to_contain_text("Not sent yet")
+    visitor.check_page()
+    page.context.set_offline(False)
+    expect(page.locator("#saving")).to_have_text("Saved", timeout=30_000)
+    visitor.problems[:] = [problem for problem in visitor.problems if "INTERNET_DISCONNECTED" not in problem]
+    walking, cleaning = labels(to_second(timezone.now()))
+    assert (walking[2], cleaning[2], walking[1]) == ("walk", "clean", cleaning[0])
+    assert -60 < walking[0] <= 1
+    assert walking[1] - walking[0] >= 60
+    assert 20 <= cleaning[1] - cleaning[0] < 40

@@ -1,0 +1,98 @@
+from collections import Counter
+
+import pytest
+from django.utils import timezone
+
+from fleet.clock import to_second
+from recognition.errors import Refusal
+from tests.factories import at, make_crew, make_login, make_roster, make_worker, record, work_off
+from tests.training.helpers import activity, correct, label
+from training import tallies
+from training.dataset import training_set
+from training.labelling import Stretch, labels_between, replace_labels
+from training.material import material_of
+from training.models import Label, Person
+from training.weighting import MOST_REPEATS, seconds_by_activity
+from uploads.models import Upload
+
+pytestmark = pytest.mark.django_db
+
+
+def found(worker):
+    material = material_of(Person.objects.get_or_create(worker=worker)[0])
+    return seconds_by_activity(material.labelled), seconds_by_activity(material.corrected), material.missing_s
+
+
+def test_a_label_meets_samples_that_arrive_later_and_loses_those_that_expire():
+    worker = make_worker()
+    label(worker, at(6), at(6, 2), "walk")
+    assert found(worker) == ({}, {}, 120)
+    record(worker.watch, at(6), ("walk", 90))
+    assert found(worker) == ({"walk": 90}, {}, 30)
+    Upload.objects.all().delete()
+    assert found(worker) == ({}, {}, 120)
+
+
+def test_the_newest_word_on_a_second_holds_and_a_withdrawn_correction_is_no_word():
+    worker = make_worker()
+    record(worker.watch, at(6), ("walk", 120))
+    label(worker, at(6), at(6, 2), "walk")
+    correction = correct(worker, at(6, 0, 30), at(6, 1, 30), "sweep")
+    label(worker, at(6, 1, 20), at(6, 1, 30), "run")
+    assert found(worker) == ({"walk": 60, "run": 10}, {"sweep": 50}, 0)
+    correction.withdrawn = timezone.now()
+    correction.save()
+    assert found(worker) == ({"walk": 110, "run": 10}, {}, 0)
+
+
+def test_a_correction_over_a_watch_that_was_not_worn_teaches_nothing(active_model):
+    worker = make_worker()
+    record(worker.watch, at(6), ("walk", 60), ("table", 3000))
+    work_off()
+    correct(worker, at(6, 10), at(6, 20), "sweep")
+    assert found(worker) == ({}, {}, 600)
+
+
+def test_samples_outside_the_roster_teach_nothing():
+    worker = make_worker()
+    make_roster(worker, ("06:01", "14:00"))
+    record(worker.watch, at(6), ("walk", 120))
+    label(worker, at(6), at(6, 2), "walk")
+    assert found(worker) == ({"walk": 60}, {}, 60)
+
+
+def test_corrections_are_repeated_in_training_and_a_stray_activity_is_left_out():
+    worker, other = make_worker("001"), make_worker("002")
+    record(worker.watch, at(6), ("walk", 100), ("sweep", 100))
+    record(other.watch, at(6), ("sweep", 60))
+    label(worker, at(6), at(6, 1, 40), "walk")
+    label(worker, at(6, 1, 40), at(6, 3, 20), "sweep")
+    correct(other, at(6), at(6, 0, 10), "sweep")
+    correct(other, at(6, 0, 20), at(6, 0, 25), "run")
+    dataset, people, contents = training_set()
+    assert seconds_by_activity(dataset) == Counter(walk=100, sweep=100 + 10 * MOST_REPEATS)
+    assert (contents["seconds"], contents["corrected_s"]) == ({"sweep": 110, "walk": 100}, 10)
+    assert (contents["left_out"], len(people)) == (["run"], 2)
+    walking = next(each for each in tallies.stock() if each.state.name == "walk")
+    assert (walking.learn_s, walking.short_s, walking.short_people) == (100, 1100, 4)
+
+
+def test_a_new_label_cuts_into_older_ones_and_stops_at_the_end_of_the_shift():
+    worker, admin, six = make_worker(), make_login("admin", admin=True), to_second(at(6))
+    walk, sweep = activity("walk").pk, activity("sweep").pk
+    make_roster(worker, ("06:00", "06:10"))
+    replace_labels(admin, worker, six, six + 900, [Stretch(six, six + 900, walk)])
+    for _ in range(2):
+        replace_labels(admin, worker, six + 100, six + 300, [Stretch(six + 100, six + 200, sweep)])
+    assert [(start - six, end - six, what) for start, end, what in labels_between(admin, worker, six, six + 900)] == [
+        (0, 100, walk),
+        (100, 200, sweep),
+        (300, 600, walk),
+    ]
+    assert Label.objects.count() == 3
+
+
+def test_a_supervisor_cannot_label_days_in_another_crew():
+    worker, six = make_worker(), to_second(at(6))
+    with pytest.raises(Refusal, match="outside the worker's shifts"):
+        replace_labels(make_login("other", supervises=[make_crew("Harbour")]), worker, six, six + 60, [])
