@@ -20,7 +20,7 @@ PARTS = {
     "beat": (_("Clock"), _("Starts the regular work")),
     "broker": (_("Messages"), _("Tells the other parts that there is work")),
 }
-PRIORITIES = {Priority.LIVE: _("Live"), Priority.BACKLOG: _("Late or imported"), Priority.REPROCESS: _("Done again")}
+PRIORITIES = {Priority.LIVE: _("Live"), Priority.BACKLOG: _("Late or imported"), Priority.REPROCESS: _("Reprocessing")}
 
 
 class Part(NamedTuple):

@@ -1,0 +1,174 @@
+import os
+from datetime import UTC, timedelta
+
+import numpy as np
+import pytest
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
+from django.utils import timezone
+
+from fleet.clock import DAY, midnight, to_second
+from recognition.recording import MICROS, Recording, even_times
+from tests.factories import at, make_worker, record
+from timelines.models import Block
+from uploads import codec, files, packing, samples
+from uploads.finished_days import pack_finished_days
+from uploads.models import Calibration, Upload
+
+pytestmark = pytest.mark.django_db(transaction=True)
+
+
+@pytest.fixture(autouse=True)
+def own_folder(settings, tmp_path):
+    settings.MEDIA_ROOT = tmp_path
+
+
+@pytest.fixture
+def device():
+    device = make_worker().watch
+    for hour in (6, 7, 8):
+        record(device, at(hour), ("walk", 20))
+    return device
+
+
+def pack():
+    Upload.objects.update(received=timezone.now() - timedelta(hours=2))
+    pack_finished_days(seconds=60)
+
+
+def stored(device):
+    return {f"samples/{device.pk}/{name}" for name in default_storage.listdir(f"samples/{device.pk}")[1]}
+
+
+def contents():
+    return {upload.pk: files.stored_bytes(upload) for upload in Upload.objects.all()}
+
+
+def test_each_finished_day_becomes_one_file_with_the_same_samples(device):
+    record(device, at(30), ("sweep", 20))
+    before = contents()
+    pack()
+    assert len(stored(device)) == 2
+    assert contents() == before
+
+
+def test_today_a_day_that_still_receives_and_a_bad_clock_stay_loose(device):
+    pack_finished_days(seconds=60)
+    assert len(stored(device)) == 3
+    today = record(device, timezone.now(), ("walk", 20))
+    bad_clock = record(device, at(0) - 9000 * DAY, ("walk", 20))
+    pack()
+    assert set(Upload.objects.filter(packed=False)) == {today, bad_clock}
+
+
+def test_a_late_upload_joins_its_day(device):
+    pack()
+    record(device, at(5), ("sweep", 20))
+    before = contents()
+    pack()
+    assert len(stored(device)) == 1
+    assert contents() == before
+
+
+def test_a_reader_follows_an_upload_that_was_packed_after_its_row_was_read(device):
+    rows, before = list(Upload.objects.all()), contents()
+    pack()
+    assert {row.pk: files.stored_bytes(row) for row in rows} == before
+
+
+@pytest.mark.parametrize("step", ["_write", "_point_at"])
+def test_an_erasure_during_packing_leaves_none_of_its_bytes(device, monkeypatch, step):
+    erased, real = Upload.objects.earliest("start"), getattr(packing, step)
+    kept = {pk: data for pk, data in contents().items() if pk != erased.pk}
+
+    def erase_first(*arguments):
+        Upload.objects.filter(pk=erased.pk).delete()
+        files.delete_unused(device.pk, [erased.file])
+        return real(*arguments)
+
+    monkeypatch.setattr(packing, step, erase_first)
+    pack()
+    [file] = stored(device)
+    assert contents() == kept
+    assert default_storage.size(file) == sum(map(len, kept.values()))
+
+
+def test_repacking_part_of_a_file_keeps_it_for_the_rest(device):
+    pack()
+    before = contents()
+    packing.repack([Upload.objects.earliest("start")])
+    assert len(stored(device)) == 2
+    assert contents() == before
+
+
+@pytest.mark.parametrize("step", ["_point_at", "_delete_former_files"])
+def test_a_crash_loses_nothing_and_its_leftovers_are_cleared(device, monkeypatch, step):
+    before = contents()
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):  # noqa: PT012
+        patch.setattr(packing, step, lambda *arguments: exit())
+        pack()
+    assert contents() == before
+    pack()
+    files.clear_orphans(0, 1)
+    assert len(stored(device)) > 1  # too young to be sure
+    monkeypatch.setattr(files, "ORPHANED_AFTER", timedelta(0))
+    files.clear_orphans(0, 1)
+    assert len(stored(device)) == 1
+    assert contents() == before
+
+
+def test_files_from_before_this_database_are_never_cleared(device):
+    foreign = default_storage.save(f"samples/{device.pk}/older", ContentFile(b"samples"))
+    os.utime(default_storage.path(foreign), (0, to_second(timezone.now() - DAY)))
+    files.clear_orphans(0, 1)
+    assert foreign in stored(device)
+
+
+def test_a_damaged_file_holds_up_no_other_day(device):
+    os.truncate(default_storage.path(Upload.objects.earliest("start").file), 20)
+    next_day = record(device, at(30), ("sweep", 20))
+    pack()
+    assert list(Upload.objects.filter(packed=True)) == [next_day]
+    assert len(stored(device)) == 4
+
+
+def lie_on_every_side(device, start, offset):
+    sides = np.repeat(np.vstack([np.eye(3), -np.eye(3)]) * 1000 + offset, 30 * 25, axis=0).astype(np.int16)
+    samples.store(device, "test", Recording(even_times(to_second(start) * MICROS, 25, len(sides)), sides))
+
+
+def test_a_days_calibration_begins_after_every_block_that_exists():
+    device = make_worker().watch
+    lie_on_every_side(device, at(6), (30, -20, 10))
+    newest = record(device, midnight(timezone.now().date(), UTC), ("walk", 20))
+    pack()
+    [calibration] = Calibration.objects.all()
+    assert (calibration.x, calibration.y, calibration.z, calibration.start) == (30, -20, 10, newest.end)
+    assert not Block.objects.filter(start__gte=to_second(calibration.start)).exists()
+
+
+def test_a_late_old_day_does_not_replace_a_newer_days_calibration():
+    device = make_worker().watch
+    for hour, offset in [(30, 40), (6, 5)]:
+        lie_on_every_side(device, at(hour), (offset, 0, 0))
+        pack()
+    assert list(Calibration.objects.values_list("start", "x")) == [(at(48), 40)]
+
+
+def test_a_bucket_packs_reads_in_part_and_clears_as_the_disk_does(bucket, monkeypatch):
+    device = make_worker().watch
+    rows = [record(device, at(hour), ("walk", 20)) for hour in (6, 7, 8)]
+    before = contents()
+    pack()
+    default_storage.save(f"samples/{device.pk}/orphan", ContentFile(b"samples"))
+    monkeypatch.setattr(files, "ORPHANED_AFTER", -DAY)
+    monkeypatch.setattr(files, "database_made", lambda: timezone.now() - DAY)
+    files.clear_orphans(0, 1)
+    assert len(stored(device)) == 1
+
+    sent = []
+    events = default_storage.bucket.meta.client.meta.events
+    events.register("after-call.s3.GetObject", lambda parsed, **_: sent.append(parsed.get("ContentLength", 0)))
+    assert len(codec.decode(files.stored_bytes(Upload.objects.get(pk=rows[1].pk)))) == 500
+    assert sent == [rows[1].size]
+    assert {row.pk: files.stored_bytes(row) for row in rows} == before

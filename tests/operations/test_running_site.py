@@ -1,0 +1,194 @@
+"""Faults and backups, with real processes. After each fault the timeline must equal an undisturbed watch's."""
+
+import json
+import os
+import re
+import shutil
+import signal
+import subprocess
+import time
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+
+import psutil
+import pytest
+import redis
+import requests
+
+from tests.conftest import needed
+from tests.operations.stacks import Site
+from tests.sites import eventually
+
+compose_only = pytest.mark.parametrize("stack", ["compose"], indirect=True)
+serve_only = pytest.mark.parametrize("stack", ["serve"], indirect=True)
+CONTENTS = "from tests.operations.contents import print_contents; print_contents()"
+
+
+def at_once(check):
+    deadline = time.monotonic() + 120
+    while not check():
+        assert time.monotonic() < deadline
+        time.sleep(0.005)
+
+
+def kill(processes):
+    assert processes
+    for process in processes:
+        with suppress(psutil.NoSuchProcess):
+            process.kill()
+
+
+def test_killing_the_web_server_and_the_workers_in_mid_work_loses_nothing(stack, watch):
+    web, workers = stack.processes("gunicorn"), stack.processes("recognition")
+    with ThreadPoolExecutor() as pool:
+        sending = pool.submit(watch.send_all)
+        at_once(lambda: len(watch.acknowledged) >= 2)
+        kill(web)
+        assert not sending.done()
+        eventually(stack.health)
+        while True:  # until they die with work in hand
+            at_once(lambda: watch.claimed_blocks() or (sending.done() and make_stale(watch)))
+            kill(workers)
+            eventually(lambda: not any(worker.is_running() and worker.status() != "zombie" for worker in workers))  # noqa: B023
+            if watch.claimed_blocks():
+                break
+            workers = eventually(lambda: stack.restart_ended() or stack.processes("recognition"))
+    watch.assert_nothing_is_lost_or_doubled()
+
+
+def make_stale(watch):
+    done = f"device_id = {watch.device_id} AND due IS NULL"
+    watch.stack.sql(f"UPDATE timelines_block SET due = '2020-01-01 00:00:00' WHERE {done} RETURNING id")
+
+
+@serve_only
+def test_lost_and_half_written_messages_cost_only_time(stack, watch):
+    workers, broker = stack.processes("recognition"), stack.data / "broker"
+    stack.sql("UPDATE timelines_wakeup SET sent = '2999-01-01 00:00:00'")  # as if a message were on its way
+    shutil.rmtree(broker, ignore_errors=True)
+    broker.mkdir(exist_ok=True)
+    (broker / "0_empty.recognition.msg").touch()
+    (broker / "0_half.recognition.msg").write_text('{"body": "W1td')
+    watch.send_all()
+    watch.assert_nothing_is_lost_or_doubled()
+    assert stack.processes("recognition") == workers
+
+
+@compose_only
+def test_a_frozen_flushed_or_stopped_redis_holds_up_no_upload(stack, watch):
+    def upload_while_a_wakeup_is_due(number):
+        stack.sql("UPDATE timelines_wakeup SET sent = '2020-01-01' RETURNING id")
+        assert watch.post(number).ok
+
+    workers = stack.processes("recognition")
+    stack.redis.process.send_signal(signal.SIGSTOP)
+    try:
+        upload_while_a_wakeup_is_due(0)
+    finally:
+        stack.redis.process.send_signal(signal.SIGCONT)
+    upload_while_a_wakeup_is_due(1)
+    redis.Redis("127.0.0.1", stack.redis.port).flushall()
+    watch.finished_timeline()
+    stack.redis.stop()
+    try:
+        upload_while_a_wakeup_is_due(2)
+        watch.send_all()
+    finally:
+        stack.redis.start()
+    watch.assert_nothing_is_lost_or_doubled()
+    assert stack.processes("recognition") == workers
+
+
+@compose_only
+def test_every_process_outlives_a_crash_of_postgresql(stack, watch):
+    processes = stack.processes()
+    assert all(watch.post(number).ok for number in range(4))
+    stack.postgres.stop()
+    try:
+        refused = watch.post(4)
+        assert (refused.status_code, refused.json()["retry"]) == (503, True)
+        assert stack.request("GET", "/health/").status_code == 503
+    finally:
+        stack.postgres.start()
+    watch.send_all()
+    watch.assert_nothing_is_lost_or_doubled()
+    assert stack.processes() == processes
+
+
+def test_a_full_disk_refuses_uploads_until_there_is_room(stack, watch):
+    needed(os.path.ismount(stack.data), "Only root can mount the small disk that this test fills")
+    assert all(watch.post(number).ok for number in range(4))
+    ballast = stack.data / "ballast"
+    try:
+        with ballast.open("wb", buffering=0) as file, pytest.raises(OSError, match="No space left"):
+            any(file.write(bytes(2**20)) < 0 for _ in range(1000))
+        refused = watch.post(4)
+        assert (refused.status_code, refused.json()["retry"]) == (503, True)
+        assert stack.request("GET", "/health/").status_code == 503
+        time.sleep(2)  # the workers meet the full disk too
+    finally:
+        ballast.unlink()
+    watch.send_all()
+    watch.assert_nothing_is_lost_or_doubled()
+    assert len(list((stack.data / "files/samples" / str(watch.device_id)).iterdir())) == len(watch.acknowledged)
+
+
+def test_a_site_restored_from_a_backup_taken_under_load_is_whole(stack, watch, tmp_path, request):
+    """The large site goes from a disk into a bucket, and is backed up from there again."""
+    with ThreadPoolExecutor() as pool:
+        taking = pool.submit(stack.broomline, "backup", tmp_path / "backup")
+        eventually(lambda: (tmp_path / "backup").exists() or taking.done())
+        watch.send_all()
+    assert taking.result().returncode == 0, taking.result().stderr
+    watch.finished_timeline()
+    assert stack.broomline("backup", "--update", tmp_path / "backup").returncode == 0
+
+    elsewhere = {}
+    if stack.postgres:
+        elsewhere = stack.postgres.new_database("restored") | request.getfixturevalue("s3").new_bucket("restored")
+    restored = Site(tmp_path / "restored", **elsewhere)
+    done = restored.broomline("restore", tmp_path / "backup")
+    assert done.returncode == 0, done.stderr
+    contents = json.loads(stack.python(CONTENTS))
+    assert json.loads(restored.python(CONTENTS)) == contents
+    assert contents["samples"][str(watch.device_id)]
+    assert "The database is in use" in restored.broomline("restore", tmp_path / "backup").stderr
+
+    if stack.postgres:
+        assert restored.broomline("backup", tmp_path / "from the bucket").returncode == 0
+        subprocess.run(["diff", "-r", tmp_path / "backup/files", tmp_path / "from the bucket/files"], check=True)
+
+
+def test_every_part_reports_that_it_is_alive(stack):
+    eventually(lambda: stack.health() == {"database": True, "disk": True, "workers": True})
+
+
+@compose_only
+def test_the_first_admin_is_shown_in_and_the_containers_checks_pass(stack):
+    assert re.fullmatch(rf"Create the first admin at {stack.url}/welcome/\w+/\n", stack.prepared.stdout)
+    assert all((stack.log.parent / f"{name}-alive").exists() for name in ("recognition", "training", "chores", "beat"))
+    assert requests.get(f"http://127.0.0.1:{stack.port}/health/", allow_redirects=False).status_code == 200
+
+
+@compose_only
+def test_failed_logins_count_against_the_address_that_the_proxy_saw(stack):
+    def fail_login(url, username, **headers):
+        cookie = "a" * 32
+        form = {"username": username, "password": "wrong", "csrfmiddlewaretoken": cookie}
+        options = {"cookies": {"csrftoken": cookie}, "verify": stack.certificate, "allow_redirects": False}
+        requests.post(f"{url}/login/", form, headers={"Origin": stack.url, **headers}, **options)
+
+    forwarded = {"X-Forwarded-For": "127.0.0.9", "X-Forwarded-Proto": "https"}
+    fail_login(f"http://127.0.0.1:{stack.port}", "as the proxy", **forwarded)
+    fail_login(stack.url, "through the proxy", **forwarded)
+    attempts = stack.sql("SELECT username, host(ip_address) FROM axes_accessattempt ORDER BY username")
+    assert attempts == [("as the proxy", "127.0.0.9"), ("through the proxy", "127.0.0.1")]
+
+
+@compose_only
+def test_a_key_in_the_address_reaches_no_log(stack, watch):
+    kill(stack.processes("gunicorn"))
+    assert stack.request("POST", f"/api/v1/sensor-logger/?token={watch.key}", json={}).status_code == 502
+    eventually(lambda: "sensor-logger/?token=HIDDEN" in stack.proxy.log.read_text())
+    eventually(stack.health)
+    assert watch.key not in stack.proxy.log.read_text() + stack.log.read_text()
