@@ -79,4 +79,5 @@ def gather(signal: Signal) -> list[Samples]:
 def row_times(signal: Signal, first: int, count: int) -> Times:
     if not signal.rate_hz:
         raise Refusal("The samples have no times: add a time column, or give --rate in samples a second.")
-    return signal.start + np.rint(np.arange(first, first + count) * (MICROS / signal.rate_hz)).astype(np.int64)
+    offsets: Times = np.rint(np.arange(first, first + count) * (MICROS / signal.rate_hz)).astype(np.int64)
+    return signal.start + offsets

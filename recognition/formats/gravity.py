@@ -54,7 +54,9 @@ def check_steady_gravity(mg: NDArray[np.int16], rate_hz: float) -> None:
     size = math.ceil(2 * rate_hz)
     windows = mg[: len(mg) // size * size].reshape(-1, size, 3)
     steady = float(np.median(magnitudes(windows[:: 1 + len(windows) // 2000].mean(axis=1)))) / 1000
-    if steady < 0.55:
+    median = float(np.median(magnitudes(mg, 20_000))) / 1000
+    # A waving arm turns gravity so fast that much of it averages out too, but its magnitude stays near 1 g.
+    if steady < (0.2 if 0.9 < median < 1.9 else max(0.55, median / 3)):
         raise Refusal(f"{NO_GRAVITY}: it looks like linear acceleration or a gyroscope. {NEEDED}.")
     if steady > 1.9:
         raise Refusal(f"Gravity reads {steady:.2g} g, not near 1 g: if this is acceleration, give its --unit.")
@@ -63,5 +65,5 @@ def check_steady_gravity(mg: NDArray[np.int16], rate_hz: float) -> None:
 def check_not_gravity_alone(mg: NDArray[np.int16]) -> None:
     """Phone apps export their estimate of gravity under the same column names. It turns, but keeps its length."""
     some = mg[:: 1 + len(mg) // 10_000]
-    if np.ptp(magnitudes(some)) < 4 and some.std(axis=0).max() > 20:
+    if np.ptp(magnitudes(some)) < 4 and some.std(axis=0).max() > 70:
         raise Refusal(f"The signal is gravity alone, with the movement taken out. {NEEDED}.")

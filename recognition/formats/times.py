@@ -88,10 +88,10 @@ def time_column(index: int, name: str, cells: pa.Array, options: ReadOptions, or
 def number_scale(name: str, cells: pa.Array, options: ReadOptions) -> tuple[float, int, Clock]:
     """Microseconds per count, the time at count 0, and the clock. Units lie 1000 times apart, so one alone fits."""
     values = numbers(cells)
-    values = np.sort(values[np.isfinite(values)])
+    values = np.sort(values[abs(values) < 1e20])
     if not len(values):
         raise Refusal("The time column is empty.")
-    middle = values[len(values) // 2]
+    middle = float(values[len(values) // 2])
     step = float(np.median(np.diff(values)) or np.ptp(values) / len(values)) if len(values) > 1 else 0
     ticks = [tick for unit, tick in TICKS.items() if re.search(rf"(^|[\W_])({unit})($|[\W_])", name)]
     for tick in ticks or TICKS.values():

@@ -5,7 +5,9 @@ from datetime import datetime
 import pytest
 from click.testing import CliRunner
 
-from recognition.formats import ReadOptions, read_file
+from recognition.datasets import load_dataset
+from recognition.formats import ReadOptions, check_gravity, read_file
+from recognition.formats.gravity import check_steady_gravity
 from sanitation_site.cli import main
 
 
@@ -49,3 +51,12 @@ def test_a_real_actigraph_export_holds_the_same_measured_samples_as_its_gt3x(for
     original = read_file(formats / "samples/actigraph-type26.gt3x").in_utc()
     assert export.times.tolist() == original.times.tolist()
     assert abs(export.mg - original.mg).max() <= 1
+
+
+@pytest.mark.parametrize("name", ["sweeping", "wisdm-short"])
+def test_no_real_bout_is_mistaken_for_a_signal_without_gravity(recordings, name):
+    for item in load_dataset(recordings / name / "train"):
+        for start, end, _ in item.labels:
+            mg = item.recording.between(start / 1e6, end / 1e6).mg
+            check_gravity(mg, len(mg) / 25)
+            check_steady_gravity(mg, 25)
