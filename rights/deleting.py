@@ -55,7 +55,7 @@ def doomed_devices() -> set[int | None]:
 
 
 def purge_database() -> bool:
-    """SQLite keeps old pages in its log, and stray copies of moved rows in its file. Says whether that is dealt with."""
+    """SQLite keeps old pages in its log, and stray copies of moved rows in its file. Says whether they are gone."""
     if connection.vendor != "sqlite" or connection.in_atomic_block:
         return True
     with connection.cursor() as cursor:

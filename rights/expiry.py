@@ -1,6 +1,7 @@
 """Deletes what is past its period, a short transaction at a time."""
 
 from collections.abc import Iterator
+from datetime import date, datetime, timedelta
 from time import monotonic
 from typing import Any
 
@@ -8,13 +9,13 @@ from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from fleet.clock import DAY
+from fleet.clock import DAY, to_second
 from fleet.models import Device
-from recognition.bouts import BLOCK_S
+from recognition.bouts import BLOCK_S, MARGIN_S
 from rights import deleting, holds
 from rights.models import Retention
 from rights.retention import Expired
-from timelines.models import Day
+from timelines.models import Block, Day
 from training.models import Person
 from uploads.models import Upload
 from uploads.samples import hold_device
@@ -39,11 +40,18 @@ def drop_if_expired(day: Day) -> None:
         deleting.delete_batch(Expired(periods).days().filter(pk=day.pk))
 
 
+def keep_answers(device_id: int, start: datetime, end: datetime) -> None:
+    """A late upload makes its neighbours stale. Where their samples have expired, a new answer would be "no data"."""
+    if start > timezone.now() - DAY + timedelta(seconds=BLOCK_S + MARGIN_S):  # no period is shorter
+        return
+    if gone_before := Retention.objects.values_list("samples_gone_before", flat=True).first():
+        near = Block.objects.filter(device=device_id).during(to_second(start) - MARGIN_S, to_second(end) + MARGIN_S + 1)
+        near.filter(start__lt=to_second(gone_before), version__isnull=False).update(due=None)
+
+
 def _results(expired: Expired) -> Iterator[None]:
     if last := expired.days().aggregate(last=Max("date"))["last"]:
-        Retention.objects.filter(Q(results_gone_before=None) | Q(results_gone_before__lte=last)).update(
-            results_gone_before=last + DAY
-        )
+        _note_gone("results_gone_before", last + DAY)
     for rows in (expired.days(), expired.corrections(), expired.alerts(), expired.labels()):
         while deleting.delete_batch(rows):
             yield
@@ -69,8 +77,14 @@ def _drop_some(device_id: int, expired: Expired) -> bool:
     held = holds.uploads(device_id, expired.uploads(), expired.samples_until)
     oldest = expired.uploads().filter(device=device_id).order_by("end")[: len(held) + deleting.BATCH]
     going: list[Upload] = [upload for upload in oldest if upload.pk not in held]
-    deleting.drop_uploads(device_id, going)
+    if going:
+        deleting.drop_uploads(device_id, going)
+        _note_gone("samples_gone_before", going[-1].end)
     return bool(going)
+
+
+def _note_gone(field: str, before: date) -> None:
+    Retention.objects.exclude(Q((f"{field}__gte", before))).update(**{field: before})
 
 
 def _devices_with(rows: QuerySet[Any]) -> list[int]:

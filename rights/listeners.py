@@ -23,6 +23,7 @@ def overwrite_what_is_deleted(connection: BaseDatabaseWrapper, **_: Any) -> None
 @receiver(samples_stored)
 def on_samples(device_id: int, recording: Recording, **_: Any) -> None:
     ErasedTime.objects.filter(device=device_id).during(*span(recording)).update(due=timezone.now())
+    expiry.keep_answers(device_id, *span(recording))  # after the listener in `timelines`, an earlier app
 
 
 @receiver(day_summarised)

@@ -51,6 +51,7 @@ class Retention(models.Model):
     samples_days = models.PositiveIntegerField(null=True)
     results_days = models.PositiveIntegerField(null=True)
     chosen = models.DateTimeField(auto_now=True)
+    samples_gone_before = models.DateTimeField(null=True)
     results_gone_before = models.DateField(null=True)  # what has expired stays so, even if the period grows
 
 

@@ -12,6 +12,8 @@ from django.views.decorators.http import require_GET
 
 from dashboard.access import PageRequest, everyone
 from dashboard.rights.log import log_page
+from dashboard.supervise.strips import strip
+from fleet.clock import to_second
 from fleet.models import AuditEntry, Worker
 from registry.activities import legend
 from rights import log
@@ -20,15 +22,19 @@ from rights.models import Dispute, Retention
 from timelines.models import Shift
 from timelines.models.corrections import Correction
 
-PAGE = 14
+PAGE, CELLS = 14, 96
 
 
 @everyone
 def shifts(request: PageRequest) -> HttpResponse:
     worker, now = _own(request), timezone.now()
-    begun = Shift.objects.filter(day__worker=worker, start__lte=now).defer("packed_bouts").order_by("-start")
-    page = _page(request, begun)
-    return _show(request, worker, "shifts", page=page, rows=[(shift, shift.totals(now)) for shift in page])
+    begun = Shift.objects.filter(day__worker=worker, start__lte=now).order_by("-start")
+    page, states = _page(request, begun), legend()
+    rows = [
+        (shift, shift.totals(now), strip([shift], to_second(shift.start), to_second(shift.end), CELLS, states, now))
+        for shift in page
+    ]
+    return _show(request, worker, "shifts", page=page, rows=rows)
 
 
 @everyone

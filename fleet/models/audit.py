@@ -78,7 +78,7 @@ class AuditEntry(models.Model):
         cls, user: User | None, action: Action, detail: str, *, worker: Worker | None = None, crews: Iterable[int] = ()
     ) -> None:
         """Name the worker whose record it was or, for a page or report of many workers, the ids of their crews."""
-        crew_ids = list(crews)
+        crew_ids = list(crews)[: 1 if worker else None]
         shared = {"at": timezone.now(), "action": action, "user_id": user.pk if user else None, "worker": worker}
         with transaction.atomic(savepoint=False):
             note = AuditNote.objects.create(username=user.username if user else "", detail=detail)

@@ -35,9 +35,8 @@ MORNING = to_second(at(5)), to_second(at(7))
 
 
 @pytest.fixture
-def shared(active_model, settings, tmp_path):
+def shared(active_model, on_disk):
     """One packed day of one watch, which changed hands in the middle of an upload and of a block."""
-    settings.MEDIA_ROOT = tmp_path
     going, staying = make_worker("ZQ-4711", name="Quux 王某"), make_worker("002")
     Assignment.objects.filter(worker=going).update(end=HANDOVER)
     Assignment.objects.filter(worker=staying).update(device=going.watch, start=HANDOVER)
@@ -50,7 +49,8 @@ def shared(active_model, settings, tmp_path):
     repack(Upload.objects.all())
     for file in files:
         default_storage.delete(file)
-    return SimpleNamespace(going=going, staying=staying, watch=going.watch, admin=make_login("admin", admin=True))
+    admin = make_login("admin", admin=True)
+    return SimpleNamespace(going=going, staying=staying, watch=going.watch, admin=admin, on_disk=on_disk)
 
 
 def erase(shared):
@@ -58,13 +58,9 @@ def erase(shared):
     erasure.carry_out()
 
 
-def on_disk():
-    return [path.read_bytes() for path in Path(settings.MEDIA_ROOT).rglob("*") if path.is_file()]
-
-
 def assert_erased(shared):
     assert samples.device_samples(shared.watch.pk, *MORNING).times[0] >= HANDOVER.timestamp() * 1e6
-    assert sum(map(len, on_disk())) == sum(Upload.objects.values_list("size", flat=True))
+    assert sum(map(len, shared.on_disk())) == sum(Upload.objects.values_list("size", flat=True))
     assert (device_timeline(shared.watch.pk, MORNING[0], to_second(HANDOVER)).seconds["activity"] == NO_DATA).all()
     assert list(Worker.objects.all()) == [shared.staying]
     assert Erasure.objects.get().finished
@@ -74,10 +70,11 @@ def test_their_bytes_go_and_the_next_wearer_keeps_every_sample_and_result(shared
     theirs = stored_bytes(Upload.objects.earliest("start"))
     before = samples.device_samples(shared.watch.pk, HANDOVER.timestamp(), MORNING[1])
     results = worker_timeline(shared.staying.pk, *MORNING).seconds
+    assert (results["activity"] >= 0).sum() > 60
     erase(shared)
     work_off()
     assert_erased(shared)
-    assert not any(theirs in file for file in on_disk())
+    assert not any(theirs in file for file in shared.on_disk())
     after = samples.device_samples(shared.watch.pk, *MORNING)
     assert np.array_equal(after.times, before.times)
     assert np.array_equal(after.mg, before.mg)

@@ -1,5 +1,4 @@
 from datetime import timedelta
-from pathlib import Path
 
 import pytest
 from django.utils import timezone
@@ -14,6 +13,7 @@ from tests.factories import LONG_AGO, MONDAY, at, make_login, make_roster, make_
 from timelines import corrections
 from timelines.models import Block, Day, Shift
 from timelines.models.corrections import Correction
+from timelines.seconds import worker_timeline
 from training import reprocessing
 from training.models import Label
 from uploads import samples
@@ -27,9 +27,8 @@ def admin(db):
 
 
 @pytest.fixture
-def worker(active_model, admin, settings, tmp_path):
+def worker(active_model, admin):
     """With one shift long ago, which is labelled and corrected, and one an hour ago."""
-    settings.MEDIA_ROOT = tmp_path
     worker, walk = make_worker(), Activity.objects.get(name="walk")
     record(worker.watch, at(6), ("walk", 60))
     record(worker.watch, timezone.now() - timedelta(hours=1), ("walk", 1))
@@ -59,14 +58,14 @@ def test_nothing_is_deleted_until_an_admin_chooses_and_for_ever_is_a_choice(work
 @pytest.mark.parametrize(
     ("periods", "left"), [((30, None), [1, 2, 1, 1]), ((None, 30), [2, 1, 0, 1]), ((1, 1), [1, 1, 0, 0])]
 )
-def test_what_goes_is_what_the_preview_said(worker, admin, tmp_path, periods, left):
+def test_what_goes_is_what_the_preview_said(worker, admin, on_disk, periods, left):
     preview, before = retention.preview(*periods), counts()
     keep(admin, *periods)
     assert counts() == left
     gone = [was - now for was, now in zip(before, left, strict=True)]
     assert [preview.uploads, preview.shifts, preview.corrections, preview.labels] == gone
     assert preview.idle_labels == (periods == (30, None))
-    assert len([path for path in Path(tmp_path).rglob("*") if path.is_file()]) == left[0]
+    assert len(on_disk()) == left[0]
 
 
 def test_results_outlive_their_samples_through_a_new_summary_and_reprocessing(worker, admin):
@@ -78,6 +77,17 @@ def test_results_outlive_their_samples_through_a_new_summary_and_reprocessing(wo
     Day.objects.mark_stale()
     work_off()
     assert Shift.objects.first().recorded == recorded
+
+
+def test_a_late_upload_beside_expired_samples_wipes_no_result(worker, admin):
+    minute = worker.pk, int(at(6).timestamp()), int(at(6, 1).timestamp())
+    before = worker_timeline(*minute, corrected=False).seconds
+    keep(admin, 30, None)
+    record(worker.watch, at(6, 4), ("walk", 120))
+    work_off()
+    assert (before["activity"] >= 0).any()
+    assert (worker_timeline(*minute, corrected=False).seconds == before).all()
+    assert Shift.objects.first().last_data == at(6, 6)
 
 
 def test_samples_that_wait_for_recognition_or_for_a_clock_stay_even_in_a_shared_file(worker, admin):
