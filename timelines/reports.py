@@ -9,7 +9,7 @@ from itertools import groupby
 import numpy as np
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from fleet.access import supervised_crews, supervised_records
@@ -37,7 +37,7 @@ class Report:
         self._crews = {crew.pk: crew for crew in crews}
         self._days = Day.objects.filter(supervised_records(user), **_given(crew=question.crew, worker=question.worker))
         if question.site:
-            self._days = self._days.filter(Q(crew__in=crews) | Q(crew=None, worker__site=question.site))
+            self._days = self._days.filter(Q(crew__in=self._crews) | Q(crew=None, worker__site=question.site))
         self._places, self._tallies = self._by_place_and_date()
         everything = self._tallies.sum(axis=(0, 1))
         self.total = self._row(self._places, everything)
@@ -97,9 +97,10 @@ class Report:
             likely = Q(site=asked.site) if self.user.is_superuser and asked.site and not asked.crew else Q()
             for rows in (members, theirs.pending(), theirs.set_aside()):
                 likely |= Q(pk__in=rows.values("worker"))
-            workers = workers.filter(likely)
-        had_days = Exists(self._days_in_range.filter(worker=OuterRef("pk")))
-        return list(workers.filter(had_days).values_list("pk", flat=True))
+            workers = workers.filter(pk__in=list(workers.filter(likely).order_by().values_list("pk", flat=True)))
+        # PostgreSQL would turn an EXISTS into a scan of all days; this stays one look into the index per worker.
+        a_day = self._days_in_range.filter(worker=OuterRef("pk")).order_by("date").values("date")[:1]
+        return list(workers.alias(a_day=Subquery(a_day)).filter(a_day__isnull=False).values_list("pk", flat=True))
 
     def _worker_rows(self, ids: list[int]) -> list[Row]:
         workers, parts = Worker.objects.in_bulk(ids), defaultdict(list)
