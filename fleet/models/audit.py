@@ -69,6 +69,7 @@ class AuditEntry(models.Model):
             models.Index(fields=["at"], condition=Q(crew_count__isnull=False), name="log_by_time"),
             models.Index(fields=["action", "at"], condition=Q(crew_count__isnull=False), name="log_by_action"),
             models.Index(fields=["user", "at"], condition=Q(crew_count__isnull=False), name="log_by_user"),
+            models.Index(fields=["user", "action", "at"], condition=Q(crew_count__isnull=False), name="log_by_both"),
         ]
 
     delete = _refuse
