@@ -55,8 +55,9 @@ def check_steady_gravity(mg: NDArray[np.int16], rate_hz: float) -> None:
     windows = mg[: len(mg) // size * size].reshape(-1, size, 3)
     steady = float(np.median(magnitudes(windows[:: 1 + len(windows) // 2000].mean(axis=1)))) / 1000
     median = float(np.median(magnitudes(mg, 20_000))) / 1000
-    # A waving arm turns gravity so fast that much of it averages out too, but its magnitude stays near 1 g.
-    if steady < (0.2 if 0.9 < median < 1.9 else max(0.55, median / 3)):
+    # A waving arm turns gravity so fast that much of it averages out too. Nobody keeps that up for long.
+    may_be_waving = len(mg) < 120 * rate_hz and 0.9 < median < 1.9
+    if steady < (0.2 if may_be_waving else max(0.55, median / 3)):
         raise Refusal(f"{NO_GRAVITY}: it looks like linear acceleration or a gyroscope. {NEEDED}.")
     if steady > 1.9:
         raise Refusal(f"Gravity reads {steady:.2g} g, not near 1 g: if this is acceleration, give its --unit.")

@@ -5,6 +5,7 @@ from functools import partial
 from typing import IO
 
 import pyarrow as pa
+import pyarrow.compute as pc
 from pyarrow import parquet
 
 from recognition.errors import Refusal
@@ -15,6 +16,7 @@ from recognition.formats.table import Batch
 from recognition.formats.times import TIME_NAME
 
 BATCH_ROWS = 1 << 16
+MAX_CELL_BYTES = 500
 
 
 class ParquetTable:
@@ -35,14 +37,25 @@ class ParquetTable:
         ]
         self.stored_names = [fields[index].name for index in used]
         self.names = [names[index] for index in used]
-        as_words = [fields[index].name for index in used if index in words]
-        self.file = parquet.ParquetFile(stream, read_dictionary=as_words, buffer_size=1 << 20, pre_buffer=False)
+        texts = [column.path for column in metadata.schema if column.physical_type == "BYTE_ARRAY"]
+        self.file = parquet.ParquetFile(stream, read_dictionary=texts, buffer_size=1 << 20, pre_buffer=False)
         first = next(self.file.iter_batches(1000, columns=self.stored_names, use_threads=False), None)
         if not first:
             raise Refusal(NO_SAMPLES)
-        self.first_rows = first.columns
+        self.first_rows = short_cells(first)
 
     def batches(self, columns: list[int], decimals: list[int]) -> Iterator[Batch]:
         names = [self.stored_names[index] for index in columns]
         for batch in self.file.iter_batches(BATCH_ROWS, columns=names, use_threads=False):
-            yield partial(dict, zip(columns, batch.columns, strict=True))
+            yield partial(dict, zip(columns, short_cells(batch), strict=True))
+
+
+def short_cells(batch: pa.RecordBatch) -> list[pa.Array]:
+    """Text is stored once however many rows hold it, so a small file could unfold into gigabytes."""
+    for column in batch.columns:
+        if (
+            pa.types.is_dictionary(column.type)
+            and (pc.max(pc.binary_length(column.dictionary)).as_py() or 0) > MAX_CELL_BYTES
+        ):
+            raise Refusal(f"A cell is longer than the limit of {MAX_CELL_BYTES} bytes.")
+    return list(batch.columns)

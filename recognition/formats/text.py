@@ -93,6 +93,8 @@ class TextTable:
 
     def parse_ragged(self, block: bytes, columns: list[int]) -> dict[int, pa.Array]:
         """Short rows are padded: a note below the table, a last row cut off, a label left out."""
+        if block.count(b"\n") + block.count(b"\r") > 50_000 + 2 * block.count(self.separator.encode()):
+            raise Refusal("Most lines of the file are not rows of its table.")
         text = io.StringIO(block.decode(errors="surrogateescape"), newline="")
         cells: dict[int, list[bytes | None]] = {index: [] for index in columns}
         for row in filter(None, csv.reader(text, delimiter=self.separator, skipinitialspace=True)):

@@ -20,6 +20,8 @@ from recognition.formats.text import TextTable, split
 from recognition.formats.times import TimeColumn, parse_ticks, time_column
 from recognition.recording import MICROS
 
+NOT_TEXT = "The file is neither UTF-8 text nor a known recording format. Save a table as CSV UTF-8."
+
 
 def read_text(source: Source, options: ReadOptions) -> Signal:
     if b"Created By ActiGraph" in source.head[:1000]:
@@ -27,7 +29,7 @@ def read_text(source: Source, options: ReadOptions) -> Signal:
     if re.search(rb"(?i)Device Type\W+GENEActiv", source.head[:1000]):
         return read_geneactiv_csv(source, options)
     if b"\0" in source.head[:20]:
-        raise Refusal("The file is neither UTF-8 text nor a known recording format. Save a table as CSV UTF-8.")
+        raise Refusal(NOT_TEXT)
     table = TextTable(source)
     if not table.named:
         return read_unnamed(table, options)
@@ -92,6 +94,8 @@ def read_unnamed(table: TextTable, options: ReadOptions) -> Signal:
     """No column names: Empatica, Axivity, or a bare `x,y,z` or `time,x,y,z`."""
     cells = [cell for cell in table.first_cells if cell]
     above = [line for line in table.preamble if line.strip()]
+    if re.search(rb"[\0-\x08]", table.source.head[:1000]):
+        raise Refusal(NOT_TEXT)
     if not above and not cells:
         raise Refusal("The file is empty.")
     if len(cells) not in (3, 4, 7) or (above and len(list(filter(None, split(above[-1], table.separator)))) >= 3):

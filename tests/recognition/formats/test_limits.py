@@ -1,8 +1,11 @@
 import gzip
+import io
 import subprocess
 import sys
 
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 from recognition.errors import Refusal
 from recognition.formats import ReadOptions, limits, read_bytes, read_file
@@ -37,8 +40,17 @@ def test_a_compression_bomb_is_refused(read, monkeypatch, pack):
 def test_an_endless_row_and_a_log_of_noise_are_refused(read):
     with pytest.raises(Refusal, match="row is longer"):
         read(b"x,y,z\n0,0,1\n" + b"1" * 10**6, rate_hz=25)
+    with pytest.raises(Refusal, match="Most lines"):
+        read(b"x,y,z\n0,0,1\n" + b" \n" * 10**6, rate_hz=25)
     with pytest.raises(Refusal, match="hardly any samples"):
         read(gt3x_of(b"\x1e" * 10**6))
+
+
+def test_long_text_in_parquet_is_refused_before_it_unfolds(read):
+    sink = io.BytesIO()
+    parquet.write_table(pa.table({"x": [0], "y": [0], "z": [1], "time": ["1" * 1000]}), sink)
+    with pytest.raises(Refusal, match="cell is longer"):
+        read(sink.getvalue())
 
 
 def test_a_body_is_never_unpacked():
