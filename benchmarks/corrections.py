@@ -57,6 +57,10 @@ def errors(people: list[LabelledRecording], model: Model) -> list[float]:
     return [1 - evaluate([person], model)["accuracy"] for person in people]
 
 
+def unsure(people: list[LabelledRecording], model: Model) -> float:
+    return 1 - evaluate(people, model)["coverage"]
+
+
 def change(before: list[float], after: list[float]) -> str:
     better = sum(new < old for old, new in zip(before, after, strict=True))
     return f"{np.mean(after):.1%} ({np.mean(after) / np.mean(before) - 1:+.0%}; {better} of {len(after)} better)"
@@ -78,16 +82,20 @@ def main() -> None:
     read, scored = map(list, zip(*map(halves, unseen[::2]), strict=True))
     others = unseen[1::2]
     print(f"{len(known)} people to train on, {len(scored)} new workers, {len(others)} other workers\n")
-    print("| Corrections each | Repeats | Error on the new workers' other bouts | Error on other workers |")
-    print("|---|---|---|---|")
+    print(
+        "| Corrections each | Most repeats | Error on the new workers' other bouts | Error on other workers | Their unsure time |"
+    )
+    print("|---|---|---|---|---|")
     first = train(known, threads=options.threads)
     own, their = errors(scored, first), errors(others, first)
-    print(f"| none | | {np.mean(own):.1%} | {np.mean(their):.1%} |", flush=True)
+    print(f"| none | | {np.mean(own):.1%} | {np.mean(their):.1%} | {unsure(others, first):.1%} |", flush=True)
     for minutes, repeats in product(options.minutes, options.repeats):
         made = [corrections(half, first, minutes) for half in read]
         model = train(weighted(known, made, repeats), threads=options.threads)
         changes = change(own, errors(scored, model)), change(their, errors(others, model))
-        print(f"| {minutes:g} min | {repeats} | {changes[0]} | {changes[1]} |", flush=True)
+        print(
+            f"| {minutes:g} min | {repeats} | {changes[0]} | {changes[1]} | {unsure(others, model):.1%} |", flush=True
+        )
     print(f"\n{time.process_time():.0f} CPU seconds")
 
 

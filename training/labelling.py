@@ -1,18 +1,21 @@
 """Writing labels on the fleet's own recordings. One worker's labels never overlap."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import ProtectedError
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from fleet.clock import from_second, to_second
 from fleet.models import Worker
 from recognition.errors import Refusal
+from registry.models import Activity, ModelVersion
 from timelines.reading import readable_spans
-from training.models import Label, Person
+from training.models import Label, Person, Tally
 
 
 class Stretch(NamedTuple):
@@ -44,6 +47,17 @@ def replace_labels(user: User, worker: Worker, start: int, end: int, stretches: 
                 )
                 for part in _within(stretches, first, last)
             )
+
+
+@transaction.atomic
+def remove_activity(activity: Activity) -> None:
+    """Only one that nothing holds: results get their activities from models and corrections alone."""
+    in_a_model = any(activity.name in labels for labels in ModelVersion.objects.values_list("labels", flat=True))
+    if not in_a_model and not Tally.objects.filter(activity=activity).exists():
+        with suppress(ProtectedError):
+            activity.delete()
+            return
+    raise Refusal(_("A model, a label, a correction or a dispute uses this activity, so it stays."))
 
 
 def _within(stretches: Sequence[Stretch], start: int, end: int) -> list[Stretch]:

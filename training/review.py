@@ -33,11 +33,14 @@ def least_sure(user: User) -> list[Doubt]:
     labels = labels.during(min(shift.start for shift in shifts), None)
     for worker_id, start, end in labels.values_list("worker", "start", "end"):
         labelled.setdefault(worker_id, []).append((to_second(start), to_second(end)))
-    doubts = [Doubt(each, bout) for each in shifts for bout in _doubts(each, labelled.get(each.day.worker_id, []))]
+    most = max(FROM_EACH, OFFERED // len(shifts))
+    doubts = [
+        Doubt(each, bout) for each in shifts for bout in _doubts(each, labelled.get(each.day.worker_id, []), most)
+    ]
     return sorted(doubts, key=lambda doubt: doubt.bout.confidence)[:OFFERED]
 
 
-def _doubts(shift: Shift, labelled: list[tuple[int, int]]) -> list[Bout]:
+def _doubts(shift: Shift, labelled: list[tuple[int, int]], most: int) -> list[Bout]:
     judged = [
         bout
         for bout in shift.bouts(timezone.now())
@@ -45,7 +48,7 @@ def _doubts(shift: Shift, labelled: list[tuple[int, int]]) -> list[Bout]:
     ]
     found: list[Bout] = []
     for bout in sorted(judged, key=lambda bout: bout.confidence):
-        if len(found) == FROM_EACH or bout.confidence == 1:
+        if len(found) == most or bout.confidence == 1:
             break
         covered = sum(max(min(end, bout.end) - max(start, bout.start), 0) for start, end in labelled)
         if covered * 2 < bout.end - bout.start:

@@ -5,14 +5,14 @@ from collections.abc import Iterable
 
 from recognition.recording import MICROS, LabelledRecording
 
-MOST_REPEATS = 4
+MOST_REPEATS = 12
 
 
 def weighted(
     labelled: list[LabelledRecording], corrected: list[LabelledRecording], most_repeats: int = MOST_REPEATS
 ) -> list[LabelledRecording]:
-    """Corrections are few and show where the model is wrong, so they are repeated, up to the weight of the labels."""
-    room = seconds_by_activity(labelled).total() // max(seconds_by_activity(corrected).total(), 1)
+    """Corrections are few and show where the model is wrong, so they are repeated, up to a third of the labels."""
+    room = seconds_by_activity(labelled).total() // 3 // max(seconds_by_activity(corrected).total(), 1)
     return labelled + corrected * max(min(room, most_repeats), 1)
 
 

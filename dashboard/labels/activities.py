@@ -3,10 +3,12 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST
 
 from dashboard.access import PageRequest, admins
 from registry.activities import legend, next_colour
 from registry.models import Activity
+from training.labelling import remove_activity
 
 
 class ActivityForm(forms.ModelForm[Activity]):
@@ -44,4 +46,11 @@ def edit(request: PageRequest, pk: int | None = None) -> HttpResponse:
         return redirect("activities")
     intro = _("Changes show on past shifts too.") if pk else _("A model learns it once it has labels.")
     title = _("Edit the activity") if pk else _("Add an activity")
-    return render(request, "form.html", {"title": title, "intro": intro, "form": form})
+    return render(request, "labels/activity.html", {"title": title, "intro": intro, "form": form})
+
+
+@admins
+@require_POST
+def remove(request: PageRequest, pk: int) -> HttpResponse:
+    remove_activity(get_object_or_404(Activity, pk=pk))
+    return redirect("activities")

@@ -17,4 +17,5 @@ urlpatterns = [
     path("labels/activities/", activities.activity_list, name="activities"),
     path("labels/activities/new/", activities.edit, name="new_activity"),
     path("labels/activities/<int:pk>/", activities.edit, name="edit_activity"),
+    path("labels/activities/<int:pk>/remove/", activities.remove, name="remove_activity"),
 ]

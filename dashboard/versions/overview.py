@@ -19,7 +19,7 @@ from training import fit
 from training.checks import shows_accuracy
 from training.models import Check, Run, Tally
 
-MOST_KINDS = 6
+LINE_COLOURS = [COLOURS[number] for number in (0, 3, 2, 5, 4, 7)]  # neighbours far apart
 
 
 @admins
@@ -30,7 +30,7 @@ def overview(request: PageRequest) -> HttpResponse:
     checks = Check.objects.filter(Q(version__in=list(page)) | Q(version__active=True))
     f1 = dict(checks.values_list("version", "scores__macro_f1"))
     runs = shown_runs(Run.Kind.TRAIN, Run.Kind.CHECK)
-    shares = {kind or _("Unknown kind"): days for kind, days in list(fit.unsure_shares().items())[:MOST_KINDS]}
+    shares = {kind or _("Unknown kind"): days for kind, days in list(fit.unsure_shares().items())[: len(LINE_COLOURS)]}
     dates = sorted({day for days in shares.values() for day in days}, reverse=True)
 
     def standing(version: ModelVersion) -> dict[str, Any]:
@@ -61,14 +61,17 @@ def _unsure_figure(shares: dict[str, dict[date, float]]) -> Figure:
             "mode": "lines+markers",
             "marker": {"size": 5, "color": colour},
         }
-        for (kind, days), colour in zip(shares.items(), COLOURS, strict=False)
+        for (kind, days), colour in zip(shares.items(), LINE_COLOURS, strict=False)
     ]
     highest = max((share for days in shares.values() for share in days.values()), default=0)
+    shown = [day for days in shares.values() for day in days]
+    ticks = {"dtick": 86_400_000} if shown and (max(shown) - min(shown)).days < 7 else {}  # never within a day
     layout = {
         "height": 260,
         "showlegend": True,
         "hovermode": "x unified",
-        "xaxis": {"type": "category", "categoryorder": "category ascending", "nticks": 6, "fixedrange": True},
+        "xaxis": {"type": "date", "tickformat": "%m-%d", "hoverformat": "%Y-%m-%d", "fixedrange": True} | ticks,
+        "legend": {"y": 1, "yanchor": "bottom"},
         "yaxis": {"tickformat": ".0%", "hoverformat": ".1%", "range": [0, max(highest * 1.1, 0.1)], "fixedrange": True},
     }
     return {"data": lines, "layout": layout}

@@ -10,8 +10,14 @@ from registry.activities import State, legend
 FEW_PEOPLE = 3
 
 
-def states_by_name() -> dict[str, State]:
-    return {state.name: state for state in legend().values()}
+class StatesByName(dict[str, State]):
+    def __missing__(self, name: str) -> State:
+        """An old check may name an activity that has since been removed."""
+        return State(0, name, name, "transparent")
+
+
+def states_by_name() -> StatesByName:
+    return StatesByName({state.name: state for state in legend().values()})
 
 
 def presented(report: dict[str, Any]) -> dict[str, Any]:

@@ -20,6 +20,8 @@ from registry.models import ModelVersion
 from training import checks, reprocessing, switching
 from training.models import Reprocessing, Run
 
+NOTABLY_MORE_UNSURE = 0.1
+
 
 class ReasonForm(forms.Form):
     reason = forms.CharField(required=False, max_length=500)
@@ -55,6 +57,7 @@ def compare(request: PageRequest, pk: int) -> HttpResponse:
     }
     if check and check.pair:
         context["new"], context["old"] = map(scores.presented, check.pair)
+        context["more_unsure"] = context["new"]["unsure"] > context["old"]["unsure"] + NOTABLY_MORE_UNSURE
         context["activities"] = scores.side_by_side(*check.pair)
     if check and check.totals:
         context["totals"], context["shifts"] = scores.changed_totals(check.totals), check.totals["shifts"]

@@ -5,7 +5,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from fleet.clock import to_second
 from fleet.models import AuditEntry
 from recognition.bouts import UNSURE, Bout
-from registry.activities import legend
+from registry.activities import activities_named, legend
 from registry.models import Activity
 from tests.factories import at, make_crew, make_login, make_roster, make_worker, record, work_off
 from tests.training.helpers import activity, label, labelled_csv
@@ -109,3 +109,11 @@ def test_an_activity_is_added_then_renamed_and_keeps_the_name_that_models_know(c
     for taken in ("Unsure", "not worn", "WALKING", "walk", "???"):
         assert client.post("/labels/activities/new/", {"title": taken, "colour": "#123456", "kind": "work"}).context
     assert Activity.objects.count() == 8
+
+
+def test_only_an_activity_that_nothing_uses_can_be_removed(client, admin, active_model):
+    raking, _ = activities_named(["rake", "mop"])
+    label(make_worker(), at(6), at(7), "rake")
+    for name in ("rake", "mop", "walk"):
+        client.post(f"/labels/activities/{activity(name).pk}/remove/")
+    assert {state.name for state in legend().values() if state.kind} == {*active_model.labels, raking.name}
