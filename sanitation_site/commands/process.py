@@ -1,6 +1,5 @@
 import os
 import sys
-import warnings
 from pathlib import Path
 
 import click
@@ -30,21 +29,6 @@ def command(name: str, host: str, port: int, alive_file: Path | None) -> None:
         if link := welcome_link():
             click.echo(f"Create the first admin at {link}")
     else:
-        _run_celery(name, alive_file)
+        from sanitation_site.workers import run_celery
 
-
-def _run_celery(name: str, alive_file: Path | None) -> None:
-    from celery.signals import task_prerun
-    from django.db import close_old_connections
-
-    from sanitation_site.celery import app
-    from sanitation_site.heartbeat import start_heartbeat
-
-    start_heartbeat(name, alive_file)
-    if name == "beat":
-        app.start(["--quiet", "beat"])
-    else:
-        task_prerun.connect(close_old_connections)  # a connection that was lost is made anew
-        warnings.filterwarnings("ignore", ".* with superuser")  # its risk is pickle; tasks are JSON
-        alone = ["--without-gossip", "--without-mingle", "--without-heartbeat"]
-        app.start(["--quiet", "worker", f"--queues={name}", "--pool=solo", f"--hostname={name}{os.getpid()}", *alone])
+        run_celery(name, alive_file)

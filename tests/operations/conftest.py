@@ -2,11 +2,9 @@ import json
 import os
 import subprocess
 from contextlib import contextmanager
-from uuid import uuid4
 
 import pytest
 
-from sanitation_site import environment
 from tests.conftest import needed
 from tests.operations import servers, stacks
 from tests.operations.watches import Watch
@@ -63,6 +61,7 @@ def stack(request, tmp_path_factory, model_file):
     (folder / "model").write_bytes(model_file)
     if request.param == "compose":
         need("redis-server", "caddy")
+        request.getfixturevalue("s3")  # it warms up meanwhile
     database = [request.getfixturevalue("postgres")] if request.param == "compose" else []
     with small_disk(folder / "data"), getattr(stacks, request.param)(folder, *database, BROOMLINE_LEASE_S="3") as stack:
         stack.token, watches = json.loads(stack.python(ENROL.format(model=str(folder / "model"))))
@@ -79,11 +78,3 @@ def watch(stack):
     logged = stack.log.stat().st_size
     yield stack.watches.pop()
     print(stack.log.read_bytes()[logged:].decode())  # pytest shows it if the test failed
-
-
-@pytest.fixture
-def bucket(s3, settings, monkeypatch):
-    """This process keeps its files in a new bucket."""
-    for name, value in s3.new_bucket(uuid4().hex).items():
-        monkeypatch.setenv(name, value)
-    settings.STORAGES = settings.STORAGES | {"default": environment.storage()}

@@ -10,6 +10,7 @@ import tempfile
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+import boto3
 import psycopg
 
 from tests.sites import eventually, free_port
@@ -121,8 +122,6 @@ class Bucket(Server):
 
     def new_bucket(self, name):
         """The settings that point a site at it."""
-        import boto3
-
         client = boto3.client(
             "s3",
             endpoint_url=self.environment["BROOMLINE_S3_URL"],
@@ -131,6 +130,9 @@ class Bucket(Server):
             aws_secret_access_key=self.environment["AWS_SECRET_ACCESS_KEY"],
         )
         client.create_bucket(Bucket=name)
+        for _ in range(2):  # for its first 15 s it holds back every write but the first, longer than the site waits
+            client.put_object(Bucket=name, Key="probe", Body=b"ready?")
+        client.delete_object(Bucket=name, Key="probe")
         return self.environment | {"BROOMLINE_S3_BUCKET": name}
 
 

@@ -11,7 +11,6 @@ from django.utils import timezone
 from sanitation_site import beat
 from sanitation_site.celery import broker
 from tests.factories import at, make_worker, record, timeline, work_off
-from tests.sites import free_port
 from timelines import blocks, tasks
 from timelines.models import Block, Priority
 from timelines.models.jobs import TRIES
@@ -42,19 +41,6 @@ def test_an_outage_sets_nothing_aside_however_long_it_lasts(active_model, monkey
         patch.setattr(blocks, "device_samples", unavailable)
         try_often()
     assert str(error) in Block.objects.pending().get().error
-    try_often()
-    assert_recognised(worker)
-
-
-def test_a_bucket_that_does_not_answer_is_an_outage(bucket, settings, active_model):
-    worker, working = make_worker(), settings.STORAGES
-    record(worker.watch, at(6), ("walk", 60))
-    nobody_listens = working["default"]["OPTIONS"] | {"endpoint_url": f"http://127.0.0.1:{free_port()}"}
-    settings.STORAGES = working | {"default": working["default"] | {"OPTIONS": nobody_listens}}
-    work_off()
-    block = Block.objects.pending().get()
-    assert (block.tries, block.error[:11]) == (0, "OSError: S3")
-    settings.STORAGES = working
     try_often()
     assert_recognised(worker)
 

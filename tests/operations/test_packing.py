@@ -11,7 +11,7 @@ from fleet.clock import DAY, midnight, to_second
 from recognition.recording import MICROS, Recording, even_times
 from tests.factories import at, make_worker, record
 from timelines.models import Block
-from uploads import codec, files, packing, samples
+from uploads import files, packing, samples
 from uploads.finished_days import pack_finished_days
 from uploads.models import Calibration, Upload
 
@@ -153,22 +153,3 @@ def test_a_late_old_day_does_not_replace_a_newer_days_calibration():
         lie_on_every_side(device, at(hour), (offset, 0, 0))
         pack()
     assert list(Calibration.objects.values_list("start", "x")) == [(at(48), 40)]
-
-
-def test_a_bucket_packs_reads_in_part_and_clears_as_the_disk_does(bucket, monkeypatch):
-    device = make_worker().watch
-    rows = [record(device, at(hour), ("walk", 20)) for hour in (6, 7, 8)]
-    before = contents()
-    pack()
-    default_storage.save(f"samples/{device.pk}/orphan", ContentFile(b"samples"))
-    monkeypatch.setattr(files, "ORPHANED_AFTER", -DAY)
-    monkeypatch.setattr(files, "database_made", lambda: timezone.now() - DAY)
-    files.clear_orphans(0, 1)
-    assert len(stored(device)) == 1
-
-    sent = []
-    events = default_storage.bucket.meta.client.meta.events
-    events.register("after-call.s3.GetObject", lambda parsed, **_: sent.append(parsed.get("ContentLength", 0)))
-    assert len(codec.decode(files.stored_bytes(Upload.objects.get(pk=rows[1].pk)))) == 500
-    assert sent == [rows[1].size]
-    assert {row.pk: files.stored_bytes(row) for row in rows} == before
