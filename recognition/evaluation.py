@@ -31,5 +31,5 @@ def evaluate(dataset: list[LabelledRecording], model: Model, progress: Callable[
             progress(len(answers) / len(dataset))
     if not any(len(each.truth) for each in answers):
         raise Refusal("The dataset has no labelled seconds to score.")
-    seen = any(item.person in model.people or (item.person is None and not model.people) for item in dataset)
+    seen = any(item.person in (None, *model.people) or not model.people for item in dataset)
     return report(answers, labels, model.threshold, flattering=seen)

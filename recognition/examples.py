@@ -1,6 +1,5 @@
 """A dataset as training sees it: prepared signal, with the true activity of each second."""
 
-from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -8,16 +7,15 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
-from recognition.bouts import runs
 from recognition.calibration import fit_offset
 from recognition.kernels import Floats
 from recognition.preprocessing import RATE, low_pass, stretches, without_drift
 from recognition.recording import MICROS, Label, LabelledRecording
 
 UNLABELLED = -1
-FOLDS = 3
 CONTEXT_S = 20
 LONGEST_S = 1800  # of one example, to bound the memory of its features
+MOST_S, PIECE_S = 150_000, 300  # a larger dataset is thinned, in pieces
 
 Truth = NDArray[np.int16]
 
@@ -66,27 +64,17 @@ def pure(truth: Truth, seconds: int) -> NDArray[np.intp]:
     return np.flatnonzero((windows == windows[:, :1]).all(axis=1) & (windows[:, 0] != UNLABELLED))
 
 
-def split(examples: list[Example]) -> tuple[list[list[Example]], bool]:
-    """Folds to hold out in turn, and whether their scores flatter because they share people."""
-    people = Counter(example.person for example in examples)
-    if None not in people and len(people) > 1:
-        count = min(FOLDS, len(people))
-        fold_of = {person: number % count for number, person in enumerate(sorted(people, key=str))}
-        return [[each for each in examples if fold_of[each.person] == fold] for fold in range(count)], False
-    return _split_by_stretches(examples), True
-
-
-def _split_by_stretches(examples: list[Example]) -> list[list[Example]]:
-    """Each fold gets one contiguous share of every activity."""
-    truth = np.concatenate([example.truth for example in examples])
-    fold_of = np.zeros(len(truth), np.intp)
-    for activity in np.unique(truth[truth != UNLABELLED]):
-        own = np.flatnonzero(truth == activity)
-        fold_of[own] = np.arange(len(own)) * FOLDS // len(own)
-    fold_of = fold_of[np.maximum.accumulate(np.where(truth != UNLABELLED, np.arange(len(truth)), 0))]
-    folds: list[list[Example]] = [[] for _ in range(FOLDS)]
-    edges = np.cumsum([len(example.truth) for example in examples])[:-1]
-    for example, own in zip(examples, np.split(fold_of, edges), strict=True):
-        for start, end in zip(*runs(own), strict=True):
-            folds[own[start]].append(example.cut(start, end))
-    return folds
+def thinned(examples: list[Example], classes: int) -> list[Example]:
+    """Bound the cost of training: keep pieces from all over the dataset, until each activity has its share."""
+    if sum(len(example.truth) for example in examples) <= MOST_S:
+        return examples
+    pieces = [(example, start) for example in examples for start in range(0, len(example.truth), PIECE_S)]
+    kept, seconds = [], np.zeros(classes, np.int64)
+    for number in np.random.default_rng(0).permutation(len(pieces)):
+        example, start = pieces[number]
+        held = np.bincount(example.truth[start : start + PIECE_S] + 1, minlength=classes + 1)[1:]
+        wanted = (seconds < MOST_S / classes) & (held > 0)
+        if wanted.any() and (seconds.sum() < MOST_S or (seconds[wanted] < PIECE_S * 3).any()):
+            kept.append(number)
+            seconds += held
+    return [example.cut(start, start + PIECE_S) for example, start in (pieces[number] for number in sorted(kept))]

@@ -4,26 +4,24 @@ import gzip
 import io
 import zlib
 from dataclasses import dataclass, field
-from types import UnionType
 from typing import Any, TypedDict, get_args, get_origin, get_type_hints, is_typeddict
 
 import numpy as np
 import orjson
 
+from recognition import default, paper
 from recognition.bouts import STATE_NAMES, Seconds
 from recognition.confidence import KNOTS, to_seconds
-from recognition.default import DefaultRecipe
 from recognition.errors import Refusal
 from recognition.forest import read_forest
-from recognition.kernels import Floats
-from recognition.paper import PaperRecipe
-from recognition.parts import Parts
+from recognition.kernels import Floats, one_thread
+from recognition.parts import Parts, Recipe
 from recognition.scores import Report
 
 FORMAT, VERSION = "broomline-model", 1
 LARGEST_BYTES = 64 * 2**20  # packed or unpacked
 MOST_LABELS, LONGEST_LABEL = 40, 100
-RECIPES: dict[str, type[DefaultRecipe] | type[PaperRecipe]] = {"default": DefaultRecipe, "paper": PaperRecipe}
+RECIPES: dict[str, Recipe] = {"default": default, "paper": paper}
 
 
 class Header(TypedDict):
@@ -48,8 +46,8 @@ class Model:
 
     def answer(self, xyz: Floats, start: int) -> Seconds:
         """Features, members and vote, for a prepared stretch that begins at the second `start`."""
-        chances = RECIPES[self.recipe](self.parts, len(self.labels)).chances(xyz, start)
-        return to_seconds(chances, self.curve, self.threshold)
+        with one_thread():
+            return to_seconds(RECIPES[self.recipe].guess(self.parts, xyz, start), self.curve, self.threshold)
 
     def to_bytes(self) -> bytes:
         content = {
@@ -130,7 +128,7 @@ def _conforms(value: Any, kind: Any) -> bool:
         return same_keys and all(_conforms(value[name], fields[name]) for name in fields)
     if get_origin(kind) is list:
         return isinstance(value, list) and all(_conforms(item, get_args(kind)[0]) for item in value)
-    if get_args(kind) or isinstance(kind, UnionType):
+    if get_args(kind):
         return any(_conforms(value, option) for option in get_args(kind))
     if kind in (int, float):
         return type(value) in (int, kind) and 0 <= value < 1e12

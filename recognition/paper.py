@@ -1,8 +1,6 @@
 """The paper's recipe: a member for each subwindow of 1 to 10 s, and a majority vote on each 10 s segment."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from typing import Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,7 +10,7 @@ from recognition.examples import Example, Truth, pure
 from recognition.forest import Forest
 from recognition.kernels import Floats
 from recognition.paper_features import NAMES, paper_features
-from recognition.parts import Parts
+from recognition.parts import Guesses, Parts, Shapes
 from recognition.preprocessing import RATE
 
 SEGMENT_S = 10
@@ -22,34 +20,37 @@ MOST_ROWS = 12_000
 Classifier = Callable[[Floats], NDArray[np.intp]]  # from a row per feature to the activity of each column
 
 
-@dataclass(frozen=True, eq=False)
-class PaperRecipe:
-    parts: Parts
-    classes: int
+def shapes(classes: int) -> Shapes:
+    trees: Shapes = {f"trees_{size}": (classes, len(NAMES)) for size in SUBWINDOWS_S}
+    return trees | {f"standard_{size}": (2, len(NAMES)) for size in SUBWINDOWS_S}
 
-    @staticmethod
-    def shapes(classes: int) -> dict[str, tuple[int, ...]]:
-        return {f"trees_{size}": (classes, len(NAMES)) for size in SUBWINDOWS_S} | {
-            f"standard_{size}": (2, len(NAMES)) for size in SUBWINDOWS_S
-        }
 
-    @classmethod
-    def fit(cls, examples: list[Example], classes: int, job: Job) -> Self:
-        parts = Parts({}, {})
-        for size in SUBWINDOWS_S:
-            rows, truth, parts.arrays[f"standard_{size}"] = standardised_rows(examples, size)
-            settings = {"objective": "multi:softprob", "num_class": classes, "eta": 0.4}
-            rounds = int(np.clip(len(rows) // 100, 15, 50))
-            parts.forests[f"trees_{size}"] = grow(rows, truth, rounds, job.part(size - 1, SEGMENT_S), **settings)
-        return cls(parts, classes)
+def guess(parts: Parts, xyz: Floats, start: int) -> Guesses:
+    def member(trees: Forest, standard: Floats) -> Classifier:
+        return lambda table: trees.margins(standardise(table, standard)).argmax(axis=0)
 
-    def chances(self, xyz: Floats, start: int) -> Floats:
-        def member(trees: Forest, standard: Floats) -> Classifier:
-            return lambda table: trees.margins(standardise(table, standard)).argmax(axis=0)
+    members = {size: member(parts.forests[f"trees_{size}"], parts.arrays[f"standard_{size}"]) for size in SUBWINDOWS_S}
+    shares = vote(xyz, start, members, parts.forests["trees_1"].outputs)
+    return Guesses(shares.argmax(axis=1), shares.max(axis=1), np.ones(len(shares)))
 
-        forests, arrays = self.parts
-        members = {size: member(forests[f"trees_{size}"], arrays[f"standard_{size}"]) for size in SUBWINDOWS_S}
-        return vote(xyz, start, members, self.classes)
+
+def fit(folds: list[list[Example]], classes: int, job: Job) -> tuple[Parts, list[Parts]]:
+    """The parts learned from all folds, and for each fold those learned without it."""
+    count = len(folds) + 1
+    *held_out, final = (
+        fit_members([each for n, fold in enumerate(folds) if n != out for each in fold], classes, job.part(out, count))
+        for out in range(count)
+    )
+    return final, held_out
+
+
+def fit_members(examples: list[Example], classes: int, job: Job) -> Parts:
+    parts, settings = Parts({}, {}), {"objective": "multi:softprob", "num_class": classes, "eta": 0.4}
+    for size in SUBWINDOWS_S:
+        rows, truth, parts.arrays[f"standard_{size}"] = standardised_rows(examples, size)
+        rounds = int(np.clip(len(rows) // 100, 15, 50))
+        parts.forests[f"trees_{size}"] = grow(rows, truth, rounds, job.part(size - 1, SEGMENT_S), **settings)
+    return parts
 
 
 def standardise(table: Floats, standard: Floats) -> Floats:
@@ -61,7 +62,8 @@ def standardised_rows(examples: list[Example], size: int, most: int = MOST_ROWS)
     starts = [pure(example.truth, size) for example in examples]
     step = sum(map(len, starts)) // most + 1
     used = [(example, at[::step]) for example, at in zip(examples, starts, strict=True) if len(at)]
-    if not used:  # no bout is this long, so the member learns from the longest there are
+    activities = {code for example, at in used for code in example.truth[at].tolist()}
+    if len(activities) < 2 and size > 1:  # bouts are too short, so the member learns from the longest there are
         return standardised_rows(examples, size - 1, most)
     table = np.hstack([paper_features(example.xyz, size)[:, at] for example, at in used])
     standard = np.stack([table.mean(axis=1), 1 / (table.std(axis=1) + np.float32(1e-4))])

@@ -11,7 +11,7 @@ from recognition.preprocessing import LONGEST_HOLE_S, RATE, Offset, Stretch, low
 from recognition.recording import MICROS, Recording
 from recognition.wear import mark_not_worn, stillness
 
-MARGIN_S = 30
+MARGIN_S = 20
 
 
 def recognise_block(recording: Recording, block_start: int, model: Model, offset_mg: Offset = (0, 0, 0)) -> Seconds:
@@ -29,14 +29,10 @@ def _recognise_stretch(stretch: Stretch, model: Model) -> Seconds:
     """A bridged hole would look like rest, so it is cut out, and takes the answer of the second before it."""
     start, xyz, measured = stretch
     by_second = xyz.reshape(3, -1, RATE)
-    sparse = measured.mean() < 0.5
-    if sparse or measured.all():
-        seconds = model.answer(xyz, start)
-    else:
-        spliced = np.ascontiguousarray(by_second[:, measured].reshape(3, -1))
-        seconds = model.answer(spliced, start)[np.maximum(measured.cumsum() - 1, 0)]
-    if sparse:  # too few samples to show any movement
-        seconds["percent"], seconds["unsure"] = 100 // len(model.labels), True
+    kept = measured if measured.any() else ~measured
+    seconds = model.answer(by_second.compress(kept, axis=1).reshape(3, -1), start)[(kept.cumsum() - 1).clip(0)]
+    blind = np.convolve(measured, np.ones(LONGEST_HOLE_S * 2 + 1))[LONGEST_HOLE_S:-LONGEST_HOLE_S] == 0
+    seconds["percent"][blind], seconds["unsure"][blind] = 100 // len(model.labels), True  # samples are too sparse
     seconds["still"] = stillness(by_second)
     return seconds
 

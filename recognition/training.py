@@ -4,16 +4,21 @@ import os
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recognition.boosting import Job
 from recognition.confidence import choose_threshold, fit_curve, to_seconds
 from recognition.errors import Refusal
-from recognition.examples import UNLABELLED, Example, examples_of, split
+from recognition.examples import UNLABELLED, Example, Truth, examples_of, thinned
+from recognition.folds import shared_activities, split
+from recognition.kernels import one_thread
 from recognition.model import RECIPES, Model, check_labels
+from recognition.parts import Guesses, Parts, Recipe
 from recognition.recording import LabelledRecording
 from recognition.scores import Answers, report
 
 FEWEST_SECONDS = 20  # of each activity
+MOST_THREADS = 8
 
 
 def train(
@@ -25,38 +30,37 @@ def train(
     """The same dataset gives the same model. `progress` gets the fraction done, and may raise to cancel."""
     if recipe not in RECIPES:
         raise Refusal(f"Unknown recipe {recipe!r}: use one of {', '.join(RECIPES)}.")
-    job = Job(progress or (lambda done: None), threads or min(os.cpu_count() or 1, 8))
-    job.report(0)
-    labels, examples = prepare(dataset)
+    job = Job(progress or (lambda done: None), threads or min(os.cpu_count() or 1, MOST_THREADS))
+    labels, examples = prepare(dataset, job)
     folds, flattering = split(examples)
-    held_out = []
-    for number, fold in enumerate(folds):
-        others = [example for other in folds if other is not fold for example in other]
-        fitted = RECIPES[recipe].fit(others, len(labels), job.part(number, len(folds) + 1))
-        for example in fold:
-            known = example.truth != UNLABELLED
-            held_out.append((example.person, example.truth[known], fitted.chances(example.xyz, 0)[known]))
-    truth, chances = np.concatenate([each[1] for each in held_out]), np.concatenate([each[2] for each in held_out])
-    curve = fit_curve(chances, truth)
-    threshold = choose_threshold(to_seconds(chances, curve, 0), truth)
-    answers = [Answers(person, truth, to_seconds(chances, curve, threshold)) for person, truth, chances in held_out]
+    with one_thread():
+        parts, without = RECIPES[recipe].fit(folds, len(labels), job)
+        people, truth, guesses = _held_out(folds, without, RECIPES[recipe])
+    fair = np.isin(truth, shared_activities(folds))
+    curve = fit_curve(Guesses(*(column[fair] for column in guesses)), truth[fair])  # type: ignore[arg-type]
+    threshold = choose_threshold(to_seconds(guesses, curve, 0)[fair])
+    said = to_seconds(guesses, curve, threshold)
+    answers = [Answers(name, truth[people == name], said[people == name]) for name in np.unique(people).tolist()]
     return Model(
         labels=tuple(labels),
         recipe=recipe,
         threshold=threshold,
-        people=tuple(sorted({example.person for example in examples if example.person is not None})),
+        people=tuple(sorted({item.person for item in dataset if item.labels and item.person is not None})),
         simulated=False,
         scores=report(answers, labels, threshold, flattering),
-        parts=RECIPES[recipe].fit(examples, len(labels), job.part(len(folds), len(folds) + 1)).parts,
+        parts=parts,
         curve=curve,
     )
 
 
-def prepare(dataset: list[LabelledRecording]) -> tuple[list[str], list[Example]]:
+def prepare(dataset: list[LabelledRecording], job: Job) -> tuple[list[str], list[Example]]:
     """A dataset's activities and examples, if there is enough to learn from."""
     labels = sorted({label.activity for item in dataset for label in item.labels})
     check_labels(labels)
-    examples = [example for item in dataset for example in examples_of(item, labels)]
+    examples = []
+    for item in dataset:
+        job.report(0)
+        examples += examples_of(item, labels)
     for code, label in enumerate(labels):
         seconds = sum(int((example.truth == code).sum()) for example in examples)
         if seconds < FEWEST_SECONDS:
@@ -64,4 +68,18 @@ def prepare(dataset: list[LabelledRecording]) -> tuple[list[str], list[Example]]
                 f"The activity {label!r} has only {seconds} s of labelled samples, and training needs "
                 f"{FEWEST_SECONDS} s. Label more of it, or remove that label."
             )
-    return labels, examples
+    return labels, thinned(examples, len(labels))
+
+
+def _held_out(
+    folds: list[list[Example]], without: list[Parts], recipe: Recipe
+) -> tuple[NDArray[np.object_], Truth, Guesses]:
+    """Each labelled second's person, its activity, and the guess of a model that never saw it."""
+    pieces = []
+    for fold, parts in zip(folds, without, strict=True):
+        for example in fold:
+            people = np.full(len(example.truth), example.person or "", object)
+            columns = people, example.truth, *recipe.guess(parts, example.xyz, 0)
+            pieces.append([column[example.truth != UNLABELLED] for column in columns])
+    people, truth, *guesses = map(np.concatenate, zip(*pieces, strict=True))
+    return people, truth, Guesses(*guesses)

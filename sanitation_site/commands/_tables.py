@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from recognition.scores import Report
 
-FLATTERING = "These scores flatter: training saw the same people, or may have. Expect less on new people."
+FLATTERING = "These scores flatter if training saw the same people, as it may have. Expect less on new people."
 
 
 def aligned(rows: Sequence[Sequence[object]]) -> str:

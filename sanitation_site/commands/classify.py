@@ -1,11 +1,12 @@
 import csv
 import sys
-from datetime import UTC, datetime
+from datetime import datetime
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import click
 
+from recognition.errors import Refusal
 from recognition.spreadsheet import as_text
 from sanitation_site.commands._models import model_option, read_model
 from sanitation_site.commands._progress import progress_bar
@@ -33,8 +34,13 @@ def command(files: tuple[str, ...], model_file: Path, options: "ReadOptions") ->
     rows = []
     with progress_bar("Classifying") as progress:
         for done, file in enumerate(files, 1):
-            for bout in recognise(read_file(Path(file), options).recording, model):
-                start, end = (datetime.fromtimestamp(time, UTC).isoformat() for time in (bout.start, bout.end))
+            try:
+                reading = read_file(Path(file), options)
+                recording = reading.in_utc()
+            except Refusal as refusal:
+                raise Refusal(f"{file}: {refusal}") from None
+            for bout in recognise(recording, model):
+                start, end = (datetime.fromtimestamp(time, reading.zone).isoformat() for time in (bout.start, bout.end))
                 rows.append([as_text(file), start, end, as_text(names[bout.activity]), f"{bout.confidence:.3f}"])
             progress(done / len(files))
     csv.writer(sys.stdout, lineterminator="\n").writerows([["file", "start", "end", "activity", "confidence"], *rows])

@@ -27,8 +27,8 @@ def command(dataset: Path, output: Path, recipe: str, options: "ReadOptions") ->
 
     if not output.parent.is_dir():
         raise Refusal(f"There is no folder {output.parent} to write the model in.")
-    if output.exists() and output.samefile(dataset):
-        raise Refusal("The model would overwrite the dataset: give another --output.")
+    if dataset.resolve() in (output.resolve(), output.resolve().parent):
+        raise Refusal("The model would overwrite the dataset, or be read as part of it: give another --output.")
     with progress_bar("Training") as progress:
         model = train(load_dataset(dataset, options), recipe, progress)
     output.write_bytes(model.to_bytes())
