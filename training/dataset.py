@@ -8,7 +8,6 @@ from django.utils.translation import gettext as _
 from recognition.errors import Refusal
 from recognition.recording import LabelledRecording
 from training import sides, tallies
-from training.material import material_of
 from training.weighting import seconds_by_activity, weighted
 
 FEWEST_S = 30  # of an activity; one stray correction must not stop a training
@@ -31,8 +30,8 @@ class TrainingSet(NamedTuple):
 
 def training_set() -> TrainingSet:
     tallies.recount_due()
-    people = list(sides.teachers())
-    materials = [material_of(person) for person in people]
+    people = dict(sides.teachers())
+    materials = people.values()
     labelled = [item for material in materials for item in material.labelled]
     corrected = [item for material in materials for item in material.corrected]
     seconds = seconds_by_activity(labelled + corrected)

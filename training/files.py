@@ -2,20 +2,22 @@
 
 import hashlib
 import shutil
-from pathlib import Path, PurePath
+from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
 
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.utils.translation import gettext as _
 
 from fleet.models import Worker
 from recognition.bouts import STATE_NAMES
+from recognition.errors import Refusal
 from recognition.recording import Label, LabelledRecording
 from registry.activities import activities_named, legend
-from training import tallies
-from training.models import LabelledFile, Person, Run
+from training import sides, tallies
+from training.models import Person, Run
 from training.running import Turn
 from uploads import codec
 
@@ -28,7 +30,7 @@ def import_file(run: Run, turn: Turn) -> None:
         path = Path(folder, "The file")  # as refusals call it; the page shows its name beside them
         with path.open("wb") as copy:
             shutil.copyfileobj(stored, copy)
-        dataset = load_file(path, None, ReadOptions(**run.options))
+        dataset = load_file(path, None, ReadOptions(**run.options.get("reading", {})))
     _keep_all(run, turn, dataset)
 
 
@@ -62,39 +64,49 @@ def _keep_all(run: Run, turn: Turn, dataset: list[LabelledRecording]) -> None:
     from recognition.model import check_labels
     from recognition.sanitation import SAMPLES
 
-    stem = PurePath(run.name.removesuffix(".gz")).stem
+    stem = sides.file_stem(run.name)
     dataset = [LabelledRecording(item.person or stem, item.recording, _in_site_words(item.labels)) for item in dataset]
     names = {label.activity for item in dataset for label in item.labels}
     check_labels(sorted(names | {state.name for state in legend().values() if state.kind}))
+    workers = [_worker(item.person) if run.options.get("enrolled") else None for item in dataset]
     activities_named(sorted(names))
-    for done, item in enumerate(dataset):
+    for done, (item, worker) in enumerate(zip(dataset, workers, strict=True)):
         turn.report(done / len(dataset))
         # A site without internet imports the public dataset as a file. It is none of their workers all the same.
         looks_public = names == SAMPLES.keys() and len(item.recording) == sum(SAMPLES.values())
-        _keep(run.name, item, public=looks_public or run.kind == Run.Kind.DOWNLOAD)
+        _keep(run.name, item, worker, public=looks_public or run.kind == Run.Kind.DOWNLOAD)
 
 
-def _keep(name: str, item: LabelledRecording, *, public: bool) -> None:
+def _keep(name: str, item: LabelledRecording, worker: Worker | None, *, public: bool) -> None:
     """The same samples again replace their labels, whatever the file is called now."""
     digest = hashlib.sha256(item.recording.mg.tobytes()).hexdigest()[:32]
+    person = _person(str(item.person)[:200], digest, worker, public=public)
     stored = default_storage.save(f"labelled/{uuid4().hex}", ContentFile(codec.encode(item.recording)))
     with transaction.atomic():
-        former = LabelledFile.objects.filter(digest=digest).first()
-        person = former.person if former else _person((item.person or name)[:200], digest, public)
-        if former:  # its times may differ too, if it was read at another rate
-            former.delete()
+        person.files.filter(digest=digest).delete()
         person.files.create(name=name, digest=digest, samples=stored, labels=item.labels)
     tallies.recount(person)
 
 
-def _person(name: str, digest: str, public: bool) -> Person:
+def _worker(staff_number: str | None) -> Worker:
+    exact = Worker.objects.filter(staff_number=str(staff_number))
+    # The readers put a person column into lower case.
+    found = exact or Worker.objects.filter(staff_number__iexact=staff_number)
+    if len(found) != 1:
+        raise Refusal(_("No worker has the staff number “%(number)s”.") % {"number": staff_number})
+    return found[0]
+
+
+def _person(name: str, digest: str, worker: Worker | None, *, public: bool) -> Person:
     """In doubt two files are one person, since taking one person for two would flatter the scores."""
-    if known := Person.objects.filter(key=digest).first():
-        return known
-    if worker := Worker.objects.filter(staff_number__iexact=name).first():
-        person = Person.objects.get_or_create(worker=worker, defaults={"key": digest})[0]
-        person.name = name
-        person.save(update_fields=["name"])
-        return person
-    known = Person.objects.filter(name__iexact=name, public=public).first()
-    return known or Person.objects.create(key=digest, name=name, public=public)
+    known = Person.objects.filter(files__digest=digest).first() or Person.objects.filter(key=digest).first()
+    if not worker:
+        known = known or Person.objects.filter(name__iexact=name, worker=None, public=public).first()
+        return known or Person.objects.create(key=digest, name=name, public=public)
+    if not known:
+        return Person.objects.get_or_create(worker=worker, defaults={"key": digest, "name": name})[0]
+    if known.worker != worker and (known.worker or Person.objects.filter(worker=worker).exists()):
+        raise Refusal(_("These samples were imported before as those of %(person)s.") % {"person": known})
+    known.worker = worker
+    known.save(update_fields=["worker"])
+    return known

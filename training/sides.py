@@ -1,10 +1,14 @@
 """Who teaches a model, and who judges it. Nobody does both."""
 
-from django.db.models import Exists, OuterRef, QuerySet
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from django.db.models import Exists, OuterRef
 
 from fleet.models import Worker
 from registry.models import ModelVersion
 from timelines.models.corrections import Correction
+from training.material import Material, material_of
 from training.models import Label, Person
 
 ONE_IN = 4
@@ -23,7 +27,7 @@ def take_turn(person: Person) -> None:
     wanted = (len(before) + 2) // ONE_IN
     # Someone whom a model has learnt from already cannot take the turn, so it passes to the next.
     Person.objects.filter(pk=person.pk, kept_out=None).update(
-        kept_out=Exists(Person.objects.filter(pk=person.pk, trained=False)) if sum(before) < wanted else False
+        kept_out=Exists(Person.objects.filter(pk=person.pk, trained=False)) if before.count(True) < wanted else False
     )
 
 
@@ -32,10 +36,13 @@ def release(person: Person) -> None:
     Person.objects.filter(pk=person.pk, kept_out=True).update(kept_out=False)
 
 
-def teachers() -> QuerySet[Person]:
-    """Marked before they are read, so that none of them can be kept out while the training runs."""
-    Person.objects.exclude(kept_out=True).filter(tallies__isnull=False).update(trained=True)
-    return Person.objects.exclude(kept_out=True).filter(trained=True).select_related("worker__site").order_by("pk")
+def teachers() -> Iterator[tuple[Person, Material]]:
+    """Each is marked as they are handed over, so that none of them can be kept out afterwards."""
+    allowed = Person.objects.exclude(kept_out=True)
+    for person in allowed.select_related("worker__site").order_by("pk"):
+        material = material_of(person)
+        if (material.labelled or material.corrected) and allowed.filter(pk=person.pk).update(trained=True):
+            yield person, material
 
 
 def judges(*versions: ModelVersion) -> list[Person]:
@@ -45,9 +52,14 @@ def judges(*versions: ModelVersion) -> list[Person]:
     return [person for person in people if not any(_may_know(*each, person) for each in named)]
 
 
+def file_stem(name: str) -> str:
+    return PurePath(name.removesuffix(".gz")).stem
+
+
 def _may_know(version: ModelVersion, names: set[str], person: Person) -> bool:
     if version.trained_on is not None:
         return person.key in names
     # The command line calls a person what their file does, and may name nobody.
-    aliases = {person.key, person.name.casefold(), person.worker.staff_number.casefold() if person.worker else ""}
-    return bool(names & aliases) if names else bool(person.name)
+    files = [file_stem(name) for name in person.files.values_list("name", flat=True)]
+    aliases = [person.key, person.name, *files, person.worker.staff_number if person.worker else ""]
+    return any(alias.casefold() in names for alias in aliases) if names else bool(files)

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from typing import TypedDict
 
 import numpy as np
+from django.utils import timezone
 from numpy.typing import NDArray
 
 from fleet.clock import to_second
@@ -27,7 +28,8 @@ class Totals(TypedDict):
 
 def shift_totals(candidate: ModelVersion, active: ModelVersion, progress: Callable[[float], None]) -> Totals | None:
     """Both models judge the same samples afresh. Corrections outlive a switch, so they lie over both."""
-    recent = list(Shift.objects.exclude(last_data=None).order_by("-end").values_list("pk", flat=True)[:AMONG])
+    recorded = Shift.objects.exclude(last_data=None).order_by("-end").values_list("pk", flat=True)
+    recent = list(recorded.filter(end__lte=timezone.now())[:AMONG] or recorded[:AMONG])
     spread = recent[:: max(len(recent) // SHIFTS, 1)][:SHIFTS]
     found: list[Counter[str]] = [Counter(), Counter()]
     shifts = changed_s = 0

@@ -37,6 +37,11 @@ class FilesField(forms.FileField):
 
 class ImportForm(forms.Form):
     files = FilesField(label=_("Labelled files"), max_length=200)  # type: ignore[assignment]
+    enrolled = forms.BooleanField(
+        label=_("They are workers enrolled here, named by staff number"),
+        required=False,
+        help_text=_("Each file then joins that worker's labels, and is erased with them."),
+    )
     rate_hz = forms.FloatField(
         label=_("Samples a second"), required=False, min_value=2, max_value=10_000, help_text=_("If there are no times")
     )
@@ -82,7 +87,8 @@ def import_files(request: PageRequest) -> HttpResponse:
     form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
     if not form.is_valid():
         return render(request, "labels/import.html", {"title": _("Import labelled files"), "form": form})
-    options = {name: value for name, value in form.cleaned_data.items() if value and name != "files"}
+    reading = {name: form.cleaned_data[name] or None for name in ("rate_hz", "unit", "date_order")}
+    options = {"enrolled": form.cleaned_data["enrolled"], "reading": reading}
     for file in form.cleaned_data["files"]:
         stored = default_storage.save(f"incoming/{uuid4().hex}", file)
         running.start(Run.Kind.IMPORT, file.name, file=stored, options=options)

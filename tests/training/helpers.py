@@ -45,8 +45,8 @@ def run_now(kind, name="A run", **details):
     return run
 
 
-def import_now(name, data):
-    return run_now(Run.Kind.IMPORT, name, file=ContentFile(data, "incoming"))
+def import_now(name, data, enrolled=False):
+    return run_now(Run.Kind.IMPORT, name, file=ContentFile(data, "incoming"), options={"enrolled": enrolled})
 
 
 def train_now(name="Trained"):

@@ -46,13 +46,17 @@ def test_a_file_may_call_an_activity_by_its_title_and_time_without_an_answer_is_
 
 def test_a_file_named_after_a_staff_number_is_that_worker_and_goes_with_them(django_capture_on_commit_callbacks):
     worker = make_worker("A17")
-    import_now("a17.csv", labelled_csv(1))
+    import_now("a17.csv", labelled_csv(2))  # a namesake, unless the admin says otherwise
+    assert not Person.objects.filter(worker=worker).exists()
+    assert "No worker has" in import_now("a18.csv", labelled_csv(1), enrolled=True).problem
+    import_now("a17.csv", labelled_csv(1), enrolled=True)
+    assert "imported before" in import_now("a17.csv", labelled_csv(2), enrolled=True).problem
     stored = LabelledFile.objects.get(person__worker=worker).samples.name
     assert default_storage.exists(stored)
     with django_capture_on_commit_callbacks(execute=True):
         worker.delete()
     assert not default_storage.exists(stored)
-    assert not Person.objects.exists()
+    assert Person.objects.count() == 1
 
 
 @pytest.mark.parametrize(

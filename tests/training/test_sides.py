@@ -36,20 +36,20 @@ def seconds_in(dataset):
 def test_the_third_person_and_then_every_fourth_is_kept_out_for_good():
     for number in range(8):
         import_now(f"p{number}.csv", labelled_csv(number))
-    sides.teachers()
+    list(sides.teachers())
     Person.objects.filter(name="p0").delete()
     for person in Person.objects.all():
         tallies.recount(person)
     assert {person.name for person in Person.objects.filter(kept_out=True)} == {"p2", "p6"}
-    assert not sides.teachers().filter(name__in=["p2", "p6"]).exists()
+    assert [person.name for person, _ in sides.teachers()] == ["p1", "p3", "p4", "p5", "p7"]
 
 
 def test_someone_whom_a_model_has_learnt_from_is_never_kept_out():
     labelled_worker(1), labelled_worker(2)
     third = make_worker("staff-3")
-    import_now("staff-3.csv", labelled_csv(3, SCRIPT[:1]))
-    sides.teachers()
-    import_now("staff-3.csv", labelled_csv(3))
+    import_now("staff-3.csv", labelled_csv(3, SCRIPT[:1]), enrolled=True)
+    list(sides.teachers())
+    import_now("staff-3.csv", labelled_csv(3), enrolled=True)
     fourth = labelled_worker(4)
     assert [Person.objects.get(worker=each).kept_out for each in (third, fourth)] == [False, True]
 
@@ -73,7 +73,7 @@ def test_no_workers_data_is_ever_on_both_sides_of_an_evaluation(monkeypatch, mod
     import_now("a.csv", labelled_csv(1))
     labelled_worker(2)
     kept_out = labelled_worker(3)
-    import_now("staff-3.csv", labelled_csv(3))
+    import_now("staff-3.csv", labelled_csv(3), enrolled=True)
     import_now("again.csv", labelled_csv(3))
     import_now("a under another name.csv", labelled_csv(1))
     correct(kept_out, at(8), at(8, 0, 20), "walk")
