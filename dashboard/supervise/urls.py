@@ -1,3 +1,12 @@
-from django.urls import URLPattern
+from django.urls import path
 
-urlpatterns: list[URLPattern] = []
+from dashboard.supervise import crews, fleet, shifts, workers
+
+urlpatterns = [
+    path("", fleet.home, name="fleet"),
+    path("crews/<int:pk>/", crews.crew_day, name="crew"),
+    path("workers/<str:staff_number>/", workers.worker_page, name="worker"),
+    path("shifts/<int:pk>/", shifts.shift_page, name="shift"),
+    path("shifts/<int:pk>/bouts/", shifts.bout_list, name="shift_bouts"),
+    path("shifts/<int:pk>/signal/", shifts.signal, name="shift_signal"),
+]

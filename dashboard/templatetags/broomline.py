@@ -9,18 +9,11 @@ from django.utils.html import format_html
 from django.utils.translation import gettext as _
 
 from registry.activities import State
+from timelines.alerts.wording import duration, explanation
 
 register = template.Library()
-
-
-@register.filter
-def duration(seconds: float) -> str:
-    minutes = round(seconds / 60)
-    if seconds < 60:
-        return _("%(seconds)d s") % {"seconds": seconds}
-    if minutes < 60:
-        return _("%(minutes)d min") % {"minutes": minutes}
-    return _("%(hours)d h %(minutes)02d min") % {"hours": minutes // 60, "minutes": minutes % 60}
+register.filter(duration)
+register.filter(explanation)
 
 
 @register.filter
@@ -37,7 +30,10 @@ def ago(moment: datetime | None) -> str:
 
 @register.filter
 def percent(share: float | None) -> str:
-    return "–" if share is None else f"{share:.0%}"
+    """Something never rounds to nothing, nor nearly all to all."""
+    if share is None:
+        return "–"
+    return "<1%" if 0 < share <= 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
 
 
 @register.filter

@@ -1,0 +1,97 @@
+from typing import Self
+
+from django.core.validators import MaxValueValidator, MinValueValidator
+from django.db import models
+from django.db.models import Q
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from fleet.models import Crew, Site, Worker
+
+
+def between(least: int, most: int) -> list[MinValueValidator | MaxValueValidator]:
+    return [MinValueValidator(least), MaxValueValidator(most)]
+
+
+class Limits(models.Model):
+    """A site has one set for usual days and one for hot days. Read them through `timelines.alerts.limits`."""
+
+    site = models.ForeignKey(Site, models.CASCADE, related_name="limits")
+    hot = models.BooleanField(default=False)
+    work_min = models.PositiveSmallIntegerField(
+        _("Longest work without a break, in minutes"), default=240, validators=between(10, 960)
+    )
+    break_min = models.PositiveSmallIntegerField(
+        _("Shortest pause that counts as a break, in minutes"), default=10, validators=between(1, 120)
+    )
+    rest_h = models.PositiveSmallIntegerField(
+        _("Least rest between two days' shifts, in hours"), default=11, validators=between(1, 24)
+    )
+    silent_min = models.PositiveSmallIntegerField(
+        _("Longest silence of a watch, in minutes"), default=30, validators=between(10, 960)
+    )
+    not_worn_min = models.PositiveSmallIntegerField(
+        _("Longest time not worn, in minutes"), default=45, validators=between(10, 960)
+    )
+    battery_percent = models.PositiveSmallIntegerField(
+        _("Lowest battery, in per cent"), default=15, validators=between(1, 90)
+    )
+    email = models.BooleanField(_("Email new alerts to the crew's supervisors"), default=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["site", "hot"], name="two_sets_of_limits")]
+
+
+class HotDay(models.Model):
+    site = models.ForeignKey(Site, models.CASCADE, related_name="hot_days")
+    date = models.DateField()
+
+    class Meta:
+        ordering = ["date"]
+        constraints = [models.UniqueConstraint(fields=["site", "date"], name="hot_day_marked_once")]
+
+
+class Alerts(models.QuerySet["Alert"]):
+    def open(self) -> Self:
+        return self.filter(closed=None)
+
+    def unanswered(self) -> Self:
+        return self.open().filter(acknowledged=None)
+
+    def acknowledge(self, username: str) -> int:
+        return self.filter(acknowledged=None).update(acknowledged=timezone.now(), acknowledged_by=username)
+
+
+class Alert(models.Model):
+    """Open for as long as its cause lasts."""
+
+    class Kind(models.TextChoices):  # the most urgent first
+        LONG_WORK = "long_work", _("Needs a break")
+        SHORT_REST = "short_rest", _("Too little rest")
+        SILENT = "silent", _("Watch silent")
+        NOT_WORN = "not_worn", _("Watch not worn")
+        LOW_BATTERY = "low_battery", _("Low battery")
+        FAILED_UPLOADS = "failed_uploads", _("Failed uploads")
+
+    worker = models.ForeignKey(Worker, models.CASCADE, related_name="alerts")
+    crew = models.ForeignKey(Crew, models.SET_NULL, null=True, related_name="alerts")  # when it opened
+    kind = models.CharField(max_length=20, choices=Kind)
+    amount = models.PositiveIntegerField(default=0)  # what was measured when it opened: seconds, or per cent
+    hot = models.BooleanField(default=False)
+    opened = models.DateTimeField(default=timezone.now)
+    closed = models.DateTimeField(null=True, db_index=True)
+    acknowledged = models.DateTimeField(null=True)
+    acknowledged_by = models.CharField(max_length=150, blank=True)
+    email_due = models.BooleanField(default=False)
+
+    objects = Alerts.as_manager()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["worker", "kind"], condition=Q(closed=None), name="fires_once")]
+
+    @property
+    def about_health(self) -> bool:
+        return self.kind in HEALTH
+
+
+HEALTH = (Alert.Kind.LONG_WORK, Alert.Kind.SHORT_REST)

@@ -10,8 +10,8 @@ const LAYOUT = {
   yaxis: { automargin: true, gridcolor: "#e5e7eb", zeroline: false },
 };
 
-export function draw(element, { data, layout }) {
-  const config = { responsive: true, displayModeBar: false };
+export function draw(element, { data, layout }, options = {}) {
+  const config = { responsive: true, displayModeBar: false, ...options };
   return Plotly.react(element, data, { height: 300, ...layout, template: { layout: LAYOUT } }, config);
 }
 

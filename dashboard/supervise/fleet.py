@@ -1,0 +1,113 @@
+from collections import defaultdict
+from datetime import date
+from typing import Any
+
+from django import forms
+from django.contrib.auth.models import User
+from django.core.paginator import Paginator
+from django.db.models import Case, Q, QuerySet, When
+from django.http import HttpResponse, HttpResponseBase
+from django.shortcuts import redirect, render
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from dashboard.access import PageRequest, supervisors
+from dashboard.supervise.asking import asked, log_view
+from dashboard.supervise.fleet_rows import fleet_rows
+from fleet.access import Role, roles_of, supervised_crews, supervised_records
+from fleet.models import Crew, Membership, Site, Worker
+from registry.activities import legend
+from registry.models import ModelVersion
+from timelines.alerts.causes import shifts_in_progress
+from timelines.models.alerts import HEALTH, Alert, HotDay
+
+PAGE = 25
+
+
+class FleetQuery(forms.Form):
+    q = forms.CharField(label=_("Name or staff number"), required=False, max_length=200, widget=forms.SearchInput)
+    site = forms.TypedChoiceField(label=_("Site"), required=False, coerce=int)
+    crew = forms.TypedChoiceField(label=_("Crew"), required=False, coerce=int)
+
+    def __init__(self, request: PageRequest, sites: list[Site]) -> None:
+        super().__init__(request.GET, label_suffix="")
+        names, crews = {site.pk: site.name for site in sites}, defaultdict(list)
+        for pk, name, site_id in supervised_crews(request.user).values_list("pk", "name", "site"):
+            crews[names[site_id]].append((pk, name))
+        self.crews = dict(crews)
+        choices: dict[str, Any] = self.fields
+        choices["site"].choices = list(names.items())
+        choices["crew"].choices = [crew for own in crews.values() for crew in own]
+
+
+def home(request: PageRequest) -> HttpResponseBase:
+    """Every login lands here."""
+    roles = roles_of(request.user)
+    if not roles:
+        return render(request, "supervise/no_role.html")
+    return redirect("/me/") if roles == {Role.WORKER} else fleet_page(request)
+
+
+@supervisors
+def fleet_page(request: PageRequest) -> HttpResponse:
+    user, now, states = request.user, timezone.now(), legend()
+    sites = list(Site.objects.all() if user.is_superuser else Site.objects.filter(crews__supervisors=user).distinct())
+    form = FleetQuery(request, sites)
+    query, members = asked(request, form), members_today(sites)
+    workers = _matching(user, members, query)
+    alerts = Alert.objects.open().filter(supervised_records(user))
+    unanswered = alerts.unanswered().values("worker")
+    on_shift = shifts_in_progress(now).filter(supervised_records(user, "day__")).values("day__worker")
+    groups = [unanswered.filter(kind__in=HEALTH), unanswered, alerts.values("worker"), on_shift]
+    urgency = Case(*(When(pk__in=group, then=rank) for rank, group in enumerate(groups)), default=len(groups))
+    in_order = workers.order_by(urgency, "name", "staff_number").values_list("pk", flat=True)
+    page = Paginator(in_order, PAGE).get_page(request.GET.get("page"))
+    rows = fleet_rows(user, list(page), members, states, now)
+    log_view(request, crews={row.crew.pk for row in rows if row.crew})
+    context = {
+        "form": form,
+        "query": query,
+        "filtered": any(query.values()),
+        "sites": sites,
+        "hot_sites": _hot_today(sites),
+        "has_model": ModelVersion.objects.filter(active=True).exists(),
+        "attention": workers.filter(pk__in=unanswered).count(),
+        "on_shift": workers.filter(pk__in=on_shift).count(),
+        "page": page,
+        "rows": rows,
+        "states": states.values(),
+    }
+    return render(request, "supervise/fleet.html", context)
+
+
+def members_today(sites: list[Site]) -> QuerySet[Membership]:
+    """Sites in different time zones may be on different dates."""
+    by_date: dict[date, list[Site]] = defaultdict(list)
+    for site in sites:
+        by_date[site.today()].append(site)
+    members = Membership.objects.none()
+    for today, there in by_date.items():
+        members |= Membership.objects.on(today).filter(crew__in=Crew.objects.filter(site__in=there))
+    return members
+
+
+def _matching(user: User, members: QuerySet[Membership], query: dict[str, Any]) -> QuerySet[Worker]:
+    """Today's members. An admin also sees workers who have yet to join a crew, and can search for those who left."""
+    theirs = members.filter(supervised_records(user))
+    if crew := query.get("crew"):
+        listed = Q(pk__in=theirs.filter(crew=crew).values("worker"))
+    elif not user.is_superuser:
+        listed = Q(pk__in=theirs.values("worker"))
+    elif query.get("q"):
+        listed = Q()
+    else:
+        ended = Membership.objects.filter(last_day__lte=timezone.localdate()).values("worker")
+        listed = ~Q(pk__in=ended) | Q(pk__in=theirs.values("worker"))
+    for word in query.get("q", "").split():
+        listed &= Q(name__icontains=word) | Q(staff_number__icontains=word)
+    return Worker.objects.filter(listed, Q(site=query["site"]) if query.get("site") else Q())
+
+
+def _hot_today(sites: list[Site]) -> list[Site]:
+    marked = set(HotDay.objects.filter(date__in={site.today() for site in sites}).values_list("site", "date"))
+    return [site for site in sites if (site.pk, site.today()) in marked]

@@ -1,0 +1,86 @@
+from django import forms
+from django.core.paginator import Paginator
+from django.http import HttpResponse, JsonResponse
+from django.shortcuts import get_object_or_404, render
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from dashboard.access import PageRequest, everyone
+from dashboard.supervise.account import account_of
+from dashboard.supervise.asking import log_view
+from fleet.access import supervised_crews, visible_records
+from fleet.clock import from_second, to_second
+from recognition.recording import MICROS
+from registry.activities import legend
+from timelines.models import Shift
+from timelines.models.corrections import Correction
+from timelines.reading import readable_samples
+
+LONGEST_SIGNAL_S = 120
+MOST_SAMPLES = 6000
+
+
+class SignalQuery(forms.Form):
+    start = forms.IntegerField()
+    end = forms.IntegerField()
+
+
+def find_shift(request: PageRequest, pk: int) -> Shift:
+    shifts = Shift.objects.filter(visible_records(request.user, "day__"))
+    shift = get_object_or_404(shifts.select_related("day__worker__site", "day__crew"), pk=pk)
+    timezone.activate(shift.day.worker.site.zone)
+    return shift
+
+
+@everyone
+def shift_page(request: PageRequest, pk: int) -> HttpResponse:
+    shift = find_shift(request, pk)
+    worker = shift.day.worker
+    theirs = Shift.objects.filter(visible_records(request.user, "day__"), day__worker=worker).only("pk")
+    log_view(request, worker=worker)
+    context = {
+        "shift": shift,
+        "day": shift.day,
+        "worker": worker,
+        "supervises": supervised_crews(request.user).filter(id__in=[shift.day.crew_id]).exists(),
+        "account": account_of(shift, timezone.now()),
+        "earlier": theirs.filter(start__lt=shift.start).last(),
+        "later": theirs.filter(start__gt=shift.start).first(),
+    }
+    return render(request, "supervise/shift.html", context)
+
+
+@everyone
+def bout_list(request: PageRequest, pk: int) -> HttpResponse:
+    """The table behind the timeline."""
+    shift, states = find_shift(request, pk), legend()
+    worker = shift.day.worker
+    page = Paginator(shift.bouts(timezone.now()), 100).get_page(request.GET.get("page"))
+    corrections = list(Correction.objects.filter(worker=worker).during(shift.start, shift.end))
+    rows = [
+        {
+            "start": from_second(bout.start),
+            "seconds": bout.end - bout.start,
+            "state": states[bout.activity],
+            "confidence": bout.confidence if bout.activity >= 0 else None,
+            "corrected": any(to_second(c.start) < bout.end and bout.start < to_second(c.end) for c in corrections),
+        }
+        for bout in page
+    ]
+    log_view(request, worker=worker)
+    return render(request, "supervise/bouts.html", {"shift": shift, "worker": worker, "page": page, "rows": rows})
+
+
+@everyone
+def signal(request: PageRequest, pk: int) -> HttpResponse:
+    """The raw samples of a part of the shift: seconds since its `start`, and thousandths of g."""
+    shift, query = find_shift(request, pk), SignalQuery(request.GET)
+    start, end = (query.cleaned_data["start"], query.cleaned_data["end"]) if query.is_valid() else (0, 0)
+    if not to_second(shift.start) <= start < end <= min(to_second(shift.end), start + LONGEST_SIGNAL_S):
+        problem = _("Give a start and an end within the shift, at most %(seconds)d seconds apart.")
+        return JsonResponse({"error": problem % {"seconds": LONGEST_SIGNAL_S}}, status=400)
+    recording = readable_samples(request.user, shift.day.worker, from_second(start), from_second(end))
+    step = len(recording) // MOST_SAMPLES + 1
+    log_view(request, worker=shift.day.worker)
+    seconds = (recording.times[::step] / MICROS - start).round(3)
+    return JsonResponse({"seconds": seconds.tolist(), "mg": recording.mg[::step].T.tolist()})

@@ -1,0 +1,38 @@
+from django.http import HttpResponse
+from django.shortcuts import render
+from django.utils import timezone
+
+from dashboard.access import PageRequest, everyone, find_worker
+from dashboard.supervise.account import account_of
+from dashboard.supervise.asking import asked_date, log_view
+from dashboard.supervise.history import calendar_of, weekly_trend
+from fleet.access import may_see, supervised_crews, visible_records
+from registry.activities import legend
+
+
+@everyone
+def worker_page(request: PageRequest, staff_number: str) -> HttpResponse:
+    worker, now, states = find_worker(request.user, staff_number), timezone.now(), legend()
+    today = worker.site.today()
+    days = worker.days.filter(visible_records(request.user)).order_by("date")
+    begun = days.filter(shifts__start__lte=now).values_list("date", flat=True)
+    date = asked_date(request) or begun.last() or today
+    day = days.filter(date=date).select_related("crew").first()
+    membership = worker.memberships.on(today).select_related("crew").first()
+    is_theirs_now = may_see(request.user, worker, membership.crew_id if membership else None)
+    log_view(request, worker=worker)
+    context = {
+        "worker": worker,
+        "crew": membership.crew if membership and is_theirs_now else None,
+        "supervises": membership and supervised_crews(request.user).filter(pk=membership.crew_id).exists(),
+        "assignment": worker.assignments.at(now).select_related("device").first() if is_theirs_now else None,
+        "alerts": worker.alerts.filter(visible_records(request.user), closed=None),
+        "date": date,
+        "day": day,
+        "accounts": [account_of(shift, now) for shift in day.shifts.all()] if day else [],
+        "earlier": begun.filter(date__lt=date).last(),
+        "later": days.filter(date__gt=date, shifts__isnull=False).values_list("date", flat=True).first(),
+        "calendar": calendar_of(days, date, states, now),
+        "trend": weekly_trend(days, date, states, now),
+    }
+    return render(request, "supervise/worker.html", context)
