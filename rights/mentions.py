@@ -12,6 +12,7 @@ from django.db.models.fields import CharField
 
 from fleet.models import AuditEntry, Worker
 from fleet.models.audit import AuditNote
+from registry.models import ModelVersion
 from timelines.models import Block, Day
 
 STRUCK = "[erased]"
@@ -41,6 +42,9 @@ def strike(worker: Worker) -> None:
         _strike_login(worker.user.pk, worker.user.username)
     AccessAttempt.objects.filter(username__iexact=worker.staff_number).delete()
     mention = pattern_for(worker)
+    for version in ModelVersion.objects.only("people"):  # one from the command line names its training files
+        if (people := [mention.sub(STRUCK, name) for name in version.people]) != version.people:
+            ModelVersion.objects.filter(pk=version.pk).update(people=people)
     for model, field in _free_text():
         rows = model._base_manager.exclude(**{field.name: ""}).order_by().values_list("pk", field.name)
         for pk, text in [row for row in rows.iterator() if mention.search(row[1] or "")]:

@@ -38,12 +38,8 @@ class PeriodsForm(forms.Form):
 def periods(request: PageRequest) -> HttpResponse:
     """The form asks for a preview; only the preview's button saves."""
     chosen = Retention.objects.first()
-    initial = chosen and {
-        "samples_days": chosen.samples_days,
-        "samples_for_ever": not chosen.samples_days,
-        "results_days": chosen.results_days,
-        "results_for_ever": not chosen.results_days,
-    }
+    days = {"samples": chosen.samples_days, "results": chosen.results_days} if chosen else {}
+    initial = {f"{kind}_days": days[kind] for kind in days} | {f"{kind}_for_ever": not days[kind] for kind in days}
     form = PeriodsForm(request.POST or request.GET or None, initial=initial, label_suffix="")
     if form.is_valid() and request.method == "POST":
         retention.choose(request.user, *form.periods())

@@ -15,7 +15,7 @@ from fleet.clock import to_second
 from fleet.models import Assignment, AuditEntry, Worker
 from recognition.bouts import NO_DATA
 from recognition.errors import Refusal
-from registry.models import Activity
+from registry.models import Activity, ModelVersion
 from rights import deleting, disputes, erased_time, erasure, mentions
 from rights.models import Erasure
 from sanitation_site.demo import simulator
@@ -141,6 +141,7 @@ def test_samples_with_a_wrong_clock_go_with_whoever_had_the_watch_when_they_came
     assert list(Upload.objects.filter(bad_clock=True)) == [others]
 
 
+@pytest.mark.skipif(connection.vendor != "sqlite", reason="It reads SQLite's files")
 @pytest.mark.django_db(transaction=True)
 def test_no_name_number_or_free_text_lingers_in_the_database_file_and_the_log_keeps_its_entries(shared):
     going, admin, walk = shared.going, shared.admin, Activity.objects.get(name="walk")
@@ -151,6 +152,7 @@ def test_no_name_number_or_free_text_lingers_in_the_database_file_and_the_log_ke
     Label.objects.create(worker=going, start=at(6), end=at(6, 1), activity=walk)
     file = default_storage.save("labelled/x", ContentFile(b"samples"))
     LabelledFile.objects.create(person=Person.objects.create(name="zq-4711"), name="a.csv", samples=file, labels=[])
+    ModelVersion.objects.update(people=["ZQ-4711", "002"])
     AuditEntry.record(admin, "view", "/workers/ZQ-4711/", worker=going)
     AuditEntry.record(admin, "view", "/?q=Quux+%E7%8E%8B%E6%9F%90", crews=[make_crew().pk])
     entries = list(AuditEntry.objects.order_by("pk").values_list("pk", "at", "action", "user", "worker", "crew"))
