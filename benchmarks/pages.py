@@ -38,13 +38,14 @@ def main() -> None:
         timings = in_site(large, time_pages, asked.only, asked.runs)
         counts = in_site(small, time_pages, asked.only, 0)
         xlsx = in_site(large, time_xlsx)
-    print(f"| Page | As | p95 ms | p95 CPU ms | Queries | Queries, {sizes[1]} workers | KB | |")
-    print("|---|---|--:|--:|--:|--:|--:|---|")
+    print(f"| Page | As | p95 ms | p95 CPU ms | Median CPU ms | Queries | Queries, {sizes[1]} workers | KB | |")
+    print("|---|---|--:|--:|--:|--:|--:|--:|---|")
     for (page, role), timing in timings.items():
         fewer = counts[page, role]["queries"] if (page, role) in counts else 0
-        faults = {timing["fault"]: True, "slow": timing["wall"] > GOAL_MS, "queries grow": timing["queries"] > fewer}
-        times = " | ".join(f"{timing[name]:.0f}" for name in ("wall", "cpu", "queries"))
-        said = ", ".join(fault for fault, found in faults.items() if fault and found)
+        faults = {"slow": timing["wall"] > GOAL_MS, "queries grow": timing["queries"] > fewer}
+        remarks = ["export"] if timing["export"] else [fault for fault, found in faults.items() if found]
+        times = " | ".join(f"{timing[name]:.0f}" for name in ("wall", "cpu", "usual cpu", "queries"))
+        said = timing["fault"] or ", ".join(remarks)
         print(f"| `{page}` | {role} | {times} | {fewer} | {timing['bytes'] / 1000:.0f} | {said} |")
     print(f"\n{xlsx}")
     sys.exit(any(timing["fault"] for timing in timings.values()))

@@ -52,6 +52,7 @@ def _last_hours_uploads(version: ModelVersion) -> None:
         Block.objects.bulk_create(
             Block(device_id=s.device_id, start=start, version=version, seconds=seconds, due=None) for s in sessions
         )
+    Upload.objects.filter(session=sessions[0]).update(bad_clock=True)
 
 
 def _alerts(members: list[Membership]) -> None:

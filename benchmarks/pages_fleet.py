@@ -29,10 +29,12 @@ chance = random.Random(0)
 
 
 def build(size: int) -> None:
-    version = versions.register("Benchmark", train(simulator.dataset(people=3, bouts_each=2), threads=1).to_bytes())
-    version.simulated = False  # so that pages take the path of a real site
-    version.save()
-    versions.activate(version)
+    model = train(simulator.dataset(people=3, bouts_each=2), threads=1).to_bytes()
+    for name in ("Earlier", "Active"):
+        version = versions.register(name, model)
+        version.simulated = False  # so that pages take the path of a real site
+        version.save()
+        versions.activate(version)
     with transaction.atomic():
         members = _enrol(size)
         _summaries(members, version)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 from django.apps import apps
+from django.conf import settings
 from django.contrib.auth.models import User
 from django.db import connection
 from django.test import Client
@@ -14,22 +15,28 @@ from django.urls import URLPattern, URLResolver, get_resolver
 from django.utils import timezone
 
 from fleet.clock import DAY, to_second
-from fleet.models import Worker
+from fleet.models import ApiToken, Worker
 from timelines.models import Shift
+from uploads.models import Upload
 
 ROLES = "admin", "supervisor"
+ONLY_FOR = {"me": ["worker"], "admin": ["admin"], "metrics": ["admin"]}
 SECONDS_PER_PAGE = 5  # a slow page gets fewer runs
 # The model whose first row stands for an id, by the part of the address before it. The first worker has real samples.
 MODELS = {
+    "activities": "registry.Activity",
     "assignments": "fleet.Assignment",
+    "clocks": "uploads.WatchSession",
     "crews": "fleet.Crew",
     "devices": "fleet.Device",
     "disputes": "rights.Dispute",
     "models": "registry.ModelVersion",
-    "uploads": "uploads.Upload",
 }
-# Addresses that are no page of a running site.
-SKIPPED = r"/admin/|/welcome/|/\^"
+SKIPPED = (
+    r"/\^|.*<token>|/language/",  # catch-alls, one-time links and a redirect
+    r"/api/v1/(uploads|sensor-logger)/$",  # for watches to post to
+    r"/admin/(?!$|(fleet|uploads)/\w+/($|<object_id>/change/))",  # of Django's admin, our lists and forms are enough
+)
 
 
 def routes(patterns: list[URLPattern | URLResolver], prefix: str = "/") -> Iterator[str]:
@@ -48,6 +55,7 @@ def query_strings() -> dict[str, dict[str, str]]:
         "/reports/": reports | {"90 days, last page": f"{days}&page=999"},
         "/api/v1/reports/": reports,
         "/api/v1/workers/<staff_number>/shifts/": {"90 days": f"{days}&page_size=100"},
+        **{route: {"search": "q=Worker+0"} for route in ("/", "/devices/", "/labels/", "/privacy/erase/")},
         "/shifts/<pk>/signal/": {"": f"start={now - 900}&end={now - 600}"},
     }
 
@@ -61,7 +69,10 @@ def filled(route: str) -> str:
             return f"{before}/{worker.staff_number}"
         if before == "shifts":
             return f"{before}/{Shift.objects.filter(day__worker=worker).latest('start').pk}"
-        row = apps.get_model(MODELS[before]).objects.order_by("pk").first() if before in MODELS else None
+        if before == "uploads":
+            return f"{before}/{Upload.objects.filter(device__assignments__worker=worker).latest('pk').pk}"
+        model = ".".join(route.split("/")[2:4]) if route.startswith("/admin/") else MODELS.get(before)
+        row = apps.get_model(model).objects.order_by("pk").first() if model else None
         return f"{before}/{row.pk if row else 0}"  # a page without an example shows up as a 404
 
     return re.sub(r"([\w-]*)/<(\w+)>", example, route)
@@ -70,10 +81,10 @@ def filled(route: str) -> str:
 def time_all(only: str, runs: int) -> dict[tuple[str, str], dict[str, Any]]:
     clients, timings = {role: client_of(role) for role in (*ROLES, "worker")}, {}
     for route in (re.sub(r"<\w+:", "<", route) for route in routes(get_resolver().url_patterns)):
-        if re.match(SKIPPED, route) or not re.search(only, route):
+        if re.match("|".join(SKIPPED), route) or not re.search(only, route):
             continue
         for name, query in ({"": ""} | query_strings().get(route, {})).items():
-            for role in ["worker"] if route.startswith("/me/") else ROLES:
+            for role in ONLY_FOR.get(route.split("/")[1], ROLES):
                 address = f"{filled(route)}?{query}"
                 status = fetch(clients[role], address)["status"]  # also warms the caches
                 if status != 405 and (role, status) != ("supervisor", 403):
@@ -86,12 +97,18 @@ def time_one(client: Client, address: str, runs: int) -> dict[str, Any]:
     while len(tries) < runs and perf_counter() < ends:
         tries.append(fetch(client, address))
     slowest = {name: float(np.percentile([one[name] for one in tries], 95)) for name in ("wall", "cpu")}
+    slowest["usual cpu"] = float(np.median([one["cpu"] for one in tries]))
     return tries[0] | slowest | {"fault": f"status {tries[0]['status']}" if tries[0]["status"] != 200 else ""}
 
 
 def client_of(username: str) -> Client:
-    client = Client(raise_request_exception=False, headers={"Host": "localhost", "Accept-Encoding": "gzip"})
-    client.force_login(User.objects.get(username=username))
+    user = User.objects.get(username=username)
+    token = ApiToken.issue(user)
+    if user.is_superuser:
+        settings.METRICS_TOKEN = token
+    headers = {"Host": "localhost", "Accept-Encoding": "gzip", "Authorization": f"Bearer {token}"}
+    client = Client(raise_request_exception=False, headers=headers)
+    client.force_login(user)
     return client
 
 
@@ -107,4 +124,5 @@ def fetch(client: Client, address: str) -> dict[str, Any]:
         response = client.get(address, follow=True)
         size = len(response.getvalue())
     times = {"wall": 1000 * (perf_counter() - wall), "cpu": 1000 * (process_time() - cpu)}
-    return times | {"status": response.status_code, "queries": len(queries), "bytes": size}
+    export = "attachment" in response.get("Content-Disposition", "") or "/print/" in address
+    return times | {"status": response.status_code, "queries": len(queries), "bytes": size, "export": export}

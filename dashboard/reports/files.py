@@ -56,9 +56,11 @@ def as_xlsx(report: Report) -> bytes:
         def formats(**look: object) -> list[Any]:
             return [book.add_format(look | {"num_format": kind}) for kind in ("@", "0", "[h]:mm:ss")]
 
-        plain, last = formats(), top
+        plain, as_date, last = formats(), book.add_format({"num_format": "yyyy-mm-dd", "align": "left"}), top
         for last, row in enumerate(report, top + 1):
             _write_row(sheet, last, wording.labels(asked.by, row), row, plain)
+            if row.day:
+                sheet.write_datetime(last, 0, row.day, as_date)
         _write_row(sheet, last + 1, [_("Total"), *[""] * (len(titles) - 1)], report.total, formats(bold=True, top=1))
         sheet.set_column(0, len(titles) - 1, 22)
         sheet.set_column(len(titles), len(titles) + len(report.states) + 1, 15)

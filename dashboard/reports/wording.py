@@ -8,6 +8,7 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from fleet.models import AuditEntry
+from rights.models import Retention
 from timelines.models.reports import Grouping
 from timelines.report_parts import Question, Row
 from timelines.reports import Report
@@ -60,6 +61,9 @@ def notes(report: Report) -> list[str]:
     said = [_("Activities are a model's estimates. Unsure, not worn, no data and waiting are unknown time, not rest.")]
     if zones := time_zones(report.total):
         said.append(_("A shift counts on the date it starts, in its site's time zone (%(zones)s).") % {"zones": zones})
+    kept_from = Retention.objects.values_list("results_gone_before", flat=True).first()
+    if kept_from and kept_from > report.question.first:
+        said.append(_("Shifts before %(date)s have expired, and are not counted.") % {"date": date_format(kept_from)})
     if report.unfinished:
         moment = date_format(timezone.localtime(report.now), "DATETIME_FORMAT")
         zone = timezone.get_current_timezone_name()

@@ -7,9 +7,10 @@ import openpyxl
 import pytest
 from django.core import mail as django_mail
 
-from dashboard.reports import mail
+from dashboard.reports import mail, wording
 from fleet.models import AuditEntry, Crew, Membership, Site, Worker
 from registry.models import Activity, ModelVersion
+from rights.models import Retention
 from tests.factories import MONDAY, at, make_login, work_off
 from timelines import rollups
 from timelines.report_parts import Question
@@ -134,6 +135,22 @@ def test_a_supervisor_gets_only_their_crews_and_each_look_is_logged(city, client
     client.force_login(make_login("002", worker=city.second))
     assert {client.get(path).status_code for path in PATHS} == {403}
     assert [row["staff_number"] for row in client.get("/api/v1/workers/").json()["results"]] == ["002"]
+
+
+def test_a_report_says_when_its_first_dates_have_expired(city, client):
+    Retention.objects.create(results_gone_before=MONDAY)
+    client.force_login(city.admin)
+    assert "have expired" not in client.get("/reports/", DAY).text
+    assert "before Mon 1 Jun 2026 have expired" in client.get("/reports/", DAY | {"from": "2026-05-31"}).text
+
+
+def test_a_sum_over_many_crews_is_logged_once(city, client, monkeypatch):
+    monkeypatch.setattr(wording, "MOST_CREWS_IN_A_SUM", 1)
+    client.force_login(city.admin)
+    for by in ("date", "crew"):
+        client.get("/reports/", DAY | {"by": by})
+    logged = AuditEntry.objects.filter(action="view").order_by("pk").values_list("crew", flat=True)
+    assert list(logged) == [None, city.market.pk, city.east.pk]
 
 
 def test_a_bad_query_gets_its_cause(db, client):
