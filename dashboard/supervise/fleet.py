@@ -12,7 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.access import PageRequest, supervisors
-from dashboard.supervise.asking import asked, log_view
+from dashboard.supervise.asking import asked, log_view, supervised_sites
 from dashboard.supervise.fleet_rows import fleet_rows
 from fleet.access import Role, roles_of, supervised_crews, supervised_records
 from fleet.models import Crew, Membership, Site, Worker
@@ -51,7 +51,7 @@ def home(request: PageRequest) -> HttpResponseBase:
 @supervisors
 def fleet_page(request: PageRequest) -> HttpResponse:
     user, now, states = request.user, timezone.now(), legend()
-    sites = list(Site.objects.all() if user.is_superuser else Site.objects.filter(crews__supervisors=user).distinct())
+    sites = list(supervised_sites(user))
     form = FleetQuery(request, sites)
     query, members = asked(request, form), members_today(sites)
     workers = _matching(user, members, query)
