@@ -1,5 +1,6 @@
 """Who may see whom. Every page and API asks here."""
 
+from datetime import date
 from enum import StrEnum
 
 from django.contrib.auth.models import User
@@ -49,3 +50,12 @@ def visible_records(user: User, prefix: str = "") -> Q:
 def may_see(user: User, worker: Worker, crew_id: int | None) -> bool:
     """Whether the user may read a day that the worker spent in this crew."""
     return user.is_superuser or worker.user_id == user.pk or user.crews.filter(id__in=[crew_id]).exists()
+
+
+def may_plan(user: User, worker: Worker, first: date, last: date | None) -> bool:
+    """Whether the user may set the worker's hours: the days begin in the user's crews, and touch no other."""
+    if user.is_superuser:
+        return True
+    memberships = Membership.objects.filter(worker=worker)
+    theirs = memberships.filter(crew__supervisors=user)
+    return theirs.on(first).exists() and not memberships.during(first, last).exclude(pk__in=theirs).exists()

@@ -16,6 +16,7 @@ def hand_over(device: Device, worker: Worker | None, at: datetime) -> Assignment
 
     Without a worker, the watch is taken back. A later assignment that is in the way raises a Refusal.
     """
+    at = at.replace(microsecond=0)  # as assignments are stored
     # The row locks make two handovers take turns on PostgreSQL.
     Device.objects.select_for_update().get(pk=device.pk)
     affected = Q(device=device)

@@ -5,7 +5,8 @@ import secrets
 
 
 def new_key() -> str:
-    return secrets.token_urlsafe(32)
+    # A key that began with a dash would be a formula in a spreadsheet, and an option in a command.
+    return "k" + secrets.token_urlsafe(32)
 
 
 def hash_key(key: str) -> str:

@@ -7,10 +7,12 @@ from django.db.models import Model, Q
 from django.db.models.signals import post_save, pre_delete, pre_save
 from django.dispatch import receiver
 
+from fleet.clock import DAY
 from fleet.models import Assignment, Hours, Membership, Roster, Site, Worker
+from fleet.signals import imported
 from recognition.recording import Recording
 from registry.versions import activated
-from timelines import staleness
+from timelines import after_import, staleness
 from timelines.models import Day
 from timelines.wakeup import wake_workers
 from uploads.signals import samples_stored
@@ -27,15 +29,40 @@ def on_activation(**_: Any) -> None:
     wake_workers()
 
 
+@receiver(imported)
+def on_import(since: dict[int, date], memberships: list[Membership], assignments: list[Assignment], **_: Any) -> None:
+    after_import.mark_days(since, memberships, assignments)
+    wake_workers()
+
+
 def before_edit(sender: type[Model], instance: Model, raw: bool, **_: Any) -> None:
+    vars(instance)["_former"] = sender._base_manager.filter(pk=instance.pk).first() if instance.pk and not raw else None
+
+
+def after_save(instance: Model, raw: bool, **_: Any) -> None:
     """An edit also changes the time that the row covered before."""
-    if not raw and instance.pk and (former := sender._base_manager.filter(pk=instance.pk).first()):
-        on_change(former)
+    former = vars(instance).pop("_former")
+    for part in _changed_parts(former, instance) if former else [instance]:
+        on_change(part, raw)
+
+
+def _changed_parts(old: Model, new: Model) -> list[Model]:
+    """Ending an assignment or a membership leaves the years before its end alone."""
+    changed = {field.name for field in old._meta.fields if field.value_from_object(old) != field.value_from_object(new)}
+    match old, new:
+        case Assignment() as before, Assignment() as after if changed == {"end"}:
+            start, *later = sorted(filter(None, [before.end, after.end]))
+            return [Assignment(worker=after.worker, device=after.device, start=start, end=max(later, default=None))]
+        case Membership() as was, Membership() as now if changed == {"last_day"}:
+            first, last = sorted([was.last_day or date.max, now.last_day or date.max])
+            return [Membership(worker=now.worker, first_day=first + DAY, last_day=last)]
+    return [old, new]
 
 
 def on_change(instance: Model, raw: bool = False, origin: Any = None, **_: Any) -> None:
+    deleted = {type(origin), getattr(origin, "model", None)}
     # Deleting a worker deletes their days too; marking them would only add them again.
-    if raw or Worker in (type(origin), getattr(origin, "model", None)):
+    if raw or Worker in deleted or (Roster in deleted and isinstance(instance, Hours)):
         return
     match instance.roster if isinstance(instance, Hours) else instance:
         case Assignment() as assignment:
@@ -51,7 +78,7 @@ def on_change(instance: Model, raw: bool = False, origin: Any = None, **_: Any) 
 
 for watched in (Assignment, Membership, Roster, Hours):
     pre_save.connect(before_edit, watched)
-    post_save.connect(on_change, watched)
+    post_save.connect(after_save, watched)
     pre_delete.connect(on_change, watched)
 
 

@@ -11,6 +11,11 @@ from django.utils.translation import gettext_lazy as _
 Row = TypeVar("Row", bound=models.Model)
 
 
+def plausible_day(day: date) -> None:
+    if not 1950 <= day.year < 2100:
+        raise ValidationError(_("The year must be between 1950 and 2099."))
+
+
 class DatedRows(models.QuerySet[Row]):
     def during(self, first: date, last: date | None) -> Self:
         return self.filter(Q(last_day=None) | Q(last_day__gte=first), first_day__lte=last or date.max)
@@ -20,8 +25,8 @@ class DatedRows(models.QuerySet[Row]):
 
 
 class Dated(models.Model):
-    first_day = models.DateField(_("first day"))
-    last_day = models.DateField(_("last day"), null=True, blank=True)
+    first_day = models.DateField(_("first day"), validators=[plausible_day])
+    last_day = models.DateField(_("last day"), null=True, blank=True, validators=[plausible_day])
 
     class Meta:
         abstract = True

@@ -1,3 +1,8 @@
+from collections.abc import Iterable
+from datetime import time
+from itertools import pairwise
+
+from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
 from django.db import models
 from django.db.models import Q
@@ -7,6 +12,7 @@ from fleet.models.crews import Crew, Worker
 from fleet.models.periods import Dated, DatedRows
 
 EVERY_DAY = "1234567"
+DAY_MIN = 24 * 60
 
 
 class Roster(Dated):
@@ -46,3 +52,35 @@ class Hours(models.Model):
     class Meta:
         ordering = ["start"]
         verbose_name_plural = "hours"
+
+    @property
+    def minutes(self) -> int:
+        return self._since_start(self.end) or DAY_MIN
+
+    def clean(self) -> None:
+        if self.start is None or self.end is None:
+            return
+        if self.start == self.end != time():
+            raise ValidationError(_("The shift starts and ends at the same time."))
+        if self.break_start is None and self.break_end is None:
+            return
+        if self.break_start is None or self.break_end is None:
+            raise ValidationError(_("A break needs both a start and an end."))
+        if not self._since_start(self.break_start) < self._since_start(self.break_end) <= self.minutes:
+            raise ValidationError(_("The break must lie within the shift."))
+
+    def _since_start(self, clock: time) -> int:
+        return (_minute(clock) - _minute(self.start)) % DAY_MIN
+
+
+def refuse_overlaps(week: Iterable[Hours]) -> None:
+    spans = sorted(
+        (int(day) * DAY_MIN + _minute(hours.start), hours.minutes) for hours in week for day in hours.weekdays
+    )
+    next_week = [(start + 7 * DAY_MIN, minutes) for start, minutes in spans[:1]]
+    if any(start + minutes > following for (start, minutes), (following, _length) in pairwise(spans + next_week)):
+        raise ValidationError(_("Two shifts overlap."))
+
+
+def _minute(clock: time) -> int:
+    return clock.hour * 60 + clock.minute
