@@ -1,6 +1,11 @@
 """What all forms share."""
 
+from typing import Any
+
 from django import forms
+from django.forms.utils import flatatt
+from django.utils.html import format_html, format_html_join
+from django.utils.safestring import SafeString
 
 
 class DateInput(forms.DateInput):
@@ -22,3 +27,20 @@ class DateTimeInput(forms.DateTimeInput):
 
     def __init__(self) -> None:
         super().__init__({"step": 1}, format="%Y-%m-%dT%H:%M:%S")
+
+
+class LongSelect(forms.Select):
+    """Django renders a template for each option, which is too slow for hundreds."""
+
+    def render(self, name: str, value: Any, attrs: dict[str, Any] | None = None, renderer: Any = None) -> SafeString:
+        rows = ((key, " selected" if str(key) == str(value) else "", label) for key, label in self.choices)
+        options = format_html_join("", '<option value="{}"{}>{}</option>', rows)
+        return format_html("<select{}>{}</select>", flatatt({"name": name, **self.attrs, **(attrs or {})}), options)
+
+
+class LongCheckboxes(forms.CheckboxSelectMultiple):
+    def render(self, name: str, value: Any, attrs: dict[str, Any] | None = None, renderer: Any = None) -> SafeString:
+        ticked = set(self.format_value(value) or [])
+        rows = ((name, key, " checked" if str(key) in ticked else "", label) for key, label in self.choices)
+        boxes = format_html_join("", '<label><input type="checkbox" name="{}" value="{}"{}> {}</label>', rows)
+        return format_html('<div class="boxes">{}</div>', boxes)

@@ -4,6 +4,7 @@ from django.urls import path
 from django.utils.translation import gettext_lazy as _
 from django.views.i18n import set_language
 
+from dashboard.accounts import account, recovery
 from dashboard.accounts.first_admin import welcome
 
 urlpatterns = [
@@ -12,6 +13,14 @@ urlpatterns = [
         auth.LoginView.as_view(template_name="accounts/login.html", extra_context={"title": _("Log in")}),
         name="login",
     ),
+    path("login/code/", recovery.use_code, name="login-code"),
+    path("login/forgot/", recovery.ask_for_link, name="password-forgot"),
+    path("login/reset/<uidb64>/<token>/", recovery.FollowLink.as_view(), name="password-reset"),
+    path("account/", account.account, name="account"),
+    path("account/password/", account.change_password, name="account-password"),
+    path("account/email/", account.change_email, name="account-email"),
+    path("account/token/", account.issue_token, name="account-token"),
+    path("account/token/revoke/", account.revoke_token, name="account-token-revoke"),
     path("logout/", auth.LogoutView.as_view(), name="logout"),
     path("language/", login_not_required(set_language), name="set_language"),
     path("welcome/<token>/", welcome, name="welcome"),
