@@ -30,7 +30,11 @@ MODELS = {
     "crews": "fleet.Crew",
     "devices": "fleet.Device",
     "disputes": "rights.Dispute",
+    "limits": "fleet.Site",
+    "logins": "auth.User",
     "models": "registry.ModelVersion",
+    "rosters": "fleet.Roster",
+    "sites": "fleet.Site",
 }
 SKIPPED = (
     r"/\^|.*<token>|/language/",  # catch-alls, one-time links and a redirect
@@ -55,7 +59,10 @@ def query_strings() -> dict[str, dict[str, str]]:
         "/reports/": reports | {"90 days, last page": f"{days}&page=999"},
         "/api/v1/reports/": reports,
         "/api/v1/workers/<staff_number>/shifts/": {"90 days": f"{days}&page_size=100"},
-        **{route: {"search": "q=Worker+0"} for route in ("/", "/devices/", "/labels/", "/privacy/erase/")},
+        **{
+            route: {"search": "q=Worker+0"}
+            for route in ("/", "/devices/", "/labels/", "/setup/workers/", "/privacy/erase/")
+        },
         "/shifts/<pk>/signal/": {"": f"start={now - 900}&end={now - 600}"},
     }
 
@@ -67,6 +74,8 @@ def filled(route: str) -> str:
         before, name = match.groups()
         if name == "staff_number":
             return f"{before}/{worker.staff_number}"
+        if name == "day":
+            return f"{before}/{timezone.localdate()}"
         if before == "shifts":
             return f"{before}/{Shift.objects.filter(day__worker=worker).latest('start').pk}"
         if before == "uploads":
