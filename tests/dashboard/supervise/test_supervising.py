@@ -1,0 +1,119 @@
+from datetime import UTC, date, datetime, timedelta
+
+import pytest
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from fleet.clock import to_second
+from fleet.models import Membership
+from registry.models import ModelVersion
+from tests.factories import MONDAY, at, make_crew, make_login, make_roster, make_worker, record, work_off
+from tests.shifts import make_shift
+from timelines.models.alerts import Alert
+
+
+@pytest.fixture
+def worker(client, db):
+    client.force_login(User.objects.create_superuser("admin"))
+    return make_worker()
+
+
+def totals(response):
+    return {total.state.name: total for total in response.context["account"]["totals"]}
+
+
+def test_the_worker_page_opens_on_the_latest_shift_however_old(client, worker):
+    make_shift(worker, at(6), at(14), ("sweep", 600))
+    assert client.get("/workers/001/").context["date"] == MONDAY
+    assert "No shift on this day" in client.get("/workers/001/?date=2026-06-02").text
+    for typed in ("soon", "9999-12-31", "0001-01-01"):
+        assert "notice error" in client.get(f"/workers/001/?date={typed}").text
+
+
+def test_a_few_unsure_seconds_do_not_make_one_emptying_two(client, worker):
+    script = ("dump", 20), ("unsure", 4), ("dump", 16), ("walk", 60), ("dump", 30), ("unsure", 90), ("dump", 10)
+    found = totals(client.get(make_shift(worker, at(6), at(7), *script).get_absolute_url()))
+    assert (found["dump"].bouts, found["dump"].longest_s, found["unsure"].seconds) == (3, 36, 94)
+    assert sum(total.seconds for total in found.values()) == 3600
+
+
+@pytest.mark.parametrize(("flattering", "error_s"), [(False, 60), (True, None)])
+def test_typical_errors_come_only_from_unseen_people(client, worker, flattering, error_s):
+    scores = {"flattering": flattering, "activities": [{"activity": "sweep", "typical_error": 0.1}]}
+    version = ModelVersion.objects.create(name="M", labels=[], people=[], scores=scores, simulated=False)
+    response = client.get(make_shift(worker, at(6), at(7), ("sweep", 600), version_ids=[version.pk]).get_absolute_url())
+    assert totals(response)["sweep"].error_s == error_s
+    assert ("not been tested on unseen people" in response.text) == flattering
+
+
+def test_a_strip_shows_even_one_second_that_is_not_an_activity(client, worker):
+    script = ("sweep", 9000), ("unsure", 1), ("no_data", 1), ("not_worn", 1), ("waiting", 1), ("sweep", 19796)
+    shift = make_shift(worker, at(6), at(14), *script)
+    [row] = client.get(f"/crews/{shift.day.crew_id}/?date={MONDAY}").context["rows"]
+    assert {state.name for state, _ in row["strip"].paths} == {name for name, _ in script}
+
+
+def test_the_fleet_lists_those_who_need_attention_first_and_finds_by_name(client, worker):
+    now = timezone.now().replace(microsecond=0)
+    make_shift(make_worker("002"), now - timedelta(minutes=5), now + timedelta(hours=1), ("sweep", 60), ("unsure", 3))
+    Alert.objects.create(worker=make_worker("003"), crew=make_crew(), kind="silent")
+    response = client.get("/")
+    assert [row.worker.staff_number for row in response.context["rows"]] == ["003", "002", "001"]
+    assert [state.name for state, _ in response.context["rows"][1].strip.paths] == ["sweep", "unsure"]
+    assert response.context["rows"][1].latest.name == "sweep"
+    assert [row.worker for row in client.get("/?q=worker+001").context["rows"]] == [worker]
+
+
+def test_a_new_supervisor_sees_nothing_of_the_days_in_a_former_crew(client, worker):
+    shift, station = make_shift(worker, at(6), at(14), ("sweep", 600)), make_crew("Station")
+    worker.memberships.update(last_day=MONDAY)
+    Membership.objects.create(worker=worker, crew=station, first_day=date(2026, 6, 2))
+    client.force_login(make_login("station", supervises=[station]))
+    for page in ("", "bouts/", "signal/"):
+        assert client.get(shift.get_absolute_url() + page).status_code == 404
+    context = client.get(f"/workers/001/?date={MONDAY}").context
+    assert (context["accounts"], context["trend"]) == ([], None)
+    assert client.get("/").context["rows"][0].latest is None
+
+
+def test_each_login_lands_where_it_belongs(client, worker):
+    shift = make_shift(worker, at(6), at(14), ("sweep", 600))
+    client.force_login(make_login("own", worker=worker))
+    assert client.get("/").url == "/me/"
+    assert client.get(shift.get_absolute_url()).status_code == client.get("/workers/001/").status_code == 200
+    client.force_login(make_login("nobody"))
+    assert "nothing here for you yet" in client.get("/").text
+
+
+def test_a_supervisor_reads_a_night_on_which_the_clocks_go_back(live_server, visit, active_model):
+    crew, start = make_crew(time_zone="Europe/London"), datetime(2026, 10, 24, 22, tzinfo=UTC)
+    worker = make_worker(crew=crew, name="<b>Worker 001</b>")
+    make_roster(crew, ("23:00", "03:00"), first_day=date(2026, 10, 24), last_day=date(2026, 10, 24))
+    record(worker.watch, start, ("walk", 120))
+    work_off()
+    make_login("boss", supervises=[crew])
+    visitor = visit(live_server, "boss")
+    page = visitor.page
+    visitor.check_page()
+    page.get_by_role("link", name="<b>Worker 001</b>").click()
+    page.get_by_role("link", name="Open the shift").click()
+    page.get_by_role("link", name="<b>Worker 001</b>").wait_for()
+    page.locator(".bouts .xtick").first.wait_for()
+    hours = [tick for tick in page.locator(".bouts .xtick").all_text_contents() if tick.endswith(":00")]
+    assert hours == ["23:00", "00:00", "01:00", "01:00", "02:00", "03:00"]
+    page.evaluate("document.addEventListener('stretch', (event) => (window.stretch = event.detail))")
+    area = page.locator(".bouts .nsewdrag").bounding_box()
+    page.mouse.click(area["x"] + area["width"] * 60 / 18000, area["y"] + 15)
+    page.locator(".signal .js-line").first.wait_for()
+    chosen = page.evaluate("stretch")
+    assert to_second(start) <= chosen["start"] < chosen["end"] <= to_second(start) + 120
+    page.mouse.move(area["x"] + area["width"] * 0.4, area["y"] + 15)
+    page.mouse.down()
+    page.mouse.move(area["x"] + area["width"] * 0.6, area["y"] + 15, steps=3)
+    page.mouse.up()
+    page.wait_for_timeout(300)
+    assert page.evaluate("stretch.start") == pytest.approx(to_second(start) + 7200, abs=60)
+    visitor.check_page()
+    page.goto(f"/crews/{crew.pk}/?date=2026-10-24")
+    assert page.locator(".ticks span").all_text_contents() == hours
+    visitor.check_page()
