@@ -30,7 +30,8 @@ class Scheduler(beat.Scheduler):
 
     def _has_room(self, queue: str) -> bool:
         try:
-            return bool(self.connection.default_channel.queue_declare(queue).message_count < MOST_WAITING)
+            channel: Any = self.connection.default_channel
+            return bool(channel.queue_declare(queue).message_count < MOST_WAITING)
         except Exception as error:  # each transport has errors of its own
             log.warning("The broker does not answer: %s", error)
             return False

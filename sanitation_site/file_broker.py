@@ -14,21 +14,21 @@ from kombu.transport import filesystem
 from kombu.utils.json import dumps, loads
 
 
-class Channel(filesystem.Channel):  # type: ignore[misc]
+class Channel(filesystem.Channel):
     def _queue_bind(self, *binding: Any) -> None:
         """Celery addresses each task straight to its queue, so no routing table is needed."""
 
-    def _put(self, queue: str, payload: Any, **options: Any) -> None:
+    def _put(self, queue: str, message: Any, **options: Any) -> None:
         folder = Path(self.data_folder_out)
         folder.mkdir(exist_ok=True)
         draft = folder / f"{time_ns()}_{uuid4().hex}.{queue}.draft"
         try:
-            draft.write_text(dumps(payload))
+            draft.write_text(dumps(message))
             draft.rename(draft.with_suffix(".msg"))
         finally:
             draft.unlink(missing_ok=True)
 
-    def _get(self, queue: str) -> Any:
+    def _get(self, queue: str, timeout: float | None = None) -> Any:
         for message in sorted(self._messages(queue)):
             # Whoever deletes a message has it. One that a power cut emptied is dropped.
             with suppress(FileNotFoundError, ValueError):
@@ -44,5 +44,5 @@ class Channel(filesystem.Channel):  # type: ignore[misc]
         return list(Path(self.data_folder_in).glob(f"*.{queue}.msg"))
 
 
-class Transport(filesystem.Transport):  # type: ignore[misc]
+class Transport(filesystem.Transport):
     Channel = Channel

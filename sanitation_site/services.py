@@ -1,6 +1,7 @@
 """Runs the site's processes on one machine, starts again any that dies, and stops them all at the end."""
 
 import ctypes
+import logging
 import os
 import signal
 import socket
@@ -11,10 +12,10 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from urllib.request import ProxyHandler, build_opener
 
-import click
-
 from recognition.errors import Refusal
 from sanitation_site.start import prepare_site, start_django
+
+log = logging.getLogger(__name__)  # unlike printing, it does not raise on a full disk
 
 PR_SET_PDEATHSIG = 1
 direct = build_opener(ProxyHandler({}))  # the site's own address is never behind the machine's HTTP proxy
@@ -37,7 +38,7 @@ class Services:
     def revive(self) -> None:
         for index, process in enumerate(self.processes):
             if process.poll() is not None:
-                click.echo(f"The {self.commands[index][0]} process ended; starting it again.", err=True)
+                log.warning("The %s process ended; starting it again.", self.commands[index][0])
                 _signal_group(process, signal.SIGKILL)
                 self.processes[index] = _spawn(self.commands[index])
 

@@ -1,5 +1,7 @@
 """gunicorn's settings."""
 
+import socket
+import struct
 from typing import Any
 
 STALLED_AFTER_S = 60
@@ -13,6 +15,11 @@ loglevel = "warning"
 control_socket_disable = True
 
 
-def pre_request(worker: Any, request: Any) -> None:
-    """gunicorn would wait for ever on a watch that lost its link in mid-upload, and sixteen would stop the site."""
-    request.unreader.sock.settimeout(STALLED_AFTER_S)
+def when_ready(server: Any) -> None:
+    """gunicorn would wait for ever on a watch that lost its link in mid-request, and sixteen would stop the site.
+
+    Each connection inherits these time-outs from its listener.
+    """
+    for listener in server.LISTENERS:
+        for direction in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
+            listener.setsockopt(socket.SOL_SOCKET, direction, struct.pack("ll", STALLED_AFTER_S, 0))

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from io import RawIOBase
-from typing import Any
+from typing import IO, Any, cast
 
 from boto3.s3.transfer import TransferConfig
 from botocore.config import Config
@@ -62,7 +62,7 @@ class BucketStorage(S3Storage):  # type: ignore[misc]
     @as_os_errors()
     def _open(self, name: str, mode: str = "rb") -> Any:
         if name.startswith("samples/"):
-            return File(RangeReader(self.bucket.Object(name)), name)
+            return File(cast(IO[bytes], RangeReader(self.bucket.Object(name))), name)
         return super()._open(name, mode).open()  # download now, so that a failure is an OSError too
 
     _save = as_os_errors()(S3Storage._save)
