@@ -82,9 +82,7 @@ def main() -> None:
     read, scored = map(list, zip(*map(halves, unseen[::2]), strict=True))
     others = unseen[1::2]
     print(f"{len(known)} people to train on, {len(scored)} new workers, {len(others)} other workers\n")
-    print(
-        "| Corrections each | Most repeats | Error on the new workers' other bouts | Error on other workers | Their unsure time |"
-    )
+    print("| Corrections each | Most repeats | Error, new workers | Error, other workers | Unsure, other workers |")
     print("|---|---|---|---|---|")
     first = train(known, threads=options.threads)
     own, their = errors(scored, first), errors(others, first)

@@ -1,5 +1,6 @@
 """The stretches that are most worth labelling: those that the model is least sure of."""
 
+from datetime import timedelta
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
@@ -12,6 +13,7 @@ from timelines.models import Shift
 from training.models import Label
 
 NEWEST_SHIFTS, OPENED_SHIFTS, FROM_EACH, OFFERED = 200, 12, 3, 15
+RECENT = timedelta(days=7)  # also spares a crew without shifts a search of all history
 SHORTEST_S = 8  # a person cannot tell much from less
 
 
@@ -22,8 +24,10 @@ class Doubt(NamedTuple):
 
 def least_sure(user: User) -> list[Doubt]:
     """Among the newest shifts, leaving out what has been labelled or corrected."""
-    theirs = Shift.objects.filter(supervised_records(user, "day__")).exclude(last_data=None)
-    newest = theirs.order_by("-end").values_list("pk", "recorded")[:NEWEST_SHIFTS]
+    recorded = Shift.objects.exclude(last_data=None).order_by("-end")
+    latest = recorded.values_list("end", flat=True).first() or timezone.now()
+    theirs = recorded.filter(supervised_records(user, "day__"), end__gt=latest - RECENT)
+    newest = theirs.values_list("pk", "recorded")[:NEWEST_SHIFTS]
     most_unsure = sorted(newest, key=lambda row: -row[1].get(str(UNSURE), 0))[:OPENED_SHIFTS]
     shifts = list(Shift.objects.filter(pk__in=[pk for pk, _ in most_unsure]).select_related("day__worker__site"))
     if not shifts:
