@@ -73,6 +73,7 @@ def fleet_page(request: PageRequest) -> HttpResponse:
         "has_model": ModelVersion.objects.filter(active=True).exists(),
         "attention": workers.filter(pk__in=unanswered).count(),
         "on_shift": workers.filter(pk__in=on_shift).count(),
+        "now": now,
         "page": page,
         "rows": rows,
         "states": states.values(),

@@ -12,8 +12,10 @@ from fleet.clock import DAY, from_second, midnight, to_second
 from fleet.models import Assignment, Crew, Device, Membership, Worker
 from recognition.bouts import NO_DATA, UNSURE, WAITING
 from registry.activities import State
+from timelines.alerts.causes import shifts_in_progress
 from timelines.models import Day, Shift
 from timelines.models.alerts import Alert
+from timelines.models.days import TIME_TO_SEND
 from timelines.sequences import BRIEF_S, Sequence
 
 CELLS = 64
@@ -30,6 +32,8 @@ class Row:
     strip: Strip | None = None
     latest: State | None = None
     latest_at: datetime | None = None
+    is_fresh: bool = False
+    on_shift: bool = False
 
 
 def fleet_rows(
@@ -49,6 +53,8 @@ def fleet_rows(
     for worker_id, date in days.filter(absent=True).values_list("worker", "date"):
         rows[worker_id].absent |= date == rows[worker_id].worker.site.today()
     recent = Q(day__in=days.filter(end__gt=now - DAY)) | Q(id__in=[worker.newest for worker in workers.values()])
+    for worker_id in shifts_in_progress(now).filter(day__in=days).values_list("day__worker", flat=True):
+        rows[worker_id].on_shift = True
     for shift in Shift.objects.filter(recent).select_related("day"):
         rows[shift.day.worker_id].shifts.append(shift)
     for row in rows.values():
@@ -69,6 +75,7 @@ def _add_latest(row: Row, states: dict[int, State], now: datetime) -> None:
             last = sequence.last(skipping=[NO_DATA, WAITING, UNSURE]) or last
         if last:
             row.latest, row.latest_at = states[last[0]], from_second(last[2])
+            row.is_fresh = now - row.latest_at <= TIME_TO_SEND
 
 
 def _of_today(row: Row, now: datetime) -> list[Shift]:

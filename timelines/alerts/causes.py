@@ -21,6 +21,10 @@ from uploads.models import Upload
 Kind = Alert.Kind
 CHARGED_BY = 5  # per cent above the limit, so that a wavering reading fires once
 BATTERY_KNOWN_FOR = timedelta(hours=12)
+SHIFT_FIELDS = (
+    *("start", "end", "break_start", "break_end", "last_data", "recorded", "packed_bouts"),
+    *("day__worker", "day__crew", "day__date", "day__due"),
+)
 
 
 class Cause(NamedTuple):
@@ -46,7 +50,7 @@ def causes_at(site: Site, now: datetime) -> Iterator[Cause]:
     limits: Callable[[date], Limits] = cache(lambda day: limits_on(site.pk, day))
     held = Assignment.objects.filter(worker__site=site).at(now)
     columns = held.values_list("worker", "device", "device__last_contact", "device__battery")
-    watches = {worker_id: Watch(*watch) for worker_id, *watch in columns}
+    watches = {row[0]: Watch(*row[1:]) for row in columns}
     today = now.astimezone(site.zone).date()
     yield from _about_watches(watches, limits(today), now)
 
@@ -54,11 +58,13 @@ def causes_at(site: Site, now: datetime) -> Iterator[Cause]:
     rostered = Shift.objects.filter(day__worker__site=site, day__rostered=True)
     ended = rostered.filter(end__range=(now - 2 * DAY, now)).order_by("end")
     previous = {worker: (day, end) for worker, day, end in ended.values_list("day__worker", "day__date", "end")}
+    silent = _already(Kind.SILENT)
     running = (rostered & shifts_in_progress(now)).select_related("day").order_by()
     for shift in running.only(*SHIFT_FIELDS).iterator(500):
         worker_id, own = shift.day.worker_id, limits(shift.day.date)
+        lagging = shift.day.due and worker_id in watches and worker_id not in silent
         found = {
-            Kind.SILENT: _silent_s(shift, watches.get(worker_id), own, now),
+            Kind.SILENT: _silent_s(shift, watches[worker_id].last_contact if lagging else None, own, now),
             Kind.NOT_WORN: _not_worn_s(shift, own, now),
             Kind.LONG_WORK: _long_work_s(shift, pauses, own, now),
             Kind.SHORT_REST: _short_rest_s(shift, previous.get(worker_id), own),
@@ -66,14 +72,12 @@ def causes_at(site: Site, now: datetime) -> Iterator[Cause]:
         yield from (Cause(worker_id, kind, s, own, shift.day.crew_id) for kind, s in found.items() if s is not None)
 
 
-SHIFT_FIELDS = (
-    *("start", "end", "break_start", "break_end", "last_data", "recorded", "packed_bouts"),
-    *("day__worker", "day__crew", "day__date"),
-)
+def _already(kind: str) -> set[int]:
+    return set(Alert.objects.open().filter(kind=kind).values_list("worker", flat=True))
 
 
 def _about_watches(watches: dict[int, Watch], limits: Limits, now: datetime) -> Iterator[Cause]:
-    low = set(Alert.objects.open().filter(kind=Kind.LOW_BATTERY).values_list("worker", flat=True))
+    low = _already(Kind.LOW_BATTERY)
     misdated = Upload.objects.filter(bad_clock=True, received__gt=now - DAY)
     failing = {*misdated.values_list("device", flat=True), *Block.objects.set_aside().values_list("device", flat=True)}
     for worker_id, (device_id, last_contact, battery) in watches.items():
@@ -89,8 +93,9 @@ def _about_watches(watches: dict[int, Watch], limits: Limits, now: datetime) -> 
             yield Cause(worker_id, Kind.LOW_BATTERY, battery, limits)
 
 
-def _silent_s(shift: Shift, watch: Watch | None, limits: Limits, now: datetime) -> int | None:
-    heard = max(filter(None, [shift.start, shift.last_data, watch.last_contact if watch else None]))
+def _silent_s(shift: Shift, contact: datetime | None, limits: Limits, now: datetime) -> int | None:
+    """A watch that calls in without samples is silent too. Its `contact` counts only while the summary lags."""
+    heard = max(filter(None, [shift.start, shift.last_data, contact]))
     seconds = to_second(now) - to_second(heard)
     return seconds if seconds >= limits.silent_min * 60 else None
 

@@ -14,27 +14,27 @@ BATCH = 500
 
 
 def check_site(site: Site, now: datetime) -> None:
-    """Open an alert for each new cause, and close each one whose cause has gone."""
-    already = Alert.objects.open().filter(worker__site=site).values_list("worker", "kind", "pk")
-    opened = {(worker_id, kind): pk for worker_id, kind, pk in already}
-    causes = {(cause.worker_id, cause.kind): cause for cause in causes_at(site, now)}
+    """Open an alert for each new cause, and close each one whose cause has gone or has passed to another crew."""
+    already = Alert.objects.open().filter(worker__site=site).values_list("worker", "crew", "kind", "pk")
+    opened = {(worker_id, crew_id, kind): pk for worker_id, crew_id, kind, pk in already}
     members = Membership.objects.filter(worker__site=site).on(now.astimezone(site.zone).date())
     crews = dict(members.values_list("worker", "crew"))
+    causes = {(c.worker_id, c.crew_id or crews.get(c.worker_id), c.kind): c for c in causes_at(site, now)}
     new = [
         Alert(
-            worker_id=cause.worker_id,
-            crew_id=cause.crew_id or crews.get(cause.worker_id),
-            kind=cause.kind,
+            worker_id=worker_id,
+            crew_id=crew_id,
+            kind=kind,
             amount=cause.amount,
             hot=cause.limits.hot,
             opened=now,
             email_due=settings.EMAIL_ENABLED and cause.limits.email,
         )
-        for key, cause in causes.items()
-        if key not in opened
+        for (worker_id, crew_id, kind), cause in causes.items()
+        if (worker_id, crew_id, kind) not in opened
     ]
     gone = (pk for key, pk in opened.items() if key not in causes)
     with transaction.atomic():
-        Alert.objects.bulk_create(new, BATCH, ignore_conflicts=True)  # another check may be running
         while batch := list(islice(gone, BATCH)):
             Alert.objects.open().filter(pk__in=batch).update(closed=now)
+        Alert.objects.bulk_create(new, BATCH, ignore_conflicts=True)  # another check may be running

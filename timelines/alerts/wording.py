@@ -21,7 +21,7 @@ def explanation(alert: Alert) -> str:
     sentences: dict[str, str] = {
         Alert.Kind.LONG_WORK: _("By %(time)s, %(length)s of work and no break seen."),
         Alert.Kind.SHORT_REST: _("The roster leaves only %(length)s between two days' shifts."),
-        Alert.Kind.SILENT: _("By %(time)s, nothing heard for %(length)s. The watch may be flat or out of reach."),
+        Alert.Kind.SILENT: _("By %(time)s, no samples for %(length)s. The watch may be flat or out of reach."),
         Alert.Kind.NOT_WORN: _("By %(time)s, the watch had been off the wrist for %(length)s."),
         Alert.Kind.LOW_BATTERY: _("The battery was at %(percent)d%% at %(time)s."),
         Alert.Kind.FAILED_UPLOADS: _("Some samples have a wrong clock or could not be recognised. They are kept."),

@@ -33,3 +33,8 @@ document.addEventListener("submit", (event) => {
 
 // <button data-print> prints the page.
 document.addEventListener("click", (event) => event.target.closest("[data-print]") && print());
+
+// On a phone the tabs scroll sideways; the current one starts in view.
+for (const tab of document.querySelectorAll(":is(.bar nav, .tabs) [aria-current]")) {
+  tab.parentElement.scrollLeft = tab.getBoundingClientRect().left - (innerWidth - tab.offsetWidth) / 2;
+}

@@ -1,22 +1,35 @@
 // The timeline's figure: the whole shift in one band, then a lane for each state.
 
 const BAND = 1.6; // the top band's height, in lanes
-const GREY = "#e5e7eb";
+const LEVELS = 3;
+const GREY = "#d5d9df";
 
 // All of a trace's boxes are one outline, so thousands of bouts cost the browser a handful of shapes.
-function boxes(spans, [first, last], least, top, bottom) {
+function boxes(spans, [first, last], top, bottom) {
   const x = [], y = [];
-  for (const { start, end } of spans) {
-    if (end < first || start > last) continue;
-    const right = Math.min(Math.max(end, start + least), last);
-    if (start <= x.at(-1)) {
-      x.fill(Math.max(right, x.at(-1)), -2);
-    } else {
-      x.push(Math.max(start, first), Math.max(start, first), right, right);
-      y.push(bottom, top, top, bottom);
-    }
+  for (const { start, end, height = 1 } of spans) {
+    if (end <= first || start >= last) continue;
+    const left = Math.max(start, first), right = Math.min(end, last), lid = bottom + (top - bottom) * height;
+    x.push(left, left, right, right);
+    y.push(bottom, lid, lid, bottom);
   }
   return { x, y, type: "scatter", mode: "none", fill: "toself", hoverinfo: "skip", line: { simplify: false } };
+}
+
+// Bouts too thin to see must neither vanish nor swell: each column is as high as the share of it that they fill.
+function columns(spans, [first, last], count) {
+  const width = (last - first) / count, seconds = new Float64Array(count), joined = [];
+  for (const { start, end } of spans) {
+    for (let n = Math.max(Math.floor((start - first) / width), 0); n < count && first + n * width < end; n++) {
+      seconds[n] += Math.min(end, first + (n + 1) * width) - Math.max(start, first + n * width);
+    }
+  }
+  seconds.forEach((filled, n) => {
+    const height = Math.ceil((filled / width) * LEVELS - 1e-4) / LEVELS, end = first + (n + 1) * width;
+    if (joined.at(-1)?.height === height) joined.at(-1).end = end;
+    else joined.push({ start: end - width, end, height });
+  });
+  return joined.filter(({ height }) => height > 0);
 }
 
 function fill({ colour, pattern }) {
@@ -32,13 +45,12 @@ export function laneAt(timeline, share) {
 
 export function figure(timeline, view, chosen, element, texts) {
   const narrow = element.clientWidth < 600;
-  const pixels = element.clientWidth - (narrow ? 0 : 150);
-  const least = (view[1] - view[0]) / pixels; // in its own lane, no bout is thinner than a pixel
+  const pixels = Math.max(element.clientWidth - (narrow ? 36 : 180), 100);
   const inset = narrow ? [0.5, 0.95] : [0.15, 0.85];
   const data = timeline.lanes.flatMap((lane, row) => {
     const look = { name: lane.label, ...fill(lane) };
-    const own = { ...boxes(lane.spans, view, least, BAND + row + inset[0], BAND + row + inset[1]), ...look };
-    return lane.code === undefined ? [own] : [{ ...boxes(lane.spans, view, 0, 0.1, BAND - 0.25), ...look }, own];
+    const own = { ...boxes(columns(lane.spans, view, Math.ceil(pixels / 2)), view, BAND + row + inset[0], BAND + row + inset[1]), ...look };
+    return lane.code === undefined ? [own] : [{ ...boxes(lane.spans, view, 0.1, BAND - 0.25), ...look }, own];
   });
   const column = ([x0, x1], look) => ({ type: "rect", x0, x1, yref: "paper", y0: 0, y1: 1, line: { width: 0 }, ...look });
   const note = { showarrow: false, font: { size: 11, color: "#59636f" }, borderpad: 0 };
@@ -46,7 +58,7 @@ export function figure(timeline, view, chosen, element, texts) {
   const layout = {
     width: element.clientWidth,
     height: element.clientHeight,
-    margin: { l: narrow ? 2 : 8, r: narrow ? 2 : 18, t: 16, b: 22 },
+    margin: { l: narrow ? 18 : 8, r: 18, t: 16, b: 22 },
     showlegend: false,
     hovermode: false,
     dragmode: matchMedia("(pointer: coarse)").matches ? false : "zoom", // a finger scrolls the page
@@ -66,7 +78,7 @@ export function figure(timeline, view, chosen, element, texts) {
     ],
     annotations: [
       ...breaks.map(([start, end]) => ({ ...note, text: texts.plannedBreak, x: (start + end) / 2, yref: "paper", y: 1, yanchor: "bottom" })),
-      ...(narrow ? timeline.lanes : []).map((lane, row) => ({ ...note, text: lane.label, xref: "paper", x: 0, xanchor: "left", y: BAND + row + 0.27 })),
+      ...(narrow ? timeline.lanes : []).map((lane, row) => ({ ...note, text: lane.label, bgcolor: "#ffffffcc", xref: "paper", x: 0, xanchor: "left", y: BAND + row + 0.27 })),
     ],
   };
   return { data, layout };

@@ -20,7 +20,7 @@ export async function showSignal(panel, timeline, bout, around, texts) {
   const data = AXES.map(([name, color], axis) => (
     { name, x, y: samples.mg[axis].map((mg) => mg / 1000), mode: "lines", line: { color, width: 1 }, hoverinfo: "skip" }
   ));
-  const xaxis = { ...timeline.clock.axis([start, end], chart.clientWidth - 60), fixedrange: true };
+  const xaxis = { ...timeline.clock.axis([start, end], chart.clientWidth - 90), tickangle: "auto", fixedrange: true };
   const legend = { x: 1, xanchor: "right", y: 1, yanchor: "bottom" };
   draw(chart, { data, layout: { height: 220, dragmode: false, legend, xaxis, yaxis: { ticksuffix: " g", fixedrange: true } } });
 }

@@ -27,9 +27,18 @@ def test_a_silent_watch_fires_once_and_closes_when_heard_again(worker):
     make_shift(worker, at(6), at(14), ("sweep", HOUR))
     assert open_at(worker, at(7, 29)) == []
     assert open_at(worker, at(7, 31)) == open_at(worker, at(8)) == ["silent"]
-    Device.objects.update(last_contact=at(8))
+    make_shift(worker, at(6), at(14), ("sweep", HOUR), ("waiting", HOUR))
     assert open_at(worker, at(8, 1)) == []
     assert Alert.objects.get().closed == at(8, 1)
+
+
+def test_a_watch_that_calls_in_without_samples_is_silent_unless_the_site_is_behind(worker):
+    make_shift(worker, at(6), at(14), ("sweep", HOUR))
+    Device.objects.update(last_contact=at(8))
+    worker.days.update(due=at(7))
+    assert open_at(worker, at(8)) == []
+    worker.days.update(due=None)
+    assert open_at(worker, at(8)) == ["silent"]
 
 
 @pytest.mark.parametrize(
