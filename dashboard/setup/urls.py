@@ -1,6 +1,6 @@
 from django.urls import path
 
-from dashboard.setup import actions, crews, logins, rosters, sites, workers
+from dashboard.setup import actions, crews, imports, logins, rosters, sites, workers
 
 WORKER = "setup/workers/<staff_number>/"
 
@@ -28,6 +28,9 @@ urlpatterns = [
     path(f"{WORKER}<day>/absent/", actions.set_absence, {"absent": True}, name="setup-absent"),
     path(f"{WORKER}<day>/present/", actions.set_absence, {"absent": False}, name="setup-present"),
     path(f"{WORKER}<day>/hours/", actions.extend_shift, name="setup-extend"),
+    path("setup/import/", imports.upload, name="setup-import"),
+    path("setup/import/confirm/", imports.confirm, name="setup-import-confirm"),
+    path("setup/import/<kind>.xlsx", imports.template, name="setup-import-template"),
     path("setup/logins/", logins.login_list, name="setup-logins"),
     path("setup/logins/new/", logins.edit, name="setup-login-new"),
     path("setup/logins/<int:id>/", logins.edit, name="setup-login"),
