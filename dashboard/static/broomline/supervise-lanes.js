@@ -24,10 +24,16 @@ function columns(spans, [first, last], count) {
       seconds[n] += Math.min(end, first + (n + 1) * width) - Math.max(start, first + n * width);
     }
   }
+  const level = (n) => Math.ceil((seconds[n] / width) * LEVELS - 1e-4) / LEVELS;
   seconds.forEach((filled, n) => {
-    const height = Math.ceil((filled / width) * LEVELS - 1e-4) / LEVELS, end = first + (n + 1) * width;
-    if (joined.at(-1)?.height === height) joined.at(-1).end = end;
-    else joined.push({ start: end - width, end, height });
+    let box = { start: first + n * width, end: first + (n + 1) * width, height: level(n) };
+    if (box.height > 0 && box.height < 1) { // the edge of a long bout stays square
+      if (level(n - 1) === 1) box = { ...box, end: box.start + filled, height: 1 };
+      else if (level(n + 1) === 1) box = { ...box, start: box.end - filled, height: 1 };
+    }
+    const before = joined.at(-1);
+    if (before?.height === box.height && before.end === box.start) before.end = box.end;
+    else joined.push(box);
   });
   return joined.filter(({ height }) => height > 0);
 }
