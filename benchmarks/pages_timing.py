@@ -20,7 +20,7 @@ from timelines.models import Shift
 from uploads.models import Upload
 
 ROLES = "admin", "supervisor"
-ONLY_FOR = {"me": ["worker"], "admin": ["admin"], "metrics": ["admin"]}
+ONLY_FOR = {"/me/": ["worker"], "/admin/": ["admin"], "/metrics/": ["admin"], "/api/v1/uploads/": ["admin"]}
 SECONDS_PER_PAGE = 5  # a slow page gets fewer runs
 # The model whose first row stands for an id, by the part of the address before it. The first worker has real samples.
 MODELS = {
@@ -63,19 +63,18 @@ def query_strings() -> dict[str, dict[str, str]]:
             route: {"search": "q=Worker+0"}
             for route in ("/", "/devices/", "/labels/", "/setup/workers/", "/privacy/erase/")
         },
-        "/shifts/<pk>/signal/": {"": f"start={now - 900}&end={now - 600}"},
+        "/shifts/<pk>/signal/": {"": f"start={now - 900}&end={now - 780}"},
     }
 
 
 def filled(route: str) -> str:
     worker = Worker.objects.earliest("pk")
+    named = {"staff_number": worker.staff_number, "day": timezone.localdate(), "kind": "workers"}
 
     def example(match: re.Match[str]) -> str:
         before, name = match.groups()
-        if name == "staff_number":
-            return f"{before}/{worker.staff_number}"
-        if name == "day":
-            return f"{before}/{timezone.localdate()}"
+        if name in named:
+            return f"{before}/{named[name]}"
         if before == "shifts":
             return f"{before}/{Shift.objects.filter(day__worker=worker).latest('start').pk}"
         if before == "uploads":
@@ -93,7 +92,7 @@ def time_all(only: str, runs: int) -> dict[tuple[str, str], dict[str, Any]]:
         if re.match("|".join(SKIPPED), route) or not re.search(only, route):
             continue
         for name, query in ({"": ""} | query_strings().get(route, {})).items():
-            for role in ONLY_FOR.get(route.split("/")[1], ROLES):
+            for role in next((roles for start, roles in ONLY_FOR.items() if route.startswith(start)), ROLES):
                 address = f"{filled(route)}?{query}"
                 status = fetch(clients[role], address)["status"]  # also warms the caches
                 if status != 405 and (role, status) != ("supervisor", 403):
