@@ -11,6 +11,8 @@ from numpy.typing import NDArray
 from recognition.forest import DEPTH, Forest, read_forest
 from recognition.kernels import Floats
 
+FEW_ROWS = 15_000  # threads would spend longer waiting for each other than working
+
 
 @dataclass(frozen=True)
 class Job:
@@ -38,8 +40,9 @@ def balanced(truth: NDArray[np.int16]) -> NDArray[np.float64]:
 def grow(rows: Floats, truth: NDArray[np.int16], rounds: int, job: Job, weights: Any = None, **settings: Any) -> Forest:
     import xgboost  # a second of start-up that recognition does without
 
-    data = xgboost.QuantileDMatrix(rows, truth, weight=weights, max_bin=32, nthread=job.threads)
-    fixed = {"max_depth": DEPTH, "max_bin": 32, "base_score": 0.5, "nthread": job.threads, "seed": 0}
+    threads = job.threads if len(rows) > FEW_ROWS else 1
+    data = xgboost.QuantileDMatrix(rows, truth, weight=weights, max_bin=32, nthread=threads)
+    fixed = {"max_depth": DEPTH, "max_bin": 32, "base_score": 0.5, "nthread": threads, "seed": 0}
     booster = xgboost.Booster(settings | fixed, [data])
     for done in range(rounds):
         booster.update(data, done)

@@ -15,6 +15,7 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
+    """The cache notices changes to the kernel's own file only, so pass what may change elsewhere as arguments."""
     compiled = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"})
     return cast(Function, compiled(function))
 

@@ -10,7 +10,7 @@ from recognition.kernels import Floats
 from recognition.parts import Parts, Shapes
 from recognition.subwindows import COLUMNS, subwindows
 
-TREES_S, NETWORKS_S = (1, 2, 4), (1, 2)
+TREES_S, NETWORK_S = (1, 2, 4), 2
 TREES_SHARE = 0.3  # of the vote
 MOST_ROWS = 24_000  # for one forest
 BOOSTING = {"eta": 0.35, "subsample": 0.4, "colsample_bynode": 0.15, "min_child_weight": 2, "reg_lambda": 10}
@@ -20,7 +20,7 @@ def shapes(classes: int) -> Shapes:
     layers = network.shapes(len(COLUMNS), classes)
     return (
         {f"trees_{size}": (classes, len(COLUMNS)) for size in TREES_S}
-        | {f"network_{size}_{number}": shape for size in NETWORKS_S for number, shape in enumerate(layers)}
+        | {f"network_{number}": shape for number, shape in enumerate(layers)}
         | {"usual": (2, classes, len(COLUMNS)), "usual_distance": (classes,)}
     )
 
@@ -29,18 +29,18 @@ def fit(described: list[Floats], truths: list[Truth], classes: int, seconds: int
     """`seconds` is how much was really recorded, which sets how long the members learn."""
     parts, random = Parts({}, {}), np.random.default_rng(0)
     truth = np.concatenate([each[each != UNLABELLED] for each in truths])
-    jobs = (job.part(n, len(TREES_S) + len(NETWORKS_S)) for n in range(len(TREES_S) + len(NETWORKS_S)))
+    jobs = (job.part(number, len(TREES_S) + 1) for number in range(len(TREES_S) + 1))
     for size in TREES_S:
         rows = np.concatenate([subwindows(d, size)[t != UNLABELLED] for d, t in zip(described, truths, strict=True)])
         chance = np.minimum(balanced(truth) * min(MOST_ROWS, 2 * seconds) / len(truth), 1)
         used = random.random(len(truth)) < chance
-        rounds = int(np.clip(seconds**0.5 / 3, 10, 40))
+        rounds = int(np.clip(seconds**0.5 / 4, 8, 40))
         settings = {"objective": "multi:softprob", "num_class": classes, **BOOSTING}
         forest = grow(rows[used], truth[used], rounds, next(jobs), balanced(truth[used]), **settings)
         parts.forests[f"trees_{size}"] = forest
-        if size in NETWORKS_S:
-            layers = network.fit(rows, truth, classes, int(min(60 + 1.6 * seconds**0.7, 4000)), next(jobs))
-            parts.arrays.update({f"network_{size}_{number}": layer for number, layer in enumerate(layers)})
+        if size == NETWORK_S:
+            layers = network.fit(rows, truth, classes, int(min(50 + seconds**0.8, 5000)), next(jobs))
+            parts.arrays.update({f"network_{number}": layer for number, layer in enumerate(layers)})
     parts.arrays.update(_usual(rows, truth, classes))
     return parts
 
@@ -51,9 +51,9 @@ def evidence(parts: Parts, described: Floats) -> tuple[Floats, Floats]:
     for size in TREES_S:
         rows = subwindows(described, size)
         votes.append(parts.forests[f"trees_{size}"].margins(rows.T).T * (TREES_SHARE / len(TREES_S)))
-        if size in NETWORKS_S:
-            layers = [parts.arrays[f"network_{size}_{number}"] for number in range(network.LAYERS)]
-            votes.append(network.margins(layers, rows) * ((1 - TREES_SHARE) / len(NETWORKS_S)))
+        if size == NETWORK_S:
+            layers = [parts.arrays[f"network_{number}"] for number in range(network.LAYERS)]
+            votes.append(network.margins(layers, rows) * (1 - TREES_SHARE))
     return np.sum(votes, axis=0), rows
 
 

@@ -16,6 +16,7 @@ from recognition.preprocessing import RATE
 LAGS = (2, 4, 6, 8, 11, 14, 17, 20, 24, 28, 33, 40, 50)  # samples
 TILTS = np.array([0.25, 0.6, 0.85], np.float32)
 NOISE_G = 0.002
+TILE_S = 64  # so much of every channel fits in the processor's cache
 PAIRS = ("xy", "yz", "zx")
 
 
@@ -86,20 +87,19 @@ def _repeats(signals: Floats) -> Floats:
 
 @kernel
 def _means(signals: Floats, plan: NDArray[np.intp]) -> Floats:
-    count = signals.shape[1] - 2 * PAD
-    means, product = np.empty((len(plan), count // RATE), np.float32), np.empty(count, np.float32)
-    for row in range(len(plan)):
-        early = PAD - plan[row, 3] // 2
-        a, b, c = (
-            signals[plan[row, 0], early:],
-            signals[plan[row, 1], early + plan[row, 3] :],
-            signals[plan[row, 2], PAD:],
-        )
-        for i in range(count):
-            product[i] = a[i] * b[i] * c[i]
-        for second in range(count // RATE):
-            total = np.float32(0)
-            for i in range(RATE):
-                total += product[second * RATE + i]
-            means[row, second] = total * np.float32(1 / RATE)
+    seconds = (signals.shape[1] - 2 * PAD) // RATE
+    means, product = np.empty((len(plan), seconds), np.float32), np.empty(TILE_S * RATE, np.float32)
+    for first in range(0, seconds, TILE_S):
+        start, count = PAD + first * RATE, min(TILE_S, seconds - first)
+        for row in range(len(plan)):
+            early, lag = start - plan[row, 3] // 2, plan[row, 3]
+            a, b, c = signals[plan[row, 0], early:], signals[plan[row, 1], early + lag :], signals[plan[row, 2], start:]
+            for i in range(count * RATE):
+                product[i] = a[i] * b[i] * c[i]
+            into = means[row, first:]
+            for second in range(count):
+                total = np.float32(0)
+                for i in range(RATE):
+                    total += product[np.uint64(second * RATE + i)]
+                into[second] = total * np.float32(1 / RATE)
     return means

@@ -7,7 +7,7 @@ from recognition.examples import Truth
 from recognition.kernels import Floats
 
 LAYERS = 5  # arrays: the standardising, and two layers of weights and biases
-HIDDEN, BATCH = 192, 256
+HIDDEN, BATCH = 256, 256
 DROPOUT, SMOOTHING, DECAY, LEARNING_RATE = 0.15, 0.05, 0.03, 0.012
 REACH = 4  # standard deviations, beyond which a feature is clipped
 
@@ -24,7 +24,9 @@ def standardised(rows: Floats, standard: Floats) -> Floats:
 
 def margins(layers: list[Floats], rows: Floats) -> Floats:
     standard, first, first_bias, second, second_bias = layers
-    return np.maximum(standardised(rows, standard) @ first + first_bias, 0) @ second + second_bias
+    hidden = standardised(rows, standard) @ first
+    hidden += first_bias
+    return np.maximum(hidden, 0, out=hidden) @ second + second_bias
 
 
 def softmax(margins: Floats) -> Floats:

@@ -53,8 +53,12 @@ def resample(times: NDArray[np.int64], mg: NDArray[np.int16], count: int) -> Flo
         time = column * step
         while before < last - 1 and times[before + 1] <= time:
             before += 1
-        place = before + min(max((time - times[before]) / max(times[before + 1] - times[before], 1), 0.0), 1.0)
         low, high = max(before - 8, 0), min(before + 8, last)
+        if times[before] == time and times[high] - times[low] == step * (high - low):  # already on the grid
+            for axis in range(3):
+                xyz[axis, column] = np.float32(0.001) * mg[before, axis]
+            continue
+        place = before + min(max((time - times[before]) / max(times[before + 1] - times[before], 1), 0.0), 1.0)
         width = min(max(step * (high - low) / max(times[high] - times[low], 1), 1.0), 128.0)
         stride = STEPS / width
         x = y = z = total = np.float32(0)
@@ -81,14 +85,18 @@ def low_pass(xyz: Floats) -> Floats:
     a2 = (3 * k**3 - 2 * k**2 - 2 * k + 3) / a0
     a3 = (k**3 - 2 * k**2 + 2 * k - 1) / a0
     gain, count = k**3 / a0, xyz.shape[1]
-    out = xyz.copy()
-    for axis in range(3):
-        for first, step in ((0, 1), (count - 1, -1)):
-            x1 = x2 = x3 = y1 = y2 = y3 = np.float64(out[axis, first])
-            for done in range(count):
-                column = np.uint64(first + step * done)
-                x = np.float64(out[axis, column])
-                y = gain * (x + 3 * (x1 + x2) + x3) - a3 * y3 - a2 * y2 - a1 * y1
-                x1, x2, x3, y1, y2, y3 = x, x1, x2, y, y1, y2
+    out, state = xyz.copy(), np.empty((3, 3))
+    for first, step in ((0, 1), (count - 1, -1)):
+        for axis in range(3):  # as if the signal had always had its first value
+            x = out[axis, first]
+            state[0, axis], state[1, axis], state[2, axis] = (1 - gain) * x, (4 * gain - a2 - a3) * x, (gain - a3) * x
+        for done in range(count):
+            column = np.uint64(first + step * done)
+            for axis in range(3):
+                scaled = gain * out[axis, column]
+                y = scaled + state[0, axis]
+                state[0, axis] = 3 * scaled + state[1, axis] - a1 * y
+                state[1, axis] = 3 * scaled + state[2, axis] - a2 * y
+                state[2, axis] = scaled - a3 * y
                 out[axis, column] = y
     return out

@@ -36,8 +36,12 @@ def dataset(people="abc"):
     return [perform(person=person) for person in people]
 
 
-@cache
 def model(recipe="default"):
+    return _trained(recipe)
+
+
+@cache
+def _trained(recipe):
     return train(dataset(), recipe, threads=1)
 
 
