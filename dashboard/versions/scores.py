@@ -64,16 +64,18 @@ def _cell(share: float) -> tuple[str, str]:
 
 def _calibration(report: dict[str, Any]) -> Figure:
     ideal = {"name": _("Ideal"), "x": [0, 1], "y": [0, 1], "mode": "lines", "line": {"color": "#9ca3af", "dash": "dot"}}
+    sizes = [5 + 25 * (each["seconds"] / max(report["seconds"], 1)) ** 0.5 for each in report["calibration"]]
     found = {
         "name": _("Found"),
         "x": [each["confidence"] for each in report["calibration"]],
         "y": [each["accuracy"] for each in report["calibration"]],
-        "mode": "lines+markers",
-        "line": {"color": "#0f5c52"},
+        "mode": "markers",
+        "marker": {"color": "#0f5c52", "size": sizes},
+        "cliponaxis": False,
     }
     share = {"range": [0, 1.03], "tickformat": ".0%", "fixedrange": True}
     axes = {
         "xaxis": share | {"title": {"text": _("How sure")}},
         "yaxis": share | {"title": {"text": _("How often right")}},
     }
-    return {"data": [ideal, found], "layout": axes | {"showlegend": False}}
+    return {"data": [ideal, found], "layout": axes | {"showlegend": False, "margin": {"t": 16, "r": 16}}}

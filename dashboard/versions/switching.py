@@ -58,6 +58,7 @@ def compare(request: PageRequest, pk: int) -> HttpResponse:
     if check and check.pair:
         context["new"], context["old"] = map(scores.presented, check.pair)
         context["more_unsure"] = context["new"]["unsure"] > context["old"]["unsure"] + NOTABLY_MORE_UNSURE
+        context["unchecked"] = [row["state"] for row in context["new"]["activities"] if not row["true_minutes"]]
         context["activities"] = scores.side_by_side(*check.pair)
     if check and check.totals:
         context["totals"], context["shifts"] = scores.changed_totals(check.totals), check.totals["shifts"]
