@@ -52,7 +52,8 @@ def move(worker: Worker, crew: Crew | None, day: date) -> None:
     if crew:
         refuse_other_zone(worker, crew.site)
     rows = {(row.first_day, row.crew_id): row for row in worker.memberships.all()}
-    for first_day, last_day, crew_id in with_move([stay_of(row) for row in rows.values()], crew and crew.pk, day):
+    stays = with_move([stay_of(row) for row in rows.values()], crew.pk if crew else None, day)
+    for first_day, last_day, crew_id in stays:
         row = rows.pop((first_day, crew_id), None) or Membership(worker=worker, crew_id=crew_id, first_day=first_day)
         if not row.pk or row.last_day != last_day:
             row.last_day = last_day

@@ -21,7 +21,7 @@ def welcome_link() -> str | None:
 def welcome(request: HttpRequest, token: str) -> HttpResponse:
     if not constant_time_compare(token, _token()):
         raise Http404
-    form = UserCreationForm(request.POST or None, instance=User(is_staff=True, is_superuser=True))
+    form = UserCreationForm[User](request.POST or None, instance=User(is_staff=True, is_superuser=True))
     if form.is_valid():
         login(request, form.save(), "django.contrib.auth.backends.ModelBackend")
         return redirect("/setup/")

@@ -87,7 +87,7 @@ class Changes:
             raise conflict from None
 
     def _write(self) -> None:
-        for model in reversed(WRITTEN):
+        for model in list(WRITTEN)[::-1]:
             if ids := self.removed[model]:
                 gone = model._base_manager.filter(pk__in=ids)
                 gone._raw_delete(gone.db)  # without a signal for each row

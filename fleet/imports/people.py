@@ -48,7 +48,8 @@ def _worker(row: Row, known: Known, changes: Changes) -> Worker:
     name = cells.name(row["name"], "name", 200)
     worker = known.workers.get(key(number))
     if not worker and (alike := known.without_zeros.get(key(number).lstrip("0"))):
-        if not (worker := next((other for other in alike if other.name == name), None)):
+        worker = next((other for other in alike if other.name == name), None)
+        if not worker:
             text = _("“%(number)s” differs from the staff number “%(other)s” only in its leading zeros.")
             raise Refusal(text % {"number": number, "other": alike[0].staff_number})
     if not worker:
