@@ -12,7 +12,7 @@ from django.db.models import Model
 from django.utils import timezone
 from numpy.typing import NDArray
 
-from benchmarks.load_traffic import EVERY_S, LATE_WATCHES, RATE, STREAMING_WATCHES, key_of, piece, sent_until
+from benchmarks.load_traffic import EVERY_S, LATE_WATCHES, RATE, STREAMING_WATCHES, STRIDE_S, key_of, piece, sent_until
 from fleet.clock import from_second
 from fleet.keys import hash_key
 from fleet.models import Assignment, Crew, Device, Membership, Site, Worker
@@ -29,7 +29,7 @@ UPLOADS_SO_FAR = 48
 
 @transaction.atomic
 def seed(folder: str, watches: int) -> int:
-    """Gives the clock time at which watch 1 is due to send. One more watch goes through the pipeline, and is copied."""
+    """Gives the time that the samples count from. One more watch goes through the pipeline, and is copied."""
     movement, clock = np.load(Path(folder, "movement.npy")), int(time.time())
     versions.activate(versions.register("Load", Path(folder, "model").read_bytes()))
     pattern = watches + LATE_WATCHES + STREAMING_WATCHES + 1
@@ -41,9 +41,9 @@ def seed(folder: str, watches: int) -> int:
     work_off()
     WatchSession.objects.bulk_create(WatchSession(device_id=watch, name="shift") for watch in range(1, watches + 1))
     to_all = f"uploads_watchsession AS session WHERE old.device_id = {pattern} AND session.device_id <= {watches}"
-    until = f"{clock - EVERY_S} + (session.device_id - 1) * {EVERY_S} / {watches}"
+    until = f"{clock - 2 * EVERY_S} + session.device_id * {STRIDE_S} % {EVERY_S}"
     _copy(Block, f"{to_all} AND old.start < {until}", device_id="session.device_id")
-    older = Upload.objects.filter(device=pattern).order_by("-start")[3]
+    older = Upload.objects.filter(device=pattern).order_by("-start")[4]
     _copy(Upload, f"{to_all} AND old.id >= {older.pk}", device_id="session.device_id", session_id="session.id")
     _add_newest_uploads(movement, watches, clock)
     day = Day.objects.get(worker=pattern, date=site.today())
@@ -84,9 +84,9 @@ def _add_newest_uploads(movement: NDArray[np.int16], watches: int, clock: int) -
             device_id=watch,
             session_id=session,
             digest=str(back),
-            start=from_second(start := sent_until(watch, watches, clock) - back * EVERY_S),
+            start=from_second(start := sent_until(watch, clock) - back * EVERY_S),
             end=from_second(start + EVERY_S),
-            shift_us=round(start * MICROS),
+            shift_us=start * MICROS,
             samples=EVERY_S * RATE,
             **shared,
         )

@@ -17,7 +17,7 @@ from tests.operations.stacks import Stack
 
 EVERY_S, RATE, BLOCKS_A_SHIFT = 300, 25, 96
 LATE_WATCHES = STREAMING_WATCHES = 40  # numbered after the live ones
-PATIENCE_S = 15
+PATIENCE_S, STRIDE_S = 15, 127
 LIVE_WORK = (
     "SELECT device_id FROM timelines_block WHERE {0} UNION SELECT worker_id FROM timelines_day WHERE {0}".format(
         "due IS NOT NULL AND priority = 0"
@@ -30,9 +30,9 @@ def key_of(watch: int) -> str:
     return f"load-benchmark-{watch}"
 
 
-def sent_until(watch: int, watches: int, clock: int) -> float:
-    """Where a watch's samples end before the run. The watches take turns, evenly spread and unaligned to blocks."""
-    return clock - EVERY_S + round((watch - 1) * EVERY_S / watches, 3)
+def sent_until(watch: int, clock: int) -> int:
+    """Where a watch's samples end before the run. The stride lets even a short run meet every place in a block."""
+    return clock - 2 * EVERY_S + watch * STRIDE_S % EVERY_S
 
 
 def piece(movement: NDArray[np.int16], number: int, seconds: int) -> NDArray[np.int16]:
@@ -110,7 +110,7 @@ class Traffic:
 
     def _upload(self, turn: int) -> int | None:
         watch = turn % self.watches + 1
-        start = from_second(sent_until(watch, self.watches, self.clock) + turn // self.watches * EVERY_S)
+        start = from_second(sent_until(watch, self.clock) + turn // self.watches * EVERY_S)
         details = orjson.dumps({"session": "shift", "start": start, "rate_hz": RATE, "unit": "mg", "battery": 80})
         body = b'%s,"samples":%s}' % (details[:-1], self.bodies[turn % len(self.bodies)])
         return watch if self._post(watch, "uploads", body, "application/json") else None

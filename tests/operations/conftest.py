@@ -41,6 +41,13 @@ def s3(tmp_path_factory):
         yield server
 
 
+@pytest.fixture(scope="session", autouse=True)
+def s3_warming_up(request):
+    """It needs 15 s after its start, which the other tests can use."""
+    if servers.program("weed") and any("s3" in item.fixturenames for item in request.session.items):
+        request.getfixturevalue("s3")
+
+
 @contextmanager
 def small_disk(folder):
     """A disk of its own, in memory, that a test may fill. Only root can make one."""
@@ -61,7 +68,6 @@ def stack(request, tmp_path_factory, model_file):
     (folder / "model").write_bytes(model_file)
     if request.param == "compose":
         need("redis-server", "caddy")
-        request.getfixturevalue("s3")  # it warms up meanwhile
     database = [request.getfixturevalue("postgres")] if request.param == "compose" else []
     with small_disk(folder / "data"), getattr(stacks, request.param)(folder, *database, BROOMLINE_LEASE_S="3") as stack:
         stack.token, watches = json.loads(stack.python(ENROL.format(model=str(folder / "model"))))

@@ -19,7 +19,7 @@ def print_contents():
     models += [apps.get_model("timelines", name) for name in ("Block", "Day", "Shift")]
     contents = {
         "secret": _digest(settings.SECRET_KEY.encode()),
-        "labels": list(versions.load(versions.active_version()).labels),
+        "model": _digest(versions.stored_bytes(versions.active_version())),
         "rows": {model.__name__: _rows(model) for model in models},
         "samples": {
             device.pk: [_digest(samples.read(upload).mg.tobytes()) for upload in device.uploads.order_by("pk")]

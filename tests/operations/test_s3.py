@@ -6,7 +6,9 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from fleet.clock import DAY
+from recognition.errors import Refusal
 from sanitation_site import environment
+from sanitation_site.start import check_database_and_storage
 from tests.factories import at, make_worker, record, work_off
 from tests.operations.test_backlog import assert_recognised, try_often
 from tests.operations.test_packing import contents, pack, stored
@@ -56,3 +58,11 @@ def test_a_bucket_that_does_not_answer_is_an_outage(bucket, settings, active_mod
     settings.STORAGES = working
     try_often()
     assert_recognised(worker)
+
+
+def test_a_wrong_secret_key_is_refused_at_the_start_in_one_line(bucket, settings, monkeypatch):
+    check_database_and_storage()
+    monkeypatch.setenv("AWS_SECRET_ACCESS_KEY", "mistyped")
+    settings.STORAGES = dict(settings.STORAGES)
+    with pytest.raises(Refusal, match=r"\ACannot open the file storage .*SignatureDoesNotMatch.*the AWS keys.*\Z"):
+        check_database_and_storage()

@@ -13,6 +13,7 @@ IMPATIENT = """
 from sanitation_site import web_server
 from sanitation_site.web_server import *
 web_server.STALLED_AFTER_S, workers, threads, wsgi_app = 1, 1, 2, "impatient:echo"
+graceful_timeout = 1
 
 def echo(environ, respond):
     body = environ["wsgi.input"].read()
