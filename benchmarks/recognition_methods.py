@@ -1,6 +1,7 @@
 """The methods that the recognition benchmarks set side by side."""
 
 import time
+import warnings
 from collections.abc import Callable
 from pathlib import Path
 
@@ -57,6 +58,7 @@ class MiniRocket:
         from sklearn.pipeline import make_pipeline
         from sklearn.preprocessing import StandardScaler
 
+        warnings.filterwarnings("ignore", "Data seen by")  # a still wrist is nearly constant, and rightly so
         self.labels, examples = prepare(dataset, Job(lambda done: None, 1))
         used = [(example, at) for example in examples if len(at := pure(example.truth, self.WINDOW_S))]
         windows = np.concatenate([self._windows(example.xyz)[at] for example, at in used])

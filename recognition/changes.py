@@ -1,4 +1,4 @@
-"""When the activity changes: what the change detector looks at, and the pass that applies its answer."""
+"""What the change detector looks at."""
 
 from itertools import pairwise
 
@@ -54,25 +54,3 @@ def _either_side(padded: Floats) -> Floats:
                 for t in range(count):
                     sums[side, row, span, t] = total[t]
     return sums
-
-
-@kernel
-def forward_backward(likelihood: Floats, change: Floats) -> Floats:
-    """The chance of each activity at each second, given all seconds and the chance of a change at each."""
-    count, classes = likelihood.shape
-    chances, carried = np.empty((count, classes), np.float32), np.empty(classes, np.float32)
-    for backwards in range(2):
-        for c in range(classes):
-            carried[c] = 1
-        for step in range(count):
-            t = count - 1 - step if backwards else step
-            total = here = np.float32(0)
-            for c in range(classes):
-                chances[t, c] = carried[c] * (chances[t, c] if backwards else likelihood[t, c])
-                carried[c] *= likelihood[t, c]
-                total, here = total + carried[c], here + chances[t, c]
-            switch = change[t if backwards else min(t + 1, count - 1)]
-            for c in range(classes):
-                chances[t, c] /= here
-                carried[c] = carried[c] / total * (1 - switch) + switch / classes
-    return chances

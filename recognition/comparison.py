@@ -15,7 +15,7 @@ from recognition.bouts import blank_seconds
 from recognition.errors import Refusal
 from recognition.evaluation import evaluate
 from recognition.examples import UNLABELLED, Example, examples_of
-from recognition.folds import split
+from recognition.folds import split, without
 from recognition.paper import SEGMENT_S, SUBWINDOWS_S, Classifier, standardise, standardised_rows, vote
 from recognition.preprocessing import RATE
 from recognition.recording import LabelledRecording
@@ -47,7 +47,7 @@ def compare(
         reports[name] = scores
     if test is None:
         folds, _ = split(examples)
-        trials = [([each for other in folds if other is not fold for each in other], fold) for fold in folds]
+        trials = [(without(folds, out), fold) for out, fold in enumerate(folds)]
     else:
         labels = reports["Default"]["labels"]
         trials = [(examples, [example for item in test for example in examples_of(item, labels)])]

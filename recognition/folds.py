@@ -1,11 +1,15 @@
 """Splitting a dataset into folds, to be held out of training in turn."""
 
+from typing import TypeVar
+
 import numpy as np
 
 from recognition.bouts import runs
 from recognition.examples import UNLABELLED, Example
 
 FOLDS = 3
+
+Item = TypeVar("Item")
 
 
 def split(examples: list[Example]) -> tuple[list[list[Example]], bool]:
@@ -17,6 +21,11 @@ def split(examples: list[Example]) -> tuple[list[list[Example]], bool]:
         if 2 * len(shared_activities(folds)) > len(_activities(examples)):
             return folds, False
     return _split_by_stretches(examples), True
+
+
+def without(folds: list[list[Item]], out: int) -> list[Item]:
+    """What is in the other folds. Past the last fold, nothing is held out."""
+    return [item for number, fold in enumerate(folds) if number != out for item in fold]
 
 
 def shared_activities(folds: list[list[Example]]) -> list[int]:

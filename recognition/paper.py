@@ -7,6 +7,7 @@ from numpy.typing import NDArray
 
 from recognition.boosting import Job, grow
 from recognition.examples import Example, Truth, pure
+from recognition.folds import without
 from recognition.forest import Forest
 from recognition.kernels import Floats
 from recognition.paper_features import NAMES, paper_features
@@ -31,16 +32,13 @@ def guess(parts: Parts, xyz: Floats, start: int) -> Guesses:
 
     members = {size: member(parts.forests[f"trees_{size}"], parts.arrays[f"standard_{size}"]) for size in SUBWINDOWS_S}
     shares = vote(xyz, start, members, parts.forests["trees_1"].outputs)
-    return Guesses(shares.argmax(axis=1), shares.max(axis=1), np.ones(len(shares)))
+    return Guesses(shares.argmax(axis=1), shares.max(axis=1))
 
 
 def fit(folds: list[list[Example]], classes: int, job: Job) -> tuple[Parts, list[Parts]]:
     """The parts learned from all folds, and for each fold those learned without it."""
     count = len(folds) + 1
-    *held_out, final = (
-        fit_members([each for n, fold in enumerate(folds) if n != out for each in fold], classes, job.part(out, count))
-        for out in range(count)
-    )
+    *held_out, final = (fit_members(without(folds, out), classes, job.part(out, count)) for out in range(count))
     return final, held_out
 
 

@@ -27,7 +27,6 @@ class Guesses(NamedTuple):
 
     activity: NDArray[np.intp]
     score: NDArray[np.floating]  # 0 to 1: ranks guesses by how likely they are right, but is not yet calibrated
-    familiar: NDArray[np.floating]  # 1 for movement like that in training, falling towards 0
 
 
 class Recipe(Protocol):

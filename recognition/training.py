@@ -37,7 +37,7 @@ def train(
         parts, without = RECIPES[recipe].fit(folds, len(labels), job)
         people, truth, guesses = _held_out(folds, without, RECIPES[recipe])
     fair = np.isin(truth, shared_activities(folds))
-    curve = fit_curve(Guesses(*(column[fair] for column in guesses)), truth[fair])  # type: ignore[arg-type]
+    curve = fit_curve(guesses.score[fair], (guesses.activity == truth)[fair])
     threshold = choose_threshold(to_seconds(guesses, curve, 0)[fair])
     said = to_seconds(guesses, curve, threshold)
     answers = [Answers(name, truth[people == name], said[people == name]) for name in np.unique(people).tolist()]

@@ -4,8 +4,9 @@ import numpy as np
 import pytest
 from scipy.ndimage import convolve1d
 
-from recognition.changes import CONTRASTS, SPANS_S, contrasts, forward_backward
+from recognition.changes import CONTRASTS, SPANS_S, contrasts
 from recognition.channels import CHANNELS, PAD, channels
+from recognition.detector import forward_backward
 from recognition.movement import NAMES, NOISE_G, PRODUCTS, describe
 from recognition.subwindows import pool, subwindows
 
