@@ -18,12 +18,12 @@ class Channel(filesystem.Channel):
     def _queue_bind(self, *binding: Any) -> None:
         """Celery addresses each task straight to its queue, so no routing table is needed."""
 
-    def _put(self, queue: str, message: Any, **options: Any) -> None:
+    def _put(self, queue: str, payload: Any, **options: Any) -> None:  # type: ignore[override]
         folder = Path(self.data_folder_out)
         folder.mkdir(exist_ok=True)
         draft = folder / f"{time_ns()}_{uuid4().hex}.{queue}.draft"
         try:
-            draft.write_text(dumps(message))
+            draft.write_text(dumps(payload))
             draft.rename(draft.with_suffix(".msg"))
         finally:
             draft.unlink(missing_ok=True)
