@@ -27,6 +27,7 @@ class ImportForm(forms.Form):
     file = forms.FileField(label=_("CSV or xlsx file"))
     renew = forms.BooleanField(
         label=_("Replace a lost sheet"),
+        label_suffix="",
         help_text=_("Gives new codes and keys to the file's logins and watches that were never used."),
         required=False,
     )

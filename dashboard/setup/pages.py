@@ -4,6 +4,7 @@ from typing import Any
 
 from django.core.paginator import Page, Paginator
 from django.db.models import Q, QuerySet
+from django.forms import BooleanField
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import render
 
@@ -17,4 +18,7 @@ def searched(request: HttpRequest, rows: QuerySet[Any], *fields: str) -> Page[An
 
 
 def form_page(request: HttpRequest, title: Any, form: Any, **more: Any) -> HttpResponse:
+    for field in form.fields.values():
+        if isinstance(field, BooleanField):
+            field.label_suffix = ""  # its label follows the box
     return render(request, "setup/form.html", {"title": title, "form": form, **more})

@@ -99,4 +99,5 @@ class Changes:
 
 
 def _state() -> list[dict[str, Any]]:
-    return [model._base_manager.aggregate(Count("pk"), Max("pk")) for model in (Site, *WRITTEN)]
+    models: list[type[Model]] = [Site, *WRITTEN]
+    return [model._base_manager.aggregate(Count("pk"), Max("pk")) for model in models]

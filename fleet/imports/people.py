@@ -5,6 +5,7 @@ from functools import cache
 
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
 from fleet.imports import cells
@@ -44,7 +45,11 @@ def plan_workers(table: Table, known: Known, changes: Changes) -> None:
 
 def _worker(row: Row, known: Known, changes: Changes) -> Worker:
     number = cells.name(cells.plain(row["staff number"]), "staff number", 40)
-    Worker._meta.get_field("staff_number").run_validators(number)
+    try:
+        Worker._meta.get_field("staff_number").run_validators(number)
+    except ValidationError as error:
+        text = _("“%(number)s” is not a staff number. %(rule)s")
+        raise Refusal(text % {"number": number, "rule": error.messages[0]}) from None
     name = cells.name(row["name"], "name", 200)
     worker = known.workers.get(key(number))
     if not worker and (alike := known.without_zeros.get(key(number).lstrip("0"))):

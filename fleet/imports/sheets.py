@@ -46,13 +46,13 @@ def _workbook(data: bytes) -> list[tuple[str, Grid]]:
             raise Refusal(_("The workbook unpacks to more than the limit of 30 MB."))
         links = fromstring(archive.read("xl/_rels/workbook.xml.rels"))
         paths = {link.get("Id"): "xl/" + link.attrib["Target"].lstrip("/").removeprefix("xl/") for link in links}
-        book = CalamineWorkbook.from_filelike(io.BytesIO(data), load_merged_cells=False)
+        book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         widths, grids = _zero_formats(archive), []
         for sheet in fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet"):
             if sheet.get("state", "visible") == "visible":
                 [link_id] = [value for key, value in sheet.items() if key.endswith("}id")]
                 padded = _padded_cells(archive.read(paths[link_id]), widths)
-                cells = book.get_sheet_by_name(sheet.attrib["name"])
+                cells = book.get_sheet_by_name(sheet.attrib["name"], load_merged_cells=False)
                 rows: Any = cells.to_python(False, preserve_errors=True)
                 grid = [
                     [_text(cell, padded.get((y, x), 0)) for x, cell in enumerate(row)] for y, row in enumerate(rows)

@@ -1,5 +1,6 @@
 """Finds the table in a file: its header, and the rows below."""
 
+import unicodedata
 from typing import NamedTuple
 
 from django.utils.translation import gettext as _
@@ -60,7 +61,7 @@ def _below_header(grid: Grid, line: int, kind: str) -> Table:
 
 
 def _tidy(cell: str) -> str:
-    text = " ".join(cell.translate(INVISIBLE).split())
+    text = " ".join(unicodedata.normalize("NFC", cell).translate(INVISIBLE).split())
     # Two ways in which people keep a spreadsheet from dropping zeros.
     if text.startswith('="') and text.endswith('"'):
         return text[2:-1]

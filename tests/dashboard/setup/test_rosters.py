@@ -72,3 +72,13 @@ def test_a_swap_cannot_take_another_workers_watch(client, worker):
     make_worker("002", make_crew("Station"))
     client.post("/setup/workers/001/swap/", {"serial": "watch-002"})
     assert worker.assignments.get().end is None
+
+
+def test_a_supervisor_can_end_but_not_rewrite_an_exception_from_a_former_crew(client):
+    newcomer = make_worker("002", make_crew("Station"))
+    roster = make_roster(newcomer, ("06:00", "14:00"))
+    move(newcomer, make_crew(), MONDAY + DAY)
+    page, ending = f"/setup/rosters/{roster.pk}/", {"last_day": MONDAY + 2 * DAY, "hours-INITIAL_FORMS": 1}
+    assert "not in your crews" in client.post(page, hours(("05:00", "14:00")) | ending).text
+    client.post(page, hours(("06:00", "14:00")) | ending)
+    assert Roster.objects.get().last_day == MONDAY + 2 * DAY
