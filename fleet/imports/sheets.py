@@ -52,17 +52,27 @@ def _workbook(data: bytes) -> list[tuple[str, Grid]]:
             if sheet.get("state", "visible") == "visible":
                 [link_id] = [value for key, value in sheet.items() if key.endswith("}id")]
                 padded = _padded_cells(archive.read(paths[link_id]), widths)
-                cells = book.get_sheet_by_name(sheet.attrib["name"], load_merged_cells=False)
+                cells = book.get_sheet_by_name(sheet.attrib["name"], load_merged_cells=True)
                 rows: Any = cells.to_python(False, preserve_errors=True)
                 grid = [
                     [_text(cell, padded.get((y, x), 0)) for x, cell in enumerate(row)] for y, row in enumerate(rows)
                 ]
+                _fill_down(grid, cells.merged_cell_ranges)
                 grids.append((sheet.attrib["name"], grid))
     except Refusal:
         raise
     except Exception as error:  # zip, zlib, XML and calamine each have errors of their own
         raise Refusal(_("The workbook cannot be read. Save it again as xlsx.")) from error
     return grids
+
+
+def _fill_down(grid: Grid, merged: list[tuple[tuple[int, int], tuple[int, int]]]) -> None:
+    """A cell merged over several rows, such as a crew's name, holds for each."""
+    if sum(len(range(top, min(bottom, len(grid)))) for (top, _left), (bottom, _right) in merged) > MAX_CELLS:
+        raise ValueError("merged cells overlap")
+    for (top, left), (bottom, _right) in merged:
+        for row in grid[top + 1 : bottom + 1]:
+            row[left : left + 1] = grid[top][left : left + 1]
 
 
 def _zero_formats(archive: ZipFile) -> dict[int, int]:

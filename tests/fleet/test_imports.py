@@ -149,3 +149,15 @@ def test_damaged_files_are_imported_or_refused():
             imported += 1
             transaction.set_rollback(True)
     assert 0 < imported < 150
+
+
+def test_a_merged_cell_holds_for_each_of_its_rows():
+    file = io.BytesIO()
+    with xlsxwriter.Workbook(file) as book:
+        sheet = book.add_worksheet()
+        for y, row in enumerate([["crew", "start", "end", "days"], ["", "5:00", "9:00"], ["", "14:00", "18:00"]]):
+            sheet.write_row(y, 0, row)
+        sheet.merge_range("A2:A3", "Market")
+        sheet.merge_range("D2:D3", "Sat")
+    plan(file.getvalue(), "rosters").apply()
+    assert list(Hours.objects.values_list("roster__crew__name", "weekdays")) == [("Market", "6")] * 2
