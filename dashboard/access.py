@@ -25,13 +25,13 @@ class PageRequest(HttpRequest):
 
 
 def allow(*roles: Role) -> Callable[[View], View]:
-    """Admins and these roles may enter. A Refusal raised by a POST becomes a message on the page that sent it."""
+    """These roles may enter or, if none is named, any login. A POST's Refusal becomes a message on the sending page."""
 
     def gate(view: View) -> View:
         @wraps(view)
         def gated(request: PageRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
             request.roles = roles_of(request.user)
-            if request.roles.isdisjoint({Role.ADMIN, *roles}):
+            if roles and request.roles.isdisjoint(roles):
                 raise PermissionDenied
             if site := home_site(request.user):
                 timezone.activate(site.zone)
@@ -48,9 +48,9 @@ def allow(*roles: Role) -> Callable[[View], View]:
     return gate
 
 
-admins = allow()
-supervisors = allow(Role.SUPERVISOR)
-everyone = allow(Role.SUPERVISOR, Role.WORKER)
+admins = allow(Role.ADMIN)
+supervisors = allow(Role.ADMIN, Role.SUPERVISOR)
+everyone = allow()
 
 
 def home_site(user: User) -> Site | None:

@@ -27,5 +27,6 @@ admin.site.register(
     Roster,
     list_display=["__str__", "first_day", "last_day", "absent"],
     autocomplete_fields=["worker", "crew"],
+    list_select_related=["worker", "crew"],
     inlines=[HoursInline],
 )

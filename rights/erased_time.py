@@ -1,12 +1,8 @@
 """Takes a stretch of time out of a watch's samples and blocks, and leaves what lies beside it as it was."""
 
-import hashlib
 from collections.abc import Iterator
 from datetime import datetime
-from uuid import uuid4
 
-from django.core.files.base import ContentFile
-from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import F, QuerySet
 
@@ -82,13 +78,9 @@ def _save_rest(upload: Upload, start: datetime, end: datetime) -> bool:
     if sum(map(len, pieces)) == upload.samples:
         return False
     for piece in pieces:
-        data = codec.encode(piece.shifted(-upload.shift_us))
-        digest = hashlib.sha256(data).hexdigest()[:32]
-        if not Upload.objects.filter(device=upload.device_id, digest=digest).exists():
-            rest = Upload(device_id=upload.device_id, session_id=upload.session_id, received=upload.received)
-            (rest.start, rest.end), rest.shift_us, rest.samples = samples.span(piece), upload.shift_us, len(piece)
-            rest.file = default_storage.save(f"samples/{upload.device_id}/{uuid4().hex}", ContentFile(data))
-            rest.size, rest.digest = len(data), digest
+        rest = samples.write(upload.device_id, piece.shifted(-upload.shift_us), upload.shift_us)
+        if not rest.pk:
+            rest.session_id, rest.received = upload.session_id, upload.received
             rest.save()
     return True
 

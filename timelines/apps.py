@@ -8,3 +8,4 @@ class TimelinesConfig(AppConfig):
 
     def ready(self) -> None:
         import_module("timelines.listeners")
+        import_module("timelines.rollups")

@@ -24,9 +24,14 @@ def pack_bouts(bouts: list[Bout]) -> bytes:
     return _pack(np.array([(b.end - b.start, b.activity, round(b.confidence * 1000)) for b in bouts], BOUT))
 
 
+def unpack_records(data: bytes | memoryview) -> NDArray[np.void]:
+    """A shift's bouts as BOUT records, for lists that cannot afford an object each."""
+    return _unpack(data, BOUT)
+
+
 def unpack_bouts(data: bytes | memoryview, start: int, until: int) -> list[Bout]:
     bouts = []
-    for length, activity, permille in _unpack(data, BOUT).tolist():
+    for length, activity, permille in unpack_records(data).tolist():
         if start >= until:
             break
         bouts.append(Bout(start, min(start + length, until), activity, permille / 1000))

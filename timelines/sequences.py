@@ -24,7 +24,7 @@ class Sequence(NamedTuple):
 
     @classmethod
     def of(cls, shift: Shift, now: datetime) -> "Sequence":
-        start, bouts = to_second(shift.start), packing._unpack(shift.packed_bouts, packing.BOUT)
+        start, bouts = to_second(shift.start), packing.unpack_records(shift.packed_bouts)
         ends = np.minimum(bouts["length"].cumsum(dtype=np.int64), to_second(shift.so_far(now)) - start)
         lengths = np.diff(ends, prepend=0)
         return cls(start, lengths[lengths > 0], bouts["activity"][lengths > 0])

@@ -8,6 +8,7 @@ from django.utils.translation import gettext as _
 
 from recognition.errors import Refusal
 from uploads import codec, samples
+from uploads.files import stored_bytes
 from uploads.models import Upload, WatchSession
 
 AFFECTED = Q(bad_clock=True) | ~Q(shift_us=0)
@@ -34,7 +35,7 @@ def correct(session: WatchSession, offset_s: float) -> int:
     session.clock_offset_s = offset_s
     session.save(update_fields=["clock_offset_s"])
     for upload in affected:
-        recording = codec.decode(samples.stored_bytes(upload))
+        recording = codec.decode(stored_bytes(upload))
         with transaction.atomic():
             samples.hold_device(upload.device_id)
             samples.place(upload, recording)

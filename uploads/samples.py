@@ -4,7 +4,7 @@ import hashlib
 from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
-from django.core.files.base import ContentFile
+from django.core.files.base import ContentFile, File
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
@@ -15,6 +15,7 @@ from recognition.errors import Refusal
 from recognition.overlaps import merge
 from recognition.recording import MICROS, Recording
 from uploads import codec
+from uploads.files import stored_bytes
 from uploads.models import LONGEST_UPLOAD, Upload, WatchSession
 from uploads.signals import samples_stored
 
@@ -25,20 +26,13 @@ LARGEST_CLOCK_ERROR = timedelta(minutes=10)
 
 def store(device: Device, session_name: str, recording: Recording, *, clock_is_suspect: bool = False) -> Upload:
     """When this returns, the samples are on disk. A repeat gives the upload that it repeats."""
-    data = codec.encode(recording)
-    digest = hashlib.sha256(data).hexdigest()[:32]
-    if repeated := Upload.objects.filter(device=device, digest=digest).first():
-        return repeated
-    start, end = span(recording)
-    if end - start > LONGEST_UPLOAD:
-        raise Refusal("The samples of one upload must lie within 24 hours.")
-    file = default_storage.save(f"samples/{device.pk}/{uuid4().hex}", ContentFile(data))
-    upload = Upload(device=device, digest=digest, start=start, end=end, samples=len(recording), size=len(data))
-    upload.file, upload.bad_clock = file, clock_is_suspect or not is_plausible(start, end)
+    if (upload := write(device.pk, recording)).pk:
+        return upload
+    upload.bad_clock = clock_is_suspect or not is_plausible(upload.start, upload.end)
     with transaction.atomic():
         hold_device(device.pk)
-        if repeated := Upload.objects.filter(device=device, digest=digest).first():
-            default_storage.delete(file)
+        if repeated := Upload.objects.filter(device=device, digest=upload.digest).first():
+            default_storage.delete(upload.file)
             return repeated
         upload.session, _ = WatchSession.objects.get_or_create(device=device, name=session_name)
         upload.save()
@@ -47,6 +41,24 @@ def store(device: Device, session_name: str, recording: Recording, *, clock_is_s
         else:
             samples_stored.send(Upload, device_id=device.pk, recording=recording)
     return upload
+
+
+def write(device_id: int, recording: Recording, shift_us: int = 0) -> Upload:
+    """Write the samples' file and give its row, unsaved; or give the stored upload that has these samples."""
+    data, (start, end) = codec.encode(recording), span(recording.shifted(shift_us))
+    if end - start > LONGEST_UPLOAD:
+        raise Refusal("The samples of one upload must lie within 24 hours.")
+    identity = {"device_id": device_id, "digest": hashlib.sha256(data).hexdigest()[:32]}
+    if repeated := Upload.objects.filter(**identity).first():
+        return repeated
+    file = save_file(device_id, ContentFile(data))
+    return Upload(
+        **identity, start=start, end=end, shift_us=shift_us, samples=len(recording), file=file, size=len(data)
+    )
+
+
+def save_file(device_id: int, content: File[bytes]) -> str:
+    return default_storage.save(f"samples/{device_id}/{uuid4().hex}", content)
 
 
 def place(upload: Upload, recording: Recording) -> None:
@@ -82,13 +94,6 @@ def span(recording: Recording) -> tuple[datetime, datetime]:
     times = recording.times
     step = min(times[-1] - times[-2], MICROS) if len(times) > 1 else 1
     return from_micros(times[0]), from_micros(times[-1] + step)
-
-
-def stored_bytes(upload: Upload) -> bytes:
-    with default_storage.open(upload.file) as file:
-        file.seek(upload.position)
-        data: bytes = file.read(upload.size)
-    return data
 
 
 def read(upload: Upload) -> Recording:

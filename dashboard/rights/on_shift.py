@@ -4,6 +4,7 @@ from collections.abc import Callable
 from datetime import datetime
 
 from django.contrib import messages
+from django.db.models import Q
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -25,7 +26,7 @@ from timelines.staleness import days_during
 @supervisors
 @require_POST
 def correct(request: PageRequest, pk: int) -> HttpResponse:
-    form = CorrectionForm(_find_shift(request, pk), request.POST)
+    form = CorrectionForm(_find_shift(pk, visible_records(request.user, "day__")), request.POST)
     worker = form.shift.day.worker
     if not _carry_out(form, lambda: corrections.correct(request.user, worker, *form.stretch())):
         return render(request, "rights/stretch.html", {"form": form, "shift": form.shift})
@@ -36,7 +37,7 @@ def correct(request: PageRequest, pk: int) -> HttpResponse:
 @everyone
 @require_POST
 def dispute(request: PageRequest, pk: int) -> HttpResponse:
-    form = DisputeForm(_find_shift(request, pk), request.POST)
+    form = DisputeForm(_find_shift(pk, Q(day__worker__user=request.user)), request.POST)
     if not _carry_out(form, lambda: disputes.open_dispute(request.user, form.shift.day, *form.stretch())):
         return render(request, "rights/stretch.html", {"form": form, "shift": form.shift, "own": True})
     messages.success(request, _("Your dispute is sent. The answer will appear here."))
@@ -63,9 +64,8 @@ def shift_url(worker: Worker, start: datetime, end: datetime) -> str:
     return (shift or worker).get_absolute_url()
 
 
-def _find_shift(request: PageRequest, pk: int) -> Shift:
-    shifts = Shift.objects.filter(visible_records(request.user, "day__")).select_related("day__worker__site")
-    shift = get_object_or_404(shifts, pk=pk)
+def _find_shift(pk: int, allowed: Q) -> Shift:
+    shift = get_object_or_404(Shift.objects.select_related("day__worker__site"), allowed, pk=pk)
     timezone.activate(shift.day.worker.site.zone)
     return shift
 

@@ -11,10 +11,10 @@ from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from dashboard.access import PageRequest, supervisors
+from dashboard.access import PageRequest, everyone
 from dashboard.supervise.asking import asked, log_view, supervised_sites
 from dashboard.supervise.fleet_rows import fleet_rows
-from fleet.access import Role, roles_of, supervised_crews, supervised_records
+from fleet.access import Role, supervised_crews, supervised_records
 from fleet.models import Crew, Membership, Site, Worker
 from registry.activities import legend
 from registry.models import ModelVersion
@@ -40,15 +40,14 @@ class FleetQuery(forms.Form):
         choices["crew"].choices = [crew for own in crews.values() for crew in own]
 
 
+@everyone
 def home(request: PageRequest) -> HttpResponseBase:
     """Every login lands here."""
-    roles = roles_of(request.user)
-    if not roles:
+    if not request.roles:
         return render(request, "supervise/no_role.html")
-    return redirect("/me/") if roles == {Role.WORKER} else fleet_page(request)
+    return redirect("/me/") if request.roles == {Role.WORKER} else fleet_page(request)
 
 
-@supervisors
 def fleet_page(request: PageRequest) -> HttpResponse:
     user, now, states = request.user, timezone.now(), legend()
     sites = list(supervised_sites(user))

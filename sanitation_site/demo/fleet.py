@@ -10,6 +10,7 @@ from django.utils import timezone
 
 from fleet.clock import DAY
 from fleet.models import ApiToken, Assignment, Crew, Device, Hours, Membership, Roster, Site, Worker
+from rights import retention
 
 HISTORY = DAY
 YEAR = 366 * DAY
@@ -38,6 +39,7 @@ def create(replayed_people: list[str] | None) -> dict[str, Any]:
     User.objects.create_user("supervisor", password=logins["supervisor"]["password"]).crews.add(crews[0])
     workers[0].user = User.objects.create_user("worker", password=logins["worker"]["password"])
     workers[0].save()
+    retention.choose(admin, samples_days=None, results_days=None)
     spare_key = spare.assignments.get().device.issue_key()
     return {
         "logins": logins,

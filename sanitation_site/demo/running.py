@@ -24,6 +24,7 @@ from registry.models import ModelVersion
 from sanitation_site.commands._progress import progress_bar
 from sanitation_site.demo import fleet, simulator, watches
 from sanitation_site.services import Services
+from timelines.alerts.tasks import check_alerts
 from timelines.models import Block, Day
 
 SEND_EVERY_S = 20
@@ -40,6 +41,7 @@ def run(services: Services, recordings: Path | None) -> None:
     while versions.active_version() and (Block.objects.pending().exists() or Day.objects.pending().exists()):
         services.revive()
         time.sleep(0.2)
+    check_alerts()
     _announce(details)
     while True:
         for _ in range(SEND_EVERY_S):

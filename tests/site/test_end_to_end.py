@@ -89,15 +89,15 @@ def test_a_real_recording_in_chunks_gives_the_bouts_of_classify_and_shows_on_the
         bouts = requests.get(f"{site.url}/api/v1/workers/001/timeline/", span, headers=bearer(token)).json()["bouts"]
         assert [(*map(datetime.fromisoformat, (b["start"], b["end"])), b["activity"]) for b in bouts] == expected
 
-        def bars():
-            admin.page.goto("/workers/001/")
-            admin.page.locator(".js-plotly-plot .point").first.wait_for()
-            return admin.page.evaluate(
-                "document.querySelector('.js-plotly-plot').data.flatMap(trace => trace.x).length"
-            )
-
-        eventually(lambda: site.python("from timelines.models import Day\nprint(Day.objects.pending().count())") == "0")
-        assert bars() == len(expected)
+        pending = "from timelines.models import Day\nprint(Day.objects.pending().count())"
+        eventually(lambda: site.python(pending) == "0")
+        admin.page.goto("/workers/001/")
+        admin.page.locator(".bouts .xtick").first.wait_for()
+        admin.page.get_by_role("link", name="Show as a table").first.click()
+        first_rows = admin.page.locator("tbody tr").all_inner_texts()[:20]
+        for row, (start, end, name) in zip(first_rows, expected[:20], strict=True):
+            assert all(part in row.lower() for part in (f"{start:%H:%M:%S}", f"{end:%H:%M:%S}", name.replace("_", " ")))
+        admin.page.goto("about:blank")
 
 
 def test_the_demo_fills_itself_takes_other_watches_and_stops_whole(tmp_path, visit):
@@ -107,7 +107,8 @@ def test_the_demo_fills_itself_takes_other_watches_and_stops_whole(tmp_path, vis
         supervisor = visit(demo["url"], **demo["logins"]["supervisor"])
         supervisor.page.get_by_text("all data on this site is simulated").wait_for()
         supervisor.page.get_by_role("link", name="Worker 001").click()
-        supervisor.page.locator(".js-plotly-plot .point").first.wait_for()
+        supervisor.page.locator(".bouts .xtick").first.wait_for()
+        supervisor.page.goto("about:blank")
 
         client = [sys.executable, Path("examples/client.py").resolve(), site.url, demo["spare"]["device_key"], "25"]
         subprocess.run(client, input="0.3,0.1,0.9\n-0.2,0.4,1.1\n" * 500, text=True, check=True, cwd=tmp_path)

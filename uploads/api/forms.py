@@ -25,7 +25,13 @@ FASTEST_HZ = 3200
 EVEN_ROW = np.dtype([("mg", "<i2", 3)])
 TIMED_ROW = np.dtype([("time", "<i8"), ("mg", "<i2", 3)])
 # The file readers' messages name command-line options.
-PARAMETERS = {"--start": "start", "--rate": "rate_hz", "--unit": "unit", "--timezone": "timezone"}
+PARAMETERS = {
+    "--start": "start",
+    "--rate": "rate_hz",
+    "--unit": "unit",
+    "--timezone": "timezone",
+    "--date-order": "ISO 8601 dates",
+}
 
 
 class Moment(serializers.DateTimeField):
@@ -97,7 +103,7 @@ def _from_json(body: bytes, query: dict[str, Any]) -> tuple[dict[str, Any], Reco
 
 def _from_csv(body: bytes, query: dict[str, Any]) -> tuple[dict[str, Any], Recording]:
     details = _valid(Details(data=query))
-    if b"\0" in body[:1000]:  # the file readers would unpack an archive, past this API's limits
+    if b"\0" in body[:1000]:
         raise Refusal("The body is not CSV text. If it is gzipped, send Content-Encoding: gzip.")
     if max(body.count(b"\n"), body.count(b"\r")) > MOST_SAMPLES + 100:
         raise TooLarge(TOO_MANY_SAMPLES)
