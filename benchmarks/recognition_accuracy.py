@@ -5,9 +5,9 @@ from pathlib import Path
 
 import click
 import numpy as np
-from recognition_methods import MiniRocket, data_argument, method_option, models_option, trained
 from sklearn.metrics import f1_score
 
+from benchmarks.recognition_methods import MiniRocket, data_argument, method_option, models_option, trained
 from recognition.datasets import load_dataset, train_and_test
 from recognition.evaluation import evaluate
 from recognition.examples import labelled_seconds

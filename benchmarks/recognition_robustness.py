@@ -7,9 +7,9 @@ from pathlib import Path
 
 import click
 import numpy as np
-from recognition_methods import data_argument, models_option, trained
 from scipy.signal import resample_poly
 
+from benchmarks.recognition_methods import data_argument, models_option, trained
 from recognition.datasets import load_dataset
 from recognition.evaluation import evaluate
 from recognition.recording import LabelledRecording, Recording, even_times, to_mg

@@ -7,9 +7,9 @@ from pathlib import Path
 
 import click
 import numpy as np
-from recognition_methods import MiniRocket, cpu_seconds, data_argument, method_option, models_option, trained
 from threadpoolctl import threadpool_limits
 
+from benchmarks.recognition_methods import MiniRocket, cpu_seconds, data_argument, method_option, models_option, trained
 from recognition.bouts import BLOCK_S
 from recognition.datasets import load_dataset
 from recognition.pipeline import recognise, recognise_block

@@ -7,7 +7,8 @@ from recognition.preprocessing import RATE
 
 BANDS = range(5)  # octaves, from the fastest movement down to about 0.7 Hz
 JERKS = np.array([0.004, 0.01, 0.025, 0.06, 0.15], np.float32)  # g per sample
-PAD = RATE  # samples added at each end
+PAD_S = 1  # added at each end
+BLUR, SLOPE = np.array([(0.25, 0.5, 0.25), (-0.5, 0, 0.5)], np.float32)
 
 # A group has four channels: x, y, z and the magnitude, m.
 #   turn    how fast the direction of gravity moves
@@ -24,49 +25,62 @@ CHANNELS = (
 
 
 def channels(xyz: Floats) -> Floats:
-    """A row for each of CHANNELS."""
-    out = np.empty((len(CHANNELS), xyz.shape[1] + 2 * PAD), np.float32)
-    groups = out[: 4 * len(GROUPS)].reshape(len(GROUPS), 4, -1)
+    """Indexed by channel, sample within its second, and second, so that loops run along many seconds at once."""
+    seconds = xyz.shape[1] // RATE
+    out = np.empty((len(CHANNELS), RATE, seconds + 2 * PAD_S), np.float32)
+    groups = out[: 4 * len(GROUPS)].reshape(len(GROUPS), 4, RATE, -1)
     (pose, turn, swing), bands, slopes = groups[:3], groups[3:8], groups[8:]
-    sizes, along, jerks = out[4 * len(GROUPS) : -1].reshape(3, len(BANDS), -1)
-    pose[:3, PAD:-PAD], pose[:3, :PAD], pose[:3, -PAD:] = xyz, xyz[:, :1], xyz[:, -1:]
-    pose[3], out[-1] = _length(pose), 1
-    smooth = [pose, _blur(pose, 1)]
-    for step in (1, 2, 4, 8):
-        smooth.append(_blur(_blur(smooth[-1], step), step))
+    sizes, along, jerks = out[4 * len(GROUPS) : -1].reshape(3, len(BANDS), RATE, -1)
+    pose[:3, :, PAD_S:-PAD_S] = xyz.reshape(3, seconds, RATE).transpose(0, 2, 1)
+    pose[:3, :, :PAD_S], pose[:3, :, -PAD_S:], out[-1] = xyz[:, None, :1], xyz[:, None, -1:], 1
+    _dot(pose, pose, pose[3], True)
+    smooth, smoother, spare = np.empty((3, *pose.shape), np.float32)
+    _filter(pose, 1, SLOPE, spare)
+    _dot(spare, spare, spare[3], True)
+    np.greater(spare[3], JERKS[:, None, None], out=jerks)
+    _filter(pose, 1, BLUR, smooth)
+    np.subtract(pose, smooth, out=bands[0])
+    swing[:] = smooth
+    for band in BANDS[1:]:
+        _filter(smooth, 2 ** (band - 1), BLUR, spare)
+        _filter(spare, 2 ** (band - 1), BLUR, smoother)
+        np.subtract(smooth, smoother, out=bands[band])
+        smooth, smoother = smoother, smooth
+    swing -= smooth
+    gravity = smoother  # all that is slower than the fourth band
+    _dot(gravity, gravity, spare[0], True)
+    gravity /= spare[0] + np.float32(0.001)
+    _filter(gravity, 1, SLOPE, turn)
     for band in BANDS:
-        np.subtract(smooth[band], smooth[band + 1], out=bands[band])
-        slopes[band], sizes[band] = _slope(bands[band]), _length(bands[band])
-    gravity = smooth[4] / (_length(smooth[4]) + np.float32(0.001))
-    turn[:], swing[:] = _slope(gravity), smooth[1] - smooth[5]
-    np.einsum("bat,at->bt", bands[:, :3], gravity[:3], out=along)
-    jerks[:] = _length(_slope(pose)) > JERKS[:, None]
+        _filter(bands[band], 1, SLOPE, slopes[band])
+        _dot(bands[band], bands[band], sizes[band], True)
+        _dot(bands[band], gravity, along[band], False)
     return out
 
 
 @kernel
-def _blur(rows: Floats, step: int) -> Floats:
-    out = rows.copy()
-    for row in range(len(rows)):
-        before, here, after, into = rows[row], rows[row, step:], rows[row, 2 * step :], out[row, step:]
-        for i in range(len(after)):
-            into[i] = np.float32(0.25) * (before[i] + after[i]) + np.float32(0.5) * here[i]
-    return out
+def _filter(group: Floats, step: int, weights: Floats, out: Floats) -> None:
+    """A weighted sum of each sample and those `step` before and after it."""
+    back, middle, ahead = weights[0], weights[1], weights[2]
+    for row in range(len(group)):
+        for sample in range(RATE):
+            first, last = int(sample < step), group.shape[2] - int(sample + step >= RATE)
+            before = group[row, (sample - step) % RATE]
+            after = group[row, (sample + step) % RATE, first + int(sample + step >= RATE) :]
+            here, into = group[row, sample, first:], out[row, sample, first:]
+            for end in (0, group.shape[2] - 1):
+                out[row, sample, end] = (back + middle + ahead) * group[row, sample, end]
+            for i in range(last - first):
+                into[i] = back * before[i] + middle * here[i] + ahead * after[i]
 
 
 @kernel
-def _slope(rows: Floats) -> Floats:
-    out = np.empty(rows.shape, np.float32)
-    for row in range(len(rows)):
-        out[row, 0] = out[row, -1] = 0
-        for i in range(rows.shape[1] - 2):
-            out[row, i + 1] = np.float32(0.5) * (rows[row, i + 2] - rows[row, i])
-    return out
-
-
-@kernel
-def _length(rows: Floats) -> Floats:
-    out = np.empty(rows.shape[1], np.float32)
-    for i in range(len(out)):
-        out[i] = np.sqrt(rows[0, i] * rows[0, i] + rows[1, i] * rows[1, i] + rows[2, i] * rows[2, i])
-    return out
+def _dot(a: Floats, b: Floats, out: Floats, root: bool) -> None:
+    for sample in range(RATE):
+        for i in range(out.shape[1]):
+            dot = (
+                a[0, sample, i] * b[0, sample, i]
+                + a[1, sample, i] * b[1, sample, i]
+                + a[2, sample, i] * b[2, sample, i]
+            )
+            out[sample, i] = np.sqrt(dot) if root else dot

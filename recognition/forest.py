@@ -33,8 +33,8 @@ class Forest:
         if len(table) != self.inputs:
             raise ValueError(f"The trees need {self.inputs} features, not {len(table)}.")
         count = table.shape[1]
-        padded = np.zeros((self.inputs, count + -count % LANES), np.float32)
-        padded[:, :count] = table
+        padded = np.empty((self.inputs, count + -count % LANES), np.float32)
+        padded[:, :count], padded[:, count:] = table, 0
         margins = np.zeros((self.outputs, padded.shape[1]), np.float32)
         _add_leaves(padded, self.output, self.feature, self.limit, self.leaf, margins)
         return margins[:, :count]
@@ -73,7 +73,7 @@ def read_forest(booster: Any) -> Forest:
     return Forest(orjson.dumps(booster), inputs, outputs, *arrays)
 
 
-def _within(indices: NDArray[np.int64], count: int | NDArray[np.int64]) -> bool:
+def _within(indices: NDArray[np.number], count: int | NDArray[np.int64]) -> bool:
     return bool(((indices >= 0) & (indices < count)).all())
 
 

@@ -4,32 +4,31 @@ Nearly every feature is the mean over a second of a product of channels, divided
 subwindow then only has to average its seconds. In a feature's name, `.x` marks a factor that changes sign with x.
 """
 
-from itertools import permutations
+from itertools import permutations, product
 
 import numpy as np
 from numpy.typing import NDArray
 
-from recognition.channels import BANDS, CHANNELS, JERKS, MOVING, PAD, channels
+from recognition.channels import BANDS, CHANNELS, JERKS, MOVING, PAD_S, channels
 from recognition.kernels import Floats, kernel
 from recognition.preprocessing import RATE
 
 LAGS = (2, 4, 6, 8, 11, 14, 17, 20, 24, 28, 33, 40, 50)  # samples
 TILTS = np.array([0.25, 0.6, 0.85], np.float32)
 NOISE_G = 0.002
-TILE_S = 64  # so much of every channel fits in the processor's cache
-PAIRS = ("xy", "yz", "zx")
+SQUARES, PAIRS = [(axis, axis) for axis in "xyzm"], [("x", "y"), ("y", "z"), ("z", "x")]
 
 
 def _products() -> list[str]:
-    names = [f"pose.{a}" for a in "xyzm"] + [f"pose.{a} pose.{b}" for a, b in ("xx", "yy", "zz", "mm", *PAIRS)]
+    names = [f"pose.{a}" for a in "xyzm"] + [f"pose.{a} pose.{b}" for a, b in SQUARES + PAIRS]
     names += [f"jerk{n}" for n in range(len(JERKS))]
-    names += [f"turn.{a}" for a in "xyz"] + [f"turn.{a} turn.{b}" for a, b in ("xx", "yy", "zz", *PAIRS)]
-    names += [f"swing.{a} swing.{b} swing.{b}" for a, b in (*permutations("xyz", 2), "xx", "yy", "zz", "mm")]
+    names += [f"turn.{a}" for a in "xyz"] + [f"turn.{a} turn.{b}" for a, b in SQUARES[:3] + PAIRS]
+    names += [f"swing.{a} swing.{b} swing.{b}" for a, b in (*permutations("xyz", 2), *SQUARES)]
     for number in BANDS:
         band, slope = f"band{number}.", f"slope{number}."
         names += [f"{band}size", f"{band}along {band}along"]
-        names += [f"{band}{a} {band}{b}" for a, b in ("xx", "yy", "zz", "mm", *PAIRS)]
-        names += [f"{band}{a} {slope}{b}" for a, b in (*PAIRS, "xm", "ym", "zm")]
+        names += [f"{band}{a} {band}{b}" for a, b in SQUARES + PAIRS]
+        names += [f"{band}{a} {slope}{b}" for a, b in (*PAIRS, *product("xyz", "m"))]
         if 0 < number < 4:
             names += [" ".join([group + a] * 3) for group in (band, slope) for a in "xyzm"]
     return names
@@ -37,7 +36,7 @@ def _products() -> list[str]:
 
 def _plan(products: list[str], lags: list[int] | int = 0) -> NDArray[np.intp]:
     """For each product, its three channels and the lag between the first two."""
-    factors = [[CHANNELS.index(name) for name in [*product.split(), "one", "one"][:3]] for product in products]
+    factors = [[CHANNELS.index(name) for name in [*each.split(), "one", "one"][:3]] for each in products]
     return np.column_stack([factors, np.broadcast_to(lags, len(products))])
 
 
@@ -82,24 +81,27 @@ def _repeats(signals: Floats) -> Floats:
     by_axis = _means(signals, REPEATS).reshape(4, len(LAGS) + 1, -1)
     repeats = np.stack([by_axis[:3].sum(axis=0), by_axis[3]])
     power = repeats[:, :1].take(np.arange(-1, repeats.shape[2] + 1), axis=2, mode="clip")
-    return np.clip(repeats[:, 1:] / ((power[..., :-2] + power[..., 1:-1] + power[..., 2:]) / 3 + NOISE_G**2), -2, 2)
+    around = (power[..., :-2] + power[..., 1:-1] + power[..., 2:]) / 3
+    return np.asarray(np.clip(repeats[:, 1:] / (around + NOISE_G**2), -2, 2))
 
 
 @kernel
 def _means(signals: Floats, plan: NDArray[np.intp]) -> Floats:
-    seconds = (signals.shape[1] - 2 * PAD) // RATE
-    means, product = np.empty((len(plan), seconds), np.float32), np.empty(TILE_S * RATE, np.float32)
-    for first in range(0, seconds, TILE_S):
-        start, count = PAD + first * RATE, min(TILE_S, seconds - first)
-        for row in range(len(plan)):
-            early, lag = start - plan[row, 3] // 2, plan[row, 3]
-            a, b, c = signals[plan[row, 0], early:], signals[plan[row, 1], early + lag :], signals[plan[row, 2], start:]
-            for i in range(count * RATE):
-                product[i] = a[i] * b[i] * c[i]
-            into = means[row, first:]
-            for second in range(count):
-                total = np.float32(0)
-                for i in range(RATE):
-                    total += product[np.uint64(second * RATE + i)]
-                into[second] = total * np.float32(1 / RATE)
+    seconds = signals.shape[2] - 2 * PAD_S
+    means, total = np.empty((len(plan), seconds), np.float32), np.empty(seconds, np.float32)
+    for row in range(len(plan)):
+        for second in range(seconds):
+            total[second] = 0
+        for sample in range(RATE):
+            early = PAD_S * RATE + sample - plan[row, 3] // 2
+            late = early + plan[row, 3]
+            a, b = (
+                signals[plan[row, 0], early % RATE, early // RATE :],
+                signals[plan[row, 1], late % RATE, late // RATE :],
+            )
+            c = signals[plan[row, 2], sample, PAD_S:]
+            for second in range(seconds):
+                total[second] += a[second] * b[second] * c[second]
+        for second in range(seconds):
+            means[row, second] = total[second] * np.float32(1 / RATE)
     return means

@@ -19,19 +19,20 @@ def shapes(inputs: int, classes: int) -> list[tuple[int, ...]]:
 def standardised(rows: Floats, standard: Floats) -> Floats:
     scaled = rows - standard[0]
     scaled *= standard[1]
-    return scaled.clip(-REACH, REACH, out=scaled)
+    return np.asarray(scaled.clip(-REACH, REACH, out=scaled))
 
 
 def margins(layers: list[Floats], rows: Floats) -> Floats:
     standard, first, first_bias, second, second_bias = layers
     hidden = standardised(rows, standard) @ first
     hidden += first_bias
-    return np.maximum(hidden, 0, out=hidden) @ second + second_bias
+    return np.asarray(np.maximum(hidden, 0, out=hidden) @ second + second_bias)
 
 
 def softmax(margins: Floats) -> Floats:
-    powers = np.exp(margins - margins.max(axis=1, keepdims=True))
-    return np.asarray(powers / powers.sum(axis=1, keepdims=True))
+    columns = np.ascontiguousarray(margins.T)  # NumPy reduces short rows slowly
+    powers = np.exp(columns - columns.max(axis=0))
+    return np.ascontiguousarray((powers / powers.sum(axis=0)).T)
 
 
 def fit(rows: Floats, truth: Truth, classes: int, steps: int, job: Job) -> list[Floats]:

@@ -30,7 +30,7 @@ def _recognise_stretch(stretch: Stretch, model: Model) -> Seconds:
     start, xyz, measured = stretch
     by_second = xyz.reshape(3, -1, RATE)
     kept = measured if measured.any() else ~measured
-    seconds = model.answer(by_second.compress(kept, axis=1).reshape(3, -1), start)[(kept.cumsum() - 1).clip(0)]
+    seconds: Seconds = model.answer(by_second.compress(kept, axis=1).reshape(3, -1), start)[(kept.cumsum() - 1).clip(0)]
     blind = np.convolve(measured, np.ones(LONGEST_HOLE_S * 2 + 1))[LONGEST_HOLE_S:-LONGEST_HOLE_S] == 0
     seconds["percent"][blind], seconds["unsure"][blind] = 100 // len(model.labels), True  # samples are too sparse
     seconds["still"] = stillness(by_second)

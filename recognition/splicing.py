@@ -13,7 +13,7 @@ from recognition.recording import LARGEST_MG, even_times
 LONGEST_BOUT_S = 24
 BOUTS_IN_A_ROW = 30
 TURN_RAD, PACE, VIGOUR = 0.2, 0.15, 0.2  # how much the fit of the strap, the tempo and the force vary
-SLOW_SHARE = 0.1  # of copies, which pass for a watch that samples at half the rate
+SLOW_SHARE = 0.25  # of copies, which pass for a watch that samples at half the rate
 
 
 def spliced(examples: list[Example], random: np.random.Generator) -> Iterator[Example]:

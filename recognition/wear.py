@@ -16,9 +16,9 @@ def stillness(by_second: NDArray[np.float32]) -> NDArray[np.bool_]:
     _, seconds, rate = by_second.shape
     if seconds < STILL_S:
         return np.zeros(seconds, np.bool_)
-    exact = by_second.astype(np.float64)
     sums = np.zeros((2, 3, seconds + 1))
-    np.cumsum([np.einsum("ast->as", exact), np.einsum("ast,ast->as", exact, exact)], axis=2, out=sums[..., 1:])
+    sums[..., 1:] = np.einsum("ast->as", by_second), np.einsum("ast,ast->as", by_second, by_second)
+    sums = sums.cumsum(axis=2)
     mean, power = (sums[..., STILL_S:] - sums[..., :-STILL_S]) / (STILL_S * rate)
     quiet = (power - mean**2 < STILL_G**2).all(axis=0)
     return np.convolve(quiet, np.ones(STILL_S)) > 0

@@ -5,7 +5,7 @@ import pytest
 from scipy.ndimage import convolve1d
 
 from recognition.changes import CONTRASTS, SPANS_S, contrasts
-from recognition.channels import CHANNELS, PAD, channels
+from recognition.channels import CHANNELS, PAD_S, channels
 from recognition.detector import forward_backward
 from recognition.movement import NAMES, NOISE_G, PRODUCTS, describe
 from recognition.subwindows import pool, subwindows
@@ -14,7 +14,7 @@ NOISE = np.random.default_rng(0).normal([[0.3], [-0.9], [0.1]], 0.4, (3, 500)).a
 
 
 def test_each_product_is_its_mean_over_the_strengths_of_its_channels():
-    by_name = dict(zip(CHANNELS, channels(NOISE)[:, PAD:-PAD].reshape(len(CHANNELS), -1, 25), strict=True))
+    by_name = dict(zip(CHANNELS, channels(NOISE)[..., PAD_S:-PAD_S].transpose(0, 2, 1), strict=True))
 
     def scaled(name):
         group = name.split(".")[0]
@@ -30,7 +30,7 @@ def test_each_product_is_its_mean_over_the_strengths_of_its_channels():
 
 def test_the_fastest_band_is_what_a_blur_removes():
     wanted = NOISE[0] - convolve1d(NOISE[0], [0.25, 0.5, 0.25], mode="nearest")
-    np.testing.assert_allclose(channels(NOISE)[CHANNELS.index("band0.x"), PAD:-PAD], wanted, atol=1e-6)
+    np.testing.assert_allclose(channels(NOISE)[CHANNELS.index("band0.x"), :, PAD_S:-PAD_S].T.ravel(), wanted, atol=1e-6)
 
 
 @pytest.mark.parametrize(("hz", "band"), [(11, 0), (2.5, 2), (0.6, 4)])
