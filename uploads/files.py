@@ -32,9 +32,9 @@ def stored_bytes(upload: Upload) -> bytes:
             return data
 
 
-def delete_unused(device_id: int, files: Iterable[str]) -> None:
-    """Of these files of one device, delete those that no upload points at. Call it after the commit."""
-    for file in _unused(device_id, files):
+def delete_unused(files: Iterable[str]) -> None:
+    """Of these files, delete those that no upload points at. Call it after the commit."""
+    for file in _unused(files):
         default_storage.delete(file)
 
 
@@ -45,7 +45,7 @@ def clear_orphans(part: int, parts: int) -> None:
         for folder in default_storage.listdir("samples")[0]:
             if folder.isdecimal() and int(folder) % parts == part:
                 files = [f"samples/{folder}/{name}" for name in default_storage.listdir(f"samples/{folder}")[1]]
-                for file in _unused(int(folder), files):
+                for file in _unused(files):
                     if oldest < default_storage.get_modified_time(file) < timezone.now() - ORPHANED_AFTER:
                         default_storage.delete(file)
 
@@ -55,7 +55,6 @@ def database_made() -> datetime:
     return made
 
 
-def _unused(device_id: int, files: Iterable[str]) -> set[str]:
-    if not (files := set(files)):
-        return set()
-    return files - set(Upload.objects.filter(device=device_id).values_list("file", flat=True).distinct())
+def _unused(files: Iterable[str]) -> set[str]:
+    named = set(files)
+    return named - set(Upload.objects.filter(file__in=named).values_list("file", flat=True))

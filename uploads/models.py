@@ -53,6 +53,7 @@ class Upload(models.Model):
         constraints = [models.UniqueConstraint(fields=["device", "digest"], name="upload_stored_once")]
         indexes = [
             models.Index(fields=["device", "end"]),
+            models.Index(fields=["file"]),
             models.Index(fields=["session"], condition=models.Q(bad_clock=True), name="uploads_with_bad_clock"),
             models.Index(fields=["start"], condition=models.Q(packed=False), name="uploads_to_pack"),
         ]

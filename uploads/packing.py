@@ -3,7 +3,6 @@
 from collections.abc import Iterable
 from functools import partial
 from tempfile import SpooledTemporaryFile
-from uuid import uuid4
 
 from django.core.files import File
 from django.core.files.storage import default_storage
@@ -11,7 +10,7 @@ from django.db import transaction
 
 from uploads.files import delete_unused, stored_bytes
 from uploads.models import Upload
-from uploads.samples import hold_device
+from uploads.samples import hold_device, save_file
 
 IN_MEMORY_BYTES = 32 * 2**20
 
@@ -39,7 +38,7 @@ def _write(device_id: int, rows: list[Upload]) -> str:
     with SpooledTemporaryFile(IN_MEMORY_BYTES) as pack:
         for row in rows:
             pack.write(stored_bytes(row))
-        return default_storage.save(f"samples/{device_id}/{uuid4().hex}", File(pack))
+        return save_file(device_id, File(pack))
 
 
 @transaction.atomic
@@ -53,12 +52,5 @@ def _point_at(file: str, device_id: int, rows: list[Upload]) -> bool:
     for row in rows:
         Upload.objects.filter(pk=row.pk).update(file=file, position=position, packed=True)
         position += row.size
-    transaction.on_commit(partial(_delete_former_files, device_id, rows))
+    transaction.on_commit(partial(delete_unused, [row.file for row in rows]))
     return True
-
-
-def _delete_former_files(device_id: int, rows: list[Upload]) -> None:
-    for row in rows:
-        if not row.packed:  # it had the file to itself
-            default_storage.delete(row.file)
-    delete_unused(device_id, [row.file for row in rows if row.packed])

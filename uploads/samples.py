@@ -1,6 +1,7 @@
 """Samples into storage, and out again."""
 
 import hashlib
+from contextlib import suppress
 from datetime import UTC, datetime, timedelta
 from uuid import uuid4
 
@@ -26,21 +27,7 @@ LARGEST_CLOCK_ERROR = timedelta(minutes=10)
 
 def store(device: Device, session_name: str, recording: Recording, *, clock_is_suspect: bool = False) -> Upload:
     """When this returns, the samples are on disk. A repeat gives the upload that it repeats."""
-    if (upload := write(device.pk, recording)).pk:
-        return upload
-    upload.bad_clock = clock_is_suspect or not is_plausible(upload.start, upload.end)
-    with transaction.atomic():
-        hold_device(device.pk)
-        if repeated := Upload.objects.filter(device=device, digest=upload.digest).first():
-            default_storage.delete(upload.file)
-            return repeated
-        upload.session, _ = WatchSession.objects.get_or_create(device=device, name=session_name)
-        upload.save()
-        if upload.bad_clock:
-            place(upload, recording)
-        else:
-            samples_stored.send(Upload, device_id=device.pk, recording=recording)
-    return upload
+    return enter(write(device.pk, recording), session_name, recording, clock_is_suspect=clock_is_suspect)
 
 
 def write(device_id: int, recording: Recording, shift_us: int = 0) -> Upload:
@@ -55,6 +42,25 @@ def write(device_id: int, recording: Recording, shift_us: int = 0) -> Upload:
     return Upload(
         **identity, start=start, end=end, shift_us=shift_us, samples=len(recording), file=file, size=len(data)
     )
+
+
+@transaction.atomic(savepoint=False)
+def enter(upload: Upload, session_name: str, recording: Recording, *, clock_is_suspect: bool) -> Upload:
+    """Save the row that `write` gave, and tell timelines."""
+    if upload.pk:
+        return upload
+    hold_device(upload.device_id)
+    if repeated := Upload.objects.filter(device=upload.device_id, digest=upload.digest).first():  # sent twice at once
+        default_storage.delete(upload.file)
+        return repeated
+    upload.session, _ = WatchSession.objects.get_or_create(device_id=upload.device_id, name=session_name)
+    upload.bad_clock = clock_is_suspect or not is_plausible(upload.start, upload.end)
+    upload.save()
+    if upload.bad_clock:
+        place(upload, recording)
+    else:
+        samples_stored.send(Upload, device_id=upload.device_id, recording=recording)
+    return upload
 
 
 def save_file(device_id: int, content: File[bytes]) -> str:
@@ -103,4 +109,8 @@ def read(upload: Upload) -> Recording:
 def device_samples(device_id: int, start: float, end: float) -> Recording:
     """What a device recorded between two times, in seconds since 1970."""
     uploads = Upload.objects.filter(device=device_id).during(from_second(start), from_second(end))
-    return merge(map(read, uploads), start, end)
+    pieces = []
+    for upload in uploads:
+        with suppress(Upload.DoesNotExist):  # erased a moment ago
+            pieces.append(read(upload))
+    return merge(pieces, start, end)

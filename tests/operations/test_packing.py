@@ -83,7 +83,7 @@ def test_an_erasure_during_packing_leaves_none_of_its_bytes(device, monkeypatch,
 
     def erase_first(*arguments):
         Upload.objects.filter(pk=erased.pk).delete()
-        files.delete_unused(device.pk, [erased.file])
+        files.delete_unused([erased.file])
         return real(*arguments)
 
     monkeypatch.setattr(packing, step, erase_first)

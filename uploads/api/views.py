@@ -1,5 +1,6 @@
 from typing import Any
 
+from django.db import transaction
 from django.http import HttpResponse
 from django.utils import timezone
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
@@ -66,8 +67,10 @@ class UploadView(DeviceView):
         details, recording = read_upload(request)
         clock_error = details["sent"] - arrived if details.get("sent") else None
         suspect = clock_error is not None and abs(clock_error) > samples.LARGEST_CLOCK_ERROR
-        upload = samples.store(self.device, details["session"], recording, clock_is_suspect=suspect)
-        note_contact(self.device, details.get("battery"), None if clock_error is None else clock_error.total_seconds())
+        written = samples.write(self.device.pk, recording)
+        with transaction.atomic():  # one commit, since each waits for the disk
+            note_contact(self.device, details.get("battery"), clock_error)
+            upload = samples.enter(written, details["session"], recording, clock_is_suspect=suspect)
         return Response({"id": upload.pk, "bad_clock": upload.bad_clock}, status=201)
 
 
@@ -86,8 +89,10 @@ class SensorLoggerView(DeviceView):
         try:
             if recording := read_push(message):
                 samples.check_times(recording)
-                fragments.keep(self.device, str(message.get("sessionId", "")), recording)
         except Refusal as refusal:
             return HttpResponse(str(refusal), "text/plain; charset=utf-8", 499)  # the app shows this to the wearer
-        note_contact(self.device)
+        with transaction.atomic():
+            note_contact(self.device)
+            if recording:
+                fragments.keep(self.device, str(message.get("sessionId", "")), recording)
         return Response({"samples": len(recording or ())})
