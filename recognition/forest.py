@@ -15,6 +15,7 @@ from numpy.typing import NDArray
 from recognition.kernels import Floats, kernel
 
 DEPTH = 4
+MOST_TREES = 4000  # twice what training grows for the most activities, so no file can make recognition crawl
 LANES = 32  # columns are padded to a multiple of this, so that each takes the same vectorised path
 
 
@@ -45,6 +46,8 @@ def read_forest(booster: Any) -> Forest:
     shape, model = booster["learner"]["learner_model_param"], booster["learner"]["gradient_booster"]["model"]
     inputs, outputs = int(shape["num_feature"]), max(int(shape["num_class"]), 1)
     trees, output = model["trees"], np.array(model["tree_info"], np.int64)
+    if not 0 < len(trees) <= MOST_TREES:
+        raise ValueError(f"a forest must have 1 to {MOST_TREES} trees")
     keys = ("left_children", "right_children", "split_indices", "split_conditions")
     sizes = np.array([len(tree[keys[0]]) for tree in trees])[:, None]
     if any(len(tree[key]) != len(tree[keys[0]]) for tree in trees for key in keys) or sizes.min() < 1:

@@ -20,6 +20,7 @@ from recognition.scores import Report
 
 FORMAT, VERSION = "broomline-model", 1
 LARGEST_BYTES = 64 * 2**20  # packed or unpacked
+MOST_VALUES, LONGEST_LIST = 8_000_000, 100_000  # these bound the memory and time that reading takes
 MOST_LABELS, LONGEST_LABEL = 40, 100
 RECIPES: dict[str, Recipe] = {"default": default, "paper": paper}
 
@@ -77,6 +78,8 @@ def load_model(data: bytes) -> Model:
         text = gzip.GzipFile(fileobj=io.BytesIO(data)).read(LARGEST_BYTES + 1) if len(data) <= LARGEST_BYTES else data
         if len(text) > LARGEST_BYTES:
             raise Refusal(f"The model file is too large: the limit is {LARGEST_BYTES // 2**20} MB, unpacked.")
+        if sum(map(text.count, b",[{")) > MOST_VALUES:
+            raise Refusal(f"The model file is too large: the limit is {MOST_VALUES:,} values.")
         content = orjson.loads(text)
     except (OSError, EOFError, zlib.error, orjson.JSONDecodeError) as error:
         raise Refusal("This is not a Broomline model file, or it is damaged or cut short.") from error
@@ -103,13 +106,15 @@ def _read(content: dict[str, Any]) -> Model:
         or np.shape(scores["confusion"]) != (len(labels), len(labels) + 1)
     ):
         raise ValueError("its scores are for other activities")
+    wanted, misfit = RECIPES[header["recipe"]].shapes(len(labels)), "its members do not fit its recipe and activities"
+    trees = {name for name in wanted if name.startswith("trees")}
+    if content["forests"].keys() != trees or content["arrays"].keys() != wanted.keys() - trees:
+        raise ValueError(misfit)
     forests = {name: read_forest(booster) for name, booster in content["forests"].items()}
     parts = Parts(forests, {name: _numbers(array, -1e6, 1e6) for name, array in content["arrays"].items()})
     curve = _numbers(content["curve"], 0, 1)
-    wanted = RECIPES[header["recipe"]].shapes(len(labels))
-    trees = {name for name in wanted if name.startswith("trees")}
-    if parts.shapes() != wanted or set(forests) != trees or curve.shape != KNOTS.shape:
-        raise ValueError("its members do not fit its recipe and activities")
+    if parts.shapes() != wanted or curve.shape != KNOTS.shape:
+        raise ValueError(misfit)
     return Model(**header | {"labels": tuple(labels), "people": tuple(header["people"])}, parts=parts, curve=curve)
 
 
@@ -127,7 +132,8 @@ def _conforms(value: Any, kind: Any) -> bool:
         same_keys = isinstance(value, dict) and value.keys() == fields.keys()
         return same_keys and all(_conforms(value[name], fields[name]) for name in fields)
     if get_origin(kind) is list:
-        return isinstance(value, list) and all(_conforms(item, get_args(kind)[0]) for item in value)
+        short_list = isinstance(value, list) and len(value) <= LONGEST_LIST
+        return short_list and all(_conforms(item, get_args(kind)[0]) for item in value)
     if get_args(kind):
         return any(_conforms(value, option) for option in get_args(kind))
     if kind in (int, float):

@@ -55,6 +55,7 @@ def test_a_saved_model_comes_back_whole(recipe):
         ((*TREE, "left_children", 0), 999, "points outside itself"),
         ((*TREE, "left_children", 0), 0, "deep"),
         ((*TREE, "right_children"), [], "incomplete"),
+        (TREE[:-1], [{}] * 5000, "1 to 4000 trees"),
     ],
 )
 def test_an_inconsistent_file_is_refused_with_its_cause(path, value, cause):
@@ -69,9 +70,10 @@ def test_other_files_and_damaged_bytes_are_refused():
             load_model(data)
 
 
-def test_a_file_that_unpacks_too_large_is_refused():
+@pytest.mark.parametrize(("filling", "megabytes"), [(b" ", LARGEST_BYTES // 2**20 + 1), (b"[", 9)])
+def test_a_file_that_unpacks_too_large_is_refused(filling, megabytes):
     with pytest.raises(Refusal, match="too large"):
-        load_model(gzip.compress(bytes(2**20)) * (LARGEST_BYTES // 2**20 + 1))
+        load_model(gzip.compress(filling * 2**20) * megabytes)
 
 
 def test_any_changed_value_gives_a_refusal_or_a_model_that_works():
