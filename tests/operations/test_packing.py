@@ -101,7 +101,7 @@ def test_repacking_part_of_a_file_keeps_it_for_the_rest(device):
     assert contents() == before
 
 
-@pytest.mark.parametrize("step", ["_point_at", "_delete_former_files"])
+@pytest.mark.parametrize("step", ["_point_at", "delete_unused"])
 def test_a_crash_loses_nothing_and_its_leftovers_are_cleared(device, monkeypatch, step):
     before = contents()
     with monkeypatch.context() as patch, pytest.raises(SystemExit):  # noqa: PT012

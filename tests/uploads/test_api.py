@@ -72,7 +72,7 @@ def test_a_repeat_is_stored_once_and_answered_with_success(watch):
         (b"[]", 400, "JSON object"),
         (GOOD | {"unit": "furlongs"}, 400, 'Unknown unit "furlongs"'),
         ({k: v for k, v in GOOD.items() if k != "unit"}, 400, "unit"),
-        (GOOD | {"unit": "g"}, 400, "unit is wrong"),
+        (GOOD | {"unit": "g"}, 400, "give its unit"),
         (GOOD | {"samples": (WALK.mg / 1000).tolist()}, 400, "unit is wrong"),
         (GOOD | {"samples": []}, 400, "samples"),
         (GOOD | {"samples": [[1, 2, 3], [1, 2]]}, 400, "[x, y, z]"),

@@ -86,11 +86,14 @@ def read_upload(request: Request) -> tuple[dict[str, Any], Recording]:
     media_type = request.content_type.partition(";")[0].strip().lower()
     if media_type not in FORMS:
         raise UnsupportedMediaType(media_type, f"Unknown Content-Type {media_type!r}: use one of {', '.join(FORMS)}.")
-    details, recording = FORMS[media_type](read_body(request), request.query_params.dict())
-    if len(recording) > MOST_SAMPLES:
-        raise TooLarge(TOO_MANY_SAMPLES)
-    check_times(recording)
-    check_gravity(recording.mg, (recording.times[-1] - recording.times[0]) / MICROS)
+    try:
+        details, recording = FORMS[media_type](read_body(request), request.query_params.dict())
+        if len(recording) > MOST_SAMPLES:
+            raise TooLarge(TOO_MANY_SAMPLES)
+        check_times(recording)
+        check_gravity(recording.mg, (recording.times[-1] - recording.times[0]) / MICROS)
+    except Refusal as refusal:
+        raise Refusal(re.sub(r"--[a-z-]+", lambda flag: PARAMETERS.get(flag[0], flag[0]), str(refusal))) from None
     return details, recording
 
 
@@ -108,10 +111,7 @@ def _from_csv(body: bytes, query: dict[str, Any]) -> tuple[dict[str, Any], Recor
     if max(body.count(b"\n"), body.count(b"\r")) > MOST_SAMPLES + 100:
         raise TooLarge(TOO_MANY_SAMPLES)
     options = ReadOptions(query.get("timezone"), details.get("start"), details.get("unit"), details.get("rate_hz"))
-    try:
-        return details, read_bytes(body, options).in_utc()
-    except Refusal as refusal:
-        raise Refusal(re.sub(r"--[a-z-]+", lambda flag: PARAMETERS.get(flag[0], flag[0]), str(refusal))) from None
+    return details, read_bytes(body, options).in_utc()
 
 
 def _from_binary(body: bytes, query: dict[str, Any]) -> tuple[dict[str, Any], Recording]:
