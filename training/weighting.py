@@ -5,7 +5,7 @@ from collections.abc import Iterable
 
 from recognition.recording import MICROS, LabelledRecording
 
-MOST_REPEATS = 12
+MOST_REPEATS = 3  # confidence is learnt on the repeats too, so more would make the model unsure of everyone
 
 
 def weighted(

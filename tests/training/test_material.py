@@ -12,7 +12,7 @@ from training.dataset import training_set
 from training.labelling import Stretch, labels_between, replace_labels
 from training.material import material_of
 from training.models import Label, Person
-from training.weighting import seconds_by_activity
+from training.weighting import MOST_REPEATS, seconds_by_activity
 from uploads.models import Upload
 
 pytestmark = pytest.mark.django_db
@@ -70,7 +70,7 @@ def test_corrections_are_repeated_in_training_and_a_stray_activity_is_left_out()
     correct(other, at(6), at(6, 0, 10), "sweep")
     correct(other, at(6, 0, 20), at(6, 0, 25), "run")
     dataset, people, contents = training_set()
-    assert seconds_by_activity(dataset) == Counter(walk=100, sweep=100 + 10 * 6)  # a third of the labels
+    assert seconds_by_activity(dataset) == Counter(walk=100, sweep=100 + 10 * MOST_REPEATS)
     assert (contents["seconds"], contents["corrected_s"]) == ({"sweep": 110, "walk": 100}, 10)
     assert (contents["left_out"], len(people)) == (["run"], 2)
     walking = next(each for each in tallies.stock() if each.state.name == "walk")
