@@ -52,11 +52,15 @@ def main(data: Path, models: Path, name: str, people: int) -> None:
         found = evaluate([replace(item, recording=sample(item.recording)) for item in test], model)
         print(f"{title:25} macro-F1 {found['macro_f1']:.4f}  sure {found['coverage']:.3f}", flush=True)
     dataset = load_dataset(data / name / "train")[:people]
+    shares = []
     for activity in model.labels if people else ():
         others = set(model.labels) - {activity}
         without = train(labelled_only(dataset, others), threads=1)
         new, known = (1 - evaluate(labelled_only(test, kept), without)["coverage"] for kept in ({activity}, others))
         print(f"Without {activity:10} unsure: {new:.2f} of it, {known:.2f} of the others", flush=True)
+        shares.append((new, known))
+    if shares:
+        print("On average, unsure: {:.2f} of it, {:.2f} of the others".format(*np.mean(shares, axis=0)))
 
 
 if __name__ == "__main__":

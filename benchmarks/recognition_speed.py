@@ -40,6 +40,8 @@ def main(data: Path, models: Path, methods: tuple[str, ...], name: str, baseline
         else:
             works[method] = partial(recognise, shift, trained(data / name, method, models))
     with threadpool_limits(1):
+        for work in works.values():
+            work.func(shift.between(START, START + 60), *work.args[1:])  # compile, or load what is compiled
         script = runpy.run_path(baseline) if baseline else None
         for _ in range(3):
             print("8 h:", *(f"{method} {cpu_seconds(work):.3f} " for method, work in works.items()), flush=True)

@@ -17,8 +17,8 @@ from recognition.splicing import spliced
 from recognition.subwindows import pool
 
 WANTED_S, MOST_COPIES = 130_000, 7  # spliced copies bring a small dataset nearer to this size
-NEARBY = 0.9  # the weight of each further second, when judging confidence
-USUAL_STRANGENESS = 0.2
+NEARBY = 0.95  # the weight of each further second, when judging confidence
+USUAL_STRANGENESS = 0.2  # new people are this much stranger than those in training, at no cost
 
 
 class Lesson(NamedTuple):
@@ -42,7 +42,7 @@ def guess(parts: Parts, xyz: Floats, start: int) -> Guesses:
     by_second = softmax(evidence)[np.arange(len(best)), best], members.strangeness(parts, rows, best).clip(max=2)
     clear, strange = pool(np.column_stack(by_second), keep).T
     familiar = np.exp(-np.maximum(strange - USUAL_STRANGENESS, 0))
-    return Guesses(best, chances.max(axis=1) * np.sqrt(clear) * familiar)
+    return Guesses(best, np.sqrt(chances.max(axis=1)) * clear * familiar)
 
 
 def fit(folds: list[list[Example]], classes: int, job: Job) -> tuple[Parts, list[Parts]]:

@@ -36,7 +36,7 @@ def confusion_figure(report: Report) -> go.Figure:
         zmax=1,
         showscale=False,
     )
-    truth = {"title": "True activity", "type": "category", "autorange": "reversed"}
+    truth = {"title": {"text": "True activity", "standoff": 12}, "type": "category", "autorange": "reversed"}
     return _figure([cells], {"title": "Answer", "type": "category"}, truth, height=160 + 28 * len(labels))
 
 
