@@ -64,7 +64,8 @@ class LabelledRecording:
 
 
 def even_times(start: int, rate_hz: float, count: int) -> NDArray[np.int64]:
-    return start + np.rint(np.arange(count) * (MICROS / rate_hz)).astype(np.int64)
+    steps: NDArray[np.int64] = np.rint(np.arange(count) * (MICROS / rate_hz)).astype(np.int64)
+    return start + steps
 
 
 def to_mg(values: ArrayLike, unit: str) -> NDArray[np.int16]:

@@ -17,10 +17,11 @@ class Scheduler(beat.Scheduler):
     def setup_schedule(self) -> None:
         """Beat keeps no state, so every task runs soon after a start: restarts must not starve a daily one."""
         self.app.loader.import_default_modules()
-        for name, task in self.app.tasks.items():
+        tasks: dict[str, Any] = self.app.tasks
+        for name, task in tasks.items():
             if every_s := getattr(task, "every_s", None):
                 last_run = self.app.now() - timedelta(seconds=max(every_s - FIRST_RUN_WITHIN_S, 0))
-                options = {"queue": getattr(task, "queue", self.app.conf.task_default_queue), "expires": every_s * 2}
+                options = {"queue": task.home_queue, "expires": every_s * 2}
                 self.add(name=name, task=name, schedule=every_s, options=options, last_run_at=last_run)
 
     def is_due(self, entry: Any) -> Any:

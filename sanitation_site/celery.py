@@ -1,4 +1,4 @@
-"""The Celery app. A task with `every_s` is also sent by beat; one with a `queue` stays off the recognition workers."""
+"""The Celery app. Tasks are declared with `fleet.background.task`."""
 
 import os
 from typing import Any
@@ -36,7 +36,7 @@ app = Celery("broomline")
 app.set_default()
 app.add_defaults(broker)
 app.conf.update(
-    task_default_queue="recognition",
+    task_routes=[lambda name, *_, **__: {"queue": getattr(app.tasks.get(name), "home_queue", "recognition")}],
     task_acks_late=True,
     task_ignore_result=True,
     task_publish_retry=False,

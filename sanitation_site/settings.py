@@ -118,6 +118,7 @@ DEFAULT_FROM_EMAIL = environment.text("BROOMLINE_FROM_EMAIL") or f"broomline@{_a
 TIME_ZONE = "UTC"
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
+LOCALE_PATHS = [PACKAGE.parent / "dashboard" / "locale"]  # so that its words come before those of Django's admin
 FORMAT_MODULE_PATH = "dashboard.formats"
 
 REST_FRAMEWORK = {
@@ -134,6 +135,7 @@ REST_FRAMEWORK = {
 SPECTACULAR_SETTINGS = {
     "TITLE": "Broomline",
     "VERSION": "1",
+    "DESCRIPTION": "Demo: all data on this site is simulated." if DEMO == "simulated" else "",
     "SERVE_INCLUDE_SCHEMA": False,
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",

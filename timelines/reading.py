@@ -10,7 +10,7 @@ from django.utils import timezone
 from fleet.access import may_see
 from fleet.clock import from_second, to_second
 from fleet.models import Worker
-from fleet.plans import plan_between
+from fleet.plans import PlannedShift, plan_between
 from recognition.bouts import NO_DATA, Bout, to_bouts
 from recognition.recording import Recording
 from timelines.models.days import known_until
@@ -26,7 +26,8 @@ def readable_spans(user: User | None, worker: Worker, start: datetime, end: date
     visible = cache(partial(may_see, user, worker)) if user else lambda crew_id: True
     spans: list[tuple[int, int]] = []
     for plan in plan_between(worker, start, end):
-        for part in (plan.shifts if plan.roster else [plan]) if visible(plan.crew_id) else []:
+        parts = plan.shifts if plan.roster else [PlannedShift(plan.start, plan.end)]
+        for part in parts if visible(plan.crew_id) else []:
             first, last = to_second(max(part.start, start)), to_second(min(part.end, end))
             if first < last:
                 spans.append((spans.pop()[0] if spans and spans[-1][1] == first else first, last))

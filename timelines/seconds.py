@@ -33,7 +33,7 @@ def worker_timeline(worker_id: int, start: int, end: int, *, corrected: bool = T
     for device_id, first, last in assigned(worker_id, start, end):
         worn = device_timeline(device_id, first, last)
         timeline.between(first, last)[:] = worn.seconds
-        timeline.sources += [(max(a, first), min(b, last), *source) for a, b, *source in worn.sources]
+        timeline.sources += [(max(a, first), min(b, last), device, version) for a, b, device, version in worn.sources]
     if corrected:
         for correction in Correction.objects.filter(worker=worker_id).during(from_second(start), from_second(end)):
             stretch = timeline.between(to_second(correction.start), to_second(correction.end))

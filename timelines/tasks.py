@@ -1,7 +1,6 @@
 from time import monotonic
 
-from celery import shared_task
-
+from fleet.background import task
 from timelines import blocks, staleness, summaries
 from timelines.models import Block, Day
 from timelines.wakeup import message_arrived, wake_workers
@@ -10,7 +9,7 @@ TURN_S = 5
 RETRIED_AT_ONCE = 50
 
 
-@shared_task(every_s=5)
+@task("recognition", every_s=5)
 def work_off() -> None:
     """Work through the backlog for one turn. Beat also sends this, as the sweep for anything lost or abandoned."""
     message_arrived()
@@ -24,12 +23,12 @@ def work_off() -> None:
     wake_workers()
 
 
-@shared_task(every_s=30)
+@task("recognition", every_s=30)
 def add_new_days() -> None:
     staleness.add_new_days()
 
 
-@shared_task(queue="chores", every_s=600)
+@task("chores", every_s=600)
 def retry_set_aside() -> None:
     """What a passing fault set aside must not wait for an admin. A few at a time, since each may kill a worker."""
     for jobs in (Block.objects, Day.objects):

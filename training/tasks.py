@@ -1,7 +1,6 @@
 import os
 
-from celery import shared_task
-
+from fleet.background import task
 from training import checks, files, fit, learning, reprocessing, running, tallies
 from training.models import Run
 
@@ -19,20 +18,20 @@ def work_off_runs() -> None:
         running.carry_out(claimed[0], WORK[Run.Kind(claimed[0].kind)])
 
 
-@shared_task(queue="training", every_s=10)
+@task("training", every_s=10)
 def work() -> None:
     """Beat also sends this, as the sweep for a run whose message was lost or whose worker died."""
     os.nice(max(NICENESS - os.nice(0), 0))  # recognition gets the processor first
     work_off_runs()
 
 
-@shared_task(queue="chores", every_s=5)
+@task("chores", every_s=5)
 def keep_up() -> None:
     reprocessing.feed()
     tallies.recount_due(for_s=2)
 
 
-@shared_task(queue="chores", every_s=30)
+@task("chores", every_s=30)
 def watch_fit() -> None:
     fit.add_up_stale_dates(for_s=3)
     checks.check_active_when_possible()

@@ -16,7 +16,7 @@ class DurableStorage(FileSystemStorage):
         except OSError:
             path.unlink(missing_ok=True)
             raise
-        for written in (self.path(saved), path.parent, *(folder.parent for folder in new_folders)):
+        for written in (Path(self.path(saved)), path.parent, *(folder.parent for folder in new_folders)):
             descriptor = os.open(written, os.O_RDONLY)
             try:
                 os.fsync(descriptor)

@@ -35,7 +35,7 @@ def watch_list(request: PageRequest) -> HttpResponse:
         devices = devices.filter(Q(serial__icontains=text) | Q(pk__in=wearers.values("device")))
     devices = devices.prefetch_related(Prefetch("assignments", worn.select_related("worker"), to_attr="worn"))
     page = Paginator(devices, 50).get_page(request.GET.get("page"))
-    context = {"title": _("Watches"), "page": page, "text": text}
+    context: dict[str, object] = {"title": _("Watches"), "page": page, "text": text}
     if request.user.is_superuser:
         context |= {"unassigned": unassigned.gaps(), "wrong_clocks": clocks.sessions_with_bad_clock().exists()}
     return render(request, "devices/list.html", context)

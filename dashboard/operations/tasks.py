@@ -1,8 +1,7 @@
-from celery import shared_task
-
 from dashboard.operations import disk
+from fleet.background import task
 
 
-@shared_task(queue="chores", every_s=900)
+@task("chores", every_s=900)
 def watch_disk() -> None:
     disk.take_reading()

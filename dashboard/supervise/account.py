@@ -15,6 +15,7 @@ from timelines.alerts.limits import limits_on
 from timelines.models import Shift
 from timelines.models.corrections import Correction
 from timelines.sequences import Sequence, counted_bouts, work_stretches
+from training.models import Check
 
 
 @dataclass
@@ -68,10 +69,16 @@ def coverage(seconds: dict[int, int]) -> float | None:
 
 
 def typical_errors(versions: list[ModelVersion]) -> dict[str, float]:
-    """By activity, as a share of its total: the worst among the models, if all were tested on unseen people."""
-    if not versions or any(v.simulated or not v.scores or v.scores["flattering"] for v in versions):
+    """By activity, as a share of its total: the worst among the models, if all were tested on unseen people.
+
+    A check on the site's own workers counts before the test that a model went through in training.
+    """
+    checked = dict(Check.objects.filter(version__in=versions).values_list("version", "scores"))
+    tests = [checked.get(version.pk) or version.scores for version in versions if not version.simulated]
+    fair = [scores for scores in tests if scores and not scores["flattering"]]
+    if not versions or len(fair) < len(versions):
         return {}
-    each = [{row["activity"]: row["typical_error"] for row in v.scores["activities"]} for v in versions if v.scores]
+    each = [{row["activity"]: row["typical_error"] for row in scores["activities"]} for scores in fair]
     errors = {name: [errors.get(name) for errors in each] for name in each[0]}
     return {name: max(filter(None, found), default=0) for name, found in errors.items() if None not in found}
 

@@ -7,7 +7,7 @@ from typing import Any
 
 from django.db.models import QuerySet
 from django.utils.formats import date_format
-from django.utils.translation import gettext as _
+from django.utils.translation import pgettext
 
 from dashboard.charts import marker, plain
 from fleet.clock import DAY
@@ -60,7 +60,7 @@ def weekly_trend(days: QuerySet[Day], chosen: date, states: dict[int, State], no
         "showlegend": False,
         "dragmode": False,
         "xaxis": {"type": "category", "fixedrange": True},
-        "yaxis": {"title": {"text": _("Hours")}, "fixedrange": True},
+        "yaxis": {"title": {"text": pgettext("unit", "Hours")}, "fixedrange": True},
     }
     rows = [(label, [week[state.code] for state in shown]) for label, week in zip(labels, weeks, strict=True)]
     return {"figure": {"data": bars, "layout": layout}, "states": shown, "rows": rows} if shown else None

@@ -49,14 +49,12 @@ class AuditEntry(models.Model):
 
     at = models.DateTimeField(default=timezone.now)
     action = models.CharField(max_length=10, choices=Action)
-    user = models.ForeignKey(User, models.DO_NOTHING, null=True, **LOOSE)
-    worker = models.ForeignKey(Worker, models.DO_NOTHING, null=True, **LOOSE)
-    crew = models.ForeignKey(Crew, models.DO_NOTHING, null=True, **LOOSE)
+    user: models.ForeignKey[Any, User | None] = models.ForeignKey(User, models.DO_NOTHING, null=True, **LOOSE)
+    worker: models.ForeignKey[Any, Worker | None] = models.ForeignKey(Worker, models.DO_NOTHING, null=True, **LOOSE)
+    crew: models.ForeignKey[Any, Crew | None] = models.ForeignKey(Crew, models.DO_NOTHING, null=True, **LOOSE)
     # A look at many crews makes an entry for each. Only the first has their number, and stands for all in the list.
     crew_count = models.PositiveIntegerField(null=True)
     note = models.ForeignKey(AuditNote, models.DO_NOTHING, db_index=False, related_name="+")
-    username: str
-    detail: str
 
     objects = Entries()
 
@@ -79,7 +77,7 @@ class AuditEntry(models.Model):
         cls, user: User | None, action: Action, detail: str, *, worker: Worker | None = None, crews: Iterable[int] = ()
     ) -> None:
         """Name the worker whose record it was or, for a page or report of many workers, the ids of their crews."""
-        crew_ids = list(crews)[: 1 if worker else None]
+        crew_ids: list[int | None] = [*crews][: 1 if worker else None]
         shared = {"at": timezone.now(), "action": action, "user_id": user.pk if user else None, "worker": worker}
         with transaction.atomic(savepoint=False):
             note = AuditNote.objects.create(username=user.username if user else "", detail=detail)

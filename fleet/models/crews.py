@@ -9,6 +9,7 @@ from django.db import models
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
 
 from fleet.models.periods import Dated, DatedRows
 
@@ -63,7 +64,7 @@ class Worker(models.Model):
         # It is part of the worker's address.
         validators=[RegexValidator(r"\A\w[\w.-]*\Z", _("Use letters, digits, dots and dashes."))],
     )
-    name = models.CharField(_("name"), max_length=200)
+    name = models.CharField(pgettext_lazy("of a person", "name"), max_length=200)
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="worker")
     enrolled = models.DateTimeField(default=timezone.now, editable=False)
 

@@ -76,7 +76,7 @@ def scheduler(settings, tmp_path):
     app = Celery(set_as_current=False)
     app.conf.update(broker())
 
-    @app.task(name="daily", queue="quiet", every_s=86400, shared=False)
+    @app.task(name="daily", home_queue="quiet", every_s=86400, shared=False)
     def daily():
         pass
 

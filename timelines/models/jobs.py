@@ -59,10 +59,10 @@ class Jobs(models.QuerySet[AnyJob]):
             jobs = list(due.select_for_update(skip_locked=True, of=["self"])[:limit])
             # A job that was tried before goes alone: if it kills its worker again, no other job loses a try.
             jobs = jobs[:1] if jobs and jobs[0].tries else [job for job in jobs if not job.tries]
-            lease = {"claim": secrets.randbits(62), "due": now + timedelta(seconds=settings.LEASE_S)}
-            due.filter(pk__in=[job.pk for job in jobs]).update(tries=F("tries") + 1, **lease)
+            claim, until = secrets.randbits(62), now + timedelta(seconds=settings.LEASE_S)
+            due.filter(pk__in=[job.pk for job in jobs]).update(tries=F("tries") + 1, claim=claim, due=until)
         for job in jobs:
-            job.claim, job.tries = lease["claim"], job.tries + 1
+            job.claim, job.tries = claim, job.tries + 1
         if jobs and jobs[0].tries > TRIES:
             jobs[0].fail(jobs[0].error or "The worker process died on every try.")
             return self.claim(limit)

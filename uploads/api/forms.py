@@ -74,7 +74,7 @@ class Rows(serializers.Field[Any, Any, Any, Any]):
 @extend_schema_field({"type": "array", "items": {"type": "number"}})
 class Times(serializers.Field[Any, Any, Any, Any]):
     def to_internal_value(self, data: Any) -> NDArray[np.int64]:
-        return np.rint(_numbers(data).clip(-1, LAST_MICROS / 1000) * 1000).astype(np.int64)
+        return np.asarray(np.rint(_numbers(data).clip(-1, LAST_MICROS / 1000) * 1000), np.int64)
 
 
 class JsonUpload(Details):

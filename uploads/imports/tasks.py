@@ -5,12 +5,12 @@ from tempfile import NamedTemporaryFile
 from typing import Any
 from uuid import uuid4
 
-from celery import shared_task
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
+from fleet.background import task
 from fleet.models import Device
 from recognition.errors import Refusal
 from recognition.formats import ReadOptions
@@ -28,7 +28,7 @@ def queue(device: Device, file: UploadedFile, options: dict[str, Any]) -> FileIm
     return job
 
 
-@shared_task(queue="chores", every_s=60)
+@task("training", every_s=60)  # a week's file takes a minute, and alerts must not wait for it
 def read_waiting_files() -> None:
     due = FileImport.objects.filter(state=FileImport.State.WAITING, claimed_until__lte=timezone.now())
     for job in due.select_related("device").order_by("pk"):
