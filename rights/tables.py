@@ -85,7 +85,7 @@ def views(worker: Worker) -> Rows:
     """Without the details, which can name other workers."""
     yield "time", "login", "action", "of"
     for entry in log.read_all(log.by_others(worker)):
-        yield entry.at, entry.username, entry.action, "worker" if entry.worker_id else "crew"
+        yield entry.at, entry.note.username, entry.action, "worker" if entry.worker_id else "crew"
 
 
 ALL = worker, crews, watches, absences, shifts, bouts, corrections, disputes, labels, alerts, views

@@ -1,11 +1,11 @@
 """The log. An entry holds only ids and never changes; its words are in a note, from which an erasure strikes names."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import Any, NoReturn
 
 from django.contrib.auth.models import User
 from django.db import models, transaction
-from django.db.models import F, Q
+from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
@@ -30,7 +30,7 @@ class AppendOnly(models.QuerySet["AuditEntry"]):
 
 class Entries(models.Manager["AuditEntry"]):
     def get_queryset(self) -> AppendOnly:
-        return AppendOnly(self.model).annotate(username=F("note__username"), detail=F("note__detail"))
+        return AppendOnly(self.model).select_related("note")
 
 
 class AuditEntry(models.Model):
@@ -77,7 +77,7 @@ class AuditEntry(models.Model):
         cls, user: User | None, action: Action, detail: str, *, worker: Worker | None = None, crews: Iterable[int] = ()
     ) -> None:
         """Name the worker whose record it was or, for a page or report of many workers, the ids of their crews."""
-        crew_ids: list[int | None] = [*crews][: 1 if worker else None]
+        crew_ids: Sequence[int | None] = [*crews][: 1 if worker else None]
         shared = {"at": timezone.now(), "action": action, "user_id": user.pk if user else None, "worker": worker}
         with transaction.atomic(savepoint=False):
             note = AuditNote.objects.create(username=user.username if user else "", detail=detail)

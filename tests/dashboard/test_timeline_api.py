@@ -28,7 +28,7 @@ def test_bouts_cover_the_range_in_the_sites_zone_and_the_look_is_logged(ask):
         "walk",
     )
     assert gap == {"start": walk["end"], "end": "2026-06-01T11:32:00+05:30", "activity": "no_data", "confidence": None}
-    assert AuditEntry.objects.filter(action="view", worker__staff_number="001", username="admin").count() == 1
+    assert AuditEntry.objects.filter(action="view", worker__staff_number="001", note__username="admin").count() == 1
 
 
 def test_the_future_and_the_newest_minutes_have_no_bout(ask):

@@ -18,7 +18,7 @@ def test_an_entry_can_be_neither_changed_nor_deleted():
     entry, entries = AuditEntry.objects.get(), AuditEntry.objects.all()
     worker.delete()
     user.delete()
-    assert list(entries.values_list("username", "detail")) == [("supervisor", "/")]
+    assert list(entries.values_list("note__username", "note__detail")) == [("supervisor", "/")]
     assert not admin.site.is_registered(AuditEntry)
     assert not admin.site.is_registered(AuditNote)
     for change in (entry.delete, entries.delete, lambda: entries.update(action="export"), entry.save):
@@ -38,7 +38,7 @@ def test_a_crews_entries_are_a_workers_only_while_they_were_in_it():
     AuditEntry.record(None, "export", "theirs", worker=worker)
     AuditEntry.record(own, "view", "by themselves", worker=worker)
     AuditEntry.record(viewer, "view", "a colleague", worker=make_worker("002", harbour), crews=[harbour.pk])
-    assert [entry.detail for entry in log.read_all(log.by_others(worker))] == [
+    assert [entry.note.detail for entry in log.read_all(log.by_others(worker))] == [
         "theirs",
         "Harbour at 24",
         "Market at 23",
@@ -52,4 +52,4 @@ def test_pages_skip_and_repeat_nothing_when_entries_share_a_moment():
             AuditEntry.record(None, "view", str(number), crews=crews)
     first = log.page_after([log.everything()], size=3)
     second = log.page_after([log.everything()], first[-1], size=3)
-    assert [entry.detail for entry in first + second] == list("43210")
+    assert [entry.note.detail for entry in first + second] == list("43210")

@@ -94,9 +94,12 @@ def test_a_real_recording_in_chunks_gives_the_bouts_of_classify_and_shows_on_the
         admin.page.goto("/workers/001/")
         admin.page.locator(".bouts .xtick").first.wait_for()
         admin.page.get_by_role("link", name="Show as a table").first.click()
-        first_rows = admin.page.locator("tbody tr").all_inner_texts()[:20]
-        for row, (start, end, name) in zip(first_rows, expected[:20], strict=True):
-            assert all(part in row.lower() for part in (f"{start:%H:%M:%S}", f"{end:%H:%M:%S}", name.replace("_", " ")))
+        admin.page.get_by_role("link", name="Back to the shift").wait_for()
+        shown = [row.lower().split("\t")[:2] for row in admin.page.locator("tbody tr").all_inner_texts()]
+        titles = {"walk": "walking", "not_worn": "not worn"}
+        assert [[cell.strip() for cell in row] for row in shown] == [
+            [f"{start:%H:%M:%S}", titles.get(name, name)] for start, _, name in expected[:100]
+        ]
         admin.page.goto("about:blank")
 
 

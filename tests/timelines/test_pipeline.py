@@ -113,5 +113,5 @@ def test_work_that_always_fails_is_set_aside_and_holds_up_nothing(worker, active
         Block.objects.pending().update(due=timezone.now())
         blocks.recognise_due_blocks()
     assert upload_state(sound) == ("done", "")
-    assert upload_state(damaged) == ("failed", "ValueError: Not a sample file of format version 1.")
+    assert upload_state(damaged) == ("failed", f"ValueError: The file {damaged.file} is cut short.")
     assert timeline(worker, at(6), at(6, 0, 30)) == [("waiting", 30)]

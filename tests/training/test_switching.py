@@ -47,7 +47,7 @@ def test_a_model_that_is_unchecked_untested_or_worse_needs_a_reason(admin, activ
     run_now(Run.Kind.CHECK, version=muddled)
     refused_as(Verdict.WORSE)
     switching.switch(muddled, admin, "A trial")
-    assert AuditEntry.objects.latest("pk").detail == "Muddled: override (worse): A trial"
+    assert AuditEntry.objects.latest("pk").note.detail == "Muddled: override (worse): A trial"
 
     assert switching.verdict(active_model, muddled) == Verdict.NOT_COMPARED
     run_now(Run.Kind.CHECK, version=active_model)

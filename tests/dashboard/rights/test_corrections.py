@@ -155,7 +155,7 @@ def test_withdrawing_the_correction_of_an_upheld_dispute_opens_it_again(fleet):
 
 
 def test_only_the_worker_can_open_or_withdraw_a_dispute(fleet):
-    assert "Only the worker" in fleet.supervisor.post(f"/me/shifts/{fleet.shift.pk}/dispute/", stretch(fleet)).text
+    assert fleet.supervisor.post(f"/me/shifts/{fleet.shift.pk}/dispute/", stretch(fleet)).status_code == 404
     dispute(fleet)
     url = f"/me/disputes/{Dispute.objects.get().pk}/withdraw/"
     assert fleet.admin.post(url).status_code == 404
