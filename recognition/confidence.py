@@ -10,7 +10,7 @@ from recognition.parts import Guesses
 KNOTS = np.linspace(0, 1, 41)
 PRIOR_S = 20  # seconds taken at face value at each knot, which hold the curve where there are few answers
 MOST_LIFT = 2
-UNSURE_SHARE = 0.05
+UNSURE_SHARE = 0.1
 LOWEST_THRESHOLD, HIGHEST_THRESHOLD = 0.6, 0.9
 
 
@@ -36,6 +36,6 @@ def fit_curve(score: NDArray[np.floating], right: NDArray[np.bool_]) -> Floats:
 
 
 def choose_threshold(said: Seconds) -> float:
-    """As strict as the model can afford: the confidence that all but a twentieth of its answers reach."""
+    """As strict as the model can afford: the confidence that nine in ten of its held-out answers reach."""
     percent = np.quantile(said["percent"], UNSURE_SHARE, method="lower")
     return float(np.clip(percent / 100, LOWEST_THRESHOLD, HIGHEST_THRESHOLD))
