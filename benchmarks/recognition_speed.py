@@ -29,7 +29,7 @@ def repeated(mg: np.ndarray, hours: int, rate: int = 25) -> Recording:
 @models_option
 @method_option
 @click.option("--set", "name", default="linework-short", show_default=True)
-@click.option("--baseline", type=click.Path(exists=True), help="The plain NumPy ISWEM that comes with the recordings.")
+@click.option("--baseline", type=click.Path(exists=True), help="A script whose main() prints its own time.")
 def main(data: Path, models: Path, methods: tuple[str, ...], name: str, baseline: str | None) -> None:
     dataset = load_dataset(data / name / "train")
     mg = np.concatenate([item.recording.mg for item in dataset])
