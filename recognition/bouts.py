@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 BLOCK_S = 300
-MARGIN_S = 30  # a block's answer depends on no sample further away
+MARGIN_S = 20  # a block's answer depends on no sample further away
 
 # An activity is a number from 0 up. These are the other things that a second can be.
 NO_DATA, NOT_WORN, UNSURE, WAITING = -1, -2, -3, -4

@@ -1,10 +1,10 @@
 import numpy as np
 import pytest
 
-from recognition.bouts import BLOCK_S, NO_DATA, NOT_WORN, to_bouts
+from recognition.bouts import BLOCK_S, MARGIN_S, NO_DATA, NOT_WORN, to_bouts
 from recognition.calibration import DAY_S
 from recognition.evaluation import evaluate
-from recognition.pipeline import MARGIN_S, recognise, recognise_block
+from recognition.pipeline import recognise, recognise_block
 from recognition.recording import MICROS, Recording
 from tests.recognition import toys
 from tests.recognition.toys import SHIFT, START, joined, model, perform

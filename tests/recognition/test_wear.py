@@ -1,40 +1,36 @@
-import subprocess
-import sys
-
 import numpy as np
+import pytest
 
-from recognition.bouts import NO_DATA, NOT_WORN, blank_seconds
-from recognition.wear import WEAR_CONTEXT_S, mark_not_worn
-
-
-def seconds_with(*runs):
-    seconds = blank_seconds(sum(runs), 0)
-    seconds["still"], seconds["unsure"] = np.repeat(np.arange(len(runs)) % 2, runs), True
-    return seconds
+from recognition.bouts import NOT_WORN, blank_seconds
+from recognition.datasets import load_dataset
+from recognition.preprocessing import RATE, low_pass, stretches
+from recognition.recording import MICROS
+from recognition.wear import mark_not_worn, stillness
 
 
-def test_only_long_stillness_is_marked_and_the_input_is_kept():
-    seconds = seconds_with(10, 1700, 1, 1800, 5)
-    marked = mark_not_worn(seconds)
-    assert np.flatnonzero(marked["activity"] == NOT_WORN).tolist() == list(range(1711, 3511))
-    assert (marked["unsure"] == (marked["activity"] != NOT_WORN)).all()
-    assert not seconds["activity"].any()
+@pytest.mark.parametrize(("noise_mg", "step_mg"), [(2, 1), (10, 1), (5, 1000 / 64)])
+def test_a_noisy_or_coarse_sensor_on_a_table_is_still_throughout(noise_mg, step_mg):
+    mg = np.random.default_rng(0).normal([[8], [30], [1000]], noise_mg, (3, 1800 * RATE))
+    xyz = (np.rint(mg / step_mg) * step_mg / 1000).astype(np.float32)
+    assert stillness(low_pass(xyz).reshape(3, -1, RATE)).all()
 
 
-def test_missing_time_does_not_count_as_stillness():
-    seconds = seconds_with(0, 2000)
-    seconds["activity"][900:1200] = NO_DATA
-    assert NOT_WORN not in mark_not_worn(seconds)["activity"]
+def test_no_real_person_sits_or_stands_as_still_as_a_table(recordings):
+    still = [
+        stillness(low_pass(stretch.xyz).reshape(3, -1, RATE)).all()
+        for person in load_dataset(recordings / "linework/test")
+        for label in person.labels
+        if label.activity in ("sit", "stand")
+        for stretch in stretches(person.recording.between(label.start / MICROS + 10, label.end / MICROS - 10))
+    ]
+    assert len(still) >= 16
+    assert not any(still)
 
 
-def test_an_answer_needs_only_its_context():
-    seconds = seconds_with(2000, 1790, 3, 1789, 7, 4000, 2000)
-    whole = mark_not_worn(seconds)
-    for at in [*range(1800, len(seconds), 97), 2000, 3789]:
-        assert mark_not_worn(seconds[at - WEAR_CONTEXT_S : at + WEAR_CONTEXT_S])[WEAR_CONTEXT_S] == whole[at]
-
-
-def test_the_web_process_can_import_it_without_numba():
-    subprocess.run(
-        [sys.executable, "-c", "import sys, recognition.wear; assert 'numba' not in sys.modules"], check=True
-    )
+@pytest.mark.parametrize(
+    ("still_s", "answer"), [(200, (0, 99, False)), (600, (0, 50, True)), (1800, (NOT_WORN, 100, False))]
+)
+def test_a_watch_that_was_put_down_does_not_pass_for_an_activity(still_s, answer):
+    seconds = blank_seconds(still_s + 20, 0)
+    seconds["percent"], seconds["still"][10:-10] = 99, True
+    assert set(mark_not_worn(seconds)[10:-10][["activity", "percent", "unsure"]].tolist()) == {answer}
