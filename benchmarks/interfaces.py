@@ -142,15 +142,11 @@ def each(inputs: list[Path], name: str, *options: object) -> str:
 
 
 def command(*arguments: object, **environment: str) -> str:
-    """Wall time and peak memory."""
     began = perf_counter()
-    process = subprocess.Popen(
-        [*BROOMLINE, *map(str, arguments)], stdout=subprocess.DEVNULL, env=os.environ | environment
+    subprocess.run(
+        [*BROOMLINE, *map(str, arguments)], stdout=subprocess.DEVNULL, env=os.environ | environment, check=True
     )
-    _, status, usage = os.wait4(process.pid, 0)
-    if status:
-        sys.exit(f"broomline {arguments[0]} failed")
-    return f"{perf_counter() - began:.2f} s, {usage.ru_maxrss / 1024:.0f} MB"
+    return f"{perf_counter() - began:.2f} s"
 
 
 if __name__ == "__main__":

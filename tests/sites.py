@@ -68,4 +68,4 @@ def running(folder, *command, **environment):
         yield site
     finally:
         site.stop()
-        print(site.log.read_text())  # pytest shows it if the test failed
+        print(site.log.read_text(), file=sys.stderr)  # pytest shows it if the test failed
