@@ -8,6 +8,7 @@ DATASET has train/ and test/ as Parquet at 25 Hz. Inputs are cut from test/, so 
 import gzip
 import json
 import os
+import shutil
 import subprocess
 import sys
 import tempfile
@@ -22,6 +23,7 @@ import numpy as np
 import pyarrow as pa
 import requests
 from numpy.typing import NDArray
+from playwright.sync_api import sync_playwright
 from pyarrow import compute, csv, parquet
 
 from tests.sites import BROOMLINE, RunningSite, eventually, running
@@ -34,6 +36,13 @@ from tests.factories import make_login, make_worker
 versions.activate(versions.register("Benchmark", open({model!r}, "rb").read()))
 make_worker("files")
 print(make_worker().watch.issue_key(), ApiToken.issue(make_login("admin", admin=True)))
+"""
+FIRST_SHIFT = """
+from django.contrib.auth.models import User
+from django.test import Client
+from timelines.models import Shift
+(client := Client()).force_login(User.objects.get())
+print(Shift.objects.filter(day__worker__staff_number={worker!r}).earliest("start").pk, client.session.session_key)
 """
 Row = tuple[str, str, str]  # what, its sizes, its figures
 
@@ -99,6 +108,27 @@ def site(movement: NDArray[np.float32], folder: Path) -> Iterator[Row]:
             span = {"from": START.isoformat(), "to": (START + timedelta(hours=hours)).isoformat()}
             figures["Timeline API"] += [get(f"{served.url}/api/v1/workers/files/timeline/", token, span)]
         yield from ((name, "8 h, 80 h of samples", " | ".join(pair)) for name, pair in figures.items())
+        yield from in_chromium(served)
+
+
+def in_chromium(served: RunningSite) -> Iterator[Row]:
+    """From the start of navigation until the timeline is drawn. The first visit has to fetch and compile Plotly."""
+    measure = "[drawn, performance.getEntries().reduce((bytes, entry) => bytes + (entry.transferSize ?? 0), 0)]"
+    figures: dict[str, list[str]] = {"first": [], "repeat": []}
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
+        for worker in ("001", "files"):
+            shift, session = served.python(FIRST_SHIFT.format(worker=worker)).split()
+            page = browser.new_page(base_url=served.url)
+            page.context.add_cookies([{"name": "sessionid", "value": session, "url": served.url}])
+            page.add_init_script("addEventListener('drawn', () => (window.drawn ??= performance.now()))")
+            for visit in figures.values():
+                page.goto(f"/shifts/{shift}/")
+                page.wait_for_timeout(3000)
+                drawn_ms, size = page.evaluate(measure)
+                visit.append(f"{drawn_ms / 1000:.2f} s, {size / 1000:,.0f} KB")
+    for visit, pair in figures.items():
+        yield f"Shift page drawn, {visit} visit", "8 h, 24 h of samples", " | ".join(pair)
 
 
 def device_api(served: RunningSite, key: str, mg: NDArray[np.int16]) -> Iterator[Row]:

@@ -1,5 +1,6 @@
 """Growing a forest with XGBoost."""
 
+import os
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
@@ -38,6 +39,7 @@ def balanced(truth: NDArray[np.int16]) -> NDArray[np.float64]:
 
 
 def grow(rows: Floats, truth: NDArray[np.int16], rounds: int, job: Job, weights: Any = None, **settings: Any) -> Forest:
+    os.environ.setdefault("OMP_WAIT_POLICY", "passive")  # threads that spin make training crawl on a busy machine
     import xgboost  # a second of start-up that recognition does without
 
     threads = job.threads if len(rows) > FEW_ROWS else 1

@@ -87,7 +87,7 @@ def _train(dataset: list[LabelledRecording], *, simulated: bool) -> None:
         model = train(dataset, progress=progress)
     if simulated:  # a score on made-up movement means nothing
         model = dataclasses.replace(model, simulated=True, scores=None)
-    versions.activate(versions.register("Simulated" if simulated else "Recordings", model.to_bytes()))
+    versions.activate(versions.register("Demo model", model.to_bytes()))
 
 
 def _announce(details: dict[str, Any]) -> None:
