@@ -29,7 +29,7 @@ def stillness(by_second: NDArray[np.float32]) -> NDArray[np.bool_]:
     half = STILL_S // 2
     later = (sums[0, :, STILL_S:] - sums[0, :, half:-half]) / (half * rate)
     sways = quiet & (2 * abs(later - mean) > SWAY_G).any(axis=0)  # between the halves of the ten seconds
-    return (np.convolve(quiet, np.ones(STILL_S)) > 0) & ~np.pad(sways, (half, half - 1))
+    return np.asarray((np.convolve(quiet, np.ones(STILL_S)) > 0) & ~np.pad(sways, (half, half - 1)))
 
 
 def mark_not_worn(seconds: Seconds) -> Seconds:

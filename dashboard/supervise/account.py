@@ -92,7 +92,7 @@ def _totals(
         total = Total(state, seconds.get(code, 0), seconds.get(code, 0) / length)
         if (lengths := counted.get(code)) is not None:
             total.bouts, total.usual_s, total.longest_s = len(lengths), float(np.median(lengths)), int(lengths.max())
-            total.error_s = errors[state.name] * total.seconds if state.name in errors else None
+            total.error_s = max(errors[state.name] * total.seconds, 1) if state.name in errors else None
         if total.seconds or code < 0:
             totals.append(total)
     return totals
