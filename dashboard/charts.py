@@ -1,6 +1,5 @@
 """What all charts share. Figures are plain dicts: Plotly's Python classes are too slow for a page."""
 
-from datetime import datetime, tzinfo
 from html import escape
 from typing import Any
 
@@ -20,7 +19,3 @@ def marker(state: State) -> dict[str, Any]:
         return {"color": state.colour, "line": {"width": 0}}
     pattern = {"shape": state.pattern, "fgcolor": state.colour, "bgcolor": "#f3f4f6", "size": 6, "solidity": 0.3}
     return {"color": "#f3f4f6", "pattern": pattern | {"fgopacity": 1}, "line": {"width": 0}}
-
-
-def wall_clock(second: float, zone: tzinfo) -> str:
-    return datetime.fromtimestamp(second, zone).strftime("%Y-%m-%d %H:%M:%S")

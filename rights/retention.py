@@ -1,7 +1,7 @@
 """How long things are kept, and what a choice of periods would delete."""
 
 from dataclasses import dataclass
-from datetime import UTC, date, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta, tzinfo
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -22,6 +22,11 @@ from uploads.models import Upload
 def is_chosen() -> bool:
     """Keeping for ever is a choice too."""
     return Retention.objects.exists()
+
+
+def results_begin(zone: tzinfo) -> datetime:
+    gone_before = Retention.objects.values_list("results_gone_before", flat=True).first()
+    return midnight(gone_before, zone) if gone_before else EPOCH
 
 
 @transaction.atomic

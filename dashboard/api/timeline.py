@@ -15,6 +15,7 @@ from fleet.models import AuditEntry
 from recognition.bouts import NO_DATA, WAITING
 from recognition.errors import Refusal
 from registry.activities import legend
+from rights import retention
 from timelines.reading import readable_bouts
 from uploads.api.errors import Problem
 from uploads.api.forms import Moment
@@ -60,6 +61,7 @@ class TimelineView(APIView):
         start, end = (min(start, latest), min(end, latest)) if start <= end else (start, end)
         if not EPOCH <= start <= end or end - start > LONGEST:
             raise Refusal(f"Give a `from` after 1970, and a `to` at most {LONGEST.days} days after it.")
+        start = max(start, retention.results_begin(zone))  # what has expired is not missing
         names = {code: state.name for code, state in legend().items()}
         bouts = [
             {
@@ -68,7 +70,7 @@ class TimelineView(APIView):
                 "activity": names[bout.activity],
                 "confidence": None if bout.activity in (NO_DATA, WAITING) else bout.confidence,
             }
-            for bout in readable_bouts(user, worker, start, end)
+            for bout in readable_bouts(user, worker, start, max(start, end))
         ]
         AuditEntry.record(user, AuditEntry.Action.VIEW, request.get_full_path(), worker=worker)
         return Response({"bouts": bouts})

@@ -4,6 +4,8 @@ import pytest
 from django.utils import timezone
 
 from fleet.models import ApiToken, AuditEntry
+from rights.expiry import expire
+from rights.models import Retention
 from tests.factories import at, make_crew, make_login, make_worker, record, work_off
 
 TIMELINE = "/api/v1/workers/001/timeline/"
@@ -55,3 +57,9 @@ def test_a_bad_range_is_refused(ask, query):
 
 def test_another_crews_worker_is_not_found(ask):
     assert ask("", make_login("other", supervises=[make_crew("Station")])).status_code == 404
+
+
+def test_expired_dates_are_left_out_and_not_called_missing(ask):
+    Retention.objects.create(results_days=30)
+    expire()
+    assert ask("?from=2026-06-01T06:00Z&to=2026-06-01T07:00Z").json() == {"bouts": []}

@@ -20,7 +20,7 @@ def test_an_unforeseen_error_is_shown_and_not_tried_again(db, monkeypatch):
     monkeypatch.setitem(tasks.WORK, Run.Kind.TRAIN, lambda run, turn: 1 / 0)
     run = run_now(Run.Kind.TRAIN)
     assert "ZeroDivisionError" in run.problem
-    assert run.is_done
+    assert (run.due, run.tries) == (None, 0)
 
 
 def test_a_run_whose_worker_died_is_taken_up_again_and_gives_one_version(db):

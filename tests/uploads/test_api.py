@@ -142,7 +142,7 @@ def test_a_mistyped_address_or_type_is_answered_in_json(watch):
 
 
 def test_battery_and_clock_error_reach_the_device(watch):
-    watch.post(GOOD | {"battery": 61, "sent": (timezone.now() + timedelta(seconds=90)).isoformat()})
+    watch.post(GOOD | {"battery": 61.4, "sent": (timezone.now() + timedelta(seconds=90)).isoformat()})
     device = Device.objects.get()
     assert (device.battery, round(device.clock_error_s, -1)) == (61, 90)
     assert device.last_contact is not None

@@ -83,10 +83,6 @@ class Job(models.Model):
             models.Index(fields=["id"], condition=Q(due=None, tries__gt=0), name="%(class)s_set_aside"),
         ]
 
-    @property
-    def is_done(self) -> bool:
-        return self.due is None and not self.tries
-
     def finish(self, **result: Any) -> bool:
         """Store the result, unless the job went stale or was claimed again meanwhile."""
         return self._release(due=None, tries=0, error="", **result)

@@ -19,7 +19,7 @@ def check_rate(device: Device) -> None:
         raise Throttled(over.total_seconds(), "This device is sending too often.")
 
 
-def note_contact(device: Device, battery: int | None = None, clock_error: timedelta | None = None) -> None:
+def note_contact(device: Device, battery: float | None = None, clock_error: timedelta | None = None) -> None:
     clock_error_s = None if clock_error is None else clock_error.total_seconds()
     told = {
         name: value for name, value in [("battery", battery), ("clock_error_s", clock_error_s)] if value is not None

@@ -59,7 +59,7 @@ class Details(serializers.Serializer[Any]):
         required=False,
         error_messages={"invalid_choice": f'Unknown unit "{{input}}": use one of {", ".join(MG_PER_UNIT)}.'},
     )
-    battery = serializers.IntegerField(required=False, allow_null=True, min_value=0, max_value=100)
+    battery = serializers.FloatField(required=False, allow_null=True, min_value=0, max_value=100)
     sent = Moment(required=False, allow_null=True, help_text="The watch's clock at this attempt to send.")
 
 
