@@ -7,14 +7,16 @@ from typing import Any, TypeVar, cast
 from django.contrib import messages
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
+from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 
-from fleet.access import Role, roles_of, visible_workers
+from fleet.access import Role, roles_of, supervised_sites, supervised_workers, visible_records, visible_workers
 from fleet.models import Site, Worker
 from recognition.errors import Refusal
+from timelines.models import Shift
 
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 
@@ -57,12 +59,29 @@ def home_site(user: User) -> Site | None:
     """Its time zone serves pages that are not about one site."""
     if hasattr(user, "worker"):
         return user.worker.site
-    return (Site.objects if user.is_superuser else Site.objects.filter(crews__supervisors=user)).order_by("pk").first()
+    return supervised_sites(user).order_by("pk").first()
 
 
 def find_worker(user: User, staff_number: str) -> Worker:
-    """One whom the user may not see is as absent as one who does not exist. Times then show in the worker's zone."""
-    worker = get_object_or_404(visible_workers(user).select_related("site"), staff_number=staff_number)
+    """What the user may not see is as absent as what does not exist. Times then show in the worker's zone."""
+    return _worker_among(visible_workers(user), staff_number)
+
+
+def find_member(user: User, staff_number: str) -> Worker:
+    """Unlike `find_worker`, it does not give foremen themselves, unless they are in a crew of their own."""
+    return _worker_among(supervised_workers(user), staff_number)
+
+
+def find_shift(user: User, pk: int, records: Callable[[User, str], Q] = visible_records) -> Shift:
+    shift = get_object_or_404(
+        Shift.objects.select_related("day__worker__site", "day__crew"), records(user, "day__"), pk=pk
+    )
+    timezone.activate(shift.day.worker.site.zone)
+    return shift
+
+
+def _worker_among(workers: QuerySet[Worker], staff_number: str) -> Worker:
+    worker = get_object_or_404(workers.select_related("site"), staff_number=staff_number)
     timezone.activate(worker.site.zone)
     return worker
 

@@ -6,7 +6,7 @@ from enum import StrEnum
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 
-from fleet.models import Crew, Membership, Worker
+from fleet.models import Crew, Membership, Site, Worker
 
 
 class Role(StrEnum):
@@ -25,6 +25,10 @@ def supervised_crews(user: User) -> QuerySet[Crew]:
     return Crew.objects.all() if user.is_superuser else user.crews.all()
 
 
+def supervised_sites(user: User) -> QuerySet[Site]:
+    return Site.objects.all() if user.is_superuser else Site.objects.filter(crews__supervisors=user).distinct()
+
+
 def supervised_workers(user: User) -> QuerySet[Worker]:
     """Past members count, since their days in the crew stay the supervisor's to read."""
     if user.is_superuser:
@@ -41,10 +45,13 @@ def supervised_records(user: User, prefix: str = "") -> Q:
     return Q() if user.is_superuser else Q(**{f"{prefix}crew__in": user.crews.all()})
 
 
+def own_records(user: User, prefix: str = "") -> Q:
+    return Q(**{f"{prefix}worker__in": Worker.objects.filter(user=user)})
+
+
 def visible_records(user: User, prefix: str = "") -> Q:
     """As `supervised_records`, and also the user's own rows."""
-    own = Q(**{f"{prefix}worker__in": Worker.objects.filter(user=user)})
-    return Q() if user.is_superuser else supervised_records(user, prefix) | own
+    return Q() if user.is_superuser else supervised_records(user, prefix) | own_records(user, prefix)
 
 
 def may_see(user: User, worker: Worker, crew_id: int | None) -> bool:

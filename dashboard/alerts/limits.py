@@ -9,7 +9,7 @@ from django.views.decorators.http import require_POST
 
 from dashboard.access import PageRequest, admins, supervisors
 from dashboard.alerts.forms import HotDayForm, LimitsForm, are_valid
-from dashboard.supervise.asking import supervised_sites
+from fleet.access import supervised_sites
 from fleet.models import Site
 from timelines.alerts.limits import limits_of
 from timelines.models.alerts import HotDay

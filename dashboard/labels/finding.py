@@ -7,12 +7,12 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from dashboard.access import PageRequest, supervisors
-from dashboard.labels.labelling import supervised_shifts, supervised_worker
-from fleet.access import supervised_workers
+from dashboard.access import PageRequest, find_member, supervisors
+from fleet.access import supervised_records, supervised_workers
 from fleet.clock import from_second
 from fleet.models import AuditEntry
 from registry.activities import legend
+from timelines.models import Shift
 from training import review, tallies
 
 
@@ -44,8 +44,9 @@ def start(request: PageRequest) -> HttpResponse:
 
 @supervisors
 def shifts_of(request: PageRequest, staff_number: str) -> HttpResponse:
-    worker = supervised_worker(request.user, staff_number)
-    shifts = supervised_shifts(request.user).filter(day__worker=worker).exclude(last_data=None).defer("packed_bouts")
+    worker = find_member(request.user, staff_number)
+    theirs = Shift.objects.filter(supervised_records(request.user, "day__"), day__worker=worker)
+    shifts = theirs.select_related("day").exclude(last_data=None).defer("packed_bouts")
     AuditEntry.record(request.user, AuditEntry.Action.VIEW, "Shifts to label", worker=worker)
     page = Paginator(shifts.order_by("-start"), 20).get_page(request.GET.get("page"))
     rows = [(shift, sum(shift.recorded.values())) for shift in page]

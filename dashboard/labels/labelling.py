@@ -5,22 +5,19 @@ from typing import Any
 
 import numpy as np
 import orjson
-from django.contrib.auth.models import User
-from django.db.models import QuerySet
 from django.http import HttpResponse, HttpResponseBadRequest
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from dashboard.access import PageRequest, supervisors
-from fleet.access import supervised_records, supervised_workers
+from dashboard.access import PageRequest, find_member, find_shift, supervisors
+from fleet.access import supervised_records
 from fleet.clock import from_second, to_second
-from fleet.models import AuditEntry, Worker
+from fleet.models import AuditEntry
 from recognition.errors import Refusal
 from recognition.recording import MICROS, Recording
 from registry.activities import legend
-from timelines.models import Shift
 from timelines.reading import readable_bouts, readable_samples, readable_spans
 from training.labelling import Stretch, labels_between, replace_labels
 from uploads.samples import EARLIEST, LARGEST_CLOCK_ERROR
@@ -30,22 +27,11 @@ TILE_S, LONGEST_S = 3600, 2 * 86400
 SHORTCUTS = "1234567890abcdefghijklmnopqrstuvwxy"
 
 
-def supervised_worker(user: User, staff_number: str) -> Worker:
-    worker = get_object_or_404(supervised_workers(user).select_related("site"), staff_number=staff_number)
-    timezone.activate(worker.site.zone)
-    return worker
-
-
-def supervised_shifts(user: User) -> QuerySet[Shift]:
-    return Shift.objects.filter(supervised_records(user, "day__")).select_related("day__worker__site")
-
-
 @supervisors
 def label_shift(request: PageRequest, pk: int) -> HttpResponse:
-    shift, states = get_object_or_404(supervised_shifts(request.user), pk=pk), legend()
+    shift, states = find_shift(request.user, pk, supervised_records), legend()
     worker, start = shift.day.worker, to_second(shift.start)
     end = max(to_second(shift.so_far(timezone.now())), start + 1)
-    timezone.activate(worker.site.zone)
     AuditEntry.record(request.user, AuditEntry.Action.VIEW, f"Labelling the shift of {shift.day.date}", worker=worker)
     data = {
         "start": start,
@@ -63,7 +49,7 @@ def label_shift(request: PageRequest, pk: int) -> HttpResponse:
 @supervisors
 def signal(request: PageRequest, pk: int) -> HttpResponse:
     """One hour of a shift, counted from 0."""
-    shift, hour = get_object_or_404(supervised_shifts(request.user), pk=pk), request.GET.get("hour", "0")
+    shift, hour = find_shift(request.user, pk, supervised_records), request.GET.get("hour", "0")
     if hour not in map(str, range(LONGEST_S // TILE_S)):
         return HttpResponseBadRequest(_("There is no such hour in this shift."))
     start = to_second(shift.start) + int(hour) * TILE_S
@@ -74,7 +60,7 @@ def signal(request: PageRequest, pk: int) -> HttpResponse:
 
 @supervisors
 def walk(request: PageRequest, staff_number: str) -> HttpResponse:
-    worker, now = supervised_worker(request.user, staff_number), timezone.now()
+    worker, now = find_member(request.user, staff_number), timezone.now()
     AuditEntry.record(request.user, AuditEntry.Action.VIEW, "Labelling while walking beside them", worker=worker)
     context = {
         "title": _("Walk beside"),
@@ -91,7 +77,7 @@ def walk(request: PageRequest, staff_number: str) -> HttpResponse:
 @require_POST
 def save(request: PageRequest, staff_number: str) -> HttpResponse:
     """The body is {"start": …, "end": …, "labels": [[start, end, activity], …]}."""
-    worker = supervised_worker(request.user, staff_number)
+    worker = find_member(request.user, staff_number)
     try:
         replace_labels(request.user, worker, *_read_edit(request.body))
     except Refusal as refusal:

@@ -4,16 +4,14 @@ from collections.abc import Callable
 from datetime import datetime
 
 from django.contrib import messages
-from django.db.models import Q
 from django.http import Http404, HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from dashboard.access import PageRequest, everyone, supervisors
+from dashboard.access import PageRequest, everyone, find_shift, supervisors
 from dashboard.rights.stretch import CorrectionForm, DisputeForm
-from fleet.access import supervised_workers, visible_records
+from fleet.access import own_records, supervised_workers
 from fleet.models import Worker
 from recognition.errors import Refusal
 from rights import disputes
@@ -26,7 +24,7 @@ from timelines.staleness import days_during
 @supervisors
 @require_POST
 def correct(request: PageRequest, pk: int) -> HttpResponse:
-    form = CorrectionForm(_find_shift(pk, visible_records(request.user, "day__")), request.POST)
+    form = CorrectionForm(find_shift(request.user, pk), request.POST)
     worker = form.shift.day.worker
     if not _carry_out(form, lambda: corrections.correct(request.user, worker, *form.stretch())):
         return render(request, "rights/stretch.html", {"form": form, "shift": form.shift})
@@ -37,7 +35,7 @@ def correct(request: PageRequest, pk: int) -> HttpResponse:
 @everyone
 @require_POST
 def dispute(request: PageRequest, pk: int) -> HttpResponse:
-    form = DisputeForm(_find_shift(pk, Q(day__worker__user=request.user)), request.POST)
+    form = DisputeForm(find_shift(request.user, pk, own_records), request.POST)
     if not _carry_out(form, lambda: disputes.open_dispute(request.user, form.shift.day, *form.stretch())):
         return render(request, "rights/stretch.html", {"form": form, "shift": form.shift, "own": True})
     messages.success(request, _("Your dispute is sent. The answer will appear here."))
@@ -62,12 +60,6 @@ def shift_url(worker: Worker, start: datetime, end: datetime) -> str:
     """Without a roster, a correction can join, split or remove shifts."""
     shift = Shift.objects.filter(day__in=days_during(worker, start, end), start__lt=end, end__gt=start).first()
     return (shift or worker).get_absolute_url()
-
-
-def _find_shift(pk: int, allowed: Q) -> Shift:
-    shift = get_object_or_404(Shift.objects.select_related("day__worker__site"), allowed, pk=pk)
-    timezone.activate(shift.day.worker.site.zone)
-    return shift
 
 
 def _carry_out(form: CorrectionForm, action: Callable[[], object]) -> bool:

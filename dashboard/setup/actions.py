@@ -13,10 +13,10 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from dashboard.access import PageRequest, go_back, supervisors
+from dashboard.access import PageRequest, find_member, go_back, supervisors
 from dashboard.setup.hours import week_form
 from dashboard.setup.pages import form_page, searched
-from dashboard.setup.rosters import find_member, log_change
+from dashboard.setup.rosters import log_change
 from fleet.access import may_plan
 from fleet.handover import hand_over
 from fleet.models import Assignment, Device, Roster, Worker

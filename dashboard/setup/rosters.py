@@ -8,17 +8,16 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect
-from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from dashboard.access import PageRequest, supervisors
+from dashboard.access import PageRequest, find_member, supervisors
 from dashboard.forms import DateInput
 from dashboard.setup.hours import week_form
 from dashboard.setup.pages import form_page
-from fleet.access import may_plan, supervised_crews, supervised_workers
+from fleet.access import may_plan, supervised_crews
 from fleet.clock import DAY
-from fleet.models import AuditEntry, Crew, Roster, Worker
+from fleet.models import AuditEntry, Crew, Roster
 from fleet.plans import in_force, plan_days
 from fleet.rostering import save_roster
 from recognition.errors import Refusal
@@ -42,13 +41,6 @@ class RosterForm(forms.ModelForm[Roster]):
         if data.get("kind") != "hours" and "last_day" in data:
             data["last_day"] = data["last_day"] or data.get("first_day")
         return data
-
-
-def find_member(user: User, staff_number: str) -> Worker:
-    """Unlike `find_worker`, it does not give foremen themselves, unless they are in a crew of their own."""
-    worker = get_object_or_404(supervised_workers(user).select_related("site"), staff_number=staff_number)
-    timezone.activate(worker.site.zone)
-    return worker
 
 
 def log_change(user: User, roster: Roster, what: str) -> None:

@@ -12,11 +12,10 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from dashboard.access import PageRequest, admins, find_worker, supervisors
+from dashboard.access import PageRequest, admins, find_member, find_worker, supervisors
 from dashboard.forms import DateInput, LongSelect
 from dashboard.setup.logins import CrewsField
 from dashboard.setup.pages import form_page, searched
-from dashboard.setup.rosters import find_member
 from dashboard.setup.sheet import show_new_code
 from fleet import moves
 from fleet.access import may_plan, supervised_crews, supervised_records

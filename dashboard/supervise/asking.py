@@ -5,14 +5,11 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.contrib.auth.models import User
 from django.core.validators import MaxValueValidator, MinValueValidator
-from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.access import PageRequest
-from fleet.access import supervised_crews
-from fleet.models import AuditEntry, Site
+from fleet.models import AuditEntry
 
 POSSIBLE_DATES = [MinValueValidator(date(2000, 1, 1)), MaxValueValidator(date(2999, 12, 31))]
 
@@ -30,10 +27,6 @@ def asked(request: PageRequest, form: forms.Form) -> dict[str, Any]:
 
 def asked_date(request: PageRequest) -> date | None:
     return asked(request, DateQuery(request.GET)).get("date")
-
-
-def supervised_sites(user: User) -> QuerySet[Site]:
-    return Site.objects.all() if user.is_superuser else Site.objects.filter(crews__in=supervised_crews(user)).distinct()
 
 
 def log_view(request: PageRequest, **whose: Any) -> None:

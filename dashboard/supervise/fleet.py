@@ -12,9 +12,9 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.access import PageRequest, everyone
-from dashboard.supervise.asking import asked, log_view, supervised_sites
+from dashboard.supervise.asking import asked, log_view
 from dashboard.supervise.fleet_rows import fleet_rows
-from fleet.access import Role, supervised_crews, supervised_records
+from fleet.access import Role, supervised_crews, supervised_records, supervised_sites
 from fleet.models import Crew, Membership, Site, Worker
 from registry.activities import legend
 from registry.models import ModelVersion

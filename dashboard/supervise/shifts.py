@@ -1,11 +1,11 @@
 from django import forms
 from django.core.paginator import Paginator
 from django.http import HttpResponse, JsonResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from dashboard.access import PageRequest, everyone
+from dashboard.access import PageRequest, everyone, find_shift
 from dashboard.supervise.account import account_of
 from dashboard.supervise.asking import log_view
 from fleet.access import supervised_crews, visible_records
@@ -25,16 +25,9 @@ class SignalQuery(forms.Form):
     end = forms.IntegerField()
 
 
-def find_shift(request: PageRequest, pk: int) -> Shift:
-    shifts = Shift.objects.filter(visible_records(request.user, "day__"))
-    shift = get_object_or_404(shifts.select_related("day__worker__site", "day__crew"), pk=pk)
-    timezone.activate(shift.day.worker.site.zone)
-    return shift
-
-
 @everyone
 def shift_page(request: PageRequest, pk: int) -> HttpResponse:
-    shift = find_shift(request, pk)
+    shift = find_shift(request.user, pk)
     worker = shift.day.worker
     theirs = Shift.objects.filter(visible_records(request.user, "day__"), day__worker=worker).only("pk")
     log_view(request, worker=worker)
@@ -53,7 +46,7 @@ def shift_page(request: PageRequest, pk: int) -> HttpResponse:
 @everyone
 def bout_list(request: PageRequest, pk: int) -> HttpResponse:
     """The table behind the timeline."""
-    shift, states = find_shift(request, pk), legend()
+    shift, states = find_shift(request.user, pk), legend()
     worker = shift.day.worker
     page = Paginator(shift.bouts(timezone.now()), 100).get_page(request.GET.get("page"))
     corrections = list(Correction.objects.filter(worker=worker).during(shift.start, shift.end))
@@ -74,7 +67,7 @@ def bout_list(request: PageRequest, pk: int) -> HttpResponse:
 @everyone
 def signal(request: PageRequest, pk: int) -> HttpResponse:
     """The raw samples of a part of the shift: seconds since its `start`, and thousandths of g."""
-    shift, query = find_shift(request, pk), SignalQuery(request.GET)
+    shift, query = find_shift(request.user, pk), SignalQuery(request.GET)
     start, end = (query.cleaned_data["start"], query.cleaned_data["end"]) if query.is_valid() else (0, 0)
     if not to_second(shift.start) <= start < end <= min(to_second(shift.end), start + LONGEST_SIGNAL_S):
         problem = _("Give a start and an end within the shift, at most %(seconds)d seconds apart.")
