@@ -50,14 +50,13 @@ def plan_days(worker: Worker, first: date, last: date, *, absences: bool = True)
 
 
 def plan_between(worker: Worker, start: datetime, end: datetime) -> list[DayPlan]:
-    zone = worker.site.zone
-    plans = plan_days(worker, start.astimezone(zone).date() - DAY, end.astimezone(zone).date())
+    plans = plan_days(worker, worker.site.date_of(start) - DAY, worker.site.date_of(end))
     return [plan for plan in plans if plan.start < end and plan.end > start]
 
 
 def working_day(worker: Worker, now: datetime) -> date:
     """Yesterday, while its night shift lasts, whether or not the worker came."""
-    today = now.astimezone(worker.site.zone).date()
+    today = worker.site.date_of(now)
     [yesterday] = plan_days(worker, today - DAY, today - DAY, absences=False)
     return yesterday.date if now < yesterday.end else today
 

@@ -33,21 +33,25 @@ def device_changed(device_id: int, start: int, end: int, priority: Priority) -> 
         worker = assignment.worker
         held = max(from_second(start), assignment.start), min(from_second(end), assignment.end or last)
         if held[0] < held[1]:
-            _add_days(worker, dates(_date(worker, held[0]), _date(worker, from_second(to_second(held[1]) - 1))))
+            _add_days(
+                worker, dates(worker.site.date_of(held[0]), worker.site.date_of(from_second(to_second(held[1]) - 1)))
+            )
         days_during(worker, first, last).mark_stale(priority)
 
 
 def assignment_changed(assignment: Assignment) -> None:
     worker, start, end = assignment.worker, assignment.start, assignment.end or timezone.now() + DAY
     blocks = Block.objects.filter(device=assignment.device_id).during(to_second(start), to_second(end))
-    _add_days(worker, {_date(worker, from_second(second)) for second in blocks.values_list("start", flat=True)})
+    _add_days(worker, {worker.site.date_of(from_second(second)) for second in blocks.values_list("start", flat=True)})
     days_during(worker, start, end).mark_stale()
 
 
 def plans_changed(workers: QuerySet[Worker], first: date, last: date | None) -> None:
     """A roster or a crew membership changed. Days without data are added only since the worker was enrolled."""
     for worker in workers.select_related("site"):
-        _add_days(worker, dates(max(first, _date(worker, worker.enrolled)), min(last or date.max, worker.site.today())))
+        _add_days(
+            worker, dates(max(first, worker.site.date_of(worker.enrolled)), min(last or date.max, worker.site.today()))
+        )
     days = Day.objects.filter(worker__in=workers, date__gte=first)
     # The day after may begin later or earlier now, if a night shift changed.
     (days.filter(date__lte=min(last, date.max - DAY) + DAY) if last else days).mark_stale()
@@ -67,7 +71,7 @@ def add_new_days() -> None:
 
 def days_during(worker: Worker, start: datetime, end: datetime) -> Jobs[Day]:
     return Day.objects.filter(
-        worker=worker, date__range=(_date(worker, start) - DAY, _date(worker, end)), end__gt=start
+        worker=worker, date__range=(worker.site.date_of(start) - DAY, worker.site.date_of(end)), end__gt=start
     )
 
 
@@ -76,7 +80,3 @@ def _add_days(worker: Worker, days: Iterable[date]) -> None:
     Day.objects.bulk_create(
         (Day(worker=worker, date=d, end=midnight(d + DAY, zone)) for d in days), ignore_conflicts=True
     )
-
-
-def _date(worker: Worker, moment: datetime) -> date:
-    return moment.astimezone(worker.site.zone).date()

@@ -1,7 +1,6 @@
 """Labelled files into the site's training data."""
 
 import hashlib
-import shutil
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from uuid import uuid4
@@ -20,16 +19,14 @@ from training import sides, tallies
 from training.models import Person, Run
 from training.running import Turn
 from uploads import codec
+from uploads.storage import local_copy
 
 
 def import_file(run: Run, turn: Turn) -> None:
     from recognition.datasets import load_file
     from recognition.formats import ReadOptions
 
-    with TemporaryDirectory() as folder, run.file.open() as stored:
-        path = Path(folder, "The file")  # as refusals call it; the page shows its name beside them
-        with path.open("wb") as copy:
-            shutil.copyfileobj(stored, copy)
+    with local_copy(run.file) as path:
         dataset = load_file(path, None, ReadOptions(**run.options.get("reading", {})))
     _keep_all(run, turn, dataset)
 

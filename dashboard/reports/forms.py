@@ -11,9 +11,8 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.forms import DateInput
-from fleet.access import supervised_crews, supervised_workers
+from fleet.access import supervised_crews, supervised_sites, supervised_workers
 from fleet.clock import DAY
-from fleet.models import Site
 from timelines.models.reports import Grouping, Period
 from timelines.report_parts import Question
 
@@ -98,9 +97,7 @@ class Choice(forms.ModelChoiceField[Any]):
 
 
 def choices(user: User) -> dict[str, Any]:
-    crews = supervised_crews(user)
-    sites = Site.objects.all() if user.is_superuser else Site.objects.filter(pk__in=crews.values("site"))
-    return {"site": sites, "crew": crews, "worker": supervised_workers(user)}
+    return {"site": supervised_sites(user), "crew": supervised_crews(user), "worker": supervised_workers(user)}
 
 
 class ScheduleForm(forms.Form):

@@ -10,6 +10,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from dashboard.access import PageRequest, admins
+from dashboard.reports.files import XLSX
 from dashboard.setup.sheet import show_sheet
 from fleet.imports.changes import Changes
 from fleet.imports.columns import KINDS
@@ -74,9 +75,7 @@ def template(request: PageRequest, kind: str) -> HttpResponse:
         sheet.set_column(0, len(columns) - 1, 18, book.add_format({"num_format": "@"}))  # text keeps its zeros
         sheet.write_row(0, 0, columns, book.add_format({"bold": True}))
     headers = {"Content-Disposition": f'attachment; filename="{kind}.xlsx"'}
-    return HttpResponse(
-        file.getvalue(), "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet", headers=headers
-    )
+    return HttpResponse(file.getvalue(), XLSX, headers=headers)
 
 
 def _preview(request: PageRequest, table: Table, renew: bool) -> HttpResponse:

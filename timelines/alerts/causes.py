@@ -51,7 +51,7 @@ def causes_at(site: Site, now: datetime) -> Iterator[Cause]:
     held = Assignment.objects.filter(worker__site=site).at(now)
     columns = held.values_list("worker", "device", "device__last_contact", "device__battery")
     watches = {row[0]: Watch(*row[1:]) for row in columns}
-    today = now.astimezone(site.zone).date()
+    today = site.date_of(now)
     yield from _about_watches(watches, limits(today), now)
 
     pauses = list(Activity.objects.filter(kind=Activity.Kind.OTHER).values_list("pk", flat=True))

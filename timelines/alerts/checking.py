@@ -17,7 +17,7 @@ def check_site(site: Site, now: datetime) -> None:
     """Open an alert for each new cause, and close each one whose cause has gone or has passed to another crew."""
     already = Alert.objects.open().filter(worker__site=site).values_list("worker", "crew", "kind", "pk")
     opened = {(worker_id, crew_id, kind): pk for worker_id, crew_id, kind, pk in already}
-    members = Membership.objects.filter(worker__site=site).on(now.astimezone(site.zone).date())
+    members = Membership.objects.filter(worker__site=site).on(site.date_of(now))
     crews = dict(members.values_list("worker", "crew"))
     causes = {(c.worker_id, c.crew_id or crews.get(c.worker_id), c.kind): c for c in causes_at(site, now)}
     new = [

@@ -1,7 +1,4 @@
-import shutil
 from datetime import datetime, timedelta
-from pathlib import Path
-from tempfile import NamedTemporaryFile
 from typing import Any
 from uuid import uuid4
 
@@ -16,6 +13,7 @@ from recognition.errors import Refusal
 from recognition.formats import ReadOptions
 from uploads.imports.importing import import_file
 from uploads.models import FileImport
+from uploads.storage import local_copy
 
 LEASE = timedelta(minutes=3)
 TRIES = 3
@@ -49,7 +47,5 @@ def _read(job: FileImport) -> str:
         raise Refusal(f"Reading the file failed {TRIES} times; the site's log says why.")
     start = job.options.get("start")
     options = ReadOptions(**job.options | {"start": start and datetime.fromisoformat(start)})
-    with NamedTemporaryFile() as local, job.file.open() as stored:  # the readers need a path, and S3 has none
-        shutil.copyfileobj(stored, local)
-        local.flush()
-        return import_file(job.device, Path(local.name), options, progress)
+    with local_copy(job.file) as path:
+        return import_file(job.device, path, options, progress)
