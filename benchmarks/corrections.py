@@ -15,12 +15,12 @@ from pathlib import Path
 
 import numpy as np
 
-from recognition.datasets import load_dataset
-from recognition.evaluation import evaluate
+from recognition.evaluation.scoring import evaluate
+from recognition.learning.datasets import load_dataset
+from recognition.learning.training import train
 from recognition.model import Model
 from recognition.pipeline import recognise
-from recognition.recording import MICROS, Label, LabelledRecording
-from recognition.training import train
+from recognition.signal.recording import MICROS, Label, LabelledRecording
 from training.weighting import MOST_REPEATS, weighted
 
 UNSEEN_WHEN_TUNING = 10

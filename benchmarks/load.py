@@ -15,9 +15,9 @@ import click
 import numpy as np
 
 from benchmarks.load_traffic import BLOCKS_A_SHIFT, EVERY_S, LATE_WATCHES, Traffic
-from recognition.datasets import load_dataset
-from recognition.recording import MICROS, Recording
-from recognition.training import train
+from recognition.learning.datasets import load_dataset
+from recognition.learning.training import train
+from recognition.signal.recording import MICROS, Recording
 from tests.operations import servers, stacks
 
 STACKS = ("serve", "compose")

@@ -13,10 +13,10 @@ from django.utils import timezone
 from numpy.typing import NDArray
 
 from benchmarks.load_traffic import EVERY_S, LATE_WATCHES, RATE, STREAMING_WATCHES, STRIDE_S, key_of, piece, sent_until
-from fleet.clock import from_second
+from core.clock import from_second
 from fleet.keys import hash_key
 from fleet.models import Assignment, Crew, Device, Membership, Site, Worker
-from recognition.recording import MICROS, Recording, even_times
+from recognition.signal.recording import MICROS, Recording, even_times
 from registry import versions
 from tests.factories import LONG_AGO, make_roster, work_off
 from timelines.models import Block, Day, PlannedUntil, Shift

@@ -12,7 +12,7 @@ import psutil
 import requests
 from numpy.typing import NDArray
 
-from fleet.clock import from_second
+from core.clock import from_second
 from tests.operations.stacks import Stack
 
 EVERY_S, RATE, BLOCKS_A_SHIFT = 300, 25, 96

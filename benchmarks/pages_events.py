@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from fleet.clock import DAY, from_second, to_second
+from core.clock import DAY, from_second, to_second
 from fleet.models import AuditEntry, Device, Membership
 from fleet.models.audit import AuditNote
 from recognition.bouts import BLOCK_S, blank_seconds

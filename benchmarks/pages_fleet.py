@@ -11,10 +11,10 @@ from django.db import connection, models, transaction
 from django.utils import timezone
 
 from benchmarks import pages_events
-from fleet.clock import DAY, dates, from_second, midnight, on_wall, to_second
+from core.clock import DAY, dates, from_second, midnight, on_wall, to_second
 from fleet.models import Assignment, Crew, Device, Hours, Membership, Roster, Site, Worker
 from recognition.bouts import NO_DATA, NOT_WORN, UNSURE, Bout
-from recognition.training import train
+from recognition.learning.training import train
 from registry import versions
 from registry.models import Activity, ModelVersion
 from sanitation_site.demo import simulator

@@ -14,7 +14,7 @@ from django.test import Client
 from django.urls import URLPattern, URLResolver, get_resolver
 from django.utils import timezone
 
-from fleet.clock import DAY, to_second
+from core.clock import DAY, to_second
 from fleet.models import ApiToken, Worker
 from timelines.models import Shift
 from uploads.models import Upload

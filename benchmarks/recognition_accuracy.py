@@ -8,10 +8,10 @@ import numpy as np
 from sklearn.metrics import f1_score
 
 from benchmarks.recognition_methods import MiniRocket, data_argument, method_option, models_option, trained
-from recognition.datasets import load_dataset, train_and_test
-from recognition.evaluation import evaluate
-from recognition.examples import labelled_seconds
-from recognition.recording import LabelledRecording, Recording
+from recognition.evaluation.scoring import evaluate
+from recognition.learning.datasets import load_dataset, train_and_test
+from recognition.learning.examples import labelled_seconds
+from recognition.signal.recording import LabelledRecording, Recording
 
 
 def mirrored(item: LabelledRecording) -> LabelledRecording:

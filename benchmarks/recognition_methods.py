@@ -10,13 +10,13 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import uniform_filter1d
 
-from recognition.boosting import Job
-from recognition.datasets import load_dataset
-from recognition.examples import pure
+from recognition.learning.boosting import Job
+from recognition.learning.datasets import load_dataset
+from recognition.learning.examples import pure
+from recognition.learning.training import prepare, train
 from recognition.model import Model, load_model
-from recognition.preprocessing import RATE, stretches
-from recognition.recording import LabelledRecording, Recording
-from recognition.training import prepare, train
+from recognition.signal.preprocessing import RATE, stretches
+from recognition.signal.recording import LabelledRecording, Recording
 
 data_argument = click.argument("data", type=click.Path(exists=True, file_okay=False, path_type=Path))
 models_option = click.option(

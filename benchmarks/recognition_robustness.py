@@ -10,10 +10,10 @@ import numpy as np
 from scipy.signal import resample_poly
 
 from benchmarks.recognition_methods import data_argument, models_option, trained
-from recognition.datasets import load_dataset
-from recognition.evaluation import evaluate
-from recognition.recording import LabelledRecording, Recording, even_times, to_mg
-from recognition.training import train
+from recognition.evaluation.scoring import evaluate
+from recognition.learning.datasets import load_dataset
+from recognition.learning.training import train
+from recognition.signal.recording import LabelledRecording, Recording, even_times, to_mg
 
 
 def at_rate(up: int, down: int, recording: Recording) -> Recording:

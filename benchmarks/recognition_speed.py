@@ -11,9 +11,9 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.recognition_methods import MiniRocket, cpu_seconds, data_argument, method_option, models_option, trained
 from recognition.bouts import BLOCK_S
-from recognition.datasets import load_dataset
+from recognition.learning.datasets import load_dataset
 from recognition.pipeline import recognise, recognise_block
-from recognition.recording import MICROS, Recording, even_times
+from recognition.signal.recording import MICROS, Recording, even_times
 
 START = 1_780_012_800
 SHIFT_H, WEEK_H = 8, 168

@@ -7,8 +7,8 @@ from pathlib import Path
 
 import click
 
-from recognition.datasets import load_dataset
-from recognition.recording import MICROS
+from recognition.learning.datasets import load_dataset
+from recognition.signal.recording import MICROS
 from uploads import codec
 
 UPLOAD_S, SHIFT_S, DISK_BLOCK = 300, 8 * 3600, 4096

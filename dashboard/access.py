@@ -13,9 +13,9 @@ from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 
+from core.errors import Refusal
 from fleet.access import Role, roles_of, supervised_sites, supervised_workers, visible_records, visible_workers
 from fleet.models import Site, Worker
-from recognition.errors import Refusal
 from timelines.models import Shift
 
 View = TypeVar("View", bound=Callable[..., HttpResponseBase])

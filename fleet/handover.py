@@ -6,8 +6,8 @@ from django.core.exceptions import ValidationError
 from django.db import transaction
 from django.db.models import Q
 
+from core.errors import Refusal
 from fleet.models import Assignment, Device, Worker
-from recognition.errors import Refusal
 
 
 @transaction.atomic

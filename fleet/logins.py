@@ -5,8 +5,8 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from core.errors import Refusal
 from fleet.models import Worker
-from recognition.errors import Refusal
 
 
 def new_login(username: str) -> User:

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from fleet.clock import DAY
+from core.clock import DAY
+from core.errors import Refusal
 from fleet.models import Crew, Membership, Site, Worker
-from recognition.errors import Refusal
 
 
 class Stay(NamedTuple):

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from django.db.models import Q
 
-from fleet.clock import DAY, dates, midnight, on_wall
+from core.clock import DAY, dates, midnight, on_wall
 from fleet.models import Hours, Membership, Roster, Worker
 
 

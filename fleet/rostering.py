@@ -4,7 +4,7 @@ from datetime import date
 
 from django.db import transaction
 
-from fleet.clock import DAY
+from core.clock import DAY
 from fleet.models import Hours, Roster, Worker
 
 

@@ -9,14 +9,15 @@ from typing import Any, TypedDict, get_args, get_origin, get_type_hints, is_type
 import numpy as np
 import orjson
 
-from recognition import default, paper
+from core.errors import Refusal
+from core.kernels import Floats, one_thread
 from recognition.bouts import STATE_NAMES, Seconds
-from recognition.confidence import KNOTS, to_seconds
-from recognition.errors import Refusal
-from recognition.forest import read_forest
-from recognition.kernels import Floats, one_thread
-from recognition.parts import Parts, Recipe
-from recognition.scores import Report
+from recognition.default import recipe as default
+from recognition.evaluation.scores import Report
+from recognition.learning.confidence import KNOTS, to_seconds
+from recognition.learning.forest import read_forest
+from recognition.learning.parts import Parts, Recipe
+from recognition.paper import recipe as paper
 
 FORMAT, VERSION = "broomline-model", 1
 LARGEST_BYTES = 64 * 2**20  # packed or unpacked

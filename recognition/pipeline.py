@@ -5,11 +5,11 @@ from collections.abc import Iterator
 import numpy as np
 
 from recognition.bouts import BLOCK_S, MARGIN_S, NO_DATA, Bout, Seconds, blank_seconds, to_bouts
-from recognition.calibration import DAY_S, fit_offset
 from recognition.model import Model
-from recognition.preprocessing import LONGEST_HOLE_S, RATE, Offset, Stretch, low_pass, stretches, without_drift
-from recognition.recording import MICROS, Recording
-from recognition.wear import mark_not_worn, stillness
+from recognition.signal.calibration import DAY_S, fit_offset
+from recognition.signal.preprocessing import LONGEST_HOLE_S, RATE, Offset, Stretch, low_pass, stretches, without_drift
+from recognition.signal.recording import MICROS, Recording
+from recognition.signal.wear import mark_not_worn, stillness
 
 
 def recognise_block(recording: Recording, block_start: int, model: Model, offset_mg: Offset = (0, 0, 0)) -> Seconds:

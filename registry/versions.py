@@ -15,8 +15,8 @@ from django.dispatch import Signal
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from core.errors import Refusal
 from fleet.models import AuditEntry
-from recognition.errors import Refusal
 from registry.activities import activities_named
 from registry.models import ModelVersion
 

@@ -8,9 +8,9 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from core.errors import Refusal
 from fleet.access import supervised_records
 from fleet.models import AuditEntry
-from recognition.errors import Refusal
 from registry.models import Activity
 from rights.models import Dispute
 from timelines import corrections

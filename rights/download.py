@@ -7,10 +7,10 @@ from collections.abc import Iterable, Iterator
 from datetime import date, datetime, tzinfo
 from typing import Any
 
-from fleet.clock import DAY, MICROSECOND, dates, midnight, to_second
+from core.clock import DAY, MICROSECOND, dates, midnight, to_second
+from core.spreadsheet import as_text
 from fleet.models import Worker
-from recognition.recording import Recording
-from recognition.spreadsheet import as_text
+from recognition.signal.recording import Recording
 from rights import erasure, tables
 from timelines.seconds import assigned
 from training.models import LabelledFile

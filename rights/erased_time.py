@@ -6,10 +6,10 @@ from datetime import datetime
 from django.db import transaction
 from django.db.models import F, QuerySet
 
-from fleet.clock import to_second
+from core.clock import to_second
 from fleet.models import Assignment
 from recognition.bouts import BLOCK_S, blank_seconds
-from recognition.recording import MICROS, Recording
+from recognition.signal.recording import MICROS, Recording
 from rights import deleting
 from rights.models import ErasedTime
 from timelines import packing

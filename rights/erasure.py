@@ -11,8 +11,8 @@ from django.db.models import Max, Q, QuerySet, Sum
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from core.errors import Refusal
 from fleet.models import AuditEntry, Worker
-from recognition.errors import Refusal
 from rights import deleting, erased_time, mentions
 from rights.models import Dispute, DoomedFile, ErasedTime, Erasure
 from timelines.models import Shift

@@ -9,7 +9,7 @@ from django.db import transaction
 from django.db.models import Exists, Max, OuterRef, Q, QuerySet
 from django.utils import timezone
 
-from fleet.clock import DAY, to_second
+from core.clock import DAY, to_second
 from fleet.models import Device
 from recognition.bouts import BLOCK_S, MARGIN_S
 from rights import deleting, holds

@@ -4,7 +4,7 @@ from datetime import datetime
 
 from django.db.models import QuerySet
 
-from fleet.clock import DAY, from_second, to_second
+from core.clock import DAY, from_second, to_second
 from fleet.models import Assignment
 from recognition.bouts import BLOCK_S, MARGIN_S
 from rights.models import Dispute

@@ -5,7 +5,7 @@ from django.db.backends.signals import connection_created
 from django.dispatch import receiver
 from django.utils import timezone
 
-from recognition.recording import Recording
+from recognition.signal.recording import Recording
 from rights import expiry
 from rights.models import ErasedTime
 from timelines.models import Day

@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from django.db.models import QuerySet
 
-from fleet.clock import DAY, EPOCH, midnight
+from core.clock import DAY, EPOCH, midnight
 from fleet.models import AuditEntry, Worker
 
 PAGE = 50

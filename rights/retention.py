@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import Count, Exists, OuterRef, QuerySet, Sum
 from django.utils import timezone
 
-from fleet.clock import DAY, EPOCH, midnight, to_second
+from core.clock import DAY, EPOCH, midnight, to_second
 from fleet.models import AuditEntry
 from rights import holds
 from rights.models import Dispute, Retention

@@ -6,7 +6,7 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from fleet.clock import from_micros, from_second
+from core.clock import from_micros, from_second
 from fleet.models import Worker
 from recognition.bouts import NO_DATA, WAITING
 from registry.activities import legend

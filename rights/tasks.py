@@ -1,4 +1,4 @@
-from fleet.background import task
+from core.background import task
 from rights import erasure, expiry
 
 

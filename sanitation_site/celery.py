@@ -1,4 +1,4 @@
-"""The Celery app. Tasks are declared with `fleet.background.task`."""
+"""The Celery app. Tasks are declared with `core.background.task`."""
 
 import os
 from typing import Any

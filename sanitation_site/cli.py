@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from sanitation_site import commands
 
 

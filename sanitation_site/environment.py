@@ -59,10 +59,10 @@ def redis_url() -> str:
 
 def storage() -> dict[str, object]:
     if not (bucket := text("BROOMLINE_S3_BUCKET")):
-        return {"BACKEND": "uploads.storage.DurableStorage"}
+        return {"BACKEND": "core.storage.DurableStorage"}
     _need_extra("BROOMLINE_S3_BUCKET", "storages", "s3")
     endpoint = _url("BROOMLINE_S3_URL", "https http", "https://s3.example.org") or None
-    return {"BACKEND": "uploads.s3.BucketStorage", "OPTIONS": {"bucket_name": bucket, "endpoint_url": endpoint}}
+    return {"BACKEND": "core.s3.BucketStorage", "OPTIONS": {"bucket_name": bucket, "endpoint_url": endpoint}}
 
 
 def email() -> dict[str, Any]:

@@ -12,7 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from urllib.request import ProxyHandler, build_opener
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from sanitation_site.start import prepare_site, start_django
 
 log = logging.getLogger(__name__)  # unlike printing, it does not raise on a full disk

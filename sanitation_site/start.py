@@ -1,6 +1,6 @@
 import os
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 
 
 def start_django() -> None:

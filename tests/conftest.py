@@ -35,7 +35,7 @@ def celery_app():
 @pytest.fixture(scope="session")
 def model_file():
     """The bytes of a small model that knows the simulator's activities."""
-    from recognition.training import train
+    from recognition.learning.training import train
     from sanitation_site.demo import simulator
 
     return train(simulator.dataset(people=3, bouts_each=2), threads=1).to_bytes()

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from fleet.clock import from_second, to_second
+from core.clock import from_second, to_second
 from recognition.bouts import NO_DATA, Bout
 from registry.activities import DEFAULTS, activities_named, legend
 from timelines import packing

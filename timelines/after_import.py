@@ -7,7 +7,7 @@ from functools import cache
 
 from django.db.models import Max, Min
 
-from fleet.clock import DAY, dates, from_second, midnight, to_second
+from core.clock import DAY, dates, from_second, midnight, to_second
 from fleet.models import Assignment, Membership, Site, Worker
 from recognition.bouts import BLOCK_S
 from timelines.models import Block, Day

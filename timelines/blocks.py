@@ -5,7 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from django.db import transaction
 
-from fleet.clock import to_second
+from core.clock import to_second
 from recognition.bouts import BLOCK_S, MARGIN_S
 from registry import versions
 from registry.models import Activity, ModelVersion

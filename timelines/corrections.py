@@ -8,9 +8,9 @@ from django.db import transaction
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from fleet.clock import to_second
+from core.clock import to_second
+from core.errors import Refusal
 from fleet.models import AuditEntry, Worker
-from recognition.errors import Refusal
 from registry.models import Activity
 from timelines import staleness, summaries
 from timelines.models.corrections import Correction

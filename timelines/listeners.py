@@ -7,10 +7,10 @@ from django.db.models import Model, Q
 from django.db.models.signals import post_save, pre_delete, pre_save
 from django.dispatch import receiver
 
-from fleet.clock import DAY
+from core.clock import DAY
 from fleet.models import Assignment, Hours, Membership, Roster, Site, Worker
 from fleet.signals import imported
-from recognition.recording import Recording
+from recognition.signal.recording import Recording
 from registry.versions import activated
 from timelines import after_import, staleness
 from timelines.models import Day

@@ -7,12 +7,12 @@ import numpy as np
 from django.contrib.auth.models import User
 from django.utils import timezone
 
+from core.clock import from_second, to_second
 from fleet.access import may_see
-from fleet.clock import from_second, to_second
 from fleet.models import Worker
 from fleet.plans import PlannedShift, plan_between
 from recognition.bouts import NO_DATA, Bout, to_bouts
-from recognition.recording import Recording
+from recognition.signal.recording import Recording
 from timelines.models.days import known_until
 from timelines.seconds import assigned, worker_timeline
 from uploads.samples import device_samples

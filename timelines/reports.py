@@ -12,8 +12,8 @@ from django.contrib.auth.models import User
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
+from core.clock import dates
 from fleet.access import supervised_crews, supervised_records
-from fleet.clock import dates
 from fleet.models import Membership, Site, Worker
 from registry.activities import legend
 from timelines import rollups

@@ -12,7 +12,7 @@ from django.dispatch import receiver
 from django.utils import timezone
 from numpy.typing import NDArray
 
-from fleet.clock import DAY, dates
+from core.clock import DAY, dates
 from fleet.models import Crew, Worker
 from timelines.models import Day
 from timelines.models.reports import Period, Rollup

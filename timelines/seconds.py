@@ -5,10 +5,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from fleet.clock import from_second, to_second
+from core.clock import from_second, to_second
 from fleet.models import Assignment
 from recognition.bouts import BLOCK_S, NO_DATA, UNSURE, WAITING, Seconds, blank_seconds
-from recognition.wear import WEAR_CONTEXT_S, mark_not_worn
+from recognition.signal.wear import WEAR_CONTEXT_S, mark_not_worn
 from timelines import packing
 from timelines.models import Block
 from timelines.models.corrections import Correction

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from fleet.clock import to_second
+from core.clock import to_second
 from recognition.bouts import runs
 from timelines import packing
 from timelines.models import Shift

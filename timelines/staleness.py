@@ -7,11 +7,11 @@ import numpy as np
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from fleet.clock import DAY, dates, from_second, midnight, to_second
+from core.clock import DAY, dates, from_second, midnight, to_second
 from fleet.models import Assignment, Membership, Site, Worker
 from recognition.bouts import BLOCK_S, MARGIN_S
-from recognition.recording import MICROS, Recording
-from recognition.wear import WEAR_CONTEXT_S
+from recognition.signal.recording import MICROS, Recording
+from recognition.signal.wear import WEAR_CONTEXT_S
 from timelines.models import Block, Day, PlannedUntil, Priority
 from timelines.models.blocks import LIVE_FOR
 from timelines.models.jobs import Jobs

@@ -5,7 +5,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.dispatch import Signal
 
-from fleet.clock import DAY, from_second, midnight, to_second
+from core.clock import DAY, from_second, midnight, to_second
 from fleet.plans import PlannedShift, plan_days
 from recognition.bouts import NO_DATA, NOT_WORN, to_bouts
 from timelines import packing

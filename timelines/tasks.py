@@ -1,6 +1,6 @@
 from time import monotonic
 
-from fleet.background import task
+from core.background import task
 from timelines import blocks, staleness, summaries
 from timelines.models import Block, Day
 from timelines.wakeup import message_arrived, wake_workers

@@ -6,7 +6,7 @@ from celery import current_app
 from django.db import transaction
 from django.utils import timezone
 
-from fleet.clock import EPOCH
+from core.clock import EPOCH
 from timelines.models import Wakeup
 
 # Beat's sweep ends the wait much sooner. This only keeps a site without beat going.

@@ -15,7 +15,7 @@ from training.running import Turn, start_check
 from training.totals import shift_totals
 
 if TYPE_CHECKING:
-    from recognition.scores import Report
+    from recognition.evaluation.scores import Report
 
 
 def check_version(run: Run, turn: Turn) -> None:
@@ -60,7 +60,7 @@ def check_active_when_possible() -> None:
 
 def _score(version: ModelVersion, people: list[Person], turn: Turn, begun: float) -> "Report | None":
     """Labels alone judge. Corrections are made where the active model is wrong, so they would favour any other."""
-    from recognition.evaluation import evaluate
+    from recognition.evaluation.scoring import evaluate
 
     dataset = [item for person in people for item in material_of(person).labelled] if shows_accuracy(version) else []
     return evaluate(dataset, versions.load(version), lambda done: turn.report(begun + done / 5)) if dataset else None

@@ -5,8 +5,8 @@ from typing import NamedTuple, TypedDict
 
 from django.utils.translation import gettext as _
 
-from recognition.errors import Refusal
-from recognition.recording import LabelledRecording
+from core.errors import Refusal
+from recognition.signal.recording import LabelledRecording
 from training import sides, tallies
 from training.weighting import seconds_by_activity, weighted
 

@@ -10,21 +10,21 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils.translation import gettext as _
 
+from core.errors import Refusal
+from core.storage import local_copy
 from fleet.models import Worker
 from recognition.bouts import STATE_NAMES
-from recognition.errors import Refusal
-from recognition.recording import Label, LabelledRecording
+from recognition.signal.recording import Label, LabelledRecording
 from registry.activities import activities_named, legend
 from training import sides, tallies
 from training.models import Person, Run
 from training.running import Turn
 from uploads import codec
-from uploads.storage import local_copy
 
 
 def import_file(run: Run, turn: Turn) -> None:
-    from recognition.datasets import load_file
     from recognition.formats import ReadOptions
+    from recognition.learning.datasets import load_file
 
     with local_copy(run.file) as path:
         dataset = load_file(path, None, ReadOptions(**run.options.get("reading", {})))
@@ -32,8 +32,8 @@ def import_file(run: Run, turn: Turn) -> None:
 
 
 def download_public(run: Run, turn: Turn) -> None:
-    from recognition import sanitation
-    from recognition.datasets import load_dataset
+    from recognition.learning import sanitation
+    from recognition.learning.datasets import load_dataset
 
     with TemporaryDirectory() as folder:
         dataset = load_dataset(sanitation.download(Path(folder), sanitation.URL))
@@ -58,8 +58,8 @@ def _in_site_words(labels: list[Label]) -> list[Label]:
 
 
 def _keep_all(run: Run, turn: Turn, dataset: list[LabelledRecording]) -> None:
+    from recognition.learning.sanitation import SAMPLES
     from recognition.model import check_labels
-    from recognition.sanitation import SAMPLES
 
     stem = sides.file_stem(run.name)
     dataset = [LabelledRecording(item.person or stem, item.recording, _in_site_words(item.labels)) for item in dataset]

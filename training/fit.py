@@ -5,7 +5,7 @@ from time import monotonic
 
 from django.utils import timezone
 
-from fleet.clock import DAY, dates
+from core.clock import DAY, dates
 from fleet.models import Device
 from recognition.bouts import UNSURE
 from timelines.models import Shift

@@ -10,9 +10,9 @@ from django.db.models import ProtectedError
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from fleet.clock import from_second, to_second
+from core.clock import from_second, to_second
+from core.errors import Refusal
 from fleet.models import Worker
-from recognition.errors import Refusal
 from registry.models import Activity, ModelVersion
 from timelines.reading import readable_spans
 from training.models import Label, Person, Tally

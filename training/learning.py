@@ -12,7 +12,7 @@ from training.running import Turn, start_check
 
 
 def train_version(run: Run, turn: Turn) -> None:
-    from recognition.training import train
+    from recognition.learning.training import train
 
     dataset, people, contents = training_set()
     model = replace(train(dataset, run.options["recipe"], turn.report, threads=1), people=people)

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 import numpy as np
 from numpy.typing import NDArray
 
-from fleet.clock import from_second, to_second
+from core.clock import from_second, to_second
 from fleet.models import Worker
 from recognition.bouts import MARGIN_S, NOT_WORN, runs
-from recognition.recording import MICROS, Label, LabelledRecording, Recording
+from recognition.signal.recording import MICROS, Label, LabelledRecording, Recording
 from timelines.reading import readable_samples
 from timelines.seconds import worker_timeline
 from training.models import LabelledFile, Person

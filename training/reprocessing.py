@@ -9,10 +9,10 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from fleet.clock import from_second, to_second
+from core.clock import from_second, to_second
+from core.errors import Refusal
 from fleet.plans import plan_days
 from recognition.bouts import BLOCK_S, NO_DATA
-from recognition.errors import Refusal
 from registry import versions
 from registry.models import ModelVersion
 from timelines import packing

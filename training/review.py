@@ -6,8 +6,8 @@ from typing import NamedTuple
 from django.contrib.auth.models import User
 from django.utils import timezone
 
+from core.clock import to_second
 from fleet.access import supervised_records
-from fleet.clock import to_second
 from recognition.bouts import UNSURE, Bout
 from timelines.models import Shift
 from training.models import Label

@@ -14,7 +14,7 @@ from django.db import DatabaseError, connection, transaction
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from registry.models import ModelVersion
 from training.models import Run
 

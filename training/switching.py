@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils.translation import gettext as _
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from registry import versions
 from registry.models import ModelVersion
 from training.models import Check

@@ -1,6 +1,6 @@
 import os
 
-from fleet.background import task
+from core.background import task
 from training import checks, files, fit, learning, reprocessing, running, tallies
 from training.models import Run
 

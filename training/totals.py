@@ -8,9 +8,9 @@ import numpy as np
 from django.utils import timezone
 from numpy.typing import NDArray
 
-from fleet.clock import to_second
+from core.clock import to_second
 from recognition.bouts import NO_DATA, UNSURE
-from recognition.recording import Recording
+from recognition.signal.recording import Recording
 from registry import versions
 from registry.models import Activity, ModelVersion
 from timelines.models import Shift

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Iterable
 
-from recognition.recording import MICROS, LabelledRecording
+from recognition.signal.recording import MICROS, LabelledRecording
 
 MOST_REPEATS = 3  # confidence is learnt on the repeats too, so more would make the model unsure of everyone
 

@@ -6,7 +6,7 @@ from django.db import transaction
 from django.db.models import Count, F, Max, Min, Q, QuerySet
 from django.utils.translation import gettext as _
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from uploads import codec, samples
 from uploads.files import stored_bytes
 from uploads.models import Upload, WatchSession

@@ -5,7 +5,7 @@ import zlib
 
 import numpy as np
 
-from recognition.recording import Recording
+from recognition.signal.recording import Recording
 
 MAGIC, FORMAT_VERSION = b"BLSM", 1
 HEADER = struct.Struct("<4sHI")  # magic, format version, samples

@@ -8,9 +8,9 @@ from django.db import transaction
 from django.db.models import Max
 from django.utils import timezone
 
-from fleet.clock import DAY, midnight, to_second
-from recognition.calibration import fit_offset
-from recognition.recording import Recording
+from core.clock import DAY, midnight, to_second
+from recognition.signal.calibration import fit_offset
+from recognition.signal.recording import Recording
 from uploads.models import Calibration, Upload
 from uploads.packing import repack
 from uploads.samples import device_samples, hold_device

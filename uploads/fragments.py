@@ -7,8 +7,8 @@ from django.db.models import Min
 from django.utils import timezone
 
 from fleet.models import Device
-from recognition.overlaps import merge
-from recognition.recording import MICROS, Recording
+from recognition.signal.overlaps import merge
+from recognition.signal.recording import MICROS, Recording
 from uploads import codec, samples
 from uploads.models import Fragment
 

@@ -10,11 +10,11 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 
-from fleet.clock import from_micros, from_second, to_micros
+from core.clock import from_micros, from_second, to_micros
+from core.errors import Refusal
 from fleet.models import Device
-from recognition.errors import Refusal
-from recognition.overlaps import merge
-from recognition.recording import MICROS, Recording
+from recognition.signal.overlaps import merge
+from recognition.signal.recording import MICROS, Recording
 from uploads import codec
 from uploads.files import stored_bytes
 from uploads.models import LONGEST_UPLOAD, Upload, WatchSession

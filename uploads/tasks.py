@@ -1,6 +1,6 @@
 from time import time
 
-from fleet.background import task
+from core.background import task
 from uploads import files, finished_days, fragments
 
 SWEEP_EVERY_S = 600

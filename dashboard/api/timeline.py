@@ -8,12 +8,12 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from core.clock import EPOCH, midnight
+from core.errors import Refusal
 from dashboard.access import find_worker
 from dashboard.api.auth import user_of
-from fleet.clock import EPOCH, midnight
 from fleet.models import AuditEntry
 from recognition.bouts import NO_DATA, WAITING
-from recognition.errors import Refusal
 from registry.activities import legend
 from rights import retention
 from timelines.reading import readable_bouts

@@ -6,7 +6,7 @@ from django.utils.translation import gettext_lazy as _
 from dashboard.forms import DateTimeInput
 from fleet.models import Assignment, Device, Worker
 from fleet.models.crews import time_zones
-from recognition.recording import MG_PER_UNIT
+from recognition.signal.recording import MG_PER_UNIT
 
 
 def by_staff_number(*, required: bool, help_text: Any = "") -> forms.ModelChoiceField[Worker]:

@@ -7,9 +7,9 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from core.clock import from_second
 from dashboard.access import PageRequest, find_member, supervisors
 from fleet.access import supervised_records, supervised_workers
-from fleet.clock import from_second
 from fleet.models import AuditEntry
 from registry.activities import legend
 from timelines.models import Shift

@@ -11,12 +11,12 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from core.clock import from_second, to_second
+from core.errors import Refusal
 from dashboard.access import PageRequest, find_member, find_shift, supervisors
 from fleet.access import supervised_records
-from fleet.clock import from_second, to_second
 from fleet.models import AuditEntry
-from recognition.errors import Refusal
-from recognition.recording import MICROS, Recording
+from recognition.signal.recording import MICROS, Recording
 from registry.activities import legend
 from timelines.reading import readable_bouts, readable_samples, readable_spans
 from training.labelling import Stretch, labels_between, replace_labels

@@ -16,7 +16,7 @@ from django.views.decorators.http import require_POST
 
 from dashboard.access import PageRequest, admins
 from dashboard.versions.runs import shown_runs
-from recognition.recording import MG_PER_UNIT
+from recognition.signal.recording import MG_PER_UNIT
 from registry.activities import legend
 from training import files, running, sides, tallies
 from training.models import LabelledFile, Person, Run, Tally

@@ -12,7 +12,7 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from fleet.clock import DAY
+from core.clock import DAY
 from timelines.models.jobs import DiskReading
 
 WARN_BELOW_DAYS = 14

@@ -1,5 +1,5 @@
+from core.background import task
 from dashboard.operations import disk
-from fleet.background import task
 
 
 @task("chores", every_s=900)

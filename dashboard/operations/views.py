@@ -12,11 +12,11 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
+from core.clock import from_second
 from dashboard.access import PageRequest, admins
 from dashboard.operations import status
 from dashboard.operations.disk import FULL_BELOW_BYTES, admin_addresses, disk
 from dashboard.operations.metrics import SiteMetrics
-from fleet.clock import from_second
 from registry.versions import active_version
 from timelines.models import Block, Day
 from timelines.wakeup import wake_workers

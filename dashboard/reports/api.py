@@ -13,6 +13,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from core.errors import Refusal
 from dashboard.access import find_worker, home_site
 from dashboard.api.auth import user_of
 from dashboard.reports import wording
@@ -20,7 +21,6 @@ from dashboard.reports.api_shapes import ReportOut, ShiftsOut, WorkersOut
 from dashboard.reports.forms import DatesForm, ReportForm
 from fleet.access import Role, roles_of, visible_records, visible_workers
 from fleet.models import AuditEntry, Crew, Membership, Site
-from recognition.errors import Refusal
 from registry.activities import State, legend
 from registry.models import ModelVersion
 from timelines.models import Shift

@@ -6,8 +6,8 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
+from core.spreadsheet import as_text
 from dashboard.reports import wording
-from recognition.spreadsheet import as_text
 from timelines.report_parts import Row
 from timelines.reports import Report
 

@@ -10,9 +10,9 @@ from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from core.clock import DAY
 from dashboard.forms import DateInput
 from fleet.access import supervised_crews, supervised_sites, supervised_workers
-from fleet.clock import DAY
 from timelines.models.reports import Grouping, Period
 from timelines.report_parts import Question
 

@@ -11,12 +11,12 @@ from django.urls import reverse
 from django.utils import timezone, translation
 from django.utils.translation import gettext as _
 
+from core.clock import DAY, on_wall
 from dashboard.access import home_site
 from dashboard.reports import files, wording
 from dashboard.reports.forms import choices
 from dashboard.reports.table import query
 from fleet.access import Role, roles_of
-from fleet.clock import DAY, on_wall
 from fleet.models import AuditEntry, Site
 from timelines.models.reports import Period, ReportSchedule
 from timelines.report_parts import Question

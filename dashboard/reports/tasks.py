@@ -1,5 +1,5 @@
+from core.background import task
 from dashboard.reports import mail
-from fleet.background import task
 from timelines import rollups
 
 

@@ -14,11 +14,11 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
+from core.clock import DAY
 from dashboard.access import PageRequest, supervisors
 from dashboard.reports import files, wording
 from dashboard.reports.forms import ReportForm, choices
 from dashboard.reports.table import query, shown
-from fleet.clock import DAY
 from fleet.models import AuditEntry
 from timelines.models.reports import Grouping, Period
 from timelines.report_parts import Question, Row

@@ -7,11 +7,11 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
+from core.errors import Refusal
 from dashboard.access import PageRequest, everyone, supervisors
 from dashboard.rights.on_shift import shift_url
 from dashboard.rights.stretch import text_field
 from fleet.models import AuditEntry
-from recognition.errors import Refusal
 from registry.activities import legend
 from rights import disputes
 from rights.models import Dispute

@@ -7,9 +7,9 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from core.clock import DAY, EPOCH, midnight
 from dashboard.access import PageRequest, admins
 from dashboard.forms import DateInput
-from fleet.clock import DAY, EPOCH, midnight
 from fleet.models import AuditEntry, Crew, Worker
 from rights import log
 

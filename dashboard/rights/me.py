@@ -10,10 +10,10 @@ from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.views.decorators.http import require_GET
 
+from core.clock import to_second
 from dashboard.access import PageRequest, everyone
 from dashboard.rights.log import log_page
 from dashboard.supervise.strips import strip
-from fleet.clock import to_second
 from fleet.models import AuditEntry, Worker
 from registry.activities import legend
 from rights import log

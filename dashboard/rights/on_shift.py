@@ -9,11 +9,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from core.errors import Refusal
 from dashboard.access import PageRequest, everyone, find_shift, supervisors
 from dashboard.rights.stretch import CorrectionForm, DisputeForm
 from fleet.access import own_records, supervised_workers
 from fleet.models import Worker
-from recognition.errors import Refusal
 from rights import disputes
 from timelines import corrections
 from timelines.models import Shift

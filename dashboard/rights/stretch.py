@@ -6,7 +6,7 @@ from typing import Any
 from django import forms
 from django.utils.translation import gettext_lazy as _
 
-from fleet.clock import DAY, on_wall, to_second
+from core.clock import DAY, on_wall, to_second
 from fleet.plans import plan_days
 from registry.activities import legend
 from registry.models import Activity

@@ -13,6 +13,7 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from core.errors import Refusal
 from dashboard.access import PageRequest, find_member, go_back, supervisors
 from dashboard.setup.hours import week_form
 from dashboard.setup.pages import form_page, searched
@@ -23,7 +24,6 @@ from fleet.models import Assignment, Device, Roster, Worker
 from fleet.models.periods import plausible_day
 from fleet.plans import hours_on, plan_days, working_day
 from fleet.rostering import mark_absent, mark_present, save_roster
-from recognition.errors import Refusal
 
 
 @supervisors

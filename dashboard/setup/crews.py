@@ -12,6 +12,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
+from core.errors import Refusal
 from dashboard.access import PageRequest, admins, supervisors
 from dashboard.forms import DateInput, LongCheckboxes
 from dashboard.setup.hours import week_form
@@ -24,7 +25,6 @@ from fleet.models import Crew, Membership, Roster, Site
 from fleet.models.periods import plausible_day
 from fleet.plans import in_force
 from fleet.rostering import save_roster
-from recognition.errors import Refusal
 
 
 class CrewForm(forms.ModelForm[Crew]):

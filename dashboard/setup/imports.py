@@ -9,6 +9,7 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
+from core.errors import Refusal
 from dashboard.access import PageRequest, admins
 from dashboard.reports.files import XLSX
 from dashboard.setup.sheet import show_sheet
@@ -18,7 +19,6 @@ from fleet.imports.planning import plan_import
 from fleet.imports.sheets import MAX_BYTES
 from fleet.imports.table import Table, read_table
 from fleet.models import Assignment, Crew, Device, Membership, Roster, Worker
-from recognition.errors import Refusal
 
 SHOWN_ROWS, SHOWN_ERRORS = 10, 200
 

@@ -11,16 +11,16 @@ from django.shortcuts import get_object_or_404, redirect
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
+from core.clock import DAY
+from core.errors import Refusal
 from dashboard.access import PageRequest, find_member, supervisors
 from dashboard.forms import DateInput
 from dashboard.setup.hours import week_form
 from dashboard.setup.pages import form_page
 from fleet.access import may_plan, supervised_crews
-from fleet.clock import DAY
 from fleet.models import AuditEntry, Crew, Roster
 from fleet.plans import in_force, plan_days
 from fleet.rostering import save_roster
-from recognition.errors import Refusal
 
 KINDS = [("hours", _("Working hours")), ("off", _("Days off")), ("absent", _("Absent"))]
 NOT_YOURS = _("On some of those days the worker is not in your crews.")

@@ -13,9 +13,9 @@ from django.urls import reverse
 from django.utils.html import format_html_join
 from django.utils.translation import gettext as _
 
+from core.spreadsheet import as_text
 from fleet.models import LoginCode
 from fleet.models.logins import CODE_LIFE
-from recognition.spreadsheet import as_text
 
 Lines = Sequence[tuple[str, str, str]]
 SLIP = "<li><b>{}</b><span>{}</span><span>{} <code>{}</code></span><span>{} <code>{}</code></span></li>"

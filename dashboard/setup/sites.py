@@ -6,11 +6,11 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
+from core.errors import Refusal
 from dashboard.access import PageRequest, admins
 from dashboard.forms import LongSelect
 from dashboard.setup.pages import form_page, searched
 from fleet.models import Site
-from recognition.errors import Refusal
 
 
 class SiteForm(forms.ModelForm[Site]):

@@ -12,6 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
+from core.clock import DAY
 from dashboard.access import PageRequest, admins, find_member, find_worker, supervisors
 from dashboard.forms import DateInput, LongSelect
 from dashboard.setup.logins import CrewsField
@@ -19,7 +20,6 @@ from dashboard.setup.pages import form_page, searched
 from dashboard.setup.sheet import show_new_code
 from fleet import moves
 from fleet.access import may_plan, supervised_crews, supervised_records
-from fleet.clock import DAY
 from fleet.logins import login_of, taken_message, username_taken
 from fleet.models import Crew, Membership, Worker
 from fleet.models.periods import plausible_day

@@ -8,12 +8,12 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 
+from core.clock import DAY, to_second
 from dashboard.access import PageRequest, supervisors
 from dashboard.supervise.account import coverage
 from dashboard.supervise.asking import asked_date, log_view
 from dashboard.supervise.strips import strip
 from fleet.access import supervised_crews
-from fleet.clock import DAY, to_second
 from fleet.models import Crew, Worker
 from registry.activities import State, legend
 from timelines.models import Day, Shift

@@ -6,9 +6,9 @@ from datetime import datetime
 from django.contrib.auth.models import User
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 
+from core.clock import DAY, from_second, midnight, to_second
 from dashboard.supervise.strips import Strip, strip
 from fleet.access import supervised_records
-from fleet.clock import DAY, from_second, midnight, to_second
 from fleet.models import Assignment, Crew, Device, Membership, Worker
 from recognition.bouts import NO_DATA, UNSURE, WAITING
 from registry.activities import State

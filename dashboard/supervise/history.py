@@ -9,8 +9,8 @@ from django.db.models import QuerySet
 from django.utils.formats import date_format
 from django.utils.translation import pgettext
 
+from core.clock import DAY
 from dashboard.charts import marker, plain
-from fleet.clock import DAY
 from registry.activities import State
 from timelines.models import Day, Shift
 

@@ -5,12 +5,12 @@ from django.shortcuts import render
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from core.clock import from_second, to_second
 from dashboard.access import PageRequest, everyone, find_shift
 from dashboard.supervise.account import account_of
 from dashboard.supervise.asking import log_view
 from fleet.access import supervised_crews, visible_records
-from fleet.clock import from_second, to_second
-from recognition.recording import MICROS
+from recognition.signal.recording import MICROS
 from registry.activities import legend
 from timelines.models import Shift
 from timelines.models.corrections import Correction

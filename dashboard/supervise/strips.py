@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from fleet.clock import to_second
+from core.clock import to_second
 from registry.activities import State
 from timelines.models import Shift
 from timelines.sequences import Sequence

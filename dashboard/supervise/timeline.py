@@ -6,8 +6,8 @@ from typing import Any
 
 from django.urls import reverse
 
+from core.clock import to_second
 from dashboard.charts import plain
-from fleet.clock import to_second
 from registry.activities import State
 from timelines.models import Shift
 from timelines.models.corrections import Correction

@@ -7,8 +7,8 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
+from core.errors import Refusal
 from dashboard.access import PageRequest, admins, go_back
-from recognition.errors import Refusal
 from registry.models import ModelVersion
 from training import running, tallies
 from training.models import Person, Run

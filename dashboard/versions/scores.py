@@ -1,4 +1,4 @@
-"""A `recognition.scores.Report` in the site's titles and colours."""
+"""A `recognition.evaluation.scores.Report` in the site's titles and colours."""
 
 from typing import Any
 

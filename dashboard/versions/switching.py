@@ -9,12 +9,12 @@ from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
+from core.errors import Refusal
 from dashboard.access import PageRequest, admins
 from dashboard.forms import DateInput
 from dashboard.versions import scores
 from dashboard.versions.runs import shown_runs
 from fleet.models import AuditEntry
-from recognition.errors import Refusal
 from registry import versions
 from registry.models import ModelVersion
 from training import checks, reprocessing, switching

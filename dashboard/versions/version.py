@@ -11,11 +11,11 @@ from django.utils.text import slugify
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
+from core.errors import Refusal
 from dashboard.access import PageRequest, admins, go_back
 from dashboard.versions.runs import RECIPES, shown_runs
 from dashboard.versions.scores import presented, states_by_name
 from fleet.models import AuditEntry
-from recognition.errors import Refusal
 from registry import versions
 from registry.models import ModelVersion
 from training import checks, running

@@ -8,10 +8,10 @@ from functools import lru_cache
 
 from django.utils.translation import gettext as _
 
-from fleet.clock import DAY, midnight, on_wall
+from core.clock import DAY, midnight, on_wall
+from core.errors import Refusal
 from fleet.models.periods import plausible_day
 from fleet.models.rosters import EVERY_DAY
-from recognition.errors import Refusal
 
 NAMED_MONTHS = ["%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y"]
 WEEKDAYS = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"]

@@ -13,10 +13,10 @@ from django.db.models import Count, Max, Model
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from core.errors import Refusal
 from fleet.keys import hash_key, new_key
 from fleet.models import Assignment, Crew, Device, Hours, LoginCode, Membership, Roster, Site, Worker
 from fleet.signals import imported
-from recognition.errors import Refusal
 
 # In the order of writing, with the fields that an import may change in a stored row.
 WRITTEN: dict[type[Model], list[str]] = {

@@ -6,10 +6,10 @@ from functools import cached_property
 from django.contrib.auth.models import User
 from django.utils.translation import gettext as _
 
+from core.errors import Refusal
 from fleet.imports import cells
 from fleet.imports.table import Row
 from fleet.models import Assignment, Crew, Device, Membership, Site, Worker
-from recognition.errors import Refusal
 
 
 def key(name: str) -> str:

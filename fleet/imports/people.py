@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.utils.translation import gettext as _
 
+from core.errors import Refusal
 from fleet.imports import cells
 from fleet.imports.changes import Changes
 from fleet.imports.known import Known, key
@@ -16,7 +17,6 @@ from fleet.imports.watches import Handovers, enrol
 from fleet.logins import new_login, taken_message
 from fleet.models import Crew, LoginCode, Membership, Worker
 from fleet.moves import refuse_other_zone, stay_of, with_move
-from recognition.errors import Refusal
 
 NEW_CREW = -1  # stands for a crew that has no id yet
 

@@ -6,6 +6,7 @@ from datetime import date
 
 from django.utils.translation import gettext as _
 
+from core.errors import Refusal
 from fleet.imports import cells
 from fleet.imports.changes import Changes
 from fleet.imports.known import Known
@@ -14,7 +15,6 @@ from fleet.models import Crew, Hours, Roster, Worker
 from fleet.models.periods import Dated
 from fleet.models.rosters import refuse_overlaps
 from fleet.plans import in_force
-from recognition.errors import Refusal
 
 Owner = tuple[int | None, int | None]  # the ids of a crew and of a worker
 

@@ -13,7 +13,7 @@ from zipfile import ZipFile
 from django.utils.translation import gettext as _
 from python_calamine import CalamineWorkbook
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 
 MAX_BYTES, MAX_UNPACKED_BYTES = 5_000_000, 30_000_000
 MAX_LINES, MAX_CELLS = 100_000, 3_000_000

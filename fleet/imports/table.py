@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from django.utils.translation import gettext as _
 
+from core.errors import Refusal
 from fleet.imports.columns import KINDS, simplified, titles_of
 from fleet.imports.sheets import Grid, read_grids
-from recognition.errors import Refusal
 
 MAX_ROWS, HEADER_WITHIN = 10_000, 30
 Row = dict[str, str]

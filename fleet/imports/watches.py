@@ -4,13 +4,13 @@ from datetime import datetime
 
 from django.utils.translation import gettext as _
 
-from fleet.clock import DAY
+from core.clock import DAY
+from core.errors import Refusal
 from fleet.imports import cells
 from fleet.imports.changes import Changes
 from fleet.imports.known import Known, key
 from fleet.imports.table import Row, Table
 from fleet.models import Assignment, Device, Worker
-from recognition.errors import Refusal
 
 
 def plan_watches(table: Table, known: Known, changes: Changes) -> None:

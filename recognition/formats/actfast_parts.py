@@ -7,7 +7,7 @@ from typing import Any
 
 import actfast
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 
 
 def read_parts(header: bytes, parts: Iterable[bytes]) -> Iterator[dict[str, Any]]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from recognition.formats.columns import find_axes
 from recognition.formats.dates import parse_dates
 from recognition.formats.gather import NO_SAMPLES

@@ -9,7 +9,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, ZipFile, ZipInfo
 import numpy as np
 import pyarrow as pa
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from recognition.formats.gt3x import read_gt3x
 from recognition.formats.limits import Source, check_size
 from recognition.formats.options import ReadOptions
@@ -18,7 +18,7 @@ from recognition.formats.signal import NO_TIME, Piece, Signal
 from recognition.formats.streams import read_stream
 from recognition.formats.text import SEPARATORS
 from recognition.formats.times import parse_ticks
-from recognition.recording import MICROS
+from recognition.signal.recording import MICROS
 
 SENSOR_LOGGER = {f"{stream}.csv": stream for stream in WATCH_STREAMS}
 OTHER_APPS = ("acc.csv", "accelerometer.csv", "raw data.csv")  # Empatica, and phyphox twice

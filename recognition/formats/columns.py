@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from recognition.formats.gravity import NEEDED
 from recognition.formats.signal import ANY_UNIT, METRIC, MG, G
 

@@ -11,7 +11,7 @@ import pyarrow.compute as pc
 from recognition.formats.cells import NO_NUMBER, BadCell, as_text
 from recognition.formats.reading import micros
 from recognition.formats.signal import NO_TIME, Times
-from recognition.recording import MICROS
+from recognition.signal.recording import MICROS
 
 MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 ZONE = re.compile(r":\d\d[\d.,: ]*(?:[ap]m)? ?(z|utc|gmt|(?:utc|gmt)?[-+]\d\d(?::?\d\d)?)$", re.IGNORECASE)

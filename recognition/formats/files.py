@@ -13,7 +13,7 @@ from zipfile import BadZipFile, ZipFile
 
 import pyarrow as pa
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from recognition.formats.archives import Archive, read_archive
 from recognition.formats.finish import finish
 from recognition.formats.gravity import check_not_gravity_alone, check_steady_gravity

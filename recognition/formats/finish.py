@@ -6,7 +6,7 @@ from typing import TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from recognition.formats.gather import Samples, gather
 from recognition.formats.gravity import check_gravity, median_g
 from recognition.formats.labels import label_spans
@@ -14,7 +14,7 @@ from recognition.formats.options import ReadOptions
 from recognition.formats.order import put_in_order
 from recognition.formats.reading import EPOCH, Reading, Rows, micros
 from recognition.formats.signal import Clock, Signal, Times
-from recognition.recording import MICROS
+from recognition.signal.recording import MICROS
 
 YEARS = 365 * 86_400 * MICROS
 Integer = TypeVar("Integer", np.int16, np.int64)

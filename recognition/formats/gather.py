@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import NDArray
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from recognition.formats.gravity import likeliest_unit
 from recognition.formats.labels import Vocabulary, tidy_label, tidy_word
 from recognition.formats.limits import check_samples
 from recognition.formats.signal import NO_TIME, Signal, Times
-from recognition.recording import MICROS, to_mg
+from recognition.signal.recording import MICROS, to_mg
 
 Rows = slice | NDArray[np.bool_]
 NO_SAMPLES = "The file holds no samples."

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from recognition.formats.actfast_parts import read_parts
 from recognition.formats.dates import utc_offset
 from recognition.formats.gather import NO_SAMPLES

@@ -5,7 +5,7 @@ import math
 import numpy as np
 from numpy.typing import NDArray
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 
 JUDGED_SECONDS = 3  # anything shorter may be all one swing or fall
 NO_GRAVITY = "The signal has no gravity in it"

@@ -9,12 +9,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from recognition.formats.dates import utc_offset
 from recognition.formats.limits import Source
 from recognition.formats.options import checked_rate
 from recognition.formats.signal import G, Piece, Signal
-from recognition.recording import MICROS, even_times
+from recognition.signal.recording import MICROS, even_times
 
 SEPARATOR = 0x1E
 HEADER = struct.Struct("<xBIH")  # separator, type, wall-clock second, payload size

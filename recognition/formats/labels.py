@@ -7,9 +7,9 @@ from collections.abc import Callable
 import numpy as np
 from numpy.typing import NDArray
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from recognition.formats.signal import Times, Words
-from recognition.recording import MICROS, Label
+from recognition.signal.recording import MICROS, Label
 
 MAX_WORDS = 10_000
 BLANKS = {"nan", "na", "n/a", "#n/a", "null", "-"}

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from io import BufferedIOBase
 from typing import IO
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 
 MAX_SAMPLES = 70_000_000  # eight days at 100 Hz
 MAX_BYTES = 20 * 10**9  # a week of the widest rows, Sensor Logger's, is 18 GB

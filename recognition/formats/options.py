@@ -5,8 +5,8 @@ from datetime import datetime
 from typing import Literal
 from zoneinfo import ZoneInfo
 
-from recognition.errors import Refusal
-from recognition.recording import MG_PER_UNIT
+from core.errors import Refusal
+from recognition.signal.recording import MG_PER_UNIT
 
 
 def checked_rate(rate_hz: float) -> float:

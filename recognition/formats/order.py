@@ -6,9 +6,9 @@ All in place, because a week of samples has no room for a copy.
 import numpy as np
 from numpy.typing import NDArray
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from recognition.formats.signal import Times
-from recognition.recording import MICROS, Recording
+from recognition.signal.recording import MICROS, Recording
 
 BATCH = 1 << 16  # so that a timestamp's number and three int16 values make one 64-bit key
 STUCK = "The clock is stuck: too many samples share one timestamp. Export the times in full, with fractions."

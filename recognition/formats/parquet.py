@@ -8,7 +8,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import parquet
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from recognition.formats.columns import LABEL, PERSON, find_named, tidy_name, triples
 from recognition.formats.gather import NO_SAMPLES
 from recognition.formats.limits import check_samples, check_size

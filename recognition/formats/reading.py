@@ -3,9 +3,9 @@
 from dataclasses import dataclass
 from datetime import UTC, datetime, timedelta, tzinfo
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from recognition.formats.signal import Clock
-from recognition.recording import Label, Recording
+from recognition.signal.recording import Label, Recording
 
 EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 

@@ -6,13 +6,13 @@ import numpy as np
 import orjson
 from numpy.typing import NDArray
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from recognition.formats.finish import finish
 from recognition.formats.gravity import likeliest_unit
 from recognition.formats.limits import MAX_JSON_BYTES, Source
 from recognition.formats.options import DEFAULTS
 from recognition.formats.signal import METRIC, G, Piece, Signal
-from recognition.recording import Recording
+from recognition.signal.recording import Recording
 
 # The watch's streams that have gravity in them, best first. The others are the phone's, or other sensors.
 WATCH_STREAMS = ("wristmotion", "watchtotalacceleration", "watchaccelerometeruncalibrated")

@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from recognition.recording import MG_PER_UNIT
+from recognition.signal.recording import MG_PER_UNIT
 
 Clock = Literal["utc", "wall", "none"]
 Times = NDArray[np.int64]

@@ -13,7 +13,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from recognition.formats.cells import BadCell, as_text, check_no_thousands_marks, numbers, words
 from recognition.formats.columns import LABEL, PERSON, Axes, find_axes, find_named
 from recognition.formats.labels import tidy_label
@@ -21,7 +21,7 @@ from recognition.formats.limits import check_samples
 from recognition.formats.options import ReadOptions
 from recognition.formats.signal import Piece, Signal
 from recognition.formats.times import TimeColumn, find_time
-from recognition.recording import MG_PER_UNIT
+from recognition.signal.recording import MG_PER_UNIT
 
 Batch = Callable[[], dict[int, pa.Array]]  # the work of parsing, left for a thread to do
 THREADS = 2

@@ -9,7 +9,7 @@ from functools import partial
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from recognition.formats.cells import NUMBER, PADDING
 from recognition.formats.columns import tidy_name, triples
 from recognition.formats.limits import Source

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pyarrow as pa
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from recognition.formats.actigraph import read_actigraph_csv
 from recognition.formats.cells import numbers
 from recognition.formats.columns import find_named, no_axes, tidy_name, triples
@@ -18,7 +18,7 @@ from recognition.formats.signal import ANY_UNIT, METRIC, G, Signal
 from recognition.formats.table import Layout, named_layout, read_table
 from recognition.formats.text import TextTable, split
 from recognition.formats.times import TimeColumn, parse_ticks, time_column
-from recognition.recording import MICROS
+from recognition.signal.recording import MICROS
 
 NOT_TEXT = "The file is neither UTF-8 text nor a known recording format. Save a table as CSV UTF-8."
 

@@ -10,12 +10,12 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from recognition.formats.cells import as_text, numbers
 from recognition.formats.dates import ISO, ZONE, evident_order, parse_dates, timestamps
 from recognition.formats.options import ReadOptions
 from recognition.formats.signal import NO_TIME, Clock, Times
-from recognition.recording import MICROS
+from recognition.signal.recording import MICROS
 
 TIME_NAME = re.compile(r"time|date|epoc|stamp|elapsed|second|millis|nanos|zeit|时间|日期|^(t|ts|s|secs?|ms|utc)(\b|_)")
 TICKS = {

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from django.db import connection
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 
 
 @contextmanager

@@ -13,7 +13,7 @@ from django.db import connection, models
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from sanitation_site.backups import databases
 from sanitation_site.backups.manifest import MANIFEST, SITE_FILES, STORED, Manifest, checksum
 from uploads.files import database_made

@@ -6,7 +6,7 @@ import os
 from dataclasses import asdict, dataclass
 from pathlib import Path
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from sanitation_site.data_folder import DEMO_MARKER, SECRET_FILE
 
 FORMAT_VERSION = 1

@@ -10,8 +10,8 @@ from django.core.files.storage import default_storage
 from django.core.management import call_command
 from django.db import connection
 
+from core.errors import Refusal
 from fleet.models import Device, Worker
-from recognition.errors import Refusal
 from sanitation_site.backups import databases
 from sanitation_site.backups.making import stored_files
 from sanitation_site.backups.manifest import SITE_FILES, STORED, Manifest, checksum

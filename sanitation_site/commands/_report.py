@@ -2,8 +2,8 @@
 
 from html import escape
 
-from recognition.figures import figures
-from recognition.scores import Report
+from recognition.evaluation.figures import figures
+from recognition.evaluation.scores import Report
 from sanitation_site.commands._tables import activity_rows, headline
 
 STYLE = """

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from recognition.scores import Report
+    from recognition.evaluation.scores import Report
 
 FLATTERING = "These scores flatter if training saw the same people, as it may have. Expect less on new people."
 

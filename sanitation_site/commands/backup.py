@@ -2,7 +2,7 @@ from pathlib import Path
 
 import click
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from sanitation_site.start import check_database_and_storage, start_django
 
 

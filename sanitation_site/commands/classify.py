@@ -6,8 +6,8 @@ from typing import TYPE_CHECKING
 
 import click
 
-from recognition.errors import Refusal
-from recognition.spreadsheet import as_text
+from core.errors import Refusal
+from core.spreadsheet import as_text
 from sanitation_site.commands._models import model_option, read_model
 from sanitation_site.commands._progress import progress_bar
 from sanitation_site.commands._reading import reading_options

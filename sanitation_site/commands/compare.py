@@ -21,8 +21,8 @@ def command(dataset: Path, as_json: bool, options: "ReadOptions") -> None:
 
     A DATASET with train/ and test/ folders is scored on test/. Any other is cross-validated.
     """
-    from recognition.comparison import compare
-    from recognition.datasets import load_dataset, train_and_test
+    from recognition.evaluation.comparison import compare
+    from recognition.learning.datasets import load_dataset, train_and_test
 
     taught, tested = train_and_test(dataset) or (dataset, None)
     with progress_bar("Comparing") as progress:

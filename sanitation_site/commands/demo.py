@@ -3,7 +3,7 @@ from pathlib import Path
 
 import click
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from sanitation_site.data_folder import DEMO_MARKER, data_folder, demo_kind
 
 

@@ -11,6 +11,6 @@ def command(destination: Path, url: str | None) -> None:
 
     It is checked against its published hash and class counts, and saved as DESTINATION (sanitation.csv).
     """
-    from recognition import sanitation
+    from recognition.learning import sanitation
 
     click.echo(sanitation.download(destination, url or sanitation.URL))

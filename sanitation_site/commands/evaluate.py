@@ -24,8 +24,8 @@ def command(dataset: Path, model_file: Path, as_json: bool, html: Path | None, o
 
     DATASET is one labelled file, or a folder with one file per person.
     """
-    from recognition.datasets import load_dataset
-    from recognition.evaluation import evaluate
+    from recognition.evaluation.scoring import evaluate
+    from recognition.learning.datasets import load_dataset
 
     model = read_model(model_file)
     with progress_bar("Scoring") as progress:

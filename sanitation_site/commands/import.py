@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from sanitation_site.commands._progress import progress_bar
 from sanitation_site.commands._reading import reading_options
 

@@ -3,7 +3,7 @@ from typing import TYPE_CHECKING
 
 import click
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from sanitation_site.commands._progress import progress_bar
 from sanitation_site.commands._reading import reading_options
 from sanitation_site.commands._tables import headline
@@ -22,8 +22,8 @@ def command(dataset: Path, output: Path, recipe: str, options: "ReadOptions") ->
 
     DATASET is one labelled file, or a folder with one file per person.
     """
-    from recognition.datasets import load_dataset
-    from recognition.training import train
+    from recognition.learning.datasets import load_dataset
+    from recognition.learning.training import train
 
     if not output.parent.is_dir():
         raise Refusal(f"There is no folder {output.parent} to write the model in.")

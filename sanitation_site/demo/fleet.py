@@ -8,7 +8,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from fleet.clock import DAY
+from core.clock import DAY
 from fleet.models import ApiToken, Assignment, Crew, Device, Hours, Membership, Roster, Site, Worker
 from rights import retention
 

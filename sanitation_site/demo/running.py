@@ -13,12 +13,12 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.db.models import Max
 
-from fleet.clock import midnight, to_second
+from core.clock import midnight, to_second
+from core.errors import Refusal
 from fleet.models import Assignment, Site
-from recognition.datasets import load_dataset
-from recognition.errors import Refusal
-from recognition.recording import LabelledRecording, Recording
-from recognition.training import train
+from recognition.learning.datasets import load_dataset
+from recognition.learning.training import train
+from recognition.signal.recording import LabelledRecording, Recording
 from registry import versions
 from registry.models import ModelVersion
 from sanitation_site.commands._progress import progress_bar

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from recognition.recording import MICROS, Label, LabelledRecording, Recording, even_times, to_mg
+from recognition.signal.recording import MICROS, Label, LabelledRecording, Recording, even_times, to_mg
 
 RATE = 25
 Script = list[tuple[str, int]]  # each bout's activity and seconds

@@ -10,10 +10,10 @@ from urllib.request import Request
 import numpy as np
 from django.utils import timezone
 
-from fleet.clock import from_second, to_second
+from core.clock import from_second, to_second
 from fleet.models import Device, Worker
 from fleet.plans import plan_between
-from recognition.recording import MICROS, Recording
+from recognition.signal.recording import MICROS, Recording
 from sanitation_site.demo import simulator
 from sanitation_site.services import direct
 from uploads.api.forms import TIMED_ROW

@@ -1,10 +1,10 @@
 import pytest
 
-from fleet.clock import DAY
+from core.clock import DAY
+from core.errors import Refusal
 from fleet.handover import hand_over
 from fleet.models import Assignment
 from fleet.moves import move
-from recognition.errors import Refusal
 from tests.factories import MONDAY, at, make_crew, make_worker
 from timelines.models import Day
 

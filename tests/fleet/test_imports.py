@@ -7,11 +7,11 @@ import pytest
 import xlsxwriter
 from django.db import transaction
 
+from core.errors import Refusal
 from fleet.imports import cells
 from fleet.imports.planning import plan_import
 from fleet.imports.table import read_table
 from fleet.models import Assignment, Device, Hours, LoginCode, Worker
-from recognition.errors import Refusal
 from tests.factories import MONDAY, at, make_crew, make_login, make_worker, record, work_off
 from timelines.models import Shift
 

@@ -3,7 +3,7 @@ from itertools import pairwise
 
 import pytest
 
-from fleet.clock import DAY
+from core.clock import DAY
 from fleet.moves import move
 from fleet.plans import plan_days, working_day
 from fleet.rostering import mark_absent, mark_present

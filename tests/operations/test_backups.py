@@ -9,8 +9,8 @@ import pytest
 from django.core.files.storage import default_storage
 from django.db import connection
 
+from core.errors import Refusal
 from fleet.models import Device
-from recognition.errors import Refusal
 from sanitation_site.backups import making, restoring
 from sanitation_site.backups.manifest import Manifest
 from sanitation_site.start import prepare_site

@@ -7,8 +7,8 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from fleet.clock import DAY, midnight, to_second
-from recognition.recording import MICROS, Recording, even_times
+from core.clock import DAY, midnight, to_second
+from recognition.signal.recording import MICROS, Recording, even_times
 from tests.factories import at, make_worker, record
 from timelines.models import Block
 from uploads import files, packing, samples

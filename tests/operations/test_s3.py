@@ -5,8 +5,8 @@ from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
-from fleet.clock import DAY
-from recognition.errors import Refusal
+from core.clock import DAY
+from core.errors import Refusal
 from sanitation_site import environment
 from sanitation_site.start import check_database_and_storage
 from tests.factories import at, make_worker, record, work_off

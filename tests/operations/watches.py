@@ -6,7 +6,7 @@ from functools import cache
 
 import requests
 
-from fleet.clock import from_micros, from_second
+from core.clock import from_micros, from_second
 from sanitation_site.demo import simulator
 from tests.sites import eventually
 

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 
-from recognition.calibration import fit_offset
-from recognition.recording import Recording, even_times, to_mg
+from recognition.signal.calibration import fit_offset
+from recognition.signal.recording import Recording, even_times, to_mg
 
 OFFSET = np.array([0.04, -0.07, 0.025])
 ALL_ROUND = np.random.default_rng(0).normal(size=(30, 3))

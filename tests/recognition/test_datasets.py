@@ -2,8 +2,8 @@ import gzip
 
 import pytest
 
-from recognition.datasets import load_dataset, train_and_test
-from recognition.errors import Refusal
+from core.errors import Refusal
+from recognition.learning.datasets import load_dataset, train_and_test
 
 
 def table(*people, labels=("walk", "sweep")):

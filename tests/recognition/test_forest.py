@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import xgboost
 
-from recognition.boosting import Job, grow
+from recognition.learning.boosting import Job, grow
 
 
 @pytest.mark.parametrize(

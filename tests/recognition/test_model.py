@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import pytest
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from recognition.model import LARGEST_BYTES, load_model
 from recognition.pipeline import recognise
 from tests.recognition.toys import model, perform

@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 from scipy.ndimage import convolve1d
 
-from recognition.changes import CONTRASTS, SPANS_S, contrasts
-from recognition.channels import CHANNELS, PAD_S, channels
-from recognition.detector import forward_backward
-from recognition.movement import NAMES, NOISE_G, PRODUCTS, describe
-from recognition.subwindows import pool, subwindows
+from recognition.default.changes import CONTRASTS, SPANS_S, contrasts
+from recognition.default.channels import CHANNELS, PAD_S, channels
+from recognition.default.detector import forward_backward
+from recognition.default.movement import NAMES, NOISE_G, PRODUCTS, describe
+from recognition.default.subwindows import pool, subwindows
 
 NOISE = np.random.default_rng(0).normal([[0.3], [-0.9], [0.1]], 0.4, (3, 500)).astype(np.float32)
 

@@ -2,8 +2,8 @@ from itertools import permutations
 
 import numpy as np
 
-from recognition.overlaps import merge
-from recognition.recording import MICROS, Recording, even_times
+from recognition.signal.overlaps import merge
+from recognition.signal.recording import MICROS, Recording, even_times
 
 
 def piece(start_s, seconds, value):

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from scipy import signal, stats
 
-from recognition.paper_features import NAMES, PER_AXIS, paper_features
+from recognition.paper.features import NAMES, PER_AXIS, paper_features
 
 NOISE = np.random.default_rng(0).normal([[0.3], [-0.9], [0]], 0.5, (3, 300))
 SIGNALS = {"noise": NOISE, "clipped": NOISE.clip(-1, 0.4), "constant": NOISE * 0 + 0.7, "zeros": NOISE * 0}

@@ -2,10 +2,10 @@ import numpy as np
 import pytest
 
 from recognition.bouts import BLOCK_S, MARGIN_S, NO_DATA, NOT_WORN, to_bouts
-from recognition.calibration import DAY_S
-from recognition.evaluation import evaluate
+from recognition.evaluation.scoring import evaluate
 from recognition.pipeline import recognise, recognise_block
-from recognition.recording import MICROS, Recording
+from recognition.signal.calibration import DAY_S
+from recognition.signal.recording import MICROS, Recording
 from tests.recognition import toys
 from tests.recognition.toys import SHIFT, START, joined, model, perform
 

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import signal
 
-from recognition.preprocessing import CUT_OFF_HZ, RATE, low_pass, stretches
-from recognition.recording import MICROS, Recording, even_times, to_mg
+from recognition.signal.preprocessing import CUT_OFF_HZ, RATE, low_pass, stretches
+from recognition.signal.recording import MICROS, Recording, even_times, to_mg
 
 
 def tone(hz, rate, seconds=20, start=0.0):

@@ -6,9 +6,9 @@ from threading import Thread
 import pytest
 from click.testing import CliRunner
 
-from recognition import sanitation
-from recognition.datasets import load_dataset
-from recognition.errors import Refusal
+from core.errors import Refusal
+from recognition.learning import sanitation
+from recognition.learning.datasets import load_dataset
 from sanitation_site.cli import main
 
 

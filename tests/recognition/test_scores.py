@@ -5,11 +5,11 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
+from core.spreadsheet import as_text
 from recognition.bouts import NO_DATA, blank_seconds
-from recognition.evaluation import evaluate
-from recognition.figures import figures
-from recognition.scores import Answers, report
-from recognition.spreadsheet import as_text
+from recognition.evaluation.figures import figures
+from recognition.evaluation.scores import Answers, report
+from recognition.evaluation.scoring import evaluate
 from tests.recognition.toys import SHIFT, START, model, perform
 
 

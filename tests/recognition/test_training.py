@@ -3,13 +3,13 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from recognition import examples
-from recognition.datasets import load_dataset
-from recognition.errors import Refusal
-from recognition.evaluation import evaluate
-from recognition.examples import Example, thinned
-from recognition.recording import Label
-from recognition.training import train
+from core.errors import Refusal
+from recognition.evaluation.scoring import evaluate
+from recognition.learning import examples
+from recognition.learning.datasets import load_dataset
+from recognition.learning.examples import Example, thinned
+from recognition.learning.training import train
+from recognition.signal.recording import Label
 from tests.recognition.toys import SHIFT, dataset, model, perform
 
 

@@ -4,8 +4,8 @@ from functools import cache
 
 import numpy as np
 
-from recognition.recording import MICROS, Label, LabelledRecording, Recording, to_mg
-from recognition.training import train
+from recognition.learning.training import train
+from recognition.signal.recording import MICROS, Label, LabelledRecording, Recording, to_mg
 
 START = 1_780_000_200  # a block begins here
 # The pose, the direction of the swing, and its frequency in Hz

@@ -1,7 +1,7 @@
 """A little of everything that a site stores, all of it simulated."""
 
-from fleet.clock import EPOCH
-from recognition.training import train
+from core.clock import EPOCH
+from recognition.learning.training import train
 from registry import versions
 from registry.models import Activity
 from rights import disputes

@@ -11,10 +11,10 @@ from django.core.files.storage import default_storage
 from django.db import connection
 from django.utils import timezone
 
-from fleet.clock import to_second
+from core.clock import to_second
+from core.errors import Refusal
 from fleet.models import Assignment, AuditEntry, Worker
 from recognition.bouts import NO_DATA
-from recognition.errors import Refusal
 from registry.models import Activity, ModelVersion
 from rights import deleting, disputes, erased_time, erasure, mentions
 from rights.models import Erasure

@@ -3,7 +3,7 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from fleet.clock import DAY
+from core.clock import DAY
 from fleet.models import Worker
 from registry.models import Activity
 from rights import disputes, expiry, retention

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.test import Client
 from django.urls import URLResolver, get_resolver
 
-from fleet.clock import DAY, EPOCH
+from core.clock import DAY, EPOCH
 from registry.models import Activity
 from rights import disputes
 from tests.factories import at, make_crew, make_login, make_roster, make_worker, record, work_off

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from recognition.bouts import NO_DATA, UNSURE, WAITING
 from recognition.pipeline import recognise
-from recognition.recording import MICROS, Recording, even_times
+from recognition.signal.recording import MICROS, Recording, even_times
 from registry import versions
 from sanitation_site.demo import simulator
 from tests.factories import at, make_worker, record, timeline, work_off

@@ -3,7 +3,7 @@ from datetime import date, timedelta
 import pytest
 from django.utils import timezone
 
-from fleet.clock import DAY
+from core.clock import DAY
 from fleet.handover import hand_over
 from fleet.models import Assignment, Hours, Membership
 from registry.activities import legend

@@ -6,7 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from django.core.files.storage import default_storage
 
-from recognition import sanitation
+from recognition.learning import sanitation
 from registry.models import Activity
 from tests.factories import make_worker
 from tests.training.helpers import import_now, labelled_csv, run_now

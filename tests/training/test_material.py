@@ -3,8 +3,8 @@ from collections import Counter
 import pytest
 from django.utils import timezone
 
-from fleet.clock import to_second
-from recognition.errors import Refusal
+from core.clock import to_second
+from core.errors import Refusal
 from tests.factories import at, make_crew, make_login, make_roster, make_worker, record, work_off
 from tests.training.helpers import activity, correct, label
 from training import tallies

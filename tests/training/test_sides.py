@@ -3,9 +3,9 @@ from dataclasses import replace
 
 import pytest
 
-import recognition.evaluation
-import recognition.training
-from fleet.clock import from_micros
+import recognition.evaluation.scoring
+import recognition.learning.training
+from core.clock import from_micros
 from registry import versions
 from registry.models import ModelVersion
 from sanitation_site.demo import simulator
@@ -57,7 +57,7 @@ def test_someone_whom_a_model_has_learnt_from_is_never_kept_out():
 def test_no_workers_data_is_ever_on_both_sides_of_an_evaluation(monkeypatch, model_file):
     """Through renamed files, a worker's own file, corrections, a release from checking, and two generations."""
     taught, judged = {}, []
-    real_evaluate, ready = recognition.evaluation.evaluate, versions._parse(model_file)
+    real_evaluate, ready = recognition.evaluation.scoring.evaluate, versions._parse(model_file)
 
     def train(dataset, *args, **kwargs):
         threshold = 0.61 + len(taught) / 100  # tells the models apart
@@ -68,8 +68,8 @@ def test_no_workers_data_is_ever_on_both_sides_of_an_evaluation(monkeypatch, mod
         judged.append((model.threshold, seconds_in(dataset)))
         return real_evaluate(dataset, model, *args)
 
-    monkeypatch.setattr(recognition.training, "train", train)
-    monkeypatch.setattr(recognition.evaluation, "evaluate", evaluate)
+    monkeypatch.setattr(recognition.learning.training, "train", train)
+    monkeypatch.setattr(recognition.evaluation.scoring, "evaluate", evaluate)
     import_now("a.csv", labelled_csv(1))
     labelled_worker(2)
     kept_out = labelled_worker(3)
@@ -121,7 +121,7 @@ def test_a_model_from_the_command_line_is_not_checked_on_the_files_that_it_may_h
 
 def test_a_model_trained_on_a_simulated_demo_is_marked_and_never_scored(settings, monkeypatch, model_file):
     settings.DEMO = "simulated"
-    monkeypatch.setattr(recognition.training, "train", lambda *args, **kwargs: versions._parse(model_file))
+    monkeypatch.setattr(recognition.learning.training, "train", lambda *args, **kwargs: versions._parse(model_file))
     for number in range(3):
         labelled_worker(number)
     version = train_now()

@@ -3,8 +3,8 @@ from dataclasses import replace
 import pytest
 from django.core.files.storage import default_storage
 
+from core.errors import Refusal
 from fleet.models import AuditEntry
-from recognition.errors import Refusal
 from registry import versions
 from tests.factories import at, make_login, make_worker, record, work_off
 from tests.training.helpers import activity, correct, import_now, labelled_csv, run_now

@@ -9,7 +9,7 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from fleet.models import ApiToken, Device
-from recognition.recording import MICROS
+from recognition.signal.recording import MICROS
 from sanitation_site.demo import simulator
 from tests.factories import at, make_login, make_worker, work_off
 from uploads import samples

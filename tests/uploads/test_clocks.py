@@ -3,8 +3,8 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from fleet.clock import EPOCH
-from recognition.errors import Refusal
+from core.clock import EPOCH
+from core.errors import Refusal
 from tests.factories import at, record, timeline, work_off
 from timelines.models import Block
 from uploads import clocks

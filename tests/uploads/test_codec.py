@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from recognition.recording import Recording
+from recognition.signal.recording import Recording
 from uploads import codec
 
 

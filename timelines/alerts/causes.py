@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from django.db.models import Q, QuerySet
 
-from fleet.clock import DAY, to_second
+from core.clock import DAY, to_second
 from fleet.models import Assignment, Site
 from recognition.bouts import NO_DATA, NOT_WORN, WAITING
 from registry.models import Activity

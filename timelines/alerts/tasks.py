@@ -1,6 +1,6 @@
 from django.utils import timezone
 
-from fleet.background import task
+from core.background import task
 from fleet.models import Site
 from timelines.alerts.checking import check_site
 from timelines.alerts.mail import email_new_alerts

@@ -3,7 +3,7 @@ from datetime import datetime, timedelta
 from django.db import models
 from django.urls import reverse
 
-from fleet.clock import to_second
+from core.clock import to_second
 from fleet.models import Crew, Site, Worker
 from recognition.bouts import NO_DATA, Bout
 from timelines import packing

@@ -4,7 +4,7 @@ from django.conf import settings
 from django.db import models
 from django.utils.translation import gettext_lazy as _
 
-from fleet.clock import DAY
+from core.clock import DAY
 from fleet.models import Crew, Site, Worker
 
 

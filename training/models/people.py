@@ -44,4 +44,4 @@ class LabelledFile(models.Model):
     imported = models.DateTimeField(default=timezone.now)
     digest = models.CharField(max_length=32, unique=True)  # of the samples alone
     samples = models.FileField()  # see uploads.codec
-    labels = models.JSONField()  # a recognition.recording.Label each
+    labels = models.JSONField()  # a recognition.signal.recording.Label each

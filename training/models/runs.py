@@ -34,7 +34,7 @@ class Run(Job):
 
 
 class Check(models.Model):
-    """What this site found of a version. Scores are a `recognition.scores.Report`, or None with too few people."""
+    """What this site found of a version. Scores are as `evaluate` gives them, or None with too few people."""
 
     version = models.OneToOneField(ModelVersion, models.CASCADE, related_name="checked")
     made = models.DateTimeField()

@@ -8,7 +8,7 @@ from rest_framework import exceptions, serializers
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 
 log = logging.getLogger(__name__)
 

@@ -12,11 +12,11 @@ from rest_framework import serializers
 from rest_framework.exceptions import UnsupportedMediaType
 from rest_framework.request import Request
 
-from fleet.clock import to_micros
-from recognition.errors import Refusal
+from core.clock import to_micros
+from core.errors import Refusal
 from recognition.formats import ReadOptions, check_gravity, read_bytes
 from recognition.formats.order import put_in_order
-from recognition.recording import LARGEST_MG, MG_PER_UNIT, MICROS, Recording, even_times, to_mg
+from recognition.signal.recording import LARGEST_MG, MG_PER_UNIT, MICROS, Recording, even_times, to_mg
 from uploads.api.bodies import MOST_SAMPLES, TOO_MANY_SAMPLES, parse_json, read_body
 from uploads.api.errors import TooLarge
 from uploads.samples import LAST_MICROS, check_times

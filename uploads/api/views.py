@@ -11,8 +11,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from core.errors import Refusal
 from fleet.models import Device
-from recognition.errors import Refusal
 from recognition.formats.sensor_logger import read_push
 from uploads import fragments, samples
 from uploads.api.auth import Bearer, DeviceKey, DeviceKeyOrQuery

@@ -7,13 +7,13 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from fleet.background import task
+from core.background import task
+from core.errors import Refusal
+from core.storage import local_copy
 from fleet.models import Device
-from recognition.errors import Refusal
 from recognition.formats import ReadOptions
 from uploads.imports.importing import import_file
 from uploads.models import FileImport
-from uploads.storage import local_copy
 
 LEASE = timedelta(minutes=3)
 TRIES = 3

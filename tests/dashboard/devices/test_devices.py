@@ -2,7 +2,7 @@ import json
 
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from fleet.clock import EPOCH
+from core.clock import EPOCH
 from fleet.keys import hash_key
 from fleet.models import Device
 from tests.factories import at, make_crew, make_login, make_worker, record, timeline, work_off

@@ -2,7 +2,7 @@ import pytest
 from django.utils import timezone
 from playwright.sync_api import expect
 
-from fleet.clock import to_second
+from core.clock import to_second
 from registry.activities import DEFAULTS, activities_named
 from tests.factories import at, make_crew, make_login, make_roster, make_worker, record, work_off
 from tests.sites import eventually

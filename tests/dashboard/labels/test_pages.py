@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
 
-from fleet.clock import to_second
+from core.clock import to_second
 from fleet.models import AuditEntry
 from recognition.bouts import UNSURE, Bout
 from registry.activities import activities_named, legend

@@ -3,9 +3,9 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 from django.utils import timezone
 
-from fleet.clock import to_second
+from core.clock import to_second
+from core.errors import Refusal
 from fleet.models import AuditEntry, Membership
-from recognition.errors import Refusal
 from registry.models import Activity
 from rights.models import Dispute
 from tests.factories import MONDAY, at, make_crew, make_login, make_roster, make_worker, record, work_off

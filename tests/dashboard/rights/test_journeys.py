@@ -1,6 +1,6 @@
 import zipfile
 
-from fleet.clock import to_second
+from core.clock import to_second
 from fleet.models import Worker
 from rights import erasure
 from rights.models import Retention

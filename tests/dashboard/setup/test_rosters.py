@@ -1,6 +1,6 @@
 import pytest
 
-from fleet.clock import DAY
+from core.clock import DAY
 from fleet.models import Roster
 from fleet.moves import move
 from tests.factories import MONDAY, at, make_crew, make_login, make_roster, make_worker, record, work_off

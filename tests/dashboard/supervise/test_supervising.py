@@ -4,7 +4,7 @@ import pytest
 from django.contrib.auth.models import User
 from django.utils import timezone
 
-from fleet.clock import to_second
+from core.clock import to_second
 from fleet.models import Membership
 from registry.models import ModelVersion
 from tests.factories import MONDAY, at, make_crew, make_login, make_roster, make_worker, record, work_off

@@ -4,7 +4,7 @@ from datetime import UTC, datetime
 import numpy as np
 import pytest
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from recognition.formats import limits
 from tests.recognition.formats.writers import (
     ACTIGRAPH,

@@ -8,7 +8,7 @@ import random
 import numpy as np
 import pytest
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from tests.recognition.formats.test_sensor_logger import wrist
 from tests.recognition.formats.test_tables import AS_SAVED
 from tests.recognition.formats.writers import WRITERS, gt3x_of, gt3x_records, swinging, written, zipped

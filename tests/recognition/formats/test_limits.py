@@ -7,7 +7,7 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from recognition.formats import ReadOptions, limits, read_bytes, read_file
 from tests.recognition.formats.writers import WRITERS, gt3x_of, swinging, written, zipped
 

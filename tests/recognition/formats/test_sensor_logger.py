@@ -2,7 +2,7 @@ import json
 
 import pytest
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from recognition.formats.sensor_logger import read_push
 from tests.recognition.formats.writers import START
 

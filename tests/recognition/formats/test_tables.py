@@ -6,9 +6,9 @@ import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
-from recognition.errors import Refusal
+from core.errors import Refusal
 from recognition.formats import ReadOptions, limits, read_bytes
-from recognition.recording import Label
+from recognition.signal.recording import Label
 from tests.recognition.formats.writers import START, swinging
 
 TIMES, MG = swinging(8, rate=25)

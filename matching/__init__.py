@@ -1,0 +1,1 @@
+"""Streets, positions and bouts in, swept stretches out."""

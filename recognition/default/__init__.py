@@ -1,0 +1,1 @@
+"""The default recipe: its features, its members and its change detector."""

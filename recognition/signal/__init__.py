@@ -1,0 +1,1 @@
+"""The signal path: samples in memory, joined, resampled, calibrated and filtered, and whether they were worn."""
