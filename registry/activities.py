@@ -3,10 +3,12 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+import numpy as np
 from django.utils.translation import gettext, gettext_noop
+from numpy.typing import NDArray
 
 from recognition.bouts import NO_DATA, NOT_WORN, STATE_NAMES, UNSURE, WAITING
-from registry.models import Activity
+from registry.models import Activity, merges
 
 # Okabe and Ito's colours, then Tol's: both sets were made for colour-blind readers. Greys are for non-activities.
 COLOURS = (
@@ -22,6 +24,8 @@ DEFAULTS = {
     "run": (gettext_noop("Running"), Activity.Kind.TRAVEL),
     "daily": (gettext_noop("Everyday activities"), Activity.Kind.OTHER),
 }
+STREET_SWEEPING = ("bweep", "sweep", "sweeping")  # new activities of these names count as sweeping a street
+# The title, colour and pattern of each kind of time without an activity.
 NON_ACTIVITIES = {
     UNSURE: (gettext_noop("Unsure"), "#6b7280", "x"),
     NOT_WORN: (gettext_noop("Not worn"), "#6b7280", "|"),
@@ -31,6 +35,8 @@ NON_ACTIVITIES = {
 
 
 class State(NamedTuple):
+    """An activity or a non-activity, as pages show it."""
+
     code: int  # an activity's id, or one of the negative codes in `recognition.bouts`
     name: str
     title: str
@@ -39,28 +45,65 @@ class State(NamedTuple):
     pattern: str = ""  # only non-activities have one; Plotly's sign for it
 
 
-def legend() -> dict[int, State]:
-    """By code, in the order that pages list them."""
-    activities = [
-        State(row.pk, row.name, gettext(row.title) if row.name in DEFAULTS else row.title, row.colour, row.kind)
-        for row in Activity.objects.all()
-    ]
-    others = [
-        State(code, STATE_NAMES[code], gettext(title), colour, pattern=pattern)
-        for code, (title, colour, pattern) in NON_ACTIVITIES.items()
-    ]
-    return {state.code: state for state in activities + others}
+class Legend(dict[int, State]):
+    """States by code. The code of a merged activity that is no longer listed gives the activity that it joined."""
+
+    def __init__(self, listed: Iterable[State], merged: dict[int, int]) -> None:
+        super().__init__((state.code, state) for state in listed)
+        self._merged = merged
+
+    def __missing__(self, code: int) -> State:
+        return self[self._merged[code]]
+
+
+def legend() -> Legend:
+    """Every state, in the order that pages list them."""
+    activities = list(Activity.objects.all())
+    states = [state_of(activity) for activity in activities if activity.listed]
+    for code, (title, colour, pattern) in NON_ACTIVITIES.items():
+        states.append(State(code, STATE_NAMES[code], gettext(title), colour, pattern=pattern))
+    any_merged = any(activity.merged_into_id for activity in activities)
+    return Legend(states, merges() if any_merged else {})
+
+
+def state_of(activity: Activity) -> State:
+    title = gettext(activity.title) if activity.name in DEFAULTS else activity.title
+    return State(activity.pk, activity.name, title, activity.colour, activity.kind)
+
+
+def current_activities() -> list[State]:
+    """The activities that can be chosen: all but the merged ones."""
+    return [state_of(activity) for activity in Activity.objects.filter(merged_into=None)]
+
+
+def current_names() -> dict[str, str]:
+    """For each activity's name, the name that it is read as: its own, unless it was merged."""
+    names = dict(Activity.objects.values_list("pk", "name"))
+    merged = merges()
+    return {name: names[merged.get(pk, pk)] for pk, name in names.items()}
+
+
+def apply_merges(codes: NDArray[np.integer]) -> None:
+    """Replace, in place, each merged activity's code by that of the activity that it joined."""
+    for merged, target in merges().items():
+        codes[codes == merged] = target
 
 
 def activities_named(names: Iterable[str]) -> list[Activity]:
-    """Adds any that are new. Those count as work until an admin says otherwise, so that none passes for a break."""
+    """The activities of these names, adding any that are new.
 
-    def named(name: str) -> Activity:
-        title, kind = DEFAULTS.get(name, (name.replace("_", " ").capitalize(), Activity.Kind.WORK))
-        details = {"title": title, "kind": kind, "colour": next_colour}
-        return Activity.objects.get_or_create(name=name, defaults=details)[0]
+    A new one counts as work until an admin says otherwise, so that none passes for a break.
+    """
+    activities = []
+    for name in names:
+        title, kind = DEFAULTS.get(name, (title_from_name(name), Activity.Kind.WORK))
+        details = {"title": title, "kind": kind, "colour": next_colour, "sweeps_street": name in STREET_SWEEPING}
+        activities.append(Activity.objects.get_or_create(name=name, defaults=details)[0])
+    return activities
 
-    return [named(name) for name in names]
+
+def title_from_name(name: str) -> str:
+    return name.replace("_", " ").capitalize()
 
 
 def next_colour() -> str:

@@ -6,7 +6,10 @@ from django.utils.translation import gettext_lazy as _
 
 
 class Activity(models.Model):
-    """Stored results hold its id, and models and the API its `name`. Only the `title` is for people."""
+    """Something that a worker does.
+
+    Stored results hold its id, and models and the API its `name`. Only the `title` is for people.
+    """
 
     class Kind(models.TextChoices):
         WORK = "work", _("Work")
@@ -18,6 +21,10 @@ class Activity(models.Model):
     title = models.CharField(_("title"), max_length=100)
     colour = models.CharField(_("colour"), max_length=7, validators=[RegexValidator(r"\A#[0-9a-fA-F]{6}\Z")])
     kind = models.CharField(_("kind"), max_length=10, choices=Kind, default=Kind.WORK)
+    sweeps_street = models.BooleanField(_("counts as sweeping a street"), default=False)
+    # Whatever holds a merged activity is read as the other one. Nothing stored changes, so a merge can be undone.
+    merged_into = models.ForeignKey("self", models.PROTECT, null=True, related_name="aliases")
+    listed = models.BooleanField(default=True)  # False once it is merged and no shift summary holds it
 
     class Meta:
         ordering = ["id"]
@@ -25,6 +32,18 @@ class Activity(models.Model):
 
     def __str__(self) -> str:
         return self.title
+
+
+def merges() -> dict[int, int]:
+    """For each merged activity's id, the id that it is read as."""
+    rows = Activity.objects.exclude(merged_into=None).values_list("pk", "merged_into")
+    direct = {merged: target for merged, target in rows if target}
+    final = {}
+    for merged, target in direct.items():
+        while target in direct:
+            target = direct[target]
+        final[merged] = target
+    return final
 
 
 class ModelVersion(models.Model):
@@ -52,3 +71,9 @@ class ModelVersion(models.Model):
 
     def get_absolute_url(self) -> str:
         return reverse("version", args=[self.pk])
+
+    def activity_ids(self) -> set[int]:
+        """The activities that timelines made by this model can show."""
+        merged = merges()
+        named = Activity.objects.filter(name__in=self.labels).values_list("pk", flat=True)
+        return {merged.get(pk, pk) for pk in named}

@@ -23,6 +23,7 @@ from registry.models import ModelVersion
 if TYPE_CHECKING:
     from recognition.model import Model
 
+# Sent inside the transaction that makes a version active.
 activated = Signal()
 
 
@@ -34,7 +35,7 @@ def register(name: str, data: bytes) -> ModelVersion:
 
 
 def draft(name: str, data: bytes) -> ModelVersion:
-    """The slow part of `register`, for a caller who saves the version in a transaction of its own."""
+    """Check and store a model file, and give its version unsaved, for a caller with a transaction of its own."""
     model = _parse(data)
     activities_named(model.labels)
     return ModelVersion(
@@ -63,6 +64,7 @@ def previous_version() -> ModelVersion | None:
 
 
 def load(version: ModelVersion) -> "Model":
+    """The version's model. The last two that were loaded stay in memory."""
     return _load(version.digest, version)
 
 
@@ -73,6 +75,7 @@ def _load(digest: str, version: ModelVersion) -> "Model":
 
 
 def stored_bytes(version: ModelVersion) -> bytes:
+    """The version's file, checked against its digest."""
     with suppress(FileNotFoundError), default_storage.open(str(version.file)) as file:
         data: bytes = file.read()
         if digest(data) == version.digest:
@@ -81,19 +84,23 @@ def stored_bytes(version: ModelVersion) -> bytes:
 
 
 def activate(version: ModelVersion, user: User | None = None, reason: str = "") -> None:
+    """Make this the version that recognises new samples, and add any of its activities that the site lacks."""
     if version.simulated and settings.DEMO != "simulated":
         raise Refusal(_("This model was trained on simulated data, so it cannot judge real work."))
     stored_bytes(version)
     with transaction.atomic():
         hold_versions()
         ModelVersion.objects.filter(active=True).update(active=False)
-        version.active, version.activated = True, timezone.now()
+        activities_named(version.labels)
+        version.active = True
+        version.activated = timezone.now()
         version.save(update_fields=["active", "activated"])
         AuditEntry.record(user, AuditEntry.Action.SWITCH, f"{version}: {reason}" if reason else str(version))
         activated.send(ModelVersion)
 
 
 def delete(version: ModelVersion) -> None:
+    """Delete a version that was never active, with its file."""
     with transaction.atomic():
         hold_versions()
         deleted = ModelVersion.objects.filter(pk=version.pk, activated=None).delete()[0]
@@ -103,7 +110,7 @@ def delete(version: ModelVersion) -> None:
 
 
 def hold_versions() -> None:
-    """Switches take turns until the end of the transaction. Recognition does not wait for them."""
+    """Lock the versions against other switches until the transaction ends. Recognition does not wait for this."""
     if transaction.get_connection().features.has_select_for_update:
         list(ModelVersion.objects.select_for_update(no_key=True).values_list("pk"))
 
