@@ -1,9 +1,17 @@
-"""How every package declares its Celery tasks."""
+"""Celery tasks: how one is declared, and how it is told that there is work."""
 
 from collections.abc import Callable
-from typing import Any, Literal, Protocol, cast
+from datetime import timedelta
+from functools import partial, wraps
+from typing import Any, Literal, Protocol
 
 from celery import shared_task
+from django.db import transaction
+from django.utils import timezone
+from django.utils.module_loading import import_string
+
+from core.clock import EPOCH
+from core.models import Wakeup
 
 
 class Task(Protocol):
@@ -12,10 +20,47 @@ class Task(Protocol):
     def delay(self) -> object: ...
 
 
+# Beat's next message ends the wait much sooner. This only keeps a site without beat going.
+PRESUMED_LOST = timedelta(minutes=5)
+
+
 def task(queue: Literal["recognition", "training", "chores"], every_s: int) -> Callable[[Callable[[], None]], Task]:
-    """A task takes no arguments: it finds its work in the database.
+    """Declare a task, in a module called `tasks`. It takes no arguments: it finds its work in the database.
 
     Beat sends it every so many seconds, so a lost message costs only time.
     """
-    own_options: dict[str, Any] = {"home_queue": queue, "every_s": every_s}
-    return cast(Callable[[Callable[[], None]], Task], shared_task(**own_options))
+
+    def declare(work: Callable[[], None]) -> Task:
+        @wraps(work)
+        def run() -> None:
+            note_arrival(f"{work.__module__}.{work.__name__}")
+            work()
+
+        own_options: dict[str, Any] = {"home_queue": queue, "every_s": every_s}
+        declared: Task = shared_task(**own_options)(run)
+        return declared
+
+    return declare
+
+
+def wake(task_name: str) -> None:
+    """Send the task of this dotted name after the commit, unless a message to it is on its way already.
+
+    If the broker is down this only logs, and beat sends the task later.
+    """
+    transaction.on_commit(partial(_send, import_string(task_name)), robust=True)
+
+
+def note_arrival(task_name: str) -> None:
+    state = {"sent": EPOCH, "arrived": timezone.now()}
+    if not Wakeup.objects.filter(task=task_name).update(**state):
+        Wakeup.objects.get_or_create(task=task_name, defaults=state)
+
+
+def _send(declared: Any) -> None:
+    now = timezone.now()
+    wakeup, _ = Wakeup.objects.get_or_create(task=declared.name, defaults={"sent": EPOCH})
+    on_its_way = wakeup.sent >= now - PRESUMED_LOST
+    # Of several processes that get this far, only one finds `sent` unchanged.
+    if not on_its_way and Wakeup.objects.filter(pk=wakeup.pk, sent=wakeup.sent).update(sent=now):
+        declared.apply_async(expires=PRESUMED_LOST.total_seconds())

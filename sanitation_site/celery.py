@@ -4,18 +4,10 @@ import os
 from typing import Any
 
 from celery import Celery
+from celery.signals import import_modules
 from django.conf import settings
 
-TASK_PACKAGES = [
-    "uploads",
-    "uploads.imports",
-    "timelines",
-    "timelines.alerts",
-    "training",
-    "rights",
-    "dashboard.reports",
-    "dashboard.operations",
-]
+from core.discovery import import_all
 
 
 def broker() -> dict[str, Any]:
@@ -48,4 +40,8 @@ app.conf.update(
     beat_scheduler="sanitation_site.beat:Scheduler",
     CELERY_DB_REUSE_MAX=1000,  # by default Celery connects to the database anew for every task
 )
-app.autodiscover_tasks(TASK_PACKAGES)
+
+
+@import_modules.connect
+def import_tasks(**_: Any) -> None:
+    import_all("tasks")

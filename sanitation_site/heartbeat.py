@@ -8,10 +8,11 @@ from threading import Thread
 from django.db import Error, connection
 from django.utils import timezone
 
-from dashboard.operations.status import HEARTBEAT_S
-from timelines.models.jobs import Heartbeat
+from core.models import Heartbeat
 
 log = logging.getLogger(__name__)
+
+HEARTBEAT_S = 10
 
 
 def start_heartbeat(process: str, alive_file: Path | None) -> None:

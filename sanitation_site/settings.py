@@ -38,6 +38,7 @@ INSTALLED_APPS = [
     "axes",
     "drf_spectacular",
     "drf_spectacular_sidecar",
+    "core",  # Broomline's own apps follow it; see core.discovery
     "fleet",
     "uploads",
     "registry",

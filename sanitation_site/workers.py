@@ -10,6 +10,7 @@ from django.db import close_old_connections
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 
+from core.outbox.courier import start_courier
 from sanitation_site.celery import app
 from sanitation_site.heartbeat import start_heartbeat
 
@@ -17,6 +18,8 @@ from sanitation_site.heartbeat import start_heartbeat
 def run_celery(name: str, alive_file: Path | None) -> None:
     if name == "recognition":
         connection_created.connect(_commit_without_waiting)
+    if name == "chores":
+        start_courier()
     start_heartbeat(name, alive_file)
     if name == "beat":
         app.start(["--quiet", "beat"])

@@ -6,11 +6,12 @@ import numpy as np
 from django.db import transaction
 
 from core.clock import to_second
+from core.errors import Outage, Refusal
+from core.jobs import attempt
 from recognition.bouts import BLOCK_S, MARGIN_S
 from registry import versions
 from registry.models import Activity, ModelVersion
 from timelines import packing, staleness
-from timelines.failures import failing
 from timelines.models import Block, Priority
 from uploads.models import Calibration
 from uploads.samples import device_samples, hold_device
@@ -25,7 +26,7 @@ def recognise_due_blocks() -> int:
         return 0
     blocks = Block.objects.defer("seconds").claim(BATCH)
     for stretch in _stretches(blocks):
-        with failing(stretch):
+        with attempt(stretch):
             _store(stretch, version, _recognise(stretch, version))
     return len(blocks)
 
@@ -45,7 +46,11 @@ def _stretches(blocks: list[Block]) -> Iterator[list[Block]]:
 def _recognise(stretch: list[Block], version: ModelVersion) -> list[bytes]:
     from recognition.pipeline import recognise_block  # heavy, and only workers need it
 
-    model, device_id = versions.load(version), stretch[0].device_id
+    try:
+        model = versions.load(version)
+    except Refusal as refusal:  # no fault of these blocks
+        raise Outage(str(refusal)) from refusal
+    device_id = stretch[0].device_id
     ids = dict(Activity.objects.values_list("name", "id"))
     activity_ids = np.array([ids[label] for label in model.labels])
     recording = device_samples(device_id, stretch[0].start - MARGIN_S, stretch[-1].start + BLOCK_S + MARGIN_S)

@@ -6,10 +6,10 @@ from django.db.models import QuerySet
 from django.dispatch import Signal
 
 from core.clock import DAY, from_second, midnight, to_second
+from core.jobs import attempt
 from fleet.plans import PlannedShift, plan_days
 from recognition.bouts import NO_DATA, NOT_WORN, to_bouts
 from timelines import packing
-from timelines.failures import failing
 from timelines.models import Day, Shift
 from timelines.seconds import Timeline, worker_timeline
 
@@ -26,7 +26,7 @@ def summarise_due_days(among: QuerySet[Day] | None = None) -> int:
     days = Day.objects.all() if among is None else Day.objects.filter(pk__in=among)
     claimed = days.select_related("worker__site").claim(BATCH)
     for day in claimed:
-        with failing([day]):
+        with attempt([day]):
             _summarise(day)
     return len(claimed)
 

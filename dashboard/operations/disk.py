@@ -6,14 +6,13 @@ from typing import NamedTuple
 
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.core.mail import send_mail
 from django.template.defaultfilters import filesizeformat
-from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from core import outbox
 from core.clock import DAY
-from timelines.models.jobs import DiskReading
+from core.models import DiskReading, Message
 
 WARN_BELOW_DAYS = 14
 WARN_BELOW_BYTES = 2**30
@@ -52,19 +51,15 @@ def disk() -> Disk:
 
 
 def take_reading() -> None:
-    """While the disk is low, admins get one email a day."""
-    state, now = disk(), timezone.now()
-    emailed = DiskReading.objects.filter(emailed=True, taken__gt=now - DAY)
+    """Note the free space. While it is low, admins get one email a day."""
+    state = disk()
+    now = timezone.now()
     DiskReading.objects.filter(taken__lt=now - REMEMBERED).delete()
-    reading = DiskReading.objects.create(free=state.free)
-    if state.warning and not emailed.exists() and (addresses := admin_addresses()):
-        advice = _("Add space, or keep raw samples for less time. On a full disk, watches cannot hand over samples.")
-        body = f"{state.warning}\n\n{advice}\n\n{settings.SITE_URL}{reverse('system')}\n"
-        send_mail(_("Broomline's disk is running out"), body, None, addresses)
-        reading.emailed = True
-        reading.save()
+    DiskReading.objects.create(free=state.free)
+    if state.warning and not Message.objects.filter(kind="disk", created__gt=now - DAY).exists():
+        outbox.send("disk", admin_recipients())
 
 
-def admin_addresses() -> list[str]:
-    admins = User.objects.filter(is_superuser=True, is_active=True).exclude(email="")
-    return list(admins.values_list("email", flat=True)) if settings.EMAIL_ENABLED else []
+def admin_recipients() -> list[outbox.Recipient]:
+    admins = User.objects.filter(is_superuser=True, is_active=True)
+    return [to for user in admins for to in outbox.by_email(user.email, settings.LANGUAGE_CODE, user.pk)]

@@ -3,15 +3,15 @@
 from datetime import datetime, timedelta
 from typing import Any, NamedTuple
 
-from django.db.models import Count, Min, Q
+from django.db.models import Count, Max, Min, Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
-from timelines.models import Block, Day, Priority, Wakeup
-from timelines.models.jobs import Heartbeat, Jobs
+from core.jobs import all_queues
+from core.models import Heartbeat, Jobs, Priority, Wakeup
+from timelines.models import Block, Day
 
-HEARTBEAT_S = 10
 SILENT_AFTER = timedelta(seconds=60)
 PARTS = {
     "recognition": (_("Recognition"), _("Turns samples into timelines and shift summaries")),
@@ -43,12 +43,12 @@ class Backlog(NamedTuple):
 
 
 def all_jobs() -> dict[str, Jobs[Any]]:
-    return {"block": Block.objects.all(), "day": Day.objects.all()}
+    return all_queues()
 
 
 def parts() -> list[Part]:
     seen: dict[str, datetime | None] = dict(Heartbeat.objects.values_list("process", "seen"))
-    seen["broker"] = Wakeup.objects.values_list("arrived", flat=True).first()
+    seen["broker"] = Wakeup.objects.aggregate(last=Max("arrived"))["last"]
     return [Part(name, *texts, seen.get(name)) for name, texts in PARTS.items()]
 
 
@@ -57,7 +57,7 @@ def backlog() -> list[Backlog]:
     for priority, title in PRIORITIES.items():
         blocks, days = (
             jobs.pending().filter(priority=priority).aggregate(count=Count("pk"), oldest=Min("due"))
-            for jobs in all_jobs().values()
+            for jobs in (Block.objects.all(), Day.objects.all())
         )
         oldest = min(blocks["oldest"] or now, days["oldest"] or now, now)
         rows.append(Backlog(priority, title, blocks["count"], days["count"], (now - oldest).total_seconds()))

@@ -15,7 +15,7 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 from core.clock import from_second
 from dashboard.access import PageRequest, admins
 from dashboard.operations import status
-from dashboard.operations.disk import FULL_BELOW_BYTES, admin_addresses, disk
+from dashboard.operations.disk import FULL_BELOW_BYTES, admin_recipients, disk
 from dashboard.operations.metrics import SiteMetrics
 from registry.versions import active_version
 from timelines.models import Block, Day
@@ -66,7 +66,7 @@ def system(request: PageRequest) -> HttpResponse:
         "set_aside": _newest_set_aside(),
         "disk": disk(),
         "email_enabled": settings.EMAIL_ENABLED,
-        "addresses": admin_addresses(),
+        "addresses": [recipient.address for recipient in admin_recipients()],
     }
     return render(request, "operations/system.html", context)
 

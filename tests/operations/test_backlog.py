@@ -8,12 +8,13 @@ from django.core.files.storage import default_storage
 from django.db import OperationalError
 from django.utils import timezone
 
+from core import tasks
+from core.models.jobs import TRIES
 from sanitation_site import beat
 from sanitation_site.celery import broker
 from tests.factories import at, make_worker, record, timeline, work_off
-from timelines import blocks, tasks
+from timelines import blocks
 from timelines.models import Block, Priority
-from timelines.models.jobs import TRIES
 
 pytestmark = pytest.mark.django_db
 

@@ -64,7 +64,7 @@ def make_stale(watch):
 @serve_only
 def test_lost_and_half_written_messages_cost_only_time(stack, watch):
     workers, broker = stack.processes("recognition"), stack.data / "broker"
-    stack.sql("UPDATE timelines_wakeup SET sent = '2999-01-01 00:00:00'")  # as if a message were on its way
+    stack.sql("UPDATE core_wakeup SET sent = '2999-01-01 00:00:00'")  # as if a message were on its way
     shutil.rmtree(broker, ignore_errors=True)
     broker.mkdir(exist_ok=True)
     (broker / "0_empty.recognition.msg").touch()
@@ -77,7 +77,7 @@ def test_lost_and_half_written_messages_cost_only_time(stack, watch):
 @compose_only
 def test_a_frozen_flushed_or_stopped_redis_holds_up_no_upload(stack, watch):
     def upload_while_a_wakeup_is_due(number):
-        stack.sql("UPDATE timelines_wakeup SET sent = '2020-01-01' RETURNING id")
+        stack.sql("UPDATE core_wakeup SET sent = '2020-01-01' RETURNING task")
         assert watch.post(number).ok
 
     workers = stack.processes("recognition")

@@ -6,11 +6,13 @@ import pytest
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
+from core import outbox
+from core.background import note_arrival
+from core.models import DiskReading, Heartbeat, Message
+from core.models.jobs import TRIES
 from dashboard.operations import disk, status
 from tests.factories import at, make_crew, make_login, make_worker, record
 from timelines.models import Block, Day
-from timelines.models.jobs import TRIES, DiskReading, Heartbeat
-from timelines.wakeup import message_arrived
 
 pytestmark = pytest.mark.django_db
 GB = 2**30
@@ -31,7 +33,7 @@ def troubled_site():
     first, second = Block.objects.order_by("start")
     Block.objects.filter(pk=first.pk).update(due=None, tries=TRIES, error="ValueError: The file <b> is cut short.")
     Block.objects.filter(pk=second.pk).update(due=now - timedelta(minutes=10))
-    message_arrived()
+    note_arrival("timelines.tasks.work_off")
     for process, minutes in [("recognition", 0), ("chores", 0), ("beat", 0), ("training", 30)]:
         Heartbeat.objects.create(process=process, seen=now - timedelta(minutes=minutes))
     DiskReading.objects.create(taken=now - timedelta(days=2), free=119 * GB)
@@ -81,9 +83,11 @@ def test_admins_get_one_email_a_day_while_the_disk_is_low(settings, mailoutbox, 
     assert not mailoutbox
     for _ in range(2):
         DiskReading.objects.update(taken=timezone.now() - timedelta(days=1))
+        Message.objects.update(created=timezone.now() - timedelta(days=1))
         usage.free -= 10 * GB
         disk.take_reading()
         disk.take_reading()
+        outbox.deliver_due()
     assert [email.to for email in mailoutbox] == [["admin@example.org"]] * 2
     assert "Days left at this pace: 9." in mailoutbox[0].body
 

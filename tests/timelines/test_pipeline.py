@@ -7,6 +7,7 @@ import pytest
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
+from core.models.jobs import TRIES
 from recognition.bouts import NO_DATA, UNSURE, WAITING
 from recognition.pipeline import recognise
 from recognition.signal.recording import MICROS, Recording, even_times
@@ -15,7 +16,6 @@ from sanitation_site.demo import simulator
 from tests.factories import at, make_worker, record, timeline, work_off
 from timelines import blocks
 from timelines.models import Block, Shift
-from timelines.models.jobs import TRIES
 from timelines.progress import upload_state
 from timelines.reading import readable_bouts
 from uploads import samples

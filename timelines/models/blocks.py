@@ -3,10 +3,10 @@ from typing import Self
 
 from django.db import models
 
+from core.models import Job, Jobs
 from fleet.models import Device
 from recognition.bouts import BLOCK_S
 from registry.models import ModelVersion
-from timelines.models.jobs import Job, Jobs
 
 LIVE_FOR = timedelta(minutes=30)
 

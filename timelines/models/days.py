@@ -4,10 +4,10 @@ from django.db import models
 from django.urls import reverse
 
 from core.clock import to_second
+from core.models import Job, Jobs
 from fleet.models import Crew, Site, Worker
 from recognition.bouts import NO_DATA, Bout
 from timelines import packing
-from timelines.models.jobs import Job, Jobs
 
 # A watch that sends every five minutes may miss one turn before its silence counts as "no data".
 TIME_TO_SEND = timedelta(minutes=10)

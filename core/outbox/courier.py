@@ -1,0 +1,64 @@
+"""Delivers the outbox from threads of its own, so that neither a long chore, the broker nor a dead server delays it."""
+
+import logging
+import time
+from threading import Thread
+
+from django.db import Error, connection
+
+from core.jobs import carry_out
+from core.models import Message
+from core.outbox.sending import EMAIL, deliver
+
+log = logging.getLogger(__name__)
+
+LOOK_EVERY_S = 0.2
+EMAILS_AT_ONCE = 4  # mail servers turn away a client that opens many connections
+OTHERS_AT_ONCE = 24  # each holds a connection to the database
+
+
+class Courier:
+    """Each address has at most one message under way, so one that hangs holds up only its own."""
+
+    def __init__(self) -> None:
+        self.under_way: dict[Thread, Message] = {}
+
+    def run(self) -> None:
+        while True:
+            try:
+                started = self.start_next()
+            except Error as error:
+                log.warning("The outbox cannot be read: %s", error)
+                connection.close()
+                started = False
+            if not started:
+                time.sleep(LOOK_EVERY_S)
+
+    def start_next(self) -> bool:
+        """Start delivering the most urgent message whose way is free, and say whether there was one."""
+        self.under_way = {thread: message for thread, message in self.under_way.items() if thread.is_alive()}
+        free = Message.objects.all()
+        for message in self.under_way.values():
+            free = free.exclude(transport=message.transport, address=message.address)
+        emails = sum(message.transport == EMAIL for message in self.under_way.values())
+        if emails >= EMAILS_AT_ONCE:
+            free = free.exclude(transport=EMAIL)
+        if len(self.under_way) - emails >= OTHERS_AT_ONCE:
+            free = free.filter(transport=EMAIL)
+        if not (claimed := free.claim(1)):
+            return False
+        thread = Thread(target=_deliver, args=claimed, daemon=True)
+        self.under_way[thread] = claimed[0]
+        thread.start()
+        return True
+
+
+def start_courier() -> None:
+    Thread(target=Courier().run, daemon=True).start()
+
+
+def _deliver(message: Message) -> None:
+    try:
+        carry_out(message, deliver)
+    finally:
+        connection.close()

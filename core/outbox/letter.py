@@ -1,0 +1,23 @@
+from collections.abc import Mapping, Sequence
+from typing import Any, NamedTuple
+
+
+class Attachment(NamedTuple):
+    name: str
+    content: bytes
+    media_type: str
+
+
+class Letter(NamedTuple):
+    """The words of a message, as plain text. Each transport uses the parts that it can carry."""
+
+    subject: str
+    body: str
+    attachments: Sequence[Attachment] = ()
+    link: str = ""  # the page that it is about, as a whole address
+    facts: Mapping[str, Any] = {}  # the same for programs, as JSON
+
+    @property
+    def subject_line(self) -> str:
+        """The subject on one line, whatever users typed into the names in it."""
+        return " ".join(self.subject.split())

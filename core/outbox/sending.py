@@ -1,0 +1,88 @@
+"""Putting messages into the outbox, and delivering them."""
+
+from collections.abc import Callable, Iterable
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+from django.conf import settings
+from django.utils import timezone, translation
+
+from core.discovery import import_all
+from core.jobs import work_through
+from core.models import Message, Priority
+from core.outbox.letter import Letter
+
+EMAIL = "email"
+HISTORY = timedelta(days=45)  # so that a monthly report's last outcome stays on its page
+
+Composer = Callable[[Message], Letter | None]
+Transport = Callable[[Message, Letter], None]
+_composers: dict[str, Composer] = {}
+_transports: dict[str, Transport] = {}
+
+
+class Recipient(NamedTuple):
+    transport: str
+    address: str
+    language: str
+    user_id: int | None = None
+
+
+def by_email(address: str, language: str, user_id: int | None = None) -> list[Recipient]:
+    """The recipient at this email address; or nobody, if there is no address or the site has no mail server."""
+    return [Recipient(EMAIL, address, language, user_id)] if address and settings.EMAIL_ENABLED else []
+
+
+def kind(name: str) -> Callable[[Composer], Composer]:
+    """Declare a kind of message, in a module called `letters`, by the function that writes its words.
+
+    That runs just before each try, in the recipient's language. It gives None if there is nothing to say any more.
+    """
+    return lambda composer: _composers.setdefault(name, composer)
+
+
+def transport(name: str) -> Callable[[Transport], Transport]:
+    """Declare a way to deliver, in a module called `transports`.
+
+    The function raises an Outage if a later try may succeed, and a Refusal if none can.
+    """
+    return lambda deliver: _transports.setdefault(name, deliver)
+
+
+def send(kind: str, recipients: Iterable[Recipient], *, topic: str = "", urgent: bool = False, **details: Any) -> None:
+    """Queue a message for each recipient, as part of the caller's transaction.
+
+    Whoever already has a message of this kind and topic gets no second one. `details` are ids, never names or secrets.
+    """
+    priority = Priority.LIVE if urgent else Priority.BACKLOG
+    messages = [
+        Message(kind=kind, topic=topic, details=details, priority=priority, **recipient._asdict())
+        for recipient in dict.fromkeys(recipients)
+    ]
+    Message.objects.bulk_create(messages, ignore_conflicts=True)
+
+
+def deliver(message: Message) -> None:
+    """Write a claimed message's words, and hand them to its transport."""
+    import_all("letters")
+    import_all("transports")
+    with translation.override(message.language):
+        if letter := _composers[message.kind](message):
+            _transports[message.transport](message, letter)
+            message.finish(sent=timezone.now())
+
+
+def deliver_due() -> int:
+    """Deliver the due messages one after another. A running site leaves that to `core.outbox.courier`."""
+    return work_through(Message.objects.all(), deliver)
+
+
+def trouble_with(transport: str) -> str:
+    """Why this transport's newest tried message is held up, or "" if it is not."""
+    tried = Message.objects.filter(transport=transport).exclude(sent=None, error="")
+    newest = tried.order_by("-created").first()
+    return newest.error if newest and newest.due else ""
+
+
+def clear_history() -> None:
+    Message.objects.filter(due=None, created__lt=timezone.now() - HISTORY).delete()
