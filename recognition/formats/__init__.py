@@ -6,7 +6,23 @@
 
 from recognition.formats.files import read_bytes, read_file, read_people
 from recognition.formats.gravity import check_gravity
-from recognition.formats.options import ReadOptions
+from recognition.formats.options import OptionNeeded, ReadOptions, naming_file
+from recognition.formats.order import put_in_order, spread_in_place
 from recognition.formats.reading import Reading
+from recognition.formats.sensor_logger import read_push
+from recognition.formats.table import PAPER_RATE_HZ
 
-__all__ = ["ReadOptions", "Reading", "check_gravity", "read_bytes", "read_file", "read_people"]
+__all__ = [
+    "PAPER_RATE_HZ",
+    "OptionNeeded",
+    "ReadOptions",
+    "Reading",
+    "check_gravity",
+    "naming_file",
+    "put_in_order",
+    "read_bytes",
+    "read_file",
+    "read_people",
+    "read_push",
+    "spread_in_place",
+]

@@ -10,7 +10,7 @@ from core.errors import Refusal
 from recognition.formats.gather import Samples, gather
 from recognition.formats.gravity import check_gravity, median_g
 from recognition.formats.labels import label_spans
-from recognition.formats.options import ReadOptions
+from recognition.formats.options import ReadOptions, zone_named
 from recognition.formats.order import put_in_order
 from recognition.formats.reading import EPOCH, Reading, Rows, micros
 from recognition.formats.signal import Clock, Signal, Times
@@ -62,7 +62,7 @@ def checked_time(time: int) -> int:
 def place(first: int, signal: Signal, options: ReadOptions) -> tuple[int, Clock, tzinfo]:
     """What to add to every time, the clock that they are then on, and the zone to show them in."""
     clock, shift = signal.clock, 0
-    zone: tzinfo | None = options.zone
+    zone: tzinfo | None = zone_named(options.timezone or options.site_timezone)
     if clock == "none" and options.start:
         clock = "utc" if options.start.tzinfo else "wall"
         shift = checked_time(micros(options.start)) - first
