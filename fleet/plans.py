@@ -1,14 +1,15 @@
-"""What the rosters ask of a worker on each day."""
+"""Who is where: each worker's crew on each day, and the shifts that the rosters ask of them."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from datetime import date, datetime, time, timedelta, tzinfo
 from typing import NamedTuple
 
-from django.db.models import Q
+from django.db.models import Min, Q, QuerySet
 
 from core.clock import DAY, dates, midnight, on_wall
-from fleet.models import Hours, Membership, Roster, Worker
+from fleet.models import Crew, Hours, Membership, Retraction, Roster, Site, Worker
 
 
 class PlannedShift(NamedTuple):
@@ -20,60 +21,148 @@ class PlannedShift(NamedTuple):
 
 @dataclass(frozen=True)
 class DayPlan:
-    """A worker's days divide time between them: a shift over midnight keeps its day open until it ends."""
+    """One date of one worker. The days divide time between them: a night shift keeps its day open until it ends."""
 
     date: date
     crew_id: int | None
-    roster: Roster | None
+    roster: Roster | None  # None if no roster holds, so that any wear is a shift
     start: datetime
     end: datetime
     shifts: list[PlannedShift]
+    lent_by_id: int | None = None  # the worker's own crew, if `crew_id` has borrowed them
+    left: bool = False  # then the roster is an empty one, so nothing that their watch records makes a shift
 
 
 def plan_days(worker: Worker, first: date, last: date, *, absences: bool = True) -> list[DayPlan]:
-    zone, eve = worker.site.zone, first - DAY
-    memberships = list(Membership.objects.filter(worker=worker).during(eve, last))
-    theirs = Q(worker=worker) | Q(crew__in=[membership.crew_id for membership in memberships])
-    rosters = list(Roster.objects.filter(theirs).during(eve, last).prefetch_related("hours"))
-    rosters = [roster for roster in rosters if absences or not roster.absent]
-    plans, start = [], midnight(eve, zone)
-    for day in dates(eve, last):
-        crew_id = next((membership.crew_id for membership in memberships if membership.covers(day)), None)
-        roster = in_force(rosters, crew_id, day)
-        shifts = (
-            _without_overlap([_on_day(hours, day, zone) for hours in hours_on(roster, day)], start) if roster else []
-        )
-        end = max([midnight(day + DAY, zone), *(shift.end for shift in shifts)])
-        plans.append(DayPlan(day, crew_id, roster, start, end, shifts))
-        start = end
-    return plans[1:]
+    """A plan for each date from `first` to `last`. Without `absences`, it is what was planned had they come."""
+    return plan_fleet([worker], first, last, absences=absences)[worker.pk]
+
+
+def plan_fleet(
+    workers: Collection[Worker], first: date, last: date, *, absences: bool = True
+) -> dict[int, list[DayPlan]]:
+    """`plan_days` by worker's id, in the same few queries however many there are. Select their `site` with them."""
+    eve = first - DAY  # its night shift decides when the first day starts
+    memberships: dict[int, list[Membership]] = {worker.pk: [] for worker in workers}
+    for membership in Membership.objects.filter(worker__in=memberships).during(eve, last):
+        memberships[membership.worker_id].append(membership)
+    crews = {worker_id: {row.crew_id for row in rows} for worker_id, rows in memberships.items()}
+
+    rosters = Roster.objects.filter(Q(worker__in=memberships) | Q(crew__in=set().union(*crews.values())))
+    of_worker: dict[int | None, list[Roster]] = defaultdict(list)
+    of_crew: dict[int | None, list[Roster]] = defaultdict(list)
+    for roster in rosters.during(eve, last).prefetch_related("hours"):
+        if absences or not roster.absent:
+            of_worker[roster.worker_id].append(roster)
+            of_crew[roster.crew_id].append(roster)
+
+    joined = _first_joined(memberships, eve)
+    plans = {}
+    for worker in workers:
+        theirs = of_worker[worker.pk] + [roster for crew_id in crews[worker.pk] for roster in of_crew[crew_id]]
+        days = _plan(dates(eve, last), worker.site.zone, memberships[worker.pk], theirs, joined.get(worker.pk))
+        plans[worker.pk] = days[1:]
+    return plans
 
 
 def plan_between(worker: Worker, start: datetime, end: datetime) -> list[DayPlan]:
+    """The plans of the days that hold any of this time."""
     plans = plan_days(worker, worker.site.date_of(start) - DAY, worker.site.date_of(end))
     return [plan for plan in plans if plan.start < end and plan.end > start]
 
 
 def working_day(worker: Worker, now: datetime) -> date:
-    """Yesterday, while its night shift lasts, whether or not the worker came."""
+    """What "today" means for the worker: yesterday while its night shift lasts, whether or not they came."""
     today = worker.site.date_of(now)
     [yesterday] = plan_days(worker, today - DAY, today - DAY, absences=False)
     return yesterday.date if now < yesterday.end else today
 
 
+def members_now(sites: Iterable[Site], now: datetime) -> QuerySet[Membership]:
+    """The membership of each worker's `working_day`: a move or a leaving waits for the night shift to end."""
+    sites_by_date: dict[date, list[Site]] = defaultdict(list)
+    for site in sites:
+        sites_by_date[site.date_of(now)].append(site)
+    members = Membership.objects.none()
+    for today, there in sites_by_date.items():
+        yesterday = today - DAY
+        in_sites = Membership.objects.filter(crew__in=Crew.objects.filter(site__in=there))
+        members |= in_sites.on(today)
+        ended = list(in_sites.filter(last_day=yesterday).select_related("worker__site"))
+        plans = plan_fleet([row.worker for row in ended], yesterday, yesterday, absences=False)
+        if on_night_shift := [row for row in ended if now < plans[row.worker_id][0].end]:
+            members = members.exclude(worker__in=[row.worker_id for row in on_night_shift])
+            members |= Membership.objects.filter(pk__in=[row.pk for row in on_night_shift])
+    return members
+
+
 def in_force(rosters: Iterable[Roster], crew_id: int | None, day: date) -> Roster | None:
-    """An absence beats all, and a worker's own roster the crew's; then the later start, the shorter, the newer."""
+    """The roster that decides the day, among a worker's own and their crew's.
 
-    def rank(roster: Roster) -> tuple[bool, bool, date, timedelta, int]:
-        shortness = day - (roster.last_day or date.max)
-        return roster.absent, roster.crew_id is None, roster.first_day, shortness, roster.pk
-
+    An absence beats all, and the worker's own roster beats the crew's. Among the rest, the later start wins, then
+    the shorter; but a holiday gives way only to hours that were set for days within it.
+    """
     valid = [roster for roster in rosters if roster.covers(day) and roster.crew_id in (None, crew_id)]
-    return max(valid, key=rank, default=None)
+    if len(valid) > 1:
+        valid = [roster for roster in valid if not any(_outlasts_holiday(roster, other) for other in valid)]
+    return max(valid, key=_rank, default=None)
+
+
+def _rank(roster: Roster) -> tuple[bool, bool, date, timedelta, int]:
+    shortness = roster.first_day - (roster.last_day or date.max)
+    return roster.absent, roster.crew_id is None, roster.first_day, shortness, roster.pk or 0
 
 
 def hours_on(roster: Roster, day: date) -> list[Hours]:
-    return [] if roster.absent else [hours for hours in roster.hours.all() if str(day.isoweekday()) in hours.weekdays]
+    return roster.hours_on(day)
+
+
+def _outlasts_holiday(roster: Roster, holiday: Roster) -> bool:
+    """Whether `holiday` is days off for the same crew or worker, which end before the roster's hours do."""
+    if roster.crew_id != holiday.crew_id or holiday.absent or holiday.last_day is None:
+        return False
+    return holiday.last_day < (roster.last_day or date.max) and bool(roster.week) and not holiday.week
+
+
+def _first_joined(memberships: dict[int, list[Membership]], eve: date) -> dict[int, date]:
+    """By worker's id, a day by which they had joined a crew, if ever. A later day without a crew means they left."""
+    joined = {worker_id: eve for worker_id, rows in memberships.items() if any(row.covers(eve) for row in rows)}
+    if others := memberships.keys() - joined.keys():
+        # Someone who left on their first day has only a retraction to show for it.
+        for rows in Membership.objects.all(), Retraction.objects.filter(device=None):
+            for worker_id, day in rows.filter(worker__in=others).values_list("worker").annotate(Min("first_day")):
+                joined[worker_id] = min(day, joined.get(worker_id, day))
+    return joined
+
+
+def _plan(
+    days: Iterable[date], zone: tzinfo, memberships: list[Membership], rosters: list[Roster], joined: date | None
+) -> list[DayPlan]:
+    plans: list[DayPlan] = []
+    for day in days:
+        membership = next((row for row in memberships if row.covers(day)), None)
+        crew_id = membership.crew_id if membership else None
+        lent_by_id = membership.lent_by_id if membership else None
+        left = membership is None and joined is not None and joined <= day
+        roster: Roster | None
+        if left:
+            roster = Roster(first_day=day, last_day=day)
+        elif lent_by_id:
+            roster = in_force(filter(_holds_when_borrowed, rosters), crew_id, day)
+        else:
+            roster = in_force(rosters, crew_id, day)
+        start = plans[-1].end if plans else midnight(day, zone)
+        wanted = [_on_day(hours, day, zone) for hours in roster.hours_on(day)] if roster else []
+        shifts = _without_overlap(wanted, free_from=start)
+        end = max([midnight(day + DAY, zone), *(shift.end for shift in shifts)])
+        plans.append(DayPlan(day, crew_id, roster, start, end, shifts, lent_by_id, left))
+    return plans
+
+
+def _holds_when_borrowed(roster: Roster) -> bool:
+    """A borrowed worker keeps the borrowing crew's hours, unless they are absent or have hours for that very day."""
+    for_one_day = roster.first_day == roster.last_day and bool(roster.week)
+    return roster.crew_id is not None or roster.absent or for_one_day
 
 
 def _on_day(hours: Hours, day: date, zone: tzinfo) -> PlannedShift:
@@ -88,18 +177,20 @@ def _on_day(hours: Hours, day: date, zone: tzinfo) -> PlannedShift:
 
 
 def _without_overlap(shifts: list[PlannedShift], free_from: datetime) -> list[PlannedShift]:
-    """No second may count twice, whatever was typed into the roster."""
+    """The shifts in order, each cut to start after the one before, so that no second counts twice."""
     kept = []
-    for shift in sorted(shifts, key=lambda shift: shift[:2]):
-        if shift.end > max(shift.start, free_from):
-            kept.append(_with_break_inside(shift._replace(start=max(shift.start, free_from))))
+    for shift in sorted(shifts, key=lambda shift: (shift.start, shift.end)):
+        start = max(shift.start, free_from)
+        if start < shift.end:
+            kept.append(_with_break_inside(shift._replace(start=start)))
             free_from = shift.end
     return kept
 
 
 def _with_break_inside(shift: PlannedShift) -> PlannedShift:
     if shift.break_start and shift.break_end:
-        start, end = max(shift.break_start, shift.start), min(shift.break_end, shift.end)
-        if start < end:
-            return PlannedShift(shift.start, shift.end, start, end)
+        break_start = max(shift.break_start, shift.start)
+        break_end = min(shift.break_end, shift.end)
+        if break_start < break_end:
+            return PlannedShift(shift.start, shift.end, break_start, break_end)
     return PlannedShift(shift.start, shift.end)

@@ -49,6 +49,7 @@ def after_save(instance: Model, raw: bool, **_: Any) -> None:
 def _changed_parts(old: Model, new: Model) -> list[Model]:
     """Ending an assignment or a membership leaves the years before its end alone."""
     changed = {field.name for field in old._meta.fields if field.value_from_object(old) != field.value_from_object(new)}
+    changed.discard("changed_at")
     match old, new:
         case Assignment() as before, Assignment() as after if changed == {"end"}:
             start, *later = sorted(filter(None, [before.end, after.end]))

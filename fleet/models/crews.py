@@ -1,9 +1,11 @@
+"""Sites, their crews and workers, and who is in which crew on which day."""
+
+import re
 from datetime import date, datetime
 from functools import cache
 from zoneinfo import ZoneInfo, available_timezones
 
 from django.conf import settings
-from django.core.exceptions import ValidationError
 from django.core.validators import RegexValidator
 from django.db import models
 from django.urls import reverse
@@ -11,7 +13,8 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 
-from fleet.models.periods import Dated, DatedRows
+from fleet.models.names import SortKeyField
+from fleet.models.periods import Dated, DatedRows, Stamped, plausible_day
 
 
 @cache
@@ -19,12 +22,21 @@ def time_zones() -> list[tuple[str, str]]:
     return [(name, name) for name in sorted(available_timezones())]
 
 
-class Site(models.Model):
+class Site(Stamped):
+    """A depot or a town. Its clock dates all its workers' days."""
+
     name = models.CharField(_("name"), max_length=100, unique=True)
     time_zone = models.CharField(_("time zone"), max_length=64, choices=time_zones)
+    managers = models.ManyToManyField(
+        settings.AUTH_USER_MODEL, related_name="managed_sites", blank=True, verbose_name=_("managers")
+    )
+    inspectors = models.ManyToManyField(
+        settings.AUTH_USER_MODEL, related_name="inspected_sites", blank=True, verbose_name=_("inspectors")
+    )
+    sort_key = SortKeyField(sources=["name"])
 
     class Meta:
-        ordering = ["name"]
+        ordering = ["sort_key", "name"]
 
     def __str__(self) -> str:
         return self.name
@@ -40,22 +52,25 @@ class Site(models.Model):
         return moment.astimezone(self.zone).date()
 
 
-class Crew(models.Model):
+class Crew(Stamped):
+    """Workers with the same supervisors."""
+
     site = models.ForeignKey(Site, models.PROTECT, related_name="crews", verbose_name=_("site"))
     name = models.CharField(_("name"), max_length=100)
     supervisors = models.ManyToManyField(
         settings.AUTH_USER_MODEL, related_name="crews", blank=True, verbose_name=_("supervisors")
     )
+    sort_key = SortKeyField(sources=["name"])
 
     class Meta:
-        ordering = ["name"]
+        ordering = ["sort_key", "name"]
         constraints = [models.UniqueConstraint(fields=["site", "name"], name="crew_name_in_site")]
 
     def __str__(self) -> str:
         return self.name
 
 
-class Worker(models.Model):
+class Worker(Stamped):
     site = models.ForeignKey(Site, models.PROTECT, related_name="workers", verbose_name=_("site"))
     staff_number = models.CharField(
         _("staff number"),
@@ -65,12 +80,24 @@ class Worker(models.Model):
         validators=[RegexValidator(r"\A\w[\w.-]*\Z", _("Use letters, digits, dots and dashes."))],
     )
     name = models.CharField(pgettext_lazy("of a person", "name"), max_length=200)
+    phone = models.CharField(
+        _("phone"),
+        max_length=30,
+        blank=True,
+        default="",
+        validators=[
+            RegexValidator(
+                r"\A\(?\+?(?:[ ()./-]*[0-9]){3,}\)?\Z", _("Write one phone number, such as +44 20 7946 0123.")
+            )
+        ],
+    )
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="worker")
     enrolled = models.DateTimeField(default=timezone.now, editable=False)
+    sort_key = SortKeyField(sources=["name", "staff_number"])
 
     class Meta:
-        ordering = ["name", "staff_number"]
-        indexes = [models.Index(fields=["name", "staff_number"])]
+        ordering = ["sort_key", "staff_number"]
+        indexes = [models.Index(fields=["name", "staff_number"]), models.Index(fields=["sort_key", "staff_number"])]
 
     def __str__(self) -> str:
         return self.name
@@ -78,19 +105,39 @@ class Worker(models.Model):
     def get_absolute_url(self) -> str:
         return reverse("worker", args=[self.staff_number])
 
+    @property
+    def phone_link(self) -> str:
+        """The address that makes a phone call the worker, or "" without a number."""
+        # In "+44 (0)20 ...", the zero is dialled only in place of the country's code.
+        number = self.phone.replace("(0)", "") if "+" in self.phone else self.phone
+        return "tel:" + re.sub(r"[^+0-9]", "", number) if number else ""
+
 
 class Membership(Dated):
+    """The crew that a worker is in on these days. A worker's memberships never overlap."""
+
     worker = models.ForeignKey(Worker, models.CASCADE, related_name="memberships", verbose_name=_("worker"))
     crew = models.ForeignKey(Crew, models.PROTECT, related_name="memberships", verbose_name=_("crew"))
+    # The worker's own crew, on days when `crew` has only borrowed them. It follows from their covers.
+    lent_by = models.ForeignKey(Crew, models.PROTECT, null=True, editable=False, related_name="lendings")
 
     objects = DatedRows.as_manager()
 
     def __str__(self) -> str:
         return f"{self.worker}: {self.crew}"
 
-    def clean(self) -> None:
-        super().clean()
-        if self.worker_id and self.first_day:
-            others = Membership.objects.filter(worker=self.worker_id).exclude(pk=self.pk)
-            if other := others.during(self.first_day, self.last_day).first():
-                raise ValidationError(_("The worker is in crew %(crew)s on those days."), params={"crew": other.crew})
+    @property
+    def own_crew(self) -> Crew:
+        return self.lent_by or self.crew
+
+
+class Cover(Stamped):
+    """A worker fills in for one day, in their own crew or in one that borrows them."""
+
+    worker = models.ForeignKey(Worker, models.CASCADE, related_name="covers", db_index=False)
+    date = models.DateField(_("date"), validators=[plausible_day], db_index=True)
+    crew = models.ForeignKey(Crew, models.PROTECT, related_name="covers")
+    instead_of = models.ForeignKey(Worker, models.SET_NULL, null=True, blank=True, related_name="covered_by")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["worker", "date"], name="one_cover_per_day")]

@@ -1,4 +1,7 @@
-from typing import Any
+"""Watches and trackers, and who has which."""
+
+from datetime import datetime
+from typing import Any, Self
 
 from django.core.exceptions import ValidationError
 from django.db import models
@@ -7,20 +10,28 @@ from django.utils.translation import gettext_lazy as _
 
 from fleet.keys import hash_key, new_key
 from fleet.models.crews import Worker
-from fleet.models.periods import TimedRows
+from fleet.models.names import SortKeyField
+from fleet.models.periods import Stamped, TimedRows
 
 
-class Device(models.Model):
+class Device(Stamped):
+    """A watch or a logger, which sends samples and perhaps positions; or a tracker, which sends only positions."""
+
     serial = models.CharField(_("serial number"), max_length=100, unique=True)
     kind = models.CharField(_("kind"), max_length=100, blank=True, help_text=_("Make and model"))
+    is_tracker = models.BooleanField(
+        _("tracker"), default=False, help_text=_("It sends positions only, and is carried beside a watch.")
+    )
     key_hash = models.CharField(max_length=64, unique=True, null=True, editable=False)  # noqa: DJ001  # None: no key
     last_contact = models.DateTimeField(_("last contact"), null=True, editable=False)
     battery = models.PositiveSmallIntegerField(_("battery"), null=True, editable=False)  # per cent
     clock_error_s = models.FloatField(_("clock error"), null=True, editable=False)  # above 0: the watch is ahead
     allowance_used_until = models.DateTimeField(null=True, editable=False)  # see uploads.api.contact
+    sort_key = SortKeyField(sources=["serial"])
 
     class Meta:
-        ordering = ["serial"]
+        ordering = ["sort_key", "serial"]
+        indexes = [models.Index(fields=["sort_key", "serial"])]
 
     def __str__(self) -> str:
         return self.serial
@@ -37,18 +48,35 @@ class Device(models.Model):
         self.save(update_fields=["key_hash"])
 
 
-class Assignment(models.Model):
-    """A device's samples are a worker's from `start` up to `end`."""
+class Assignments(TimedRows["Assignment"]):
+    def of_watches(self) -> Self:
+        return self.filter(device__is_tracker=False)
+
+    def of_trackers(self) -> Self:
+        return self.filter(device__is_tracker=True)
+
+
+class Assignment(Stamped):
+    """What a device sends is a worker's from `start` up to `end`, both in whole seconds.
+
+    A device has one worker at a time, and a worker at most one watch and one tracker.
+    """
 
     device = models.ForeignKey(Device, models.PROTECT, related_name="assignments", verbose_name=_("watch"))
     worker = models.ForeignKey(Worker, models.CASCADE, related_name="assignments", verbose_name=_("worker"))
     start = models.DateTimeField(_("start"))
     end = models.DateTimeField(_("end"), null=True, blank=True)
 
-    objects = TimedRows.as_manager()
+    objects = Assignments.as_manager()
 
     def __str__(self) -> str:
         return f"{self.worker}: {self.device}"
+
+    def overlaps(self, start: datetime, end: datetime | None) -> bool:
+        return (self.end is None or start < self.end) and (end is None or self.start < end)
+
+    def covers(self, moment: datetime) -> bool:
+        return self.start <= moment and self.overlaps(moment, None)
 
     def save(self, *args: Any, **kwargs: Any) -> None:
         # Timelines know only whole seconds.

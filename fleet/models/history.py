@@ -1,0 +1,61 @@
+"""What `fleet.changes` remembers of the changes that it has made."""
+
+from typing import Any
+
+from django.conf import settings
+from django.db import models
+from django.utils import timezone
+
+from fleet.models.crews import Crew, Worker
+from fleet.models.devices import Device
+
+
+class Revision(models.Model):
+    """One row, which counts the changes to the fleet. Locking it makes them take turns."""
+
+    number = models.PositiveBigIntegerField(default=0)
+    at = models.DateTimeField(default=timezone.now)  # no stored row's `changed_at` is later
+
+
+class Rewrite(models.Model):
+    """A change that reached into the past, kept so that it can be undone."""
+
+    at = models.DateTimeField(default=timezone.now, db_index=True)
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")
+    actions = models.JSONField(default=list)  # as the log names them
+    undone = models.BooleanField(default=False)
+
+
+class RewrittenRow(models.Model):
+    """A row's values before and after a rewrite. None means that the row did not exist."""
+
+    rewrite = models.ForeignKey(Rewrite, models.CASCADE, related_name="rows")
+    worker = models.ForeignKey(Worker, models.CASCADE, null=True, related_name="+")
+    crew = models.ForeignKey(Crew, models.CASCADE, null=True, related_name="+")
+    table = models.CharField(max_length=20)
+    row_id = models.BigIntegerField()
+    before: "models.JSONField[Any, Any]" = models.JSONField(null=True)
+    after: "models.JSONField[Any, Any]" = models.JSONField(null=True)
+
+
+class Retraction(models.Model):
+    """A crew or a watch that a worker was recorded to have, until a correction took all of that time away.
+
+    It keeps an old spreadsheet from bringing the mistake back.
+    """
+
+    worker = models.ForeignKey(Worker, models.CASCADE, related_name="retractions")
+    crew = models.ForeignKey(Crew, models.SET_NULL, null=True, related_name="+")
+    device = models.ForeignKey(Device, models.CASCADE, null=True, related_name="+")  # None if it was a crew
+    first_day = models.DateField()
+
+
+class Deletion(models.Model):
+    """Tells systems that copy the fleet that a row is gone. It holds nothing but the row's id."""
+
+    table = models.CharField(max_length=20)
+    row_id = models.BigIntegerField()
+    at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["table", "row_id"], name="one_deletion_per_row")]
