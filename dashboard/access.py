@@ -14,7 +14,14 @@ from django.utils import timezone
 from django.utils.http import url_has_allowed_host_and_scheme
 
 from core.errors import Refusal
-from fleet.access import Role, roles_of, supervised_sites, supervised_workers, visible_records, visible_workers
+from fleet.access import (
+    Permission,
+    inspected_sites,
+    permissions_of,
+    supervised_workers,
+    visible_records,
+    visible_workers,
+)
 from fleet.models import Site, Worker
 from timelines.models import Shift
 
@@ -23,17 +30,26 @@ View = TypeVar("View", bound=Callable[..., HttpResponseBase])
 
 class PageRequest(HttpRequest):
     user: User
-    roles: set[Role]
 
 
-def allow(*roles: Role) -> Callable[[View], View]:
-    """These roles may enter or, if none is named, any login. A POST's Refusal becomes a message on the sending page."""
+def permissions(request: HttpRequest) -> set[Permission]:
+    """What the request's login may do, looked up once for each request."""
+    if "permissions" not in vars(request):
+        user = getattr(request, "user", None)
+        vars(request)["permissions"] = permissions_of(user) if user and user.is_authenticated else set()
+    return cast(set[Permission], vars(request)["permissions"])
+
+
+def allow(permission: Permission | None) -> Callable[[View], View]:
+    """A decorator that lets in the logins with this permission or, given None, any login.
+
+    Times show in the zone of the login's site. A POST's Refusal becomes a message on the page that sent it.
+    """
 
     def gate(view: View) -> View:
         @wraps(view)
         def gated(request: PageRequest, *args: Any, **kwargs: Any) -> HttpResponseBase:
-            request.roles = roles_of(request.user)
-            if roles and request.roles.isdisjoint(roles):
+            if permission and permission not in permissions(request):
                 raise PermissionDenied
             if site := home_site(request.user):
                 timezone.activate(site.zone)
@@ -45,21 +61,25 @@ def allow(*roles: Role) -> Callable[[View], View]:
                 messages.error(request, str(refusal))
                 return go_back(request)
 
+        vars(gated)["permission"] = permission  # so that a tab can hide from those who could not open it
         return cast(View, gated)
 
     return gate
 
 
-admins = allow(Role.ADMIN)
-supervisors = allow(Role.ADMIN, Role.SUPERVISOR)
-everyone = allow()
+# Each also lets in the roles above it.
+admins = allow(Permission.ADMINISTER)
+managers = allow(Permission.MANAGE)
+supervisors = allow(Permission.SUPERVISE)
+inspectors = allow(Permission.INSPECT)
+everyone = allow(None)
 
 
 def home_site(user: User) -> Site | None:
     """Its time zone serves pages that are not about one site."""
     if hasattr(user, "worker"):
         return user.worker.site
-    return supervised_sites(user).order_by("pk").first()
+    return inspected_sites(user).order_by("pk").first()
 
 
 def find_worker(user: User, staff_number: str) -> Worker:

@@ -3,6 +3,8 @@ from collections.abc import Callable
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.utils import timezone
 
+from dashboard.access import permissions
+from fleet.access import Permission
 from recognition.formats.limits import MAX_BYTES
 
 Handler = Callable[[HttpRequest], HttpResponse]
@@ -30,6 +32,6 @@ def page_defaults(get_response: Handler) -> Handler:
 
 
 def _too_large(request: HttpRequest) -> bool:
-    """Django would write any upload to disk before a view could refuse it. Only admins send files."""
+    """Django would write any upload to disk before a view could refuse it. Only admins and managers send files."""
     size = int(request.META.get("CONTENT_LENGTH") or 0)
-    return size > 2**20 and (size > MAX_BYTES or not request.user.is_superuser)
+    return size > 2**20 and (size > MAX_BYTES or Permission.MANAGE not in permissions(request))

@@ -1,36 +1,58 @@
-from typing import Any
+"""The main navigation, and what else every template can use."""
+
+from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.http import HttpRequest
+from django.urls import reverse
+from django.utils.functional import SimpleLazyObject
 from django.utils.translation import gettext_lazy as _
+from django_stubs_ext import StrOrPromise
 
-from fleet.access import Role, roles_of
+from dashboard.access import permissions
+from fleet.access import Permission
 
-ADMINS, SUPERVISORS = {Role.ADMIN}, {Role.ADMIN, Role.SUPERVISOR}
-# The first path is the link; the tab is also current on the others.
-TABS = [
-    (_("Fleet"), SUPERVISORS, ("/", "/workers/", "/shifts/", "/crews/")),
-    (_("Alerts"), SUPERVISORS, ("/alerts/",)),
-    (_("Disputes"), SUPERVISORS, ("/disputes/",)),
-    (_("Reports"), SUPERVISORS, ("/reports/",)),
-    (_("Watches"), SUPERVISORS, ("/devices/",)),
-    (_("Labels"), SUPERVISORS, ("/labels/",)),
-    (_("Models"), ADMINS, ("/models/",)),
-    (_("Set-up"), SUPERVISORS, ("/setup/",)),
-    (_("Privacy"), ADMINS, ("/privacy/",)),
-    (_("System"), ADMINS, ("/system/",)),
-    (_("My record"), {Role.WORKER}, ("/me/",)),
+
+class Destination(NamedTuple):
+    title: StrOrPromise
+    url_name: str
+    permission: Permission
+    other_sections: tuple[str, ...] = ()  # the first parts of other paths that belong to it
+
+
+DESTINATIONS = [
+    Destination(_("Fleet"), "fleet", Permission.SUPERVISE, ("workers", "shifts", "crews")),
+    Destination(_("Alerts"), "alerts", Permission.SUPERVISE),
+    Destination(_("Disputes"), "disputes", Permission.SUPERVISE),
+    Destination(_("Reports"), "reports", Permission.SUPERVISE),
+    Destination(_("Watches"), "devices", Permission.SUPERVISE),
+    Destination(_("Labels"), "labels", Permission.SUPERVISE),
+    Destination(_("Models"), "models", Permission.ADMINISTER),
+    Destination(_("Set-up"), "setup", Permission.SUPERVISE),
+    Destination(_("Privacy"), "privacy", Permission.ADMINISTER),
+    Destination(_("System"), "system", Permission.ADMINISTER),
+    Destination(_("My record"), "me", Permission.READ_OWN_RECORD),
 ]
 
 
 def page_frame(request: HttpRequest) -> dict[str, Any]:
-    def tabs() -> list[dict[str, Any]]:
-        user, section = getattr(request, "user", None), f"/{request.path.split('/')[1]}/".replace("//", "/")
-        roles = getattr(request, "roles", None) or (roles_of(user) if user and user.is_authenticated else set())
-        return [
-            {"title": title, "path": paths[0], "current": section in paths}
-            for title, allowed, paths in TABS
-            if allowed & roles
-        ]
+    """The context processor. A template asks for a permission with `{% if may.manage %}`."""
+    return {
+        "destinations": lambda: _destinations(request),
+        "may": SimpleLazyObject(lambda: dict.fromkeys(permissions(request), True)),
+        "demo": settings.DEMO,
+    }
 
-    return {"tabs": tabs, "demo": settings.DEMO}
+
+def _destinations(request: HttpRequest) -> list[dict[str, Any]]:
+    links = []
+    for destination in DESTINATIONS:
+        if destination.permission in permissions(request):
+            path = reverse(destination.url_name)
+            current = _section(request.path) in (_section(path), *destination.other_sections)
+            links.append({"title": destination.title, "path": path, "current": current})
+    return links
+
+
+def _section(path: str) -> str:
+    return path.split("/")[1]

@@ -29,7 +29,6 @@ SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https") if _https else Non
 SECURE_REDIRECT_EXEMPT = [r"^health/$"]
 
 INSTALLED_APPS = [
-    "django.contrib.admin",
     "django.contrib.auth",
     "django.contrib.contenttypes",
     "django.contrib.messages",
@@ -98,7 +97,7 @@ LEASE_S = environment.seconds("BROOMLINE_LEASE_S", 30)
 METRICS_TOKEN = environment.text("BROOMLINE_METRICS_TOKEN")
 
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
-LOGIN_REDIRECT_URL = "/"
+LOGIN_REDIRECT_URL = "fleet"
 AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{rule}Validator"}
@@ -119,7 +118,7 @@ DEFAULT_FROM_EMAIL = environment.text("BROOMLINE_FROM_EMAIL") or f"broomline@{_a
 TIME_ZONE = "UTC"
 LANGUAGE_CODE = "en"
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
-LOCALE_PATHS = [PACKAGE.parent / "dashboard" / "locale"]  # so that its words come before those of Django's admin
+LOCALE_PATHS = [PACKAGE.parent / "dashboard" / "locale"]  # so that its words come before those of libraries
 FORMAT_MODULE_PATH = "dashboard.formats"
 
 REST_FRAMEWORK = {

@@ -11,6 +11,8 @@ from django.urls import reverse
 from django.utils.crypto import constant_time_compare, salted_hmac
 from django.utils.translation import gettext as _
 
+from fleet.access import admin_logins, set_admin
+
 
 def welcome_link() -> str | None:
     token = _token()
@@ -21,14 +23,16 @@ def welcome_link() -> str | None:
 def welcome(request: HttpRequest, token: str) -> HttpResponse:
     if not constant_time_compare(token, _token()):
         raise Http404
-    form = UserCreationForm[User](request.POST or None, instance=User(is_staff=True, is_superuser=True))
+    admin = User()
+    set_admin(admin, True)
+    form = UserCreationForm[User](request.POST or None, instance=admin)
     if form.is_valid():
         login(request, form.save(), "django.contrib.auth.backends.ModelBackend")
-        return redirect("/setup/")
+        return redirect("setup")
     return render(request, "form.html", {"form": form, "title": _("Create the first admin"), "submit": _("Create")})
 
 
 def _token() -> str:
-    if User.objects.filter(is_superuser=True).exists():
+    if admin_logins().exists():
         return ""
     return salted_hmac("first admin", "", algorithm="sha256").hexdigest()[:32]

@@ -43,7 +43,7 @@ def use_code(request: HttpRequest) -> HttpResponse:
             form = CodeForm(code.user, request.POST)  # the password must not resemble this user's name
             if form.is_valid() and codes.delete()[0]:
                 login(request, form.save(), BACKEND)
-                return redirect("/")
+                return redirect("fleet")
         else:
             user_login_failed.send(__name__, credentials=credentials, request=request)
             form.add_error("code", _("The username or the code is wrong, or the code is used up or too old."))

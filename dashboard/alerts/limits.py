@@ -1,6 +1,5 @@
 from django.conf import settings
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db import transaction
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -9,6 +8,7 @@ from django.views.decorators.http import require_POST
 
 from dashboard.access import PageRequest, admins, supervisors
 from dashboard.alerts.forms import HotDayForm, LimitsForm, are_valid
+from dashboard.lists import page_of
 from fleet.access import supervised_sites
 from fleet.models import Site
 from timelines.alerts.limits import limits_of
@@ -17,7 +17,7 @@ from timelines.models.alerts import HotDay
 
 @supervisors
 def all_limits(request: PageRequest) -> HttpResponse:
-    page = Paginator(supervised_sites(request.user), 4).get_page(request.GET.get("page"))
+    page = page_of(request, supervised_sites(request.user), 4)
     sites = [(site, list(zip(*_both_sets(site, None), strict=True))) for site in page]
     return render(request, "alerts/limits.html", {"page": page, "sites": sites, "email": settings.EMAIL_ENABLED})
 
@@ -31,7 +31,7 @@ def edit_limits(request: PageRequest, pk: int) -> HttpResponse:
             usual.save()
             hot.save()
         messages.success(request, _("The limits are saved. They apply within a minute."))
-        return redirect("alert_limits")
+        return redirect("alert-limits")
     return render(request, "alerts/edit_limits.html", {"site": site, "rows": list(zip(usual, hot, strict=True))})
 
 
@@ -41,9 +41,9 @@ def hot_days(request: PageRequest) -> HttpResponse:
     form = HotDayForm(request.POST if request.method == "POST" else None, sites)
     if form.is_valid():
         HotDay.objects.get_or_create(**form.cleaned_data)
-        return redirect("hot_days")
+        return redirect("hot-days")
     marked = HotDay.objects.filter(site__in=sites).select_related("site").order_by("-date", "pk")
-    page = Paginator(marked, 30).get_page(request.GET.get("page"))
+    page = page_of(request, marked, 30)
     return render(request, "alerts/hot_days.html", {"form": form, "page": page})
 
 
@@ -51,7 +51,7 @@ def hot_days(request: PageRequest) -> HttpResponse:
 @require_POST
 def unmark_hot_day(request: PageRequest, pk: int) -> HttpResponse:
     get_object_or_404(HotDay, pk=pk, site__in=supervised_sites(request.user)).delete()
-    return redirect("hot_days")
+    return redirect("hot-days")
 
 
 def _both_sets(site: Site, posted: PageRequest | None) -> list[LimitsForm]:

@@ -1,11 +1,11 @@
-from django.core.paginator import Paginator
 from django.db.models import Case, F, When
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.views.decorators.http import require_POST
 
 from dashboard.access import PageRequest, go_back, supervisors
-from dashboard.supervise.asking import log_view
+from dashboard.audit import log_view
+from dashboard.lists import page_of
 from fleet.access import supervised_records
 from timelines.models.alerts import Alert, Alerts
 
@@ -33,7 +33,7 @@ def acknowledge(request: PageRequest, pk: int) -> HttpResponse:
 
 def _listing(request: PageRequest, alerts: Alerts) -> HttpResponse:
     theirs = alerts.filter(supervised_records(request.user)).prefetch_related("worker__site", "crew")
-    page = Paginator(theirs, PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, theirs, PAGE)
     if page:
         log_view(request, crews={alert.crew_id for alert in page if alert.crew_id})
     return render(request, "alerts/list.html", {"page": page})

@@ -12,7 +12,7 @@ from core.clock import EPOCH, midnight
 from core.errors import Refusal
 from dashboard.access import find_worker
 from dashboard.api.auth import user_of
-from fleet.models import AuditEntry
+from dashboard.audit import log_view
 from recognition.bouts import NO_DATA, WAITING
 from registry.activities import legend
 from rights import retention
@@ -72,5 +72,5 @@ class TimelineView(APIView):
             }
             for bout in readable_bouts(user, worker, start, max(start, end))
         ]
-        AuditEntry.record(user, AuditEntry.Action.VIEW, request.get_full_path(), worker=worker)
+        log_view(request, worker=worker)
         return Response({"bouts": bouts})

@@ -8,7 +8,8 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from dashboard.api.auth import TokenAuthentication
+from dashboard.api.auth import TokenAuthentication, user_of
+from fleet.access import managed_devices
 from fleet.models import Device
 from timelines.progress import upload_state
 from uploads.api.auth import DeviceKey
@@ -40,8 +41,11 @@ class UploadStateView(APIView):
     @extend_schema(
         summary="An upload's state, for its device or an admin", responses={200: UploadState, "4XX": Problem}
     )
-    def get(self, request: Request, id: int) -> Response:
-        uploads = Upload.objects.all() if request.user.is_superuser else Upload.objects.none()
-        upload = get_object_or_404(request.auth.uploads if isinstance(request.auth, Device) else uploads, pk=id)
+    def get(self, request: Request, pk: int) -> Response:
+        if isinstance(request.auth, Device):
+            uploads = request.auth.uploads.all()
+        else:
+            uploads = Upload.objects.filter(device__in=managed_devices(user_of(request)))
+        upload = get_object_or_404(uploads, pk=pk)
         state, reason = upload_state(upload)
         return Response(UploadState(vars(upload) | {"state": state, "reason": reason}).data)

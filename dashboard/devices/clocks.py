@@ -1,26 +1,26 @@
 from datetime import timedelta
 
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 
 from dashboard.access import PageRequest, admins
 from dashboard.devices.forms import OffsetForm
+from dashboard.lists import page_of
 from uploads import clocks
 from uploads.models import WatchSession
 
 
 @admins
 def wrong_clocks(request: PageRequest) -> HttpResponse:
-    page = Paginator(clocks.sessions_with_bad_clock().order_by("-last"), 50).get_page(request.GET.get("page"))
+    page = page_of(request, clocks.sessions_with_bad_clock().order_by("-last"))
     return render(request, "devices/clocks.html", {"title": _("Wrong clocks"), "page": page})
 
 
 @admins
-def correct_clock(request: PageRequest, id: int) -> HttpResponse:
-    session = get_object_or_404(WatchSession, pk=id)
+def correct_clock(request: PageRequest, pk: int) -> HttpResponse:
+    session = get_object_or_404(WatchSession, pk=pk)
     first = get_object_or_404(session.uploads.filter(clocks.AFFECTED).order_by("start")[:1])
     likely = clocks.likely_offset_s(session)
     form = OffsetForm(request.POST or None, initial={"offset_s": likely})

@@ -11,12 +11,12 @@ from uploads.models import FileImport
 
 
 @admins
-def import_file(request: PageRequest, id: int) -> HttpResponse:
-    device = get_object_or_404(Device, pk=id)
+def import_file(request: PageRequest, pk: int) -> HttpResponse:
+    device = get_object_or_404(Device, pk=pk)
     form = FileForm(request.POST or None, request.FILES or None)
     if form.is_valid():
         queue(device, form.cleaned_data["file"], form.options())
-        return redirect("device-import", id)
+        return redirect("device-import", pk)
     imports = device.imports.order_by("-pk")[:20]
     context = {
         "title": _("Import a file from %(watch)s") % {"watch": device},

@@ -5,7 +5,6 @@ import json
 import segno
 from django.conf import settings
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db import transaction
 from django.db.models import Prefetch, Q
 from django.http import HttpResponse
@@ -15,9 +14,11 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from core.search import matching
 from dashboard.access import PageRequest, admins, supervisors
 from dashboard.devices.forms import DeviceForm, EnrolForm
-from fleet.access import supervised_records
+from dashboard.lists import page_of, search_text
+from fleet.access import Permission, managed_devices, may, supervised_records
 from fleet.handover import hand_over
 from fleet.models import Assignment, Device, Membership
 from uploads import clocks, unassigned
@@ -26,30 +27,27 @@ from uploads import clocks, unassigned
 @supervisors
 def watch_list(request: PageRequest) -> HttpResponse:
     worn = Assignment.objects.at(timezone.now())
-    devices = Device.objects.all()
-    if not request.user.is_superuser:
-        members = Membership.objects.on(timezone.localdate()).filter(supervised_records(request.user))
-        devices = devices.filter(pk__in=worn.filter(worker__in=members.values("worker")).values("device"))
-    if text := request.GET.get("q", "").strip():
-        wearers = worn.filter(Q(worker__name__icontains=text) | Q(worker__staff_number__icontains=text))
-        devices = devices.filter(Q(serial__icontains=text) | Q(pk__in=wearers.values("device")))
+    members = Membership.objects.on(timezone.localdate()).filter(supervised_records(request.user))
+    worn_by_members = worn.filter(worker__in=members.values("worker")).values("device")
+    devices = Device.objects.filter(Q(pk__in=managed_devices(request.user)) | Q(pk__in=worn_by_members))
+    if text := search_text(request):
+        wearers = worn.filter(matching(text, "worker__name", "worker__staff_number"))
+        devices = devices.filter(matching(text, "serial") | Q(pk__in=wearers.values("device")))
     devices = devices.prefetch_related(Prefetch("assignments", worn.select_related("worker"), to_attr="worn"))
-    page = Paginator(devices, 50).get_page(request.GET.get("page"))
-    context: dict[str, object] = {"title": _("Watches"), "page": page, "text": text}
-    if request.user.is_superuser:
+    page = page_of(request, devices)
+    context: dict[str, object] = {"title": _("Watches"), "page": page}
+    if may(request.user, Permission.ADMINISTER):
         context |= {"unassigned": unassigned.gaps(), "wrong_clocks": clocks.sessions_with_bad_clock().exists()}
     return render(request, "devices/list.html", context)
 
 
 @admins
-def watch(request: PageRequest, id: int) -> HttpResponse:
-    device = get_object_or_404(Device, pk=id)
+def watch(request: PageRequest, pk: int) -> HttpResponse:
+    device = get_object_or_404(Device, pk=pk)
     context = {
         "title": device.serial,
         "device": device,
-        "page": Paginator(device.assignments.select_related("worker").order_by("-start"), 20).get_page(
-            request.GET.get("page")
-        ),
+        "page": page_of(request, device.assignments.select_related("worker").order_by("-start"), 20),
         "uploads": device.uploads.select_related("session").order_by("-end")[:10],
         "corrected": device.sessions.exclude(clock_offset_s=None).order_by("-pk")[:10],
         "calibration": device.calibrations.order_by("start").last(),
@@ -70,8 +68,8 @@ def enrol(request: PageRequest) -> HttpResponse:
 
 
 @admins
-def edit(request: PageRequest, id: int) -> HttpResponse:
-    form = DeviceForm(request.POST or None, instance=get_object_or_404(Device, pk=id))
+def edit(request: PageRequest, pk: int) -> HttpResponse:
+    form = DeviceForm(request.POST or None, instance=get_object_or_404(Device, pk=pk))
     if not form.is_valid():
         return render(request, "form.html", {"title": _("Edit the watch"), "form": form})
     return redirect("device", form.save().pk)
@@ -79,16 +77,16 @@ def edit(request: PageRequest, id: int) -> HttpResponse:
 
 @admins
 @require_POST
-def rotate_key(request: PageRequest, id: int) -> HttpResponse:
-    return _show_new_key(request, get_object_or_404(Device, pk=id))
+def rotate_key(request: PageRequest, pk: int) -> HttpResponse:
+    return _show_new_key(request, get_object_or_404(Device, pk=pk))
 
 
 @admins
 @require_POST
-def revoke_key(request: PageRequest, id: int) -> HttpResponse:
-    get_object_or_404(Device, pk=id).revoke_key()
+def revoke_key(request: PageRequest, pk: int) -> HttpResponse:
+    get_object_or_404(Device, pk=pk).revoke_key()
     messages.success(request, _("The key no longer works. What the watch sent is kept."))
-    return redirect("device", id)
+    return redirect("device", pk)
 
 
 def _show_new_key(request: PageRequest, device: Device) -> HttpResponse:

@@ -1,7 +1,5 @@
 """Finding something to label."""
 
-from django.core.paginator import Paginator
-from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -9,8 +7,9 @@ from django.utils.translation import gettext as _
 
 from core.clock import from_second
 from dashboard.access import PageRequest, find_member, supervisors
+from dashboard.audit import log_view
+from dashboard.lists import page_of, searched
 from fleet.access import supervised_records, supervised_workers
-from fleet.models import AuditEntry
 from registry.activities import legend
 from timelines.models import Shift
 from training import review, tallies
@@ -18,10 +17,11 @@ from training import review, tallies
 
 @supervisors
 def start(request: PageRequest) -> HttpResponse:
-    search, states, doubts = request.GET.get("q", "").strip(), legend(), review.least_sure(request.user)
-    workers = supervised_workers(request.user).filter(Q(name__icontains=search) | Q(staff_number__icontains=search))
+    states = legend()
+    doubts = review.least_sure(request.user)
+    workers = searched(request, supervised_workers(request.user), "name", "staff_number")
     if crews := {shift.day.crew_id for shift, bout in doubts if shift.day.crew_id}:
-        AuditEntry.record(request.user, AuditEntry.Action.VIEW, "Stretches to review", crews=crews)
+        log_view(request, crews=crews, detail="Stretches to review")
     rows = [
         {
             "shift": shift,
@@ -34,8 +34,7 @@ def start(request: PageRequest) -> HttpResponse:
     ]
     context = {
         "title": _("Labels"),
-        "search": search,
-        "page": Paginator(workers, 10).get_page(request.GET.get("page")),
+        "page": page_of(request, workers, 10),
         "doubts": rows,
         "short": [each.state for each in tallies.stock() if each.short_s],
     }
@@ -47,7 +46,7 @@ def shifts_of(request: PageRequest, staff_number: str) -> HttpResponse:
     worker = find_member(request.user, staff_number)
     theirs = Shift.objects.filter(supervised_records(request.user, "day__"), day__worker=worker)
     shifts = theirs.select_related("day").exclude(last_data=None).defer("packed_bouts")
-    AuditEntry.record(request.user, AuditEntry.Action.VIEW, "Shifts to label", worker=worker)
-    page = Paginator(shifts.order_by("-start"), 20).get_page(request.GET.get("page"))
+    log_view(request, worker=worker, detail="Shifts to label")
+    page = page_of(request, shifts.order_by("-start"), 20)
     rows = [(shift, sum(shift.recorded.values())) for shift in page]
     return render(request, "labels/worker.html", {"title": worker.name, "worker": worker, "page": page, "rows": rows})

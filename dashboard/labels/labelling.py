@@ -14,8 +14,8 @@ from django.views.decorators.http import require_POST
 from core.clock import from_second, to_second
 from core.errors import Refusal
 from dashboard.access import PageRequest, find_member, find_shift, supervisors
+from dashboard.audit import log_view
 from fleet.access import supervised_records
-from fleet.models import AuditEntry
 from recognition.signal.recording import MICROS, Recording
 from registry.activities import legend
 from timelines.reading import readable_bouts, readable_samples, readable_spans
@@ -32,7 +32,7 @@ def label_shift(request: PageRequest, pk: int) -> HttpResponse:
     shift, states = find_shift(request.user, pk, supervised_records), legend()
     worker, start = shift.day.worker, to_second(shift.start)
     end = max(to_second(shift.so_far(timezone.now())), start + 1)
-    AuditEntry.record(request.user, AuditEntry.Action.VIEW, f"Labelling the shift of {shift.day.date}", worker=worker)
+    log_view(request, worker=worker, detail=f"Labelling the shift of {shift.day.date}")
     data = {
         "start": start,
         "end": end,
@@ -61,7 +61,7 @@ def signal(request: PageRequest, pk: int) -> HttpResponse:
 @supervisors
 def walk(request: PageRequest, staff_number: str) -> HttpResponse:
     worker, now = find_member(request.user, staff_number), timezone.now()
-    AuditEntry.record(request.user, AuditEntry.Action.VIEW, "Labelling while walking beside them", worker=worker)
+    log_view(request, worker=worker, detail="Labelling while walking beside them")
     context = {
         "title": _("Walk beside"),
         "worker": worker,

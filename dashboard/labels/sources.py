@@ -6,7 +6,6 @@ from uuid import uuid4
 from django import forms
 from django.contrib import messages
 from django.core.files.storage import default_storage
-from django.core.paginator import Paginator
 from django.db.models import Exists, OuterRef, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -15,6 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from dashboard.access import PageRequest, admins
+from dashboard.lists import page_of
 from dashboard.versions.runs import shown_runs
 from recognition.signal.recording import MG_PER_UNIT
 from registry.activities import legend
@@ -55,7 +55,7 @@ class ImportForm(forms.Form):
 def training_data(request: PageRequest) -> HttpResponse:
     has_labels = Exists(Tally.objects.filter(person=OuterRef("pk"))) | Q(missing_s__gt=0)
     people = Person.objects.filter(has_labels).select_related("worker").order_by("-changed", "pk")
-    page = Paginator(people.prefetch_related("tallies"), 20).get_page(request.GET.get("page"))
+    page = page_of(request, people.prefetch_related("tallies"), 20)
     with_files = set(LabelledFile.objects.filter(person__in=list(page)).values_list("person", flat=True))
     states, runs = legend(), shown_runs(Run.Kind.IMPORT, Run.Kind.DOWNLOAD)
     context = {
@@ -92,7 +92,7 @@ def import_files(request: PageRequest) -> HttpResponse:
     for file in form.cleaned_data["files"]:
         stored = default_storage.save(f"incoming/{uuid4().hex}", file)
         running.start(Run.Kind.IMPORT, file.name, file=stored, options=options)
-    return redirect("training_data")
+    return redirect("training-data")
 
 
 @admins
@@ -100,7 +100,7 @@ def import_files(request: PageRequest) -> HttpResponse:
 def add_public(request: PageRequest) -> HttpResponse:
     if not Run.objects.pending().filter(kind=Run.Kind.DOWNLOAD).exists():
         running.start(Run.Kind.DOWNLOAD, str(_("The public dataset")))
-    return redirect("training_data")
+    return redirect("training-data")
 
 
 @admins
@@ -108,11 +108,11 @@ def add_public(request: PageRequest) -> HttpResponse:
 def remove_files(request: PageRequest, pk: int) -> HttpResponse:
     files.remove_files(get_object_or_404(Person, pk=pk))
     messages.success(request, _("The files were removed. Models that learnt from them stay as they are."))
-    return redirect("training_data")
+    return redirect("training-data")
 
 
 @admins
 @require_POST
 def release(request: PageRequest, pk: int) -> HttpResponse:
     sides.release(get_object_or_404(Person, pk=pk))
-    return redirect("training_data")
+    return redirect("training-data")

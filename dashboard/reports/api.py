@@ -16,10 +16,11 @@ from rest_framework.views import APIView
 from core.errors import Refusal
 from dashboard.access import find_worker, home_site
 from dashboard.api.auth import user_of
+from dashboard.audit import log_view
 from dashboard.reports import wording
 from dashboard.reports.api_shapes import ReportOut, ShiftsOut, WorkersOut
 from dashboard.reports.forms import DatesForm, ReportForm
-from fleet.access import Role, roles_of, visible_records, visible_workers
+from fleet.access import Permission, may, visible_records, visible_workers
 from fleet.models import AuditEntry, Crew, Membership, Site
 from registry.activities import State, legend
 from registry.models import ModelVersion
@@ -60,7 +61,7 @@ class ReportView(APIView):
     )
     def get(self, request: Request) -> Response:
         user, pages = user_of(request), Pages()
-        if roles_of(user).isdisjoint({Role.ADMIN, Role.SUPERVISOR}):
+        if not may(user, Permission.SUPERVISE):
             raise PermissionDenied("Reports are for admins and supervisors.")
         if site := home_site(user):
             timezone.activate(site.zone)
@@ -121,7 +122,7 @@ class ShiftsView(APIView):
             )
         versions = ModelVersion.objects.filter(pk__in={pk for shift in shifts for pk in shift.version_ids})
         simulated = settings.DEMO == "simulated" or versions.filter(simulated=True).exists()
-        AuditEntry.record(user, AuditEntry.Action.VIEW, request.get_full_path(), worker=worker)
+        log_view(request, worker=worker)
         return Response({"simulated": simulated} | pages.get_paginated_response(results).data)
 
 

@@ -1,11 +1,10 @@
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from datetime import date
 from functools import wraps
 from itertools import groupby
 from operator import itemgetter
-from typing import Any, cast
+from typing import Any
 
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -16,12 +15,13 @@ from django.views.decorators.http import require_safe
 
 from core.clock import DAY
 from dashboard.access import PageRequest, supervisors
+from dashboard.lists import page_of
 from dashboard.reports import files, wording
 from dashboard.reports.forms import ReportForm, choices
 from dashboard.reports.table import query, shown
 from fleet.models import AuditEntry
 from timelines.models.reports import Grouping, Period
-from timelines.report_parts import Question, Row
+from timelines.report_parts import Question
 from timelines.reports import Report
 
 ROWS_PER_PAGE = 25
@@ -46,7 +46,7 @@ def asks_for_report(view: Callable[[PageRequest, Question], HttpResponse]) -> Ca
 @asks_for_report
 def report_page(request: PageRequest, asked: Question) -> HttpResponse:
     report = Report(request.user, asked)
-    page = Paginator(cast(Sequence[Row], report), ROWS_PER_PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, report, ROWS_PER_PAGE)
     wording.log(request.user, AuditEntry.Action.VIEW, asked, page)
     typed = request.GET.dict() | {"from": str(asked.first), "to": str(asked.last), "by": asked.by}
     links = {

@@ -1,6 +1,5 @@
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -9,9 +8,10 @@ from django.views.decorators.http import require_POST
 
 from core.errors import Refusal
 from dashboard.access import PageRequest, everyone, supervisors
+from dashboard.audit import log_view
+from dashboard.lists import page_of
 from dashboard.rights.on_shift import shift_url
 from dashboard.rights.stretch import text_field
-from fleet.models import AuditEntry
 from registry.activities import legend
 from rights import disputes
 from rights.models import Dispute
@@ -29,16 +29,18 @@ def dispute_list(request: PageRequest) -> HttpResponse:
     theirs = disputes.decidable_by(request.user).select_related("day__worker__site", "day__crew")
     closed = request.GET.get("show") == "closed"
     rows = theirs.exclude(state=Dispute.State.OPEN) if closed else theirs.filter(state=Dispute.State.OPEN).reverse()
-    page = Paginator(rows, PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, rows, PAGE)
     if crews := {dispute.day.crew_id for dispute in page if dispute.day.crew_id}:
-        AuditEntry.record(request.user, AuditEntry.Action.VIEW, request.path, crews=crews)
-    return render(request, "rights/disputes.html", {"page": page, "closed": closed, "legend": legend()})
+        log_view(request, crews=crews)
+    return render(
+        request, "rights/disputes.html", {"page": page, "closed": closed, "waiting": not closed, "legend": legend()}
+    )
 
 
 @supervisors
 def dispute_page(request: PageRequest, pk: int) -> HttpResponse:
     dispute = _find(request, pk)
-    AuditEntry.record(request.user, AuditEntry.Action.VIEW, request.path, worker=dispute.day.worker)
+    log_view(request, worker=dispute.day.worker)
     return _show(request, dispute, DecisionForm(label_suffix=""))
 
 
@@ -62,7 +64,7 @@ def decide(request: PageRequest, pk: int, upheld: bool) -> HttpResponse:
 def take_back(request: PageRequest, pk: int) -> HttpResponse:
     disputes.take_back(request.user, get_object_or_404(Dispute, day__worker__user=request.user, pk=pk))
     messages.success(request, _("Your dispute is withdrawn."))
-    return redirect("my_disputes")
+    return redirect("me-disputes")
 
 
 def _find(request: PageRequest, pk: int) -> Dispute:

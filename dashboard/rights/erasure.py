@@ -2,14 +2,13 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.core.paginator import Paginator
 from django.db import transaction
-from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.access import PageRequest, admins, find_worker
+from dashboard.lists import page_of, search_text, searched
 from fleet.models import Worker
 from rights import erasure, tasks
 from rights.models import Erasure
@@ -33,12 +32,12 @@ class ConfirmForm(forms.Form):
 
 @admins
 def find(request: PageRequest) -> HttpResponse:
-    query = request.GET.get("q", "").strip()[:200]
-    matching = Worker.objects.filter(Q(name__icontains=query) | Q(staff_number__icontains=query), erasure=None)
-    page = Paginator(matching.select_related("site"), PAGE).get_page(request.GET.get("page")) if query else None
+    query = search_text(request)
+    matching = searched(request, Worker.objects.filter(erasure=None), "name", "staff_number")
+    page = page_of(request, matching.select_related("site"), PAGE) if query else None
     erasures = list(Erasure.objects.all()[:PAGE])
     shown = {"query": query, "page": page, "erasures": erasures, "busy": not all(row.finished for row in erasures)}
-    return render(request, "rights/privacy/find.html", {"tab": "erase", **shown})
+    return render(request, "rights/privacy/find.html", shown)
 
 
 @admins

@@ -54,7 +54,7 @@ def whole_log(request: PageRequest) -> HttpResponse:
     workers = Worker.objects.in_bulk({entry.worker_id for entry in page["entries"]} - {None})
     crews = Crew.objects.in_bulk({entry.crew_id for entry in page["entries"]} - {None})
     rows = [(entry, workers.get(entry.worker_id), crews.get(entry.crew_id)) for entry in page["entries"]]
-    return render(request, "rights/privacy/log.html", {"tab": "log", "form": form, "rows": rows, **page})
+    return render(request, "rights/privacy/log.html", {"form": form, "rows": rows, **page})
 
 
 def log_page(request: PageRequest, sources: log.Sources) -> dict[str, Any]:

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from django.core.paginator import Page, Paginator
-from django.db.models import QuerySet
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
@@ -12,6 +10,7 @@ from django.views.decorators.http import require_GET
 
 from core.clock import to_second
 from dashboard.access import PageRequest, everyone
+from dashboard.lists import page_of
 from dashboard.rights.log import log_page
 from dashboard.supervise.strips import strip
 from fleet.models import AuditEntry, Worker
@@ -29,7 +28,7 @@ PAGE, CELLS = 14, 96
 def shifts(request: PageRequest) -> HttpResponse:
     worker, now = _own(request), timezone.now()
     begun = Shift.objects.filter(day__worker=worker, start__lte=now).order_by("-start")
-    page, states = _page(request, begun), legend()
+    page, states = page_of(request, begun, PAGE), legend()
     rows = [
         (shift, shift.totals(now), strip([shift], to_second(shift.start), to_second(shift.end), CELLS, states, now))
         for shift in page
@@ -40,14 +39,14 @@ def shifts(request: PageRequest) -> HttpResponse:
 @everyone
 def corrections(request: PageRequest) -> HttpResponse:
     worker = _own(request)
-    page = _page(request, Correction.with_withdrawn.filter(worker=worker).reverse())
+    page = page_of(request, Correction.with_withdrawn.filter(worker=worker).reverse(), PAGE)
     return _show(request, worker, "corrections", page=page)
 
 
 @everyone
 def disputes(request: PageRequest) -> HttpResponse:
     worker = _own(request)
-    return _show(request, worker, "disputes", page=_page(request, Dispute.objects.filter(day__worker=worker)))
+    return _show(request, worker, "disputes", page=page_of(request, Dispute.objects.filter(day__worker=worker), PAGE))
 
 
 @everyone
@@ -77,9 +76,5 @@ def _own(request: PageRequest) -> Worker:
     return get_object_or_404(Worker.objects.select_related("site"), user=request.user)
 
 
-def _page(request: PageRequest, rows: QuerySet[Any]) -> Page[Any]:
-    return Paginator(rows, PAGE).get_page(request.GET.get("page"))
-
-
 def _show(request: PageRequest, worker: Worker, tab: str, **shown: Any) -> HttpResponse:
-    return render(request, f"rights/me/{tab}.html", {"worker": worker, "tab": tab, "legend": legend(), **shown})
+    return render(request, f"rights/me/{tab}.html", {"worker": worker, "legend": legend(), **shown})

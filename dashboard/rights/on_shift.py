@@ -39,7 +39,7 @@ def dispute(request: PageRequest, pk: int) -> HttpResponse:
     if not _carry_out(form, lambda: disputes.open_dispute(request.user, form.shift.day, *form.stretch())):
         return render(request, "rights/stretch.html", {"form": form, "shift": form.shift, "own": True})
     messages.success(request, _("Your dispute is sent. The answer will appear here."))
-    return redirect("my_disputes")
+    return redirect("me-disputes")
 
 
 @supervisors

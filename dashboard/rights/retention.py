@@ -47,5 +47,5 @@ def periods(request: PageRequest) -> HttpResponse:
         messages.success(request, _("The periods are saved."))
         return redirect("privacy")
     preview = retention.preview(*form.periods()) if form.is_valid() else None
-    shown = {"tab": "retention", "form": form, "chosen": chosen, "preview": preview}
+    shown = {"form": form, "chosen": chosen, "preview": preview}
     return render(request, "rights/privacy/retention.html", shown)

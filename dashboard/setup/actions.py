@@ -15,8 +15,9 @@ from django.views.decorators.http import require_POST
 
 from core.errors import Refusal
 from dashboard.access import PageRequest, find_member, go_back, supervisors
+from dashboard.lists import page_of, searched
 from dashboard.setup.hours import week_form
-from dashboard.setup.pages import form_page, searched
+from dashboard.setup.pages import form_page
 from dashboard.setup.rosters import log_change
 from fleet.access import may_plan
 from fleet.handover import hand_over
@@ -72,7 +73,7 @@ def swap_watch(request: PageRequest, staff_number: str) -> HttpResponse:
     context = {
         "worker": worker,
         "held": worker.assignments.at(now).first(),
-        "page": searched(request, spares, "serial"),
+        "page": page_of(request, searched(request, spares, "serial")),
     }
     return render(request, "setup/swap.html", {"title": _("Swap the watch"), **context})
 

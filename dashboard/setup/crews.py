@@ -15,9 +15,10 @@ from django.views.decorators.http import require_POST
 from core.errors import Refusal
 from dashboard.access import PageRequest, admins, supervisors
 from dashboard.forms import DateInput, LongCheckboxes
+from dashboard.lists import page_of, searched
 from dashboard.setup.hours import week_form
 from dashboard.setup.logins import refuse_taken, staff_logins
-from dashboard.setup.pages import form_page, searched
+from dashboard.setup.pages import form_page
 from dashboard.setup.sheet import show_new_code
 from fleet.access import supervised_crews
 from fleet.logins import new_login
@@ -61,7 +62,7 @@ class NewCrewForm(CrewForm):
 @supervisors
 def crew_list(request: PageRequest) -> HttpResponse:
     crews = supervised_crews(request.user).select_related("site").prefetch_related("supervisors").order_by("name", "pk")
-    page = searched(request, crews, "name", "site__name")
+    page = page_of(request, searched(request, crews, "name", "site__name"))
     todays = {crew.pk: crew.site.today() for crew in page}
     rosters = defaultdict(list)
     if todays:
@@ -73,13 +74,13 @@ def crew_list(request: PageRequest) -> HttpResponse:
 
 
 @supervisors
-def crew(request: PageRequest, id: int) -> HttpResponse:
-    crew = get_object_or_404(supervised_crews(request.user).select_related("site"), pk=id)
+def crew(request: PageRequest, pk: int) -> HttpResponse:
+    crew = get_object_or_404(supervised_crews(request.user).select_related("site"), pk=pk)
     today = crew.site.today()
     context = {
         "title": crew.name,
         "crew": crew,
-        "page": searched(request, crew.rosters.order_by("-first_day", "-pk").prefetch_related("hours")),
+        "page": page_of(request, crew.rosters.order_by("-first_day", "-pk").prefetch_related("hours")),
         "current": in_force(crew.rosters.on(today), crew.pk, today),
         "members": Membership.objects.filter(crew=crew).on(today).count(),
     }
@@ -87,15 +88,15 @@ def crew(request: PageRequest, id: int) -> HttpResponse:
 
 
 @admins
-def edit(request: PageRequest, id: int | None = None) -> HttpResponse:
+def edit(request: PageRequest, pk: int | None = None) -> HttpResponse:
     if not (site := Site.objects.first()):
         return redirect("setup-site-new")
     form: CrewForm
-    if id is None:
+    if pk is None:
         form = NewCrewForm(request.POST or None, initial={"site": site, "first_day": site.today()})
         hours = week_form(request, [], needed="unrostered" not in request.POST)
     else:
-        form, hours = CrewForm(request.POST or None, instance=get_object_or_404(Crew, pk=id)), None
+        form, hours = CrewForm(request.POST or None, instance=get_object_or_404(Crew, pk=pk)), None
     if not form.is_valid() or (hours and not hours.is_valid()):
         title, delete = (_("New crew"), "") if hours else (_("Edit the crew"), "../delete/")
         return form_page(request, title, form, hours=hours, delete=delete)
@@ -114,9 +115,9 @@ def edit(request: PageRequest, id: int | None = None) -> HttpResponse:
 
 @admins
 @require_POST
-def delete(request: PageRequest, id: int) -> HttpResponse:
+def delete(request: PageRequest, pk: int) -> HttpResponse:
     try:
-        get_object_or_404(Crew, pk=id).delete()
+        get_object_or_404(Crew, pk=pk).delete()
     except ProtectedError:
         raise Refusal(_("A crew that has had workers cannot be deleted, because their records name it.")) from None
     return redirect("setup")

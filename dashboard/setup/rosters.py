@@ -17,7 +17,7 @@ from dashboard.access import PageRequest, find_member, supervisors
 from dashboard.forms import DateInput
 from dashboard.setup.hours import week_form
 from dashboard.setup.pages import form_page
-from fleet.access import may_plan, supervised_crews
+from fleet.access import manages, may_plan, supervised_crews
 from fleet.models import AuditEntry, Crew, Roster
 from fleet.plans import in_force, plan_days
 from fleet.rostering import save_roster
@@ -50,8 +50,8 @@ def log_change(user: User, roster: Roster, what: str) -> None:
 
 
 @supervisors
-def for_crew(request: PageRequest, id: int) -> HttpResponse:
-    crew = get_object_or_404(supervised_crews(request.user), pk=id)
+def for_crew(request: PageRequest, pk: int) -> HttpResponse:
+    crew = get_object_or_404(supervised_crews(request.user), pk=pk)
     today = crew.site.today()
     return _edit(request, Roster(crew=crew, first_day=today), in_force(crew.rosters.on(today), crew.pk, today))
 
@@ -66,16 +66,16 @@ def for_worker(request: PageRequest, staff_number: str) -> HttpResponse:
 
 
 @supervisors
-def correct(request: PageRequest, id: int) -> HttpResponse:
-    roster = _find(request.user, id)
+def correct(request: PageRequest, pk: int) -> HttpResponse:
+    roster = _find(request.user, pk)
     return _edit(request, roster, roster)
 
 
 @supervisors
 @require_POST
 @transaction.atomic
-def delete(request: PageRequest, id: int) -> HttpResponse:
-    roster = _find(request.user, id)
+def delete(request: PageRequest, pk: int) -> HttpResponse:
+    roster = _find(request.user, pk)
     if roster.worker and not may_plan(request.user, roster.worker, roster.first_day, roster.last_day):
         raise Refusal(NOT_YOURS)
     log_change(request.user, roster, "Roster deleted")
@@ -110,10 +110,10 @@ def _edit(request: PageRequest, roster: Roster, model: Roster | None) -> HttpRes
     return form_page(request, title % name, form, intro=intro, hours=hours, delete="delete/" if roster.pk else "")
 
 
-def _find(user: User, id: int) -> Roster:
-    roster = get_object_or_404(Roster, pk=id)
+def _find(user: User, pk: int) -> Roster:
+    roster = get_object_or_404(Roster, pk=pk)
     crews = supervised_crews(user)
-    if roster.worker and not user.is_superuser:
+    if roster.worker and not manages(user, roster.worker):
         stays = roster.worker.memberships.during(roster.first_day, roster.last_day)
         get_object_or_404(Crew.objects.filter(pk__in=crews, memberships__in=stays)[:1])
     elif roster.crew_id:

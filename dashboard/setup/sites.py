@@ -9,7 +9,8 @@ from django.views.decorators.http import require_POST
 from core.errors import Refusal
 from dashboard.access import PageRequest, admins
 from dashboard.forms import LongSelect
-from dashboard.setup.pages import form_page, searched
+from dashboard.lists import page_of, searched
+from dashboard.setup.pages import form_page
 from fleet.models import Site
 
 
@@ -23,13 +24,15 @@ class SiteForm(forms.ModelForm[Site]):
 
 @admins
 def site_list(request: PageRequest) -> HttpResponse:
-    page = searched(request, Site.objects.annotate(crew_count=Count("crews")).order_by("name"), "name")
+    page = page_of(
+        request, searched(request, Site.objects.annotate(crew_count=Count("crews")).order_by("name"), "name")
+    )
     return render(request, "setup/sites.html", {"title": _("Sites"), "page": page})
 
 
 @admins
-def edit(request: PageRequest, id: int | None = None) -> HttpResponse:
-    site = None if id is None else get_object_or_404(Site, pk=id)
+def edit(request: PageRequest, pk: int | None = None) -> HttpResponse:
+    site = None if pk is None else get_object_or_404(Site, pk=pk)
     form = SiteForm(request.POST or None, instance=site)
     if form.is_valid():
         with transaction.atomic():
@@ -41,9 +44,9 @@ def edit(request: PageRequest, id: int | None = None) -> HttpResponse:
 
 @admins
 @require_POST
-def delete(request: PageRequest, id: int) -> HttpResponse:
+def delete(request: PageRequest, pk: int) -> HttpResponse:
     try:
-        get_object_or_404(Site, pk=id).delete()
+        get_object_or_404(Site, pk=pk).delete()
     except ProtectedError:
         raise Refusal(_("A site that has crews or workers cannot be deleted.")) from None
     return redirect("setup-sites")

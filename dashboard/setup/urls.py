@@ -2,21 +2,21 @@ from django.urls import path
 
 from dashboard.setup import actions, crews, imports, logins, rosters, sites, workers
 
-WORKER = "setup/workers/<staff_number>/"
+WORKER = "setup/workers/<str:staff_number>/"
 
 urlpatterns = [
     path("setup/", crews.crew_list, name="setup"),
     path("setup/sites/", sites.site_list, name="setup-sites"),
     path("setup/sites/new/", sites.edit, name="setup-site-new"),
-    path("setup/sites/<int:id>/", sites.edit, name="setup-site"),
-    path("setup/sites/<int:id>/delete/", sites.delete, name="setup-site-delete"),
+    path("setup/sites/<int:pk>/", sites.edit, name="setup-site"),
+    path("setup/sites/<int:pk>/delete/", sites.delete, name="setup-site-delete"),
     path("setup/crews/new/", crews.edit, name="setup-crew-new"),
-    path("setup/crews/<int:id>/", crews.crew, name="setup-crew"),
-    path("setup/crews/<int:id>/edit/", crews.edit, name="setup-crew-edit"),
-    path("setup/crews/<int:id>/delete/", crews.delete, name="setup-crew-delete"),
-    path("setup/crews/<int:id>/roster/", rosters.for_crew, name="setup-crew-roster"),
-    path("setup/rosters/<int:id>/", rosters.correct, name="setup-roster"),
-    path("setup/rosters/<int:id>/delete/", rosters.delete, name="setup-roster-delete"),
+    path("setup/crews/<int:pk>/", crews.crew, name="setup-crew"),
+    path("setup/crews/<int:pk>/edit/", crews.edit, name="setup-crew-edit"),
+    path("setup/crews/<int:pk>/delete/", crews.delete, name="setup-crew-delete"),
+    path("setup/crews/<int:pk>/roster/", rosters.for_crew, name="setup-crew-roster"),
+    path("setup/rosters/<int:pk>/", rosters.correct, name="setup-roster"),
+    path("setup/rosters/<int:pk>/delete/", rosters.delete, name="setup-roster-delete"),
     path("setup/workers/", workers.worker_list, name="setup-workers"),
     path("setup/new-worker/", workers.enrol, name="setup-worker-new"),  # "new" could be a staff number
     path(WORKER, workers.worker, name="setup-worker"),
@@ -25,14 +25,14 @@ urlpatterns = [
     path(f"{WORKER}code/", workers.issue_code, name="setup-worker-code"),
     path(f"{WORKER}roster/", rosters.for_worker, name="setup-worker-roster"),
     path(f"{WORKER}swap/", actions.swap_watch, name="setup-swap"),
-    path(f"{WORKER}<day>/absent/", actions.set_absence, {"absent": True}, name="setup-absent"),
-    path(f"{WORKER}<day>/present/", actions.set_absence, {"absent": False}, name="setup-present"),
-    path(f"{WORKER}<day>/hours/", actions.extend_shift, name="setup-extend"),
+    path(f"{WORKER}<str:day>/absent/", actions.set_absence, {"absent": True}, name="setup-absent"),
+    path(f"{WORKER}<str:day>/present/", actions.set_absence, {"absent": False}, name="setup-present"),
+    path(f"{WORKER}<str:day>/hours/", actions.extend_shift, name="setup-extend"),
     path("setup/import/", imports.upload, name="setup-import"),
     path("setup/import/confirm/", imports.confirm, name="setup-import-confirm"),
-    path("setup/import/<kind>.xlsx", imports.template, name="setup-import-template"),
+    path("setup/import/<str:kind>.xlsx", imports.template, name="setup-import-template"),
     path("setup/logins/", logins.login_list, name="setup-logins"),
     path("setup/logins/new/", logins.edit, name="setup-login-new"),
-    path("setup/logins/<int:id>/", logins.edit, name="setup-login"),
-    path("setup/logins/<int:id>/code/", logins.issue_code, name="setup-login-code"),
+    path("setup/logins/<int:pk>/", logins.edit, name="setup-login"),
+    path("setup/logins/<int:pk>/code/", logins.issue_code, name="setup-login-code"),
 ]

@@ -4,7 +4,7 @@ from django import forms
 from django.contrib import messages
 from django.contrib.auth.forms import UsernameField
 from django.db import transaction
-from django.db.models import OuterRef, Subquery
+from django.db.models import OuterRef, Q, Subquery
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -15,11 +15,12 @@ from django.views.decorators.http import require_POST
 from core.clock import DAY
 from dashboard.access import PageRequest, admins, find_member, find_worker, supervisors
 from dashboard.forms import DateInput, LongSelect
+from dashboard.lists import page_of, searched
 from dashboard.setup.logins import CrewsField
-from dashboard.setup.pages import form_page, searched
+from dashboard.setup.pages import form_page
 from dashboard.setup.sheet import show_new_code
 from fleet import moves
-from fleet.access import may_plan, supervised_crews, supervised_records
+from fleet.access import managed_workers, manages, may_plan, supervised_crews, supervised_records
 from fleet.logins import login_of, taken_message, username_taken
 from fleet.models import Crew, Membership, Worker
 from fleet.models.periods import plausible_day
@@ -64,10 +65,13 @@ def worker_list(request: PageRequest) -> HttpResponse:
     if crew_id := request.GET.get("crew", "")[:18]:
         crew = get_object_or_404(supervised_crews(request.user), pk=crew_id if crew_id.isdecimal() else 0)
         workers = workers.filter(pk__in=current.filter(crew=crew).values("worker"))
-    elif not request.user.is_superuser:
-        workers = workers.filter(pk__in=current.filter(supervised_records(request.user)).values("worker"))
+    else:
+        members = current.filter(supervised_records(request.user)).values("worker")
+        workers = workers.filter(Q(pk__in=managed_workers(request.user)) | Q(pk__in=members))
     crew_name = Subquery(current.filter(worker=OuterRef("pk")).values("crew__name")[:1])
-    page = searched(request, workers.annotate(crew_name=crew_name).select_related("user"), "name", "staff_number")
+    page = page_of(
+        request, searched(request, workers.annotate(crew_name=crew_name).select_related("user"), "name", "staff_number")
+    )
     return render(request, "setup/workers.html", {"title": _("Workers"), "page": page})
 
 
@@ -78,14 +82,15 @@ def worker(request: PageRequest, staff_number: str) -> HttpResponse:
     crews = set(supervised_crews(user).values_list("pk", flat=True))
     stays = list(worker.memberships.filter(supervised_records(user)).select_related("crew").order_by("-first_day"))
     rosters = worker.rosters.order_by("-first_day", "-pk").prefetch_related("hours")
-    if not user.is_superuser:  # only those of the present stay
+    managed = manages(user, worker)
+    if not managed:  # only those of the present stay
         rosters = rosters.during(stays[0].first_day, stays[0].last_day)
     context = {
         "title": worker.name,
         "worker": worker,
         "stays": stays,
-        "page": searched(request, rosters),
-        "plans": [p for p in plan_days(worker, today, today + 6 * DAY) if user.is_superuser or p.crew_id in crews],
+        "page": page_of(request, rosters),
+        "plans": [p for p in plan_days(worker, today, today + 6 * DAY) if managed or p.crew_id in crews],
         "may_plan": may_plan(user, worker, today, today),
         "watch": may_plan(user, worker, today, today) and worker.assignments.at(timezone.now()).first(),
     }

@@ -9,7 +9,6 @@ from django.core.validators import MaxValueValidator, MinValueValidator
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.access import PageRequest
-from fleet.models import AuditEntry
 
 POSSIBLE_DATES = [MinValueValidator(date(2000, 1, 1)), MaxValueValidator(date(2999, 12, 31))]
 
@@ -27,8 +26,3 @@ def asked(request: PageRequest, form: forms.Form) -> dict[str, Any]:
 
 def asked_date(request: PageRequest) -> date | None:
     return asked(request, DateQuery(request.GET)).get("date")
-
-
-def log_view(request: PageRequest, **whose: Any) -> None:
-    if "X-Refresh" not in request.headers:
-        AuditEntry.record(request.user, AuditEntry.Action.VIEW, request.get_full_path(), **whose)

@@ -2,7 +2,6 @@ from collections import Counter
 from datetime import date, datetime, tzinfo
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
@@ -10,8 +9,10 @@ from django.utils import timezone
 
 from core.clock import DAY, to_second
 from dashboard.access import PageRequest, supervisors
+from dashboard.audit import log_view
+from dashboard.lists import page_of
 from dashboard.supervise.account import coverage
-from dashboard.supervise.asking import asked_date, log_view
+from dashboard.supervise.asking import asked_date
 from dashboard.supervise.strips import strip
 from fleet.access import supervised_crews
 from fleet.models import Crew, Worker
@@ -32,7 +33,7 @@ def crew_day(request: PageRequest, pk: int) -> HttpResponse:
     day = asked_date(request) or _current_date(crew, today, now)
     days = crew.days.filter(date=day)
     present = Q(pk__in=crew.memberships.on(day).values("worker")) | Q(pk__in=days.values("worker"))
-    page = Paginator(Worker.objects.filter(present), PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, Worker.objects.filter(present), PAGE)
     shown = {row.worker_id: row for row in days.filter(worker__in=list(page)).prefetch_related("shifts")}
     shifts = [shift for row in shown.values() for shift in row.shifts.all()]
     start, end = _whole_hours(shifts, crew.site.zone) if shifts else (0, 0)

@@ -4,17 +4,19 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.models import User
-from django.core.paginator import Paginator
 from django.db.models import Case, Q, QuerySet, When
 from django.http import HttpResponse, HttpResponseBase
 from django.shortcuts import redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from dashboard.access import PageRequest, everyone
-from dashboard.supervise.asking import asked, log_view
+from core.search import matching
+from dashboard.access import PageRequest, everyone, permissions
+from dashboard.audit import log_view
+from dashboard.lists import page_of
+from dashboard.supervise.asking import asked
 from dashboard.supervise.fleet_rows import fleet_rows
-from fleet.access import Role, supervised_crews, supervised_records, supervised_sites
+from fleet.access import Permission, managed_workers, supervised_crews, supervised_records, supervised_sites
 from fleet.models import Crew, Membership, Site, Worker
 from registry.activities import legend
 from registry.models import ModelVersion
@@ -43,9 +45,9 @@ class FleetQuery(forms.Form):
 @everyone
 def home(request: PageRequest) -> HttpResponseBase:
     """Every login lands here."""
-    if not request.roles:
+    if not permissions(request):
         return render(request, "supervise/no_role.html")
-    return redirect("/me/") if request.roles == {Role.WORKER} else fleet_page(request)
+    return fleet_page(request) if Permission.SUPERVISE in permissions(request) else redirect("me")
 
 
 def fleet_page(request: PageRequest) -> HttpResponse:
@@ -60,7 +62,7 @@ def fleet_page(request: PageRequest) -> HttpResponse:
     groups = [unanswered.filter(kind__in=HEALTH), unanswered, alerts.values("worker"), on_shift]
     urgency = Case(*(When(pk__in=group, then=rank) for rank, group in enumerate(groups)), default=len(groups))
     in_order = workers.order_by(urgency, "name", "staff_number").values_list("pk", flat=True)
-    page = Paginator(in_order, PAGE).get_page(request.GET.get("page"))
+    page = page_of(request, in_order, PAGE)
     rows = fleet_rows(user, list(page), members, states, now)
     log_view(request, crews={row.crew.pk for row in rows if row.crew})
     context = {
@@ -92,19 +94,18 @@ def members_today(sites: list[Site]) -> QuerySet[Membership]:
 
 
 def _matching(user: User, members: QuerySet[Membership], query: dict[str, Any]) -> QuerySet[Worker]:
-    """Today's members. An admin also sees workers who have yet to join a crew, and can search for those who left."""
+    """Today's members. A manager also sees workers who have yet to join a crew, and can search for those who left."""
     theirs = members.filter(supervised_records(user))
     if crew := query.get("crew"):
         listed = Q(pk__in=theirs.filter(crew=crew).values("worker"))
-    elif not user.is_superuser:
-        listed = Q(pk__in=theirs.values("worker"))
-    elif query.get("q"):
-        listed = Q()
     else:
-        ended = Membership.objects.filter(last_day__lte=timezone.localdate()).values("worker")
-        listed = ~Q(pk__in=ended) | Q(pk__in=theirs.values("worker"))
-    for word in query.get("q", "").split():
-        listed &= Q(name__icontains=word) | Q(staff_number__icontains=word)
+        others = managed_workers(user)
+        if not query.get("q"):
+            others = others.exclude(
+                pk__in=Membership.objects.filter(last_day__lte=timezone.localdate()).values("worker")
+            )
+        listed = Q(pk__in=others) | Q(pk__in=theirs.values("worker"))
+    listed &= matching(query.get("q", ""), "name", "staff_number")
     return Worker.objects.filter(listed, Q(site=query["site"]) if query.get("site") else Q())
 
 

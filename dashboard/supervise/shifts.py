@@ -1,5 +1,4 @@
 from django import forms
-from django.core.paginator import Paginator
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -7,9 +6,10 @@ from django.utils.translation import gettext as _
 
 from core.clock import from_second, to_second
 from dashboard.access import PageRequest, everyone, find_shift
+from dashboard.audit import log_view
+from dashboard.lists import page_of
 from dashboard.supervise.account import account_of
-from dashboard.supervise.asking import log_view
-from fleet.access import supervised_crews, visible_records
+from fleet.access import supervises, visible_records
 from recognition.signal.recording import MICROS
 from registry.activities import legend
 from timelines.models import Shift
@@ -35,7 +35,7 @@ def shift_page(request: PageRequest, pk: int) -> HttpResponse:
         "shift": shift,
         "day": shift.day,
         "worker": worker,
-        "supervises": supervised_crews(request.user).filter(id__in=[shift.day.crew_id]).exists(),
+        "supervises": supervises(request.user, shift.day.crew_id),
         "account": account_of(shift, timezone.now()),
         "earlier": theirs.filter(start__lt=shift.start).last(),
         "later": theirs.filter(start__gt=shift.start).first(),
@@ -48,7 +48,7 @@ def bout_list(request: PageRequest, pk: int) -> HttpResponse:
     """The table behind the timeline."""
     shift, states = find_shift(request.user, pk), legend()
     worker = shift.day.worker
-    page = Paginator(shift.bouts(timezone.now()), 100).get_page(request.GET.get("page"))
+    page = page_of(request, shift.bouts(timezone.now()), 100)
     corrections = list(Correction.objects.filter(worker=worker).during(shift.start, shift.end))
     rows = [
         {

@@ -28,7 +28,7 @@ def timeline_data(shift: Shift, states: list[State], corrections: list[Correctio
         "percents": [round(bout.confidence * 100) for bout in bouts],
         "corrected": [[to_second(row.start), to_second(row.end)] for row in corrections],
         "breaks": [planned_break] if planned_break else [],
-        "signal": reverse("shift_signal", args=[shift.pk]),
+        "signal": reverse("shift-signal", args=[shift.pk]),
     }
 
 

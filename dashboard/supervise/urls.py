@@ -7,6 +7,6 @@ urlpatterns = [
     path("crews/<int:pk>/", crews.crew_day, name="crew"),
     path("workers/<str:staff_number>/", workers.worker_page, name="worker"),
     path("shifts/<int:pk>/", shifts.shift_page, name="shift"),
-    path("shifts/<int:pk>/bouts/", shifts.bout_list, name="shift_bouts"),
-    path("shifts/<int:pk>/signal/", shifts.signal, name="shift_signal"),
+    path("shifts/<int:pk>/bouts/", shifts.bout_list, name="shift-bouts"),
+    path("shifts/<int:pk>/signal/", shifts.signal, name="shift-signal"),
 ]

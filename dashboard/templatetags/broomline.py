@@ -4,16 +4,39 @@ from datetime import datetime
 from typing import Any
 
 from django import template
+from django.urls import resolve, reverse
 from django.utils import timezone
 from django.utils.html import format_html
 from django.utils.translation import gettext as _
 
+from dashboard.access import permissions
+from fleet.access import is_admin
 from registry.activities import State
 from timelines.alerts.wording import duration, explanation
 
 register = template.Library()
 register.filter(duration)
 register.filter(explanation)
+register.filter(is_admin)
+
+
+@register.simple_tag(takes_context=True)
+def tab(
+    context: template.RequestContext, url_name: str, title: str, query: str = "", current: bool | None = None
+) -> str:
+    """A link for a `<nav class="tabs">`, or nothing if the user may not open it.
+
+    It is marked as current on its own page, unless `current` says otherwise.
+    """
+    path = reverse(url_name)
+    needed = getattr(resolve(path).func, "permission", None)
+    if needed and needed not in permissions(context.request):
+        return ""
+    if current is None:
+        current = context.request.path == path
+    if current:
+        return format_html('<a href="{}{}" aria-current="page">{}</a>', path, query, title)
+    return format_html('<a href="{}{}">{}</a>', path, query, title)
 
 
 @register.filter
@@ -33,7 +56,11 @@ def percent(share: float | None) -> str:
     """Something never rounds to nothing, nor nearly all to all."""
     if share is None:
         return "–"
-    return "<1%" if 0 < share <= 0.005 else ">99%" if 0.995 <= share < 1 else f"{share:.0%}"
+    if 0 < share <= 0.005:
+        return "<1%"
+    if 0.995 <= share < 1:
+        return ">99%"
+    return f"{share:.0%}"
 
 
 @register.filter

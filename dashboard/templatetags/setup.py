@@ -3,6 +3,7 @@ from typing import Any
 
 from django import template
 from django.contrib.auth.models import User
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.dates import WEEKDAYS_ABBR
 from django.utils.translation import gettext as _
@@ -20,12 +21,12 @@ register = template.Library()
 def first_steps() -> list[dict[str, Any]]:
     """Empty once all are done."""
     steps = [
-        (Site.objects.exists(), _("Add a site"), "/setup/sites/new/"),
-        (Crew.objects.exists(), _("Add a crew and its hours"), "/setup/crews/new/"),
-        (Worker.objects.exists(), _("Add or import workers"), "/setup/workers/"),
-        (Device.objects.exists(), _("Enrol watches"), "/devices/new/"),
-        (active_version() is not None, _("Switch on a model"), "/models/"),
-        (retention.is_chosen(), _("Choose how long data is kept"), "/privacy/"),
+        (Site.objects.exists(), _("Add a site"), reverse("setup-site-new")),
+        (Crew.objects.exists(), _("Add a crew and its hours"), reverse("setup-crew-new")),
+        (Worker.objects.exists(), _("Add or import workers"), reverse("setup-workers")),
+        (Device.objects.exists(), _("Enrol watches"), reverse("device-new")),
+        (active_version() is not None, _("Switch on a model"), reverse("models")),
+        (retention.is_chosen(), _("Choose how long data is kept"), reverse("privacy")),
     ]
     following = next((path for done, _title, path in steps if not done), None)
     return [{"done": d, "title": title, "path": p, "next": p == following} for d, title, p in steps if following]

@@ -3,7 +3,6 @@
 from datetime import date
 from typing import Any
 
-from django.core.paginator import Paginator
 from django.db.models import BooleanField, ExpressionWrapper, Q
 from django.http import HttpResponse
 from django.shortcuts import render
@@ -11,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from dashboard.access import PageRequest, admins
 from dashboard.charts import Figure, plain
+from dashboard.lists import page_of
 from dashboard.versions.runs import shown_runs
 from registry import versions
 from registry.activities import COLOURS
@@ -26,7 +26,7 @@ LINE_COLOURS = [COLOURS[number] for number in (0, 3, 2, 5, 4, 7)]  # neighbours 
 def overview(request: PageRequest) -> HttpResponse:
     here = ExpressionWrapper(Q(trained_on__isnull=False), BooleanField())
     listed = ModelVersion.objects.defer("people", "scores", "trained_on").annotate(trained_here=here)
-    page, active = Paginator(listed, 10).get_page(request.GET.get("page")), versions.active_version()
+    page, active = page_of(request, listed, 10), versions.active_version()
     checks = Check.objects.filter(Q(version__in=list(page)) | Q(version__active=True))
     f1 = dict(checks.values_list("version", "scores__macro_f1"))
     runs = shown_runs(Run.Kind.TRAIN, Run.Kind.CHECK)

@@ -33,6 +33,11 @@ class Entries(models.Manager["AuditEntry"]):
         return AppendOnly(self.model).select_related("note")
 
 
+def action_choices() -> list[tuple[str, Any]]:
+    """A function, so that a new action needs no migration."""
+    return AuditEntry.Action.choices
+
+
 class AuditEntry(models.Model):
     """Who did what, when, and to whose record."""
 
@@ -46,9 +51,22 @@ class AuditEntry(models.Model):
         SWITCH = "switch", _("Switched the model")
         ERASE = "erase", _("Erased")
         RETAIN = "retain", _("Set retention")
+        ENROL = "enrol", _("Enrolled")
+        EDIT = "edit", _("Changed details")
+        MOVE = "move", _("Moved")
+        LEAVE = "leave", _("Recorded a leaving")
+        COVER = "cover", _("Borrowed")
+        ROSTER = "roster", _("Changed a roster")
+        ABSENCE = "absence", _("Changed an absence")
+        PRESENT = "present", _("Marked present")
+        ASSIGN = "assign", _("Changed who wore a watch")
+        KEY = "key", _("Changed a key or code")
+        UNDO = "undo", _("Undid a change")
+        LABEL = "label", _("Labelled")
+        ALERT = "alert", _("Answered an alert")
 
     at = models.DateTimeField(default=timezone.now)
-    action = models.CharField(max_length=10, choices=Action)
+    action = models.CharField(max_length=10, choices=action_choices)
     user: models.ForeignKey[Any, User | None] = models.ForeignKey(User, models.DO_NOTHING, null=True, **LOOSE)
     worker: models.ForeignKey[Any, Worker | None] = models.ForeignKey(Worker, models.DO_NOTHING, null=True, **LOOSE)
     crew: models.ForeignKey[Any, Crew | None] = models.ForeignKey(Crew, models.DO_NOTHING, null=True, **LOOSE)
@@ -84,3 +102,25 @@ class AuditEntry(models.Model):
             entries = [cls(crew_id=crew_id, note=note, **shared) for crew_id in crew_ids or [None]]
             entries[0].crew_count = len(crew_ids)
             cls.objects.bulk_create(entries)
+
+    @classmethod
+    def record_many(cls, user: User | None, deeds: Iterable[tuple[Action, str, int | None, int | None]]) -> None:
+        """Write an entry for each action, detail, worker's id and crew's id, in two queries."""
+        deeds = list(deeds)
+        now = timezone.now()
+        username = user.username if user else ""
+        notes = {detail: AuditNote(username=username, detail=detail) for _action, detail, *_ids in deeds}
+        with transaction.atomic(savepoint=False):
+            AuditNote.objects.bulk_create(notes.values())
+            cls.objects.bulk_create(
+                cls(
+                    at=now,
+                    action=action,
+                    user=user,
+                    worker_id=worker_id,
+                    crew_id=crew_id,
+                    crew_count=1 if crew_id else 0,
+                    note=notes[detail],
+                )
+                for action, detail, worker_id, crew_id in deeds
+            )

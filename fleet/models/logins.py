@@ -8,6 +8,7 @@ from django.db import models
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
 
+from core.search import same_text
 from fleet.keys import hash_key, new_key
 
 CODE_LIFE = timedelta(days=30)
@@ -53,7 +54,7 @@ class LoginCode(models.Model):
     @classmethod
     def matching(cls, username: str, code: str) -> models.QuerySet["LoginCode"]:
         valid = cls.objects.filter(expires__gt=timezone.now(), user__is_active=True)
-        return valid.filter(user__username__iexact=username, code_hash=_hash_code(code))
+        return valid.filter(same_text("user__username", username), code_hash=_hash_code(code))
 
 
 def _hash_code(code: str) -> str:

@@ -1,13 +1,15 @@
 // Draws every {% chart %}, and tells the page with a "drawn" event on the chart's element.
 
+import { themeColour } from "./theme.js";
+
 const LAYOUT = {
-  font: { family: "system-ui, sans-serif", size: 12, color: "#374151" },
+  font: { family: "system-ui, sans-serif", size: 12, color: themeColour("ink") },
   margin: { l: 8, r: 8, t: 8, b: 8 },
   paper_bgcolor: "transparent",
   plot_bgcolor: "transparent",
   legend: { orientation: "h" },
-  xaxis: { automargin: true, gridcolor: "#e5e7eb", zeroline: false },
-  yaxis: { automargin: true, gridcolor: "#e5e7eb", zeroline: false },
+  xaxis: { automargin: true, gridcolor: themeColour("line"), zeroline: false },
+  yaxis: { automargin: true, gridcolor: themeColour("line"), zeroline: false },
 };
 
 export function draw(element, { data, layout }, options = {}) {

@@ -1,7 +1,13 @@
 // Draws the labeller. `scene` holds the shift, its signal and labels, the part in view, and the selection.
 
+import { themeColour } from "./theme.js";
+
 export const GUTTER = 52, STRIP = 24;
-const INK = "#1f2937", MUTED = "#59636f", LINE = "#e2e5e9", GROUND = "#f5f6f7", PICKED = "#2563eb";
+const INK = themeColour("ink");
+const MUTED = themeColour("muted");
+const LINE = themeColour("line");
+const GROUND = themeColour("ground");
+const PICKED = themeColour("focus");
 const TICKS_S = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 14400, 28800];
 
 export function drawSignal(canvas, scene) {
@@ -28,7 +34,7 @@ export function drawSignal(canvas, scene) {
     pen.save();
     pen.translate(0, top + lane * axis);
     box(pen, LINE, 0, Math.round(lane), width, 1);
-    pen.fillStyle = pen.strokeStyle = "#475569";
+    pen.fillStyle = pen.strokeStyle = MUTED;
     scene.signal.draw(pen, axis, from, to, width, lane);
     pen.restore();
   }
@@ -63,7 +69,7 @@ function strip(pen, stretches, states, x, width, top, height, opacity, titled = 
     pen.globalAlpha = 1;
     const room = titled && length > 30 && pen.measureText(state.title).width + 8;
     if (room && room + 6 < length) {
-      box(pen, "#ffffffd9", left + 3, top + 3, room, height - 6);
+      box(pen, `${themeColour("card")}d9`, left + 3, top + 3, room, height - 6);
       pen.fillStyle = INK;
       pen.fillText(state.title, left + 7, top + height / 2 + 1);
     }

@@ -1,5 +1,7 @@
 // The timeline's figure: the whole shift in one band, then a lane for each state.
 
+import { themeColour } from "./theme.js";
+
 const BAND = 1.6; // the top band's height, in lanes
 const LEVELS = 3;
 const GREY = "#d5d9df";
@@ -59,7 +61,7 @@ export function figure(timeline, view, chosen, element, texts) {
     return lane.code === undefined ? [own] : [{ ...boxes(lane.spans, view, 0.1, BAND - 0.25), ...look }, own];
   });
   const column = ([x0, x1], look) => ({ type: "rect", x0, x1, yref: "paper", y0: 0, y1: 1, line: { width: 0 }, ...look });
-  const note = { showarrow: false, font: { size: 11, color: "#59636f" }, borderpad: 0 };
+  const note = { showarrow: false, font: { size: 11, color: themeColour("muted") }, borderpad: 0 };
   const breaks = timeline.breaks.filter(([start, end]) => start < view[1] && end > view[0]);
   const layout = {
     width: element.clientWidth,
@@ -79,12 +81,12 @@ export function figure(timeline, view, chosen, element, texts) {
       ticktext: [`<b>${texts.all}</b>`, ...timeline.lanes.map((lane) => lane.label)],
     },
     shapes: [
-      ...breaks.map((span) => column(span, { fillcolor: "#e5f1ee", layer: "below" })),
-      ...(chosen ? [column([chosen.start, chosen.end], { fillcolor: "#1f293718", line: { width: 1, color: "#1f2937" } })] : []),
+      ...breaks.map((span) => column(span, { fillcolor: themeColour("brand-tint"), layer: "below" })),
+      ...(chosen ? [column([chosen.start, chosen.end], { fillcolor: `${themeColour("ink")}18`, line: { width: 1, color: themeColour("ink") } })] : []),
     ],
     annotations: [
       ...breaks.map(([start, end]) => ({ ...note, text: texts.plannedBreak, x: (start + end) / 2, yref: "paper", y: 1, yanchor: "bottom" })),
-      ...(narrow ? timeline.lanes : []).map((lane, row) => ({ ...note, text: lane.label, bgcolor: "#ffffffcc", xref: "paper", x: 0, xanchor: "left", y: BAND + row + 0.27 })),
+      ...(narrow ? timeline.lanes : []).map((lane, row) => ({ ...note, text: lane.label, bgcolor: `${themeColour("card")}cc`, xref: "paper", x: 0, xanchor: "left", y: BAND + row + 0.27 })),
     ],
   };
   return { data, layout };

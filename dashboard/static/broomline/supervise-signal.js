@@ -1,9 +1,10 @@
 // The raw samples behind a bout.
 
 import { draw } from "./charts.js";
+import { themeColour } from "./theme.js";
 
 const LONGEST = 60; // seconds; of a longer bout, the part around the click
-const AXES = [["x", "#1f2937"], ["y", "#7c3aed"], ["z", "#94a3b8"]]; // none is an activity's colour
+const AXES = [["x", themeColour("ink")], ["y", "#7c3aed"], ["z", "#94a3b8"]]; // none is an activity's colour
 
 export async function showSignal(panel, timeline, bout, around, texts) {
   const start = Math.max(bout.start, Math.min(Math.round(around - LONGEST / 2), bout.end - LONGEST));

@@ -4,6 +4,7 @@ import { draw } from "./charts.js";
 import { wallClock } from "./supervise-clock.js";
 import { figure, laneAt } from "./supervise-lanes.js";
 import { showSignal } from "./supervise-signal.js";
+import { themeColour } from "./theme.js";
 
 const SHORTEST_VIEW = 10; // seconds
 const REACH = 6; // pixels by which a click may miss a bout in its lane
@@ -20,7 +21,7 @@ function read(card) {
     return bout;
   });
   const lanes = [...states.values()];
-  if (corrected.length) lanes.push({ label: card.dataset.corrected, colour: "#1f2937", spans: corrected });
+  if (corrected.length) lanes.push({ label: card.dataset.corrected, colour: themeColour("ink"), spans: corrected });
   return { ...data, bouts, lanes, clock: wallClock(data.offsets) };
 }
 

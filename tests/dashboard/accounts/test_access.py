@@ -16,11 +16,15 @@ def user():
     return make_login("admin", admin=True)
 
 
-def test_wrong_passwords_lock_both_login_pages(client, user):
-    for page in ["/login/", "/admin/login/"] * 5:
-        client.post(page, {"username": "admin", "password": "wrong"})
-    for page in "/login/", "/admin/login/":
-        assert client.post(page, {"username": "admin", "password": PASSWORD}).status_code == 429
+def test_wrong_passwords_lock_the_login(client, user):
+    for _ in range(10):
+        client.post("/login/", {"username": "admin", "password": "wrong"})
+    assert client.post("/login/", {"username": "admin", "password": PASSWORD}).status_code == 429
+
+
+def test_there_is_no_way_round_the_pages(client, user):
+    client.force_login(user, "django.contrib.auth.backends.ModelBackend")
+    assert client.get("/admin/").status_code == 404
 
 
 def test_a_code_survives_a_weak_password_and_works_once(client, user):

@@ -40,9 +40,9 @@ def test_a_new_crew_needs_hours_or_the_choice_of_none_and_can_bring_its_supervis
 
 
 def test_an_admin_makes_other_admins_but_cannot_lock_themselves_out(client, admin):
-    client.post("/setup/logins/new/", {"username": "second", "is_superuser": "on", "is_active": "on"})
+    client.post("/setup/logins/new/", {"username": "second", "admin": "on", "is_active": "on"})
     client.post(f"/setup/logins/{admin.pk}/", {"username": "admin"})
-    assert User.objects.filter(is_superuser=True, is_staff=True, is_active=True).count() == 2
+    assert User.objects.filter(is_superuser=True, is_active=True).count() == 2
 
 
 def test_a_worker_cannot_move_to_another_time_zone(client):

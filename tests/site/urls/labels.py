@@ -1,0 +1,27 @@
+from tests.site.urls import ADMINS, CREW, SUPERVISORS
+from training.models import Person
+
+WHO_MAY = {
+    "labels": SUPERVISORS,
+    "label-worker": CREW,
+    "label-walk": CREW,
+    "label-save": CREW,
+    "label-shift": CREW,
+    "label-signal": CREW,
+    "training-data": ADMINS,
+    "training-data-import": ADMINS,
+    "training-data-public": ADMINS,
+    "training-data-remove": ADMINS,
+    "training-data-release": ADMINS,
+    "activities": ADMINS,
+    "activity-new": ADMINS,
+    "activity-edit": ADMINS,
+    "activity-remove": ADMINS,
+}
+
+
+def examples(scene):
+    return {
+        "activities": scene.activity,
+        "data": Person.objects.create(name="From a file", kept_out=True),
+    }

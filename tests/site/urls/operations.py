@@ -1,0 +1,8 @@
+from tests.site.urls import ADMINS, ANYONE, NO_LOGIN
+
+WHO_MAY = {
+    "health": ANYONE,
+    "metrics": NO_LOGIN,
+    "system": ADMINS,
+    "retry_set_aside": ADMINS,
+}

@@ -1,0 +1,23 @@
+from tests.factories import MONDAY
+from tests.site.urls import CREW, LOGINS, SUPERVISORS, WORKER
+from timelines.models.reports import ReportSchedule
+
+WHO_MAY = {
+    "reports": SUPERVISORS,
+    "report-print": SUPERVISORS,
+    "report-csv": SUPERVISORS,
+    "report-xlsx": SUPERVISORS,
+    "report-schedules": SUPERVISORS,
+    "report-schedule-stop": CREW,
+    "api-report": SUPERVISORS,
+    "api-workers": LOGINS,
+    "api-shifts": CREW | WORKER,
+}
+
+
+def examples(scene):
+    return {
+        "schedules": ReportSchedule.objects.create(
+            owner=scene.supervisor, recipients=[], by="worker", next_first=MONDAY
+        ),
+    }

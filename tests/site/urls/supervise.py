@@ -1,0 +1,10 @@
+from tests.site.urls import CREW, LOGINS, WORKER
+
+WHO_MAY = {
+    "fleet": LOGINS,
+    "crew": CREW,
+    "worker": CREW | WORKER,
+    "shift": CREW | WORKER,
+    "shift-bouts": CREW | WORKER,
+    "shift-signal": CREW | WORKER,
+}
