@@ -1,0 +1,355 @@
+"""The register of personal data.
+
+Every model is declared here once, from the `personal_data.py` of its own app. A worker's download, "My data", erasure
+and retention all read the register and know no table by name. Choose by whose a row is:
+
+    holds_none(Site)                  nobody's
+    part_of(Hours, "roster")          whoever's its parent is; it is deleted and exported with the parent
+    @declare(Alert) + WorkerTable     a worker's, through a foreign key
+    @declare(ApiToken) + LoginTable   a login's, through a foreign key
+    @declare(Upload) + WatchTable     whoever's wore the watch at that time
+"""
+
+import unicodedata
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from datetime import datetime, timedelta, tzinfo
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
+
+from django.core.files.storage import default_storage
+from django.db.models import FileField, Model, QuerySet, Sum
+from django.dispatch import Signal
+from django.utils import timezone
+
+from core.discovery import import_all
+
+if TYPE_CHECKING:
+    from django_stubs_ext import StrOrPromise
+
+ERASED = "[erased]"  # stands where a name was
+BATCH = 500  # rows that one transaction deletes
+MOST_COUNTED = 10_000  # a retention preview stops counting here, so that it is quick on a site of any size
+
+Sheet: TypeAlias = Iterable[Sequence[object]]  # the headings, then the rows
+
+# Send it with `device_id`, `start` and `end` in the transaction that stores a `WatchTable`'s rows. If an erased worker
+# wore the watch then, that time is erased again.
+watch_data_stored = Signal()
+
+
+class WatchTime(NamedTuple):
+    device_id: int
+    start: datetime
+    end: datetime
+
+
+@dataclass(frozen=True)
+class Subject:
+    """The worker whose data is exported or erased."""
+
+    worker_id: int
+    name: str
+    staff_number: str
+    zone: tzinfo
+    user_id: int | None
+    username: str  # empty without a login
+    watch_times: Sequence[WatchTime]
+    # By model label, those of its `possible_rows` that the admin said are this worker's.
+    confirmed: Mapping[str, Sequence[int]] = field(default_factory=dict)
+
+    def is_called(self, name: str) -> bool:
+        """Whether this is the worker's whole name or staff number, in any case."""
+        return _folded(name) in (_folded(self.name), _folded(self.staff_number))
+
+
+def _folded(name: str) -> list[str]:
+    return unicodedata.normalize("NFKC", name).casefold().split()
+
+
+@dataclass(frozen=True)
+class RetentionPeriod:
+    """A length of time that admins choose. It appears on their page once a table names it in `periods`."""
+
+    name: str  # stored, so never change it
+    title: "StrOrPromise"
+    help_text: "StrOrPromise"
+    default_days: int | None = None  # in force until an admin chooses; None is for ever
+
+
+class Hold(NamedTuple):
+    """A time of one worker or one watch that retention must leave alone for now."""
+
+    start: datetime
+    end: datetime
+    worker_id: int | None = None
+    device_id: int | None = None
+
+
+class Amount(NamedTuple):
+    rows: int
+    size: int | None = None  # in bytes
+    more: bool = False  # counting stopped early
+
+
+class Expiry:
+    """One choice of retention periods, applied at one moment."""
+
+    def __init__(self, days: Mapping[str, int | None]) -> None:
+        self.days = days  # by period name
+        self.now = timezone.now()
+
+    def cutoff(self, *periods: RetentionPeriod) -> datetime | None:
+        """The moment before which all these periods have passed, or None if one of them is for ever."""
+        lengths = [self.days.get(period.name, period.default_days) for period in periods]
+        if not lengths or None in lengths:
+            return None
+        return self.now - timedelta(days=max(filter(None, lengths)))
+
+    def holds(self, period: RetentionPeriod, device_id: int | None = None) -> list[Hold]:
+        """What any table still needs of the data under this period: of one watch, or of all workers and watches."""
+        holds = [hold for table in tables() for hold in table.holds(self, period, device_id)]
+        return [hold for hold in holds if device_id in (None, hold.device_id)]
+
+
+class Table:
+    """A model whose rows are nobody's, though a column may name somebody. The base of the other declarations."""
+
+    # Columns that copy a login's name. An erasure replaces the name.
+    login_names: Sequence[str] = ()
+    # Columns of text, or JSON lists of text, that a person or a watch chose. An admin who erases a worker is shown
+    # where these name the worker, and chooses what to strike.
+    free_text: Sequence[str] = ()
+    # Text columns that only look like the two kinds above: the program writes them, and never names anybody.
+    program_text: Sequence[str] = ()
+
+    title: "StrOrPromise" = ""  # what previews and "My data" call the rows
+    description: "StrOrPromise" = ""  # a sentence for the worker; without one, "My data" leaves the table out
+    size_column = ""  # if there is one, previews add it up as bytes
+
+    # The download has `sheet_name`.csv with `columns`: lookups, or pairs of a heading and a lookup.
+    sheet_name = ""
+    columns: Sequence[str | tuple[str, str]] = ()
+    not_exported = ""  # or else the reason why it has nothing of this table
+
+    # A row expires once all these periods have passed since `dated_by`. With none, it stays until it is erased.
+    periods: Sequence[RetentionPeriod] = ()
+    dated_by = ""
+
+    def __init__(self, model: type[Model]) -> None:
+        self.model = model
+        self.label = model._meta.label
+
+    def all_rows(self) -> QuerySet[Any]:
+        return self.model._base_manager.all()
+
+    def rows_of(self, subject: Subject) -> QuerySet[Any]:
+        return self.all_rows().none()
+
+    def possible_rows(self, subject: Subject) -> Iterable[tuple[int, str]]:
+        """The ids and descriptions of rows that only bear the worker's name. The admin says which are theirs."""
+        return ()
+
+    def amount(self, rows: QuerySet[Any]) -> Amount:
+        size = rows.aggregate(total=Sum(self.size_column, default=0))["total"] if self.size_column else None
+        return Amount(rows.count(), size)
+
+    # The download
+
+    def sheets(self, subject: Subject) -> Iterator[tuple[str, Sheet]]:
+        """CSV files for the download, each with its name less ".csv"."""
+        if self.columns:
+            yield self.sheet_name, self.sheet_of(self.rows_of(subject))
+
+    def sheet_of(self, rows: QuerySet[Any]) -> Sheet:
+        pairs = [(column, column) if isinstance(column, str) else column for column in self.columns]
+        yield [heading for heading, _ in pairs]
+        yield from rows.order_by(self.dated_by or "pk", "pk").values_list(*(lookup for _, lookup in pairs)).iterator()
+
+    def codes(self) -> Iterator[tuple[str, "StrOrPromise"]]:
+        """The codes in the sheets with their meanings, for the download's key."""
+        for column in self.model._meta.fields:
+            if column.name in self.columns and column.choices:
+                yield from ((str(code), meaning) for code, meaning in column.flatchoices)
+
+    def raw_files(self, subject: Subject) -> Iterator[tuple[str, Iterable[bytes]]]:
+        """Large files, which the worker may leave out of the download, each with its path there."""
+        yield from ()
+
+    # Erasure
+
+    def erase(self, subject: Subject) -> None:
+        """Take the worker out of this table. It runs more than once, and before the tables that it points at."""
+        rows = self.rows_of(subject)
+        while self.delete_batch(rows):
+            pass
+
+    def delete_batch(self, rows: QuerySet[Any]) -> bool:
+        """Delete some of these rows, and say whether there were any.
+
+        Their files go first: after a crash the rows still lead to what is left.
+        """
+        ids = list(rows.order_by().values_list("pk", flat=True)[:BATCH])
+        batch = rows.filter(pk__in=ids)
+        for column in self.model._meta.fields:
+            if isinstance(column, FileField):
+                for name in filter(None, batch.values_list(column.name, flat=True)):
+                    default_storage.delete(name)
+        batch.delete()
+        return bool(ids)
+
+    # Retention
+
+    def expired(self, expiry: Expiry) -> QuerySet[Any]:
+        """The rows that are past their periods and not on hold."""
+        cutoff = expiry.cutoff(*self.periods)
+        if cutoff is None:
+            return self.all_rows().none()
+        old = self.older_than(cutoff)
+        held = [
+            pk
+            for period in self.periods
+            for hold in expiry.holds(period)
+            for pk in self.on_hold(old, hold).values_list("pk", flat=True)
+        ]
+        return old.exclude(pk__in=held)
+
+    def older_than(self, cutoff: datetime) -> QuerySet[Any]:
+        return self.all_rows().filter(**{f"{self.dated_by}__lte": cutoff})
+
+    def on_hold(self, rows: QuerySet[Any], hold: Hold) -> QuerySet[Any]:
+        """Those of these rows that the hold keeps."""
+        return rows.none()
+
+    def expire(self, expiry: Expiry) -> Iterator[None]:
+        """Delete what has expired. Yields after each short transaction, where the caller may stop."""
+        rows = self.expired(expiry)
+        while self.delete_batch(rows):
+            yield
+
+    def amount_expired(self, expiry: Expiry) -> Amount:
+        amount = self.amount(self.expired(expiry).order_by()[:MOST_COUNTED])
+        return amount._replace(more=amount.rows == MOST_COUNTED)
+
+    def expiry_notes(self, expiry: Expiry) -> Iterable[str]:
+        """Sentences for the retention preview, on what else these periods would mean."""
+        return ()
+
+    def holds(self, expiry: Expiry, period: RetentionPeriod, device_id: int | None) -> Iterable[Hold]:
+        """What this table still needs of other tables' data under the period. `device_id` may narrow the search."""
+        return ()
+
+
+class WorkerTable(Table):
+    """Each row is about one worker."""
+
+    worker = "worker"  # the lookup that leads to them
+    # If true, an erasure keeps the rows and only empties `worker`, which must then be a nullable column of this model.
+    outlives_worker = False
+
+    def rows_of(self, subject: Subject) -> QuerySet[Any]:
+        return self.all_rows().filter(**{self.worker: subject.worker_id})
+
+    def erase(self, subject: Subject) -> None:
+        if self.outlives_worker:
+            self.rows_of(subject).update(**{self.worker: None})
+        else:
+            super().erase(subject)
+
+    def on_hold(self, rows: QuerySet[Any], hold: Hold) -> QuerySet[Any]:
+        if hold.worker_id is None:
+            return rows.none()
+        return rows.filter(**{self.worker: hold.worker_id, f"{self.dated_by}__range": (hold.start, hold.end)})
+
+
+class LoginTable(Table):
+    """Each row belongs to one login, and so to the worker who has that login."""
+
+    login = "user"  # the lookup that leads to it
+
+    def rows_of(self, subject: Subject) -> QuerySet[Any]:
+        if subject.user_id is None:
+            return self.all_rows().none()
+        return self.all_rows().filter(**{self.login: subject.user_id})
+
+
+class WatchTable(Table):
+    """Each row has a `device`, and is about whoever wore it then. Where one row spans a time, override the methods."""
+
+    def rows_in(self, time: WatchTime) -> QuerySet[Any]:
+        within = {f"{self.dated_by}__gte": time.start, f"{self.dated_by}__lt": time.end}
+        return self.all_rows().filter(device=time.device_id, **within)
+
+    def rows_of(self, subject: Subject) -> QuerySet[Any]:
+        rows = self.all_rows().none()
+        for time in subject.watch_times:
+            rows |= self.rows_in(time)
+        return rows
+
+    def last_moment(self, device_id: int) -> datetime | None:
+        """Where the watch's data ends, if its clock runs ahead and that is in the future."""
+        return None
+
+    def erase(self, subject: Subject) -> None:
+        """Nothing: `erase_time` follows once the worker is gone, and again whenever data of their time arrives."""
+
+    def erase_time(self, time: WatchTime) -> None:
+        """Take this time out, and leave what lies beside it as it was. It can run more than once."""
+        rows = self.rows_in(time)
+        while self.delete_batch(rows):
+            pass
+
+    def on_hold(self, rows: QuerySet[Any], hold: Hold) -> QuerySet[Any]:
+        if hold.device_id is None:
+            return rows.none()
+        return rows & self.rows_in(WatchTime(hold.device_id, hold.start, hold.end))
+
+
+class Part(Table):
+    """Rows that a cascade deletes with their parent."""
+
+    parent = ""  # the foreign key
+
+
+AnyTable = TypeVar("AnyTable", bound=Table)
+_declared: dict[type[Model], Table] = {}
+
+
+def declare(model: type[Model]) -> Callable[[type[AnyTable]], type[AnyTable]]:
+    """A decorator that enters a `Table` class in the register."""
+
+    def enter(table_class: type[AnyTable]) -> type[AnyTable]:
+        _enter(table_class(model))
+        return table_class
+
+    return enter
+
+
+def holds_none(*models: type[Model], free_text: Sequence[str] = (), program_text: Sequence[str] = ()) -> None:
+    """Declare that these models' rows are nobody's."""
+    for model in models:
+        table = Table(model)
+        table.free_text = free_text
+        table.program_text = program_text
+        _enter(table)
+
+
+def part_of(model: type[Model], parent: str) -> None:
+    """Declare that the model's rows go with the row that the foreign key `parent` points at."""
+    table = Part(model)
+    table.parent = parent
+    _enter(table)
+
+
+def _enter(table: Table) -> None:
+    if table.model in _declared:
+        raise ValueError(f"{table.label} is declared twice.")
+    _declared[table.model] = table
+
+
+def tables() -> list[Table]:
+    import_all("personal_data")
+    return list(_declared.values())
+
+
+def periods() -> list[RetentionPeriod]:
+    return list({period.name: period for table in tables() for period in table.periods}.values())

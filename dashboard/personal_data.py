@@ -1,0 +1,83 @@
+"""What logins and the log hold about people, in our tables and in Django's. See `core.personal_data`."""
+
+from typing import Any
+
+from axes.models import AccessAttempt, AccessAttemptExpiration, AccessFailureLog, AccessLog
+from django.contrib.admin.models import LogEntry
+from django.contrib.auth import SESSION_KEY
+from django.contrib.auth.models import Group, Permission, User
+from django.contrib.contenttypes.models import ContentType
+from django.contrib.sessions.models import Session
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from core.personal_data import LoginTable, Subject, Table, declare, holds_none, part_of
+from fleet.models import ApiToken, LoginCode
+
+holds_none(Permission, ContentType)
+holds_none(Group, program_text=["name"])
+part_of(AccessAttemptExpiration, "access_attempt")
+
+
+@declare(User)
+class Logins(LoginTable):
+    login = "pk"
+    program_text = ["username", "first_name", "last_name"]  # its own, not copies
+    title = _("Login")
+    description = _("Your login, and when you last used it.")
+    sheet_name = "login"
+    columns = ["username", "email", "date_joined", "last_login"]
+
+
+@declare(ApiToken)
+class ApiTokens(LoginTable):
+    title = _("API token")
+    not_exported = "It is the hash of a secret."
+
+
+@declare(LoginCode)
+class LoginCodes(LoginTable):
+    title = _("Login code")
+    not_exported = "It is the hash of a secret."
+
+
+@declare(Session)
+class Sessions(LoginTable):
+    program_text = ["session_data"]
+    title = _("Open sessions")
+    not_exported = "It is a secret."
+
+    def rows_of(self, subject: Subject) -> QuerySet[Any]:
+        """Only a session's encoded data says whose it is."""
+        sessions = Session.objects.iterator()
+        theirs = [session.pk for session in sessions if session.get_decoded().get(SESSION_KEY) == str(subject.user_id)]
+        return Session.objects.filter(pk__in=theirs)
+
+
+@declare(AccessFailureLog)
+@declare(AccessLog)
+class LoginAttempts(Table):
+    title = _("Attempts to log in")
+    not_exported = "Anyone may have typed the name, and the address would be theirs."
+
+    def rows_of(self, subject: Subject) -> QuerySet[Any]:
+        """Under the login's name, or under the staff number unless that is another login's name."""
+        other_logins = User.objects.exclude(worker=subject.worker_id)
+        typed = Q(pk__in=[])
+        for name in filter(None, [subject.username, subject.staff_number]):
+            if not other_logins.filter(username__iexact=name).exists():
+                typed |= Q(username__iexact=name)
+        return self.all_rows().filter(typed)
+
+
+@declare(AccessAttempt)
+class FailedLogins(LoginAttempts):
+    program_text = ["get_data", "post_data"]
+
+
+@declare(LogEntry)
+class AdminActions(LoginTable):
+    free_text = ["object_repr", "change_message"]
+    program_text = ["object_id"]
+    title = _("Changes made in /admin/")
+    not_exported = "They are about other people's records."

@@ -1,0 +1,119 @@
+"""What disputes and the log hold about people. See `core.personal_data`."""
+
+from collections.abc import Iterator
+from datetime import datetime, timedelta
+from typing import Any
+
+from django.db.models import Q, QuerySet
+from django.utils.translation import gettext_lazy as _
+
+from core.clock import DAY, MICROSECOND, from_second, midnight, to_second
+from core.personal_data import (
+    ERASED,
+    Expiry,
+    Hold,
+    RetentionPeriod,
+    Sheet,
+    Subject,
+    Table,
+    WorkerTable,
+    declare,
+    holds_none,
+)
+from fleet.models import AuditEntry, Worker
+from fleet.models.audit import AuditNote
+from registry.personal_data import seconds_in_words
+from rights import log
+from rights.models import Dispute, DoomedFile, ErasedTime, Erasure, Retention
+from timelines.personal_data import RESULTS, first_kept_date
+from timelines.seconds import assigned
+
+TIME_TO_READ_ANSWER = timedelta(days=30)
+LONGEST_DAY = 2 * DAY  # with a night shift at its end
+
+holds_none(Retention, ErasedTime, DoomedFile)
+
+
+@declare(Erasure)
+class Erasures(Table):
+    """It points at the worker only until they are gone."""
+
+
+@declare(Dispute)
+class Disputes(WorkerTable):
+    worker = "day__worker"
+    login_names = ["decided_by"]
+    free_text = ["reason", "answer"]
+    title = _("Disputes")
+    description = _("Your disputes and their answers. A disputed day is kept until 30 days after the answer.")
+    sheet_name = "disputes"
+    columns = [
+        *["start", "end", "reason", "created", "state", "answer", "decided", "decided_by"],
+        ("activity", "activity__name"),
+        "record_said",
+    ]
+    periods = [RESULTS]
+    dated_by = "day__end"
+
+    def sheet_of(self, rows: QuerySet[Any]) -> Sheet:
+        return seconds_in_words(super().sheet_of(rows))
+
+    def older_than(self, cutoff: datetime) -> QuerySet[Any]:
+        return Dispute.objects.filter(day__date__lt=first_kept_date(cutoff))
+
+    def holds(self, expiry: Expiry, period: RetentionPeriod, device_id: int | None) -> Iterator[Hold]:
+        """All of a disputed day stays until it is decided, and then until the worker has had time to read why."""
+        cutoff = expiry.cutoff(period)
+        if cutoff is None:
+            return
+        answered = Q(state__in=[Dispute.State.UPHELD, Dispute.State.REJECTED])
+        lately_answered = answered & Q(decided__gt=expiry.now - TIME_TO_READ_ANSWER)
+        disputes = Dispute.objects.filter(Q(state=Dispute.State.OPEN) | lately_answered)
+        disputes = disputes.filter(day__end__lt=cutoff + LONGEST_DAY)
+        if device_id:
+            disputes = disputes.filter(day__worker__assignments__device=device_id)
+        for worker_id, date, end in set(disputes.values_list("day__worker", "day__date", "day__end")):
+            # From just after midnight, which is where the day before ends.
+            start = midnight(date, Worker.objects.get(pk=worker_id).site.zone)
+            yield Hold(start + MICROSECOND, end, worker_id=worker_id)
+            for watch_id, first, last in assigned(worker_id, to_second(end - LONGEST_DAY), to_second(end)):
+                yield Hold(from_second(first), from_second(last), device_id=watch_id)
+
+
+@declare(AuditEntry)
+class LogEntries(Table):
+    """Entries hold only ids and never change. After an erasure, the worker's id leads nowhere."""
+
+    title = _("The log")
+    description = _("Who looked at or changed your record, and when.")
+
+    def sheets(self, subject: Subject) -> Iterator[tuple[str, Sheet]]:
+        yield "views", self._views(Worker.objects.get(pk=subject.worker_id))
+
+    def _views(self, worker: Worker) -> Sheet:
+        """Without the details, which can name other workers."""
+        yield "time", "login", "action", "of"
+        for entry in log.read_all(log.by_others(worker)):
+            yield entry.at, entry.note.username, entry.action, "worker" if entry.worker_id else "crew"
+
+    def codes(self) -> Iterator[tuple[str, Any]]:
+        yield from AuditEntry.Action.choices
+
+
+@declare(AuditNote)
+class LogNotes(Table):
+    login_names = ["username"]
+    free_text = ["detail"]
+    title = _("Details in the log")
+    not_exported = "They can name other workers."
+
+    def rows_of(self, subject: Subject) -> QuerySet[Any]:
+        about = AuditEntry.objects.filter(worker=subject.worker_id)
+        return AuditNote.objects.filter(pk__in=about.values("note")).exclude(detail="")
+
+    def erase(self, subject: Subject) -> None:
+        """The log still says who did what and when, to a record that is now only a number."""
+        self.rows_of(subject).update(detail="")
+        if subject.user_id:  # by id as well, since the login may have had another name
+            by_them = AuditEntry.objects.filter(user=subject.user_id, crew_count__isnull=False)
+            AuditNote.objects.filter(pk__in=by_them.values("note")).update(username=ERASED)

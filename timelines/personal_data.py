@@ -1,0 +1,219 @@
+"""What timelines, corrections and alerts hold about people. See `core.personal_data`."""
+
+from collections.abc import Iterable, Iterator
+from datetime import UTC, date, datetime
+from typing import Any
+
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from core.clock import DAY, from_second, midnight, to_second
+from core.personal_data import (
+    BATCH,
+    Expiry,
+    Hold,
+    RetentionPeriod,
+    Sheet,
+    Subject,
+    WatchTable,
+    WatchTime,
+    WorkerTable,
+    declare,
+    holds_none,
+)
+from fleet.models import Device
+from recognition.bouts import BLOCK_S, MARGIN_S, NO_DATA, WAITING, blank_seconds
+from registry.activities import legend
+from registry.personal_data import seconds_in_words
+from timelines import packing, rollups
+from timelines.models import Block, Day, PlannedUntil, Priority, Shift
+from timelines.models.alerts import Alert, HotDay, Limits
+from timelines.models.corrections import Correction
+from timelines.models.reports import ReportSchedule, Rollup
+from uploads.personal_data import SAMPLES
+from uploads.samples import hold_device
+
+RESULTS = RetentionPeriod(
+    "results",
+    _("Results"),
+    _("Timelines and shift totals, with their corrections, disputes and alerts. Reports need them."),
+)
+
+holds_none(Limits, HotDay, PlannedUntil)
+holds_none(Rollup)  # a crew's totals, which are added up again without the days that go
+
+
+def first_kept_date(cutoff: datetime) -> date:
+    """A day earlier than the cutoff's own date, so that nothing goes early in any time zone."""
+    return cutoff.date() - DAY
+
+
+def first_kept_moment(cutoff: datetime) -> datetime:
+    """How early the first kept day may begin. It must find what it is made of if it is summarised again."""
+    return midnight(first_kept_date(cutoff) - DAY, UTC)
+
+
+@declare(Day)
+class Days(WorkerTable):
+    title = _("Days on record")
+    sheet_name = "days"
+    columns = ["date", ("crew", "crew__name"), "rostered", "absent", ("outside_roster_s", "outside_s")]
+    periods = [RESULTS]
+    dated_by = "end"
+
+    def older_than(self, cutoff: datetime) -> QuerySet[Any]:
+        return Day.objects.filter(date__lt=first_kept_date(cutoff))
+
+    @transaction.atomic
+    def delete_batch(self, rows: QuerySet[Any]) -> bool:
+        batch = Day.objects.filter(pk__in=list(rows.order_by().values_list("pk", flat=True)[:BATCH]))
+        rollups.forget(batch)
+        return super().delete_batch(batch)
+
+
+@declare(Shift)
+class Shifts(WorkerTable):
+    worker = "day__worker"
+    title = _("Shifts")
+    description = _("Your shifts, with what the model guessed that you were doing at each moment.")
+    periods = [RESULTS]
+    dated_by = "day__end"
+
+    def older_than(self, cutoff: datetime) -> QuerySet[Any]:
+        return Shift.objects.filter(day__date__lt=first_kept_date(cutoff))
+
+    def expire(self, expiry: Expiry) -> Iterator[None]:
+        """Nothing: a shift goes with its day."""
+        yield from ()
+
+    def erase(self, subject: Subject) -> None:
+        """Nothing: a shift goes with its day."""
+
+    def sheets(self, subject: Subject) -> Iterator[tuple[str, Sheet]]:
+        shifts = self.rows_of(subject).select_related("day__crew")
+        yield "shifts", _totals_sheet(shifts.iterator(50))
+        yield "bouts", _bouts_sheet(shifts.iterator(50))
+
+
+def _totals_sheet(shifts: Iterable[Shift]) -> Sheet:
+    states = legend()
+    now = timezone.now()
+    yield "start", "end", "crew", *(f"{state.name}_s" for state in states.values())
+    for shift in shifts:
+        totals = shift.totals(now)
+        yield shift.start, shift.end, str(shift.day.crew or ""), *(totals.get(code, 0) for code in states)
+
+
+def _bouts_sheet(shifts: Iterable[Shift]) -> Sheet:
+    states = legend()
+    now = timezone.now()
+    yield "start", "end", "activity", "confidence"
+    for shift in shifts:
+        for bout in shift.bouts(now):
+            confidence = None if bout.activity in (NO_DATA, WAITING) else bout.confidence
+            yield from_second(bout.start), from_second(bout.end), states[bout.activity].name, confidence
+
+
+@declare(Block)
+class Blocks(WatchTable):
+    title = _("The model's answers, five minutes each")
+    not_exported = "The bouts give the same answers for each shift."
+    periods = [RESULTS]
+    dated_by = "start"
+
+    def rows_in(self, time: WatchTime) -> QuerySet[Any]:
+        return Block.objects.filter(device=time.device_id).during(to_second(time.start), to_second(time.end))
+
+    def older_than(self, cutoff: datetime) -> QuerySet[Any]:
+        # Naming the devices lets the database use the index on device and start.
+        finished = Block.objects.filter(device__in=Device.objects.all(), due=None, tries=0)
+        return finished.filter(start__lt=to_second(first_kept_moment(cutoff)))
+
+    def erase_time(self, time: WatchTime) -> None:
+        """Delete the blocks that lie within the time, and blank its seconds in those at its edges."""
+        start = to_second(time.start)
+        end = to_second(time.end)
+        within = Block.objects.filter(device=time.device_id, start__range=(start, end - BLOCK_S))
+        while self.delete_batch(within):
+            pass
+        with transaction.atomic():
+            hold_device(time.device_id)
+            for block in list(self.rows_in(time)):
+                row = Block.objects.filter(pk=block.pk)
+                if block.seconds:
+                    seconds = packing.unpack_seconds(block.seconds).copy()
+                    theirs = seconds[max(start - block.start, 0) : end - block.start]
+                    theirs[:] = blank_seconds(len(theirs))
+                    row.update(seconds=packing.pack_seconds(seconds))
+                if block.due:  # it may be in the hands of a process that read the erased samples
+                    row.mark_stale(Priority(block.priority))
+
+    def holds(self, expiry: Expiry, period: RetentionPeriod, device_id: int | None) -> Iterable[Hold]:
+        """Samples stay until they are recognised."""
+        cutoff = expiry.cutoff(SAMPLES)
+        if period != SAMPLES or cutoff is None:
+            return []
+        old = Block.objects.filter(start__lt=to_second(cutoff) + MARGIN_S)
+        if device_id:
+            old = old.filter(device=device_id)
+        # Two queries, since one with OR would use neither of their indexes.
+        waiting = [*old.pending().values_list("device", "start"), *old.set_aside().values_list("device", "start")]
+        holds: list[Hold] = []
+        for device, start in sorted(waiting):
+            hold = Hold(from_second(start - MARGIN_S), from_second(start + BLOCK_S + MARGIN_S), device_id=device)
+            if holds and holds[-1].device_id == device and holds[-1].end >= hold.start:
+                holds[-1] = holds[-1]._replace(end=hold.end)
+            else:
+                holds.append(hold)
+        return holds
+
+
+@declare(Correction)
+class Corrections(WorkerTable):
+    login_names = ["author", "withdrawn_by"]
+    free_text = ["reason"]
+    title = _("Corrections")
+    description = _("Your supervisors' corrections of your shifts, with their reasons.")
+    sheet_name = "corrections"
+    columns = [
+        *["start", "end", "reason", "author", "created", "withdrawn", "withdrawn_by"],
+        ("activity", "activity__name"),
+        "model_said",
+    ]
+    periods = [RESULTS]
+    dated_by = "end"
+
+    def sheet_of(self, rows: QuerySet[Any]) -> Sheet:
+        return seconds_in_words(super().sheet_of(rows))
+
+    def older_than(self, cutoff: datetime) -> QuerySet[Any]:
+        return super().older_than(first_kept_moment(cutoff))
+
+
+@declare(Alert)
+class Alerts(WorkerTable):
+    login_names = ["acknowledged_by"]
+    title = _("Alerts")
+    description = _("Alerts about your breaks, your rest and your watch.")
+    sheet_name = "alerts"
+    columns = ["kind", "opened", "closed", "acknowledged", "acknowledged_by", "amount"]
+    periods = [RESULTS]
+    dated_by = "closed"
+
+    def older_than(self, cutoff: datetime) -> QuerySet[Any]:
+        return super().older_than(first_kept_moment(cutoff))
+
+    def codes(self) -> Iterator[tuple[str, Any]]:
+        yield from super().codes()
+        yield "amount", _("What was measured when an alert opened: seconds, or the battery's per cent")
+
+
+@declare(ReportSchedule)
+class ReportSchedules(WorkerTable):
+    title = _("Scheduled reports about them, or by their login")
+    not_exported = "It is a supervisor's setting, and holds other people's addresses."
+
+    def rows_of(self, subject: Subject) -> QuerySet[Any]:
+        return super().rows_of(subject) | ReportSchedule.objects.filter(owner__worker=subject.worker_id)

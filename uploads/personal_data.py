@@ -1,0 +1,102 @@
+"""What the watches sent, and whose it is. See `core.personal_data`."""
+
+import io
+from collections.abc import Iterable, Iterator
+from datetime import UTC, date, datetime
+from typing import Any
+
+from django.db.models import F, Max, QuerySet
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+
+from core.clock import DAY, MICROSECOND, dates, midnight, to_second
+from core.personal_data import RetentionPeriod, Subject, WatchTable, WatchTime, declare, holds_none
+from fleet.models import Device
+from recognition.signal.recording import Recording
+from uploads.models import Calibration, FileImport, Fragment, Upload, WatchSession
+from uploads.samples import device_samples
+
+HOUR_S = 3600
+SAMPLES = RetentionPeriod(
+    "samples", _("Raw samples"), _("What the watches measured. You need it to label, to train and to reprocess.")
+)
+
+holds_none(Calibration)
+holds_none(WatchSession, free_text=["name"])  # it goes with its last upload
+holds_none(FileImport, free_text=["name", "outcome"])
+
+
+@declare(Upload)
+class Uploads(WatchTable):
+    title = _("Raw samples")
+    description = _("How your wrist moves, as your watch measures it many times a second.")
+    size_column = "size"
+    periods = [SAMPLES]
+    dated_by = "end"
+
+    def rows_in(self, time: WatchTime) -> QuerySet[Any]:
+        """With a wrong clock, the best sign of whose samples they are is when they arrived."""
+        uploads = Upload.objects.filter(device=time.device_id)
+        misdated = uploads.filter(bad_clock=True).alias(latest_start=F("received") - (F("end") - F("start")))
+        return uploads.during(time.start, time.end) | misdated.filter(
+            latest_start__gte=time.start, received__lte=time.end
+        )
+
+    def last_moment(self, device_id: int) -> datetime | None:
+        ahead = Upload.objects.filter(device=device_id, bad_clock=False, end__gt=timezone.now())
+        last: datetime | None = ahead.aggregate(last=Max("end"))["last"]
+        return last
+
+    def older_than(self, cutoff: datetime) -> QuerySet[Any]:
+        """Only whole days, so that a packed file goes at once. Samples with a wrong clock have no age yet."""
+        # Naming the devices lets the database use the index on device and end.
+        uploads = Upload.objects.filter(device__in=Device.objects.all(), bad_clock=False)
+        return uploads.filter(end__lte=cutoff, start__lt=midnight(cutoff.date(), UTC))
+
+    def raw_files(self, subject: Subject) -> Iterator[tuple[str, Iterable[bytes]]]:
+        """Also outside the roster: pages hide that time from others, but it is held, so it is the worker's to have."""
+        for day in _dates_with_samples(subject):
+            yield f"samples/{day}.csv", samples_as_csv(_hours_of(subject, day))
+
+
+@declare(Fragment)
+class Fragments(WatchTable):
+    title = _("Messages from the watch's last minute")
+    dated_by = "received"
+    not_exported = "Within a minute they become an upload."
+
+
+def _dates_with_samples(subject: Subject) -> list[date]:
+    found: set[date] = set()
+    for time in subject.watch_times:
+        uploads = Upload.objects.filter(device=time.device_id).during(time.start, time.end)
+        for start, end in uploads.values_list("start", "end").iterator():
+            first = max(start, time.start).astimezone(subject.zone)
+            last = (min(end, time.end) - MICROSECOND).astimezone(subject.zone)
+            found.update(dates(first.date(), last.date()))
+    return sorted(found)
+
+
+def _hours_of(subject: Subject, day: date) -> Iterator[Recording]:
+    for time in subject.watch_times:
+        start = to_second(max(time.start, midnight(day, subject.zone)))
+        end = to_second(min(time.end, midnight(day + DAY, subject.zone)))
+        for hour in range(start, end, HOUR_S):
+            yield device_samples(time.device_id, hour, min(hour + HOUR_S, end))
+
+
+def samples_as_csv(pieces: Iterable[Recording]) -> Iterator[bytes]:
+    """A CSV file in parts, with times in UTC and x, y and z in thousandths of g."""
+    import pyarrow as pa  # heavy, and seldom needed in the web process
+    import pyarrow.compute
+    import pyarrow.csv
+
+    yield b"time,x,y,z\n"
+    for piece in filter(len, pieces):
+        # As plain times, with the Z added after: Arrow is far slower with a time zone.
+        plain_times = pa.array(piece.times, pa.timestamp("us")).cast(pa.string())
+        times = pa.compute.binary_join_element_wise(plain_times, "Z", "")
+        table = pa.table([times, *piece.mg.T], names=["time", "x", "y", "z"])
+        text = io.BytesIO()
+        pyarrow.csv.write_csv(table, text, pyarrow.csv.WriteOptions(include_header=False, quoting_style="none"))
+        yield text.getvalue()
