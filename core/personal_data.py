@@ -10,7 +10,6 @@ and retention all read the register and know no table by name. Choose by whose a
     @declare(Upload) + WatchTable     whoever's wore the watch at that time
 """
 
-import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, tzinfo
@@ -22,6 +21,7 @@ from django.dispatch import Signal
 from django.utils import timezone
 
 from core.discovery import import_all
+from core.search import fold
 
 if TYPE_CHECKING:
     from django_stubs_ext import StrOrPromise
@@ -59,11 +59,7 @@ class Subject:
 
     def is_called(self, name: str) -> bool:
         """Whether this is the worker's whole name or staff number, in any case."""
-        return _folded(name) in (_folded(self.name), _folded(self.staff_number))
-
-
-def _folded(name: str) -> list[str]:
-    return unicodedata.normalize("NFKC", name).casefold().split()
+        return fold(name).split() in (fold(self.name).split(), [fold(self.staff_number)])
 
 
 @dataclass(frozen=True)

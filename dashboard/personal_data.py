@@ -3,7 +3,6 @@
 from typing import Any
 
 from axes.models import AccessAttempt, AccessAttemptExpiration, AccessFailureLog, AccessLog
-from django.contrib.admin.models import LogEntry
 from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import Group, Permission, User
 from django.contrib.contenttypes.models import ContentType
@@ -12,6 +11,7 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from core.personal_data import LoginTable, Subject, Table, declare, holds_none, part_of
+from core.search import same_text
 from fleet.models import ApiToken, LoginCode
 
 holds_none(Permission, ContentType)
@@ -65,19 +65,11 @@ class LoginAttempts(Table):
         other_logins = User.objects.exclude(worker=subject.worker_id)
         typed = Q(pk__in=[])
         for name in filter(None, [subject.username, subject.staff_number]):
-            if not other_logins.filter(username__iexact=name).exists():
-                typed |= Q(username__iexact=name)
+            if not other_logins.filter(same_text("username", name)).exists():
+                typed |= same_text("username", name)
         return self.all_rows().filter(typed)
 
 
 @declare(AccessAttempt)
 class FailedLogins(LoginAttempts):
     program_text = ["get_data", "post_data"]
-
-
-@declare(LogEntry)
-class AdminActions(LoginTable):
-    free_text = ["object_repr", "change_message"]
-    program_text = ["object_id"]
-    title = _("Changes made in /admin/")
-    not_exported = "They are about other people's records."

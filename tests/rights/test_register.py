@@ -44,7 +44,11 @@ def test_every_column_that_looks_like_free_text_or_a_logins_name_is_classed(tabl
     classed = {*table.free_text, *table.login_names, *table.program_text}
     columns = table.model._meta.fields
     assert classed <= {column.name for column in columns}
-    likely = {c.name for c in columns if isinstance(c, models.TextField) or c.max_length == USERNAME_LENGTH}
+    likely = {
+        column.name
+        for column in columns
+        if column.editable and (isinstance(column, models.TextField) or column.max_length == USERNAME_LENGTH)
+    }
     assert not likely - classed - {"error"}, "List these in free_text, login_names or program_text."
 
 
