@@ -165,7 +165,7 @@ class Table:
         """The codes in the sheets with their meanings, for the download's key."""
         for column in self.model._meta.fields:
             if column.name in self.columns and column.choices:
-                yield from ((str(code), meaning) for code, meaning in column.flatchoices)
+                yield from ((str(code), meaning) for code, meaning in column.flatchoices if code)
 
     def raw_files(self, subject: Subject) -> Iterator[tuple[str, Iterable[bytes]]]:
         """Large files, which the worker may leave out of the download, each with its path there."""

@@ -7,9 +7,25 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from core.personal_data import Sheet, Subject, Table, WorkerTable, declare, holds_none, part_of
-from fleet.models import Assignment, Crew, Device, Hours, Membership, Roster, Site, Worker
+from fleet.models import (
+    Assignment,
+    Cover,
+    Crew,
+    Deletion,
+    Device,
+    Hours,
+    Membership,
+    Presence,
+    Retraction,
+    Revision,
+    Rewrite,
+    RewrittenRow,
+    Roster,
+    Site,
+    Worker,
+)
 
-holds_none(Site, Crew)
+holds_none(Site, Crew, Revision, Deletion)
 part_of(Hours, "roster")
 
 
@@ -17,9 +33,9 @@ part_of(Hours, "roster")
 class Workers(WorkerTable):
     worker = "pk"
     title = _("Name and staff number")
-    description = _("Your name, your staff number and your site.")
+    description = _("Your name, staff number, phone number and site.")
     sheet_name = "worker"
-    columns = ["staff_number", "name", ("site", "site__name"), "enrolled"]
+    columns = ["staff_number", "name", "phone", ("site", "site__name"), "enrolled"]
 
 
 @declare(Membership)
@@ -45,7 +61,7 @@ class Rosters(WorkerTable):
     title = _("Own hours and absences")
     description = _("Your planned working hours, and the days on which you were absent.")
     sheet_name = "absences"
-    columns = ["first_day", "last_day"]
+    columns = ["first_day", "last_day", "reason"]
     dated_by = "first_day"
 
     def sheets(self, subject: Subject) -> Iterator[tuple[str, Sheet]]:
@@ -65,8 +81,44 @@ class Rosters(WorkerTable):
         for row in self.rows_of(subject).filter(absent=False).order_by("first_day").values_list(*lookups):
             yield "", *row
 
-    def codes(self) -> Iterator[tuple[str, str]]:
-        yield "weekdays", str(_("1 is Monday and 7 is Sunday"))
+    def codes(self) -> Iterator[tuple[str, Any]]:
+        yield from super().codes()
+        yield "weekdays", _("1 is Monday and 7 is Sunday")
+
+
+@declare(Cover)
+class Covers(WorkerTable):
+    title = _("Days of filling in")
+    description = _("The days on which you filled in for somebody.")
+    sheet_name = "covers"
+    columns = ["date", ("crew", "crew__name")]
+    dated_by = "date"
+
+
+@declare(Presence)
+class Presences(WorkerTable):
+    title = _("Days marked as present")
+    description = _("The days on which a supervisor marked you as present.")
+    sheet_name = "marked_present"
+    columns = ["date"]
+    dated_by = "date"
+
+
+@declare(Rewrite)
+class Rewrites(Table):
+    title = _("Changes to the past that can be undone")
+
+
+@declare(RewrittenRow)
+class RewrittenRows(WorkerTable):
+    title = _("Former crews, watches and hours, kept for undoing")
+    not_exported = "They are what the record no longer says."
+
+
+@declare(Retraction)
+class Retractions(WorkerTable):
+    title = _("Crews and watches that were recorded by mistake")
+    not_exported = "They are what the record no longer says."
 
 
 @declare(Device)
