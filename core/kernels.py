@@ -1,7 +1,9 @@
-"""How the inner loops are compiled: once, cached on disk, and on one thread so that a worker may fork."""
+"""How inner loops are compiled: with numba, cached on disk, and on one thread so that a worker may fork."""
 
+import pickle
+import zlib
 from collections.abc import Callable
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, suppress
 from functools import cache
 from typing import Any, TypeVar, cast
 
@@ -15,13 +17,24 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 def kernel(function: Function) -> Function:
-    """The cache notices changes to the kernel's own file only, so pass what may change elsewhere as arguments."""
-    compiled = numba.njit(cache=True, nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"})
-    return cast(Function, compiled(function))
+    """Compile a function at its first call. The constants that it reads must be defined above it."""
+    # numba bakes global constants into the machine code, but renews its cache only when the kernel's own file changes.
+    # It names cache files after the function, so a checksum in the name also renews them for an imported constant.
+    function.__qualname__ += f"_{_checksum_of_constants(function):08x}"
+    compiled = numba.njit(nogil=True, error_model="numpy", fastmath={"contract", "reassoc", "nsz"})(function)
+    with suppress(RuntimeError):  # no folder is writable, as in a read-only install: each process compiles for itself
+        compiled.enable_caching()
+    return cast(Function, compiled)
+
+
+def _checksum_of_constants(function: Callable[..., Any]) -> int:
+    values = [function.__globals__.get(name) for name in function.__code__.co_names]
+    constants = [value for value in values if isinstance(value, int | float | tuple | np.ndarray | np.generic)]
+    return zlib.crc32(pickle.dumps(constants))
 
 
 def one_thread() -> AbstractContextManager[object]:
-    """Our matrices are too small to gain from NumPy's threads, which would only spin."""
+    """Keep NumPy's matrix products on one thread. Ours are too small to gain from more, which would only spin."""
     return cast(AbstractContextManager[object], _thread_pools().limit(limits=1, user_api="blas"))
 
 

@@ -7,16 +7,29 @@ from numpy.typing import NDArray
 
 BLOCK_S = 300
 MARGIN_S = 20  # a block's answer depends on no sample further away
+LONGEST_HOLE_S = 5  # a shorter hole between samples is bridged; this or a longer one is a gap
 
 # An activity is a number from 0 up. These are the other things that a second can be.
-NO_DATA, NOT_WORN, UNSURE, WAITING = -1, -2, -3, -4
+NO_DATA = -1
+NOT_WORN = -2
+UNSURE = -3
+WAITING = -4  # it has samples, but no model has judged them
 STATE_NAMES = {UNSURE: "unsure", NOT_WORN: "not_worn", NO_DATA: "no_data", WAITING: "waiting"}
 
-SECOND = np.dtype([("activity", "<i2"), ("percent", "u1"), ("unsure", "?"), ("still", "?")])
-Seconds = NDArray[np.void]
+SECOND = np.dtype(
+    [
+        ("activity", "<i2"),  # the best guess, however unsure, or one of the states above
+        ("percent", "u1"),  # the confidence in it
+        ("unsure", "?"),  # the confidence is under the model's threshold
+        ("still", "?"),  # the watch did not move
+    ]
+)
+Seconds = NDArray[np.void]  # of SECOND
 
 
 class Bout(NamedTuple):
+    """An unbroken run of seconds with the same answer."""
+
     start: int  # seconds since 1970
     end: int
     activity: int
@@ -38,8 +51,8 @@ def runs(values: NDArray[np.generic]) -> tuple[NDArray[np.intp], NDArray[np.intp
 
 
 def to_bouts(start: int, seconds: Seconds) -> list[Bout]:
-    """A bout ends where the activity changes, or where the answer turns from sure to unsure or back."""
+    """Join seconds into bouts, which end where the activity changes or the answer turns sure or unsure."""
     starts, ends = runs(seconds["activity"].astype(np.int32) * 2 + seconds["unsure"])
-    confidence = np.add.reduceat(seconds["percent"], starts, dtype=np.int64) / (ends - starts) / 100
-    columns = (start + starts, start + ends, seconds["activity"][starts], confidence.round(3))
+    mean_percent = np.add.reduceat(seconds["percent"], starts, dtype=np.int64) / (ends - starts)
+    columns = (start + starts, start + ends, seconds["activity"][starts], (mean_percent / 100).round(3))
     return list(map(Bout._make, zip(*(column.tolist() for column in columns), strict=True)))

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from core.kernels import Floats
 from recognition.signal.calibration import fit_offset
-from recognition.signal.preprocessing import RATE, low_pass, stretches, without_drift
+from recognition.signal.preprocessing import RATE, prepared_stretches
 from recognition.signal.recording import MICROS, Label, LabelledRecording
 
 UNLABELLED = -1
@@ -47,12 +47,12 @@ def examples_of(item: LabelledRecording, names: Sequence[str]) -> list[Example]:
     for near in np.split(seconds, np.flatnonzero(np.diff(seconds) > 2 * CONTEXT_S) + 1):
         end = int(near[-1]) + 1 + CONTEXT_S
         for start in range(int(near[0]) - CONTEXT_S, end, LONGEST_S):
-            for stretch in stretches(item.recording.between(start, min(start + LONGEST_S, end))):
+            for stretch in prepared_stretches(item.recording.between(start, min(start + LONGEST_S, end)), offset):
                 clock = stretch.start + np.arange(len(stretch.measured))
                 at = np.searchsorted(seconds, clock).clip(max=len(seconds) - 1)
                 truth = np.where((seconds[at] == clock) & stretch.measured, codes[at], UNLABELLED).astype(np.int16)
                 if (truth != UNLABELLED).any():
-                    examples.append(Example(item.person, low_pass(without_drift(stretch.xyz, offset)), truth))
+                    examples.append(Example(item.person, stretch.xyz, truth))
     return examples
 
 

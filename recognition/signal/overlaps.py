@@ -3,11 +3,12 @@
 from collections.abc import Iterable
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recognition.signal.recording import MICROS, Recording
 
 SAME_SAMPLE_US = 1500  # a start time rounded to milliseconds moves every sample by up to one
-UNBROKEN_US = MICROS // 2
+UNBROKEN_US = MICROS // 2  # samples this close together leave no room for those of another piece
 
 
 def merge(pieces: Iterable[Recording], start: float, end: float) -> Recording:
@@ -15,27 +16,32 @@ def merge(pieces: Iterable[Recording], start: float, end: float) -> Recording:
 
     Ties go by content, so neither the order of arrival nor a repeat can change the answer.
     """
-    times, mg = np.empty(0, np.int64), np.empty((0, 3), np.int16)
+    merged = Recording.join([])
     for piece in sorted(filter(len, pieces), key=_precedence):
         piece = piece.between(start, end)
-        fresh = ~_covered(piece, Recording(times, mg))
-        times, mg = np.concatenate((times, piece.times[fresh])), np.concatenate((mg, piece.mg[fresh]))
-        if (times[1:] < times[:-1]).any():
-            order = times.argsort()
-            times, mg = times[order], mg[order]
-    return Recording(times, mg)
+        fresh = ~_covered(piece, merged)
+        times = np.concatenate((merged.times, piece.times[fresh]))
+        mg = np.concatenate((merged.mg, piece.mg[fresh]))
+        filled_a_hole = (times[1:] < times[:-1]).any()
+        order = times.argsort() if filled_a_hole else slice(None)
+        merged = Recording(times[order], mg[order])
+    return merged
 
 
 def _precedence(piece: Recording) -> tuple[int, int, bytes, bytes]:
+    """Sorts the earlier piece first, then the longer."""
     return piece.times[0], -len(piece), piece.mg.tobytes(), piece.times.tobytes()
 
 
-def _covered(piece: Recording, kept: Recording) -> np.typing.NDArray[np.bool_]:
+def _covered(piece: Recording, kept: Recording) -> NDArray[np.bool_]:
     """Which samples fall on a kept sample, or inside an unbroken run of them."""
     if not len(kept) or not len(piece) or piece.times[0] > kept.times[-1] + SAME_SAMPLE_US:
         return np.zeros(len(piece), np.bool_)
+    # A far-off time at each end gives every sample a kept one before it and after it.
     fenced = np.concatenate(([piece.times[0] - MICROS], kept.times, [piece.times[-1] + MICROS]))
     following = np.searchsorted(kept.times, piece.times) + 1
-    since, until = piece.times - fenced[following - 1], fenced[following] - piece.times
-    covered: np.typing.NDArray[np.bool_] = (np.minimum(since, until) <= SAME_SAMPLE_US) | (since + until <= UNBROKEN_US)
-    return covered
+    since_previous = piece.times - fenced[following - 1]
+    until_next = fenced[following] - piece.times
+    on_a_sample = np.minimum(since_previous, until_next) <= SAME_SAMPLE_US
+    inside_a_run = since_previous + until_next <= UNBROKEN_US
+    return np.asarray(on_a_sample | inside_a_run)

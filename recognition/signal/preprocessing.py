@@ -1,4 +1,7 @@
-"""From samples at any rate to unbroken stretches of whole seconds at 25 Hz, in g, filtered."""
+"""From samples at any rate to unbroken stretches of whole seconds at 25 Hz, in g, filtered.
+
+Throughout recognition, `xyz` is such a signal: (3, seconds * RATE), with a row for each axis.
+"""
 
 import math
 from collections.abc import Iterator
@@ -9,23 +12,37 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.kernels import Floats, kernel
-from recognition.signal.recording import MICROS, Recording
+from recognition.bouts import LONGEST_HOLE_S
+from recognition.signal.recording import MICROS, Recording, first_second_from
 
 RATE = 25
-LONGEST_HOLE_S = 5
 FEWEST_SAMPLES = 5  # a second with fewer shows nothing of the movement
 CUT_OFF_HZ = min(15, 0.45 * RATE)  # the paper's 15 Hz is above the Nyquist limit
-LOBES, STEPS = 4, 256
-_REACH = np.arange((LOBES + 1) * STEPS + 1) / STEPS
-LANCZOS = np.where(_REACH < LOBES, np.sinc(_REACH) * np.sinc(_REACH / LOBES), 0).astype(np.float32)
 
-Offset = tuple[int, int, int]
+# The Lanczos window as a table, by distance from its centre in 1/LANCZOS_STEPS of a lobe.
+LANCZOS_LOBES = 4
+LANCZOS_STEPS = 256
+_DISTANCES = np.arange((LANCZOS_LOBES + 1) * LANCZOS_STEPS + 1) / LANCZOS_STEPS
+LANCZOS = (np.sinc(_DISTANCES) * np.sinc(_DISTANCES / LANCZOS_LOBES) * (_DISTANCES < LANCZOS_LOBES)).astype(np.float32)
+RATE_NEIGHBOURS = 8  # the source's rate is measured over this many samples on each side
+WIDEST_LOBE = 128.0  # samples
+
+Offset = tuple[int, int, int]  # the sensor's zero offset on each axis, in mg
 
 
 class Stretch(NamedTuple):
+    """Signal without a long hole."""
+
     start: int  # seconds since 1970
-    xyz: Floats  # a row per axis, RATE columns a second
+    xyz: Floats
     measured: NDArray[np.bool_]  # per second: false where it only bridges a hole
+
+
+def prepared_stretches(recording: Recording, offset_mg: Offset) -> Iterator[Stretch]:
+    """The whole signal path: split at long holes, resample, remove the drift and filter."""
+    offset_g = np.array(offset_mg, np.float32)[:, None] / np.float32(1000)
+    for stretch in stretches(recording):
+        yield stretch._replace(xyz=low_pass(stretch.xyz - offset_g))
 
 
 def stretches(recording: Recording) -> Iterator[Stretch]:
@@ -36,60 +53,79 @@ def stretches(recording: Recording) -> Iterator[Stretch]:
             continue
         times = recording.times[first:last]
         spacing = min(int(times[-1] - times[0]) // (len(times) - 1), MICROS // FEWEST_SAMPLES)
-        start, end = (-((MICROS // 2 - int(time)) // MICROS) for time in (times[0], times[-1] + spacing))
-        if end > start:
+        start = first_second_from(int(times[0]))
+        seconds = first_second_from(int(times[-1]) + spacing) - start
+        if seconds > 0:
             times = times - start * MICROS
-            counts = np.diff(np.searchsorted(times, np.arange(end - start + 1) * MICROS))
-            mg = np.require(recording.mg[first:last], np.int16, ["C", "W"])
-            yield Stretch(start, resample(times, mg, (end - start) * RATE), counts >= FEWEST_SAMPLES)
+            samples_each_second = np.diff(np.searchsorted(times, np.arange(seconds + 1) * MICROS))
+            mg = np.require(recording.mg[first:last], np.int16, ["C", "W"])  # one layout, so one compiled kernel
+            yield Stretch(start, resample(times, mg, seconds * RATE), samples_each_second >= FEWEST_SAMPLES)
 
 
 @kernel
 def resample(times: NDArray[np.int64], mg: NDArray[np.int16], count: int) -> Floats:
-    """Lanczos interpolation between sample numbers, widened for fast sources so that nothing aliases."""
+    """The first `count` samples at 25 Hz from time zero, as (3, count) in g. `times` is in microseconds.
+
+    This is Lanczos interpolation between sample numbers, widened for fast sources so that nothing aliases.
+    """
     xyz = np.empty((3, count), np.float32)
-    step, last, before = MICROS // RATE, len(times) - 1, 0
+    step = MICROS // RATE
+    last = len(times) - 1
+    before = 0  # the last source sample at or before `time`
     for column in range(count):
         time = column * step
         while before < last - 1 and times[before + 1] <= time:
             before += 1
-        low, high = max(before - 8, 0), min(before + 8, last)
+        low = max(before - RATE_NEIGHBOURS, 0)
+        high = min(before + RATE_NEIGHBOURS, last)
         if times[before] == time and times[high] - times[low] == step * (high - low):  # already on the grid
             for axis in range(3):
                 xyz[axis, column] = np.float32(0.001) * mg[before, axis]
             continue
-        place = before + min(max((time - times[before]) / max(times[before + 1] - times[before], 1), 0.0), 1.0)
-        width = min(max(step * (high - low) / max(times[high] - times[low], 1), 1.0), 128.0)
-        stride = STEPS / width
-        x = y = z = total = np.float32(0)
-        for sample in range(max(int(place - LOBES * width + 1), 0), min(int(place + LOBES * width), last) + 1):
-            row = np.uint64(sample)
-            weight = LANCZOS[np.uint64(abs(sample - place) * stride + 0.5)]
-            x, y, z = x + weight * mg[row, 0], y + weight * mg[row, 1], z + weight * mg[row, 2]
-            total += weight
-        scale = np.float32(0.001) / total
-        xyz[0, column], xyz[1, column], xyz[2, column] = x * scale, y * scale, z * scale
+        fraction = (time - times[before]) / max(times[before + 1] - times[before], 1)
+        centre = before + min(max(fraction, 0.0), 1.0)
+        samples_per_step = step * (high - low) / max(times[high] - times[low], 1)
+        lobe = min(max(samples_per_step, 1.0), WIDEST_LOBE)
+        table_stride = LANCZOS_STEPS / lobe
+        reach = LANCZOS_LOBES * lobe
+        x = y = z = total_weight = np.float32(0)
+        for sample in range(max(int(centre - reach + 1), 0), min(int(centre + reach), last) + 1):
+            row = np.uint64(sample)  # an unsigned index spares numba's test for a negative one
+            weight = LANCZOS[np.uint64(abs(sample - centre) * table_stride + 0.5)]
+            x += weight * mg[row, 0]
+            y += weight * mg[row, 1]
+            z += weight * mg[row, 2]
+            total_weight += weight
+        scale = np.float32(0.001) / total_weight
+        xyz[0, column] = x * scale
+        xyz[1, column] = y * scale
+        xyz[2, column] = z * scale
     return xyz
-
-
-def without_drift(xyz: Floats, offset_mg: Offset) -> Floats:
-    return xyz - np.array(offset_mg, np.float32)[:, None] / np.float32(1000)
 
 
 @kernel
 def low_pass(xyz: Floats) -> Floats:
-    """A third-order Butterworth filter, run forwards and backwards so that it delays nothing."""
+    """A third-order Butterworth filter, run forwards and backwards so that it delays nothing.
+
+    It equals `scipy.signal.sosfiltfilt`, which takes 0.36 ms for a block where this takes 0.13 ms. That is a tenth of
+    all recognition, and importing it would add 0.4 s to the start of each process.
+    """
+    # The bilinear transform gives the numerator gain * (1, 3, 3, 1) and the denominator (1, a1, a2, a3).
     k = math.tan(math.pi * CUT_OFF_HZ / RATE)
     a0 = k**3 + 2 * k**2 + 2 * k + 1
     a1 = (3 * k**3 + 2 * k**2 - 2 * k - 3) / a0
     a2 = (3 * k**3 - 2 * k**2 - 2 * k + 3) / a0
     a3 = (k**3 - 2 * k**2 + 2 * k - 1) / a0
-    gain, count = k**3 / a0, xyz.shape[1]
-    out, state = xyz.copy(), np.empty((3, 3))
+    gain = k**3 / a0
+    count = xyz.shape[1]
+    out = xyz.copy()
+    state = np.empty((3, 3))  # (delay, axis), in transposed direct form II
     for first, step in ((0, 1), (count - 1, -1)):
         for axis in range(3):  # as if the signal had always had its first value
             x = out[axis, first]
-            state[0, axis], state[1, axis], state[2, axis] = (1 - gain) * x, (4 * gain - a2 - a3) * x, (gain - a3) * x
+            state[0, axis] = (1 - gain) * x
+            state[1, axis] = (4 * gain - a2 - a3) * x
+            state[2, axis] = (gain - a3) * x
         for done in range(count):
             column = np.uint64(first + step * done)
             for axis in range(3):

@@ -28,6 +28,7 @@ class Recording:
         return Recording(self.times[first:last], self.mg[first:last])
 
     def shifted(self, micros: int) -> "Recording":
+        """The same samples, this much later."""
         return Recording(self.times + micros, self.mg)
 
     def by_hour(self) -> Iterator["Recording"]:
@@ -41,17 +42,21 @@ class Recording:
 
     @staticmethod
     def join(pieces: Sequence["Recording"]) -> "Recording":
-        """The pieces must be in order, without overlap."""
+        """One recording from pieces that are in order and do not overlap."""
         times = np.concatenate([np.empty(0, np.int64), *(piece.times for piece in pieces)])
-        return Recording(times, np.concatenate([np.empty((0, 3), np.int16), *(piece.mg for piece in pieces)]))
+        mg = np.concatenate([np.empty((0, 3), np.int16), *(piece.mg for piece in pieces)])
+        return Recording(times, mg)
 
 
-class Label(NamedTuple):
+class LabelledSpan(NamedTuple):
     """What someone was doing from `start` up to `end`, both in microseconds since 1970."""
 
     start: int
     end: int
     activity: str
+
+
+Label = LabelledSpan  # until its callers have moved
 
 
 @dataclass(frozen=True)
@@ -60,16 +65,30 @@ class LabelledRecording:
 
     person: str | None
     recording: Recording
-    labels: list[Label]
+    labels: list[LabelledSpan]
+
+
+@dataclass(frozen=True)
+class UnlabelledRecording:
+    """Movement that nobody has named. Give `person` as in that person's labelled recordings, if they have any."""
+
+    person: str | None
+    recording: Recording
+
+
+def first_second_from(micros: int) -> int:
+    """The first second of the clock whose middle is at or after this time. A second belongs where its middle lies."""
+    return (micros + MICROS // 2 - 1) // MICROS
 
 
 def even_times(start: int, rate_hz: float, count: int) -> NDArray[np.int64]:
+    """The times of evenly spaced samples, in microseconds like `start`."""
     steps: NDArray[np.int64] = np.rint(np.arange(count) * (MICROS / rate_hz)).astype(np.int64)
     return start + steps
 
 
 def to_mg(values: ArrayLike, unit: str) -> NDArray[np.int16]:
-    """Every source is rounded alike, so that a file and its upload give the same bouts."""
+    """Convert to whole thousandths of g. All sources round alike, so a file and its upload give the same bouts."""
     if unit not in MG_PER_UNIT:
         raise Refusal(f"Unknown unit {unit!r}: use one of {', '.join(MG_PER_UNIT)}.")
     mg = np.multiply(values, MG_PER_UNIT[unit], dtype=np.float64)

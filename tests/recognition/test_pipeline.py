@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from recognition.bouts import BLOCK_S, MARGIN_S, NO_DATA, NOT_WORN, to_bouts
+from recognition.bouts import BLOCK_S, MARGIN_S, NO_DATA, NOT_WORN, WAITING, to_bouts
 from recognition.evaluation.scoring import evaluate
 from recognition.pipeline import recognise, recognise_block
 from recognition.signal.calibration import DAY_S
@@ -92,3 +92,12 @@ def test_a_days_calibration_serves_only_the_days_after():
         wanted = to_bouts(start, recognise_block(drifted, start, model(), applied)[:180])
         assert [bout for bout in bouts if start <= bout.start < start + BLOCK_S] == wanted
     assert wanted != to_bouts(start, recognise_block(drifted, start, model())[:180])
+
+
+def test_without_a_model_a_block_still_says_when_the_watch_moved():
+    recording = perform([("walk", 100), ("table", 100)]).recording
+    seconds = recognise_block(recording, START, None)
+    assert seconds["activity"].tolist() == [WAITING] * 200 + [NO_DATA] * 100
+    assert not seconds["still"][:100].any()
+    assert seconds["still"][102:200].all()
+    assert (seconds["still"] == recognise_block(recording, START, model())["still"]).all()
