@@ -23,8 +23,8 @@ def test_a_cached_kernel_follows_a_constant_that_it_imports(tmp_path, monkeypatc
     for factor in (2, 3, 2):
         importlib.import_module("kernel_constants").FACTOR = factor
         scaled = importlib.import_module("kernel_user").scaled
-        del sys.modules["kernel_user"]
         found.append((scaled(10), bool(scaled.stats.cache_hits)))
+        del sys.modules["kernel_user"]
     assert found == [(20, False), (30, False), (20, True)]
 
 
