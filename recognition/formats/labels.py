@@ -1,4 +1,4 @@
-"""Label and person columns."""
+"""The words in label and person columns, and the stretches of time that labels cover."""
 
 import re
 import unicodedata
@@ -8,17 +8,21 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.errors import Refusal
+from core.text import decode_text
 from recognition.formats.signal import Times, Words
-from recognition.signal.recording import MICROS, Label
+from recognition.signal.recording import MICROS, LabelledSpan
 
 MAX_WORDS = 10_000
+MAX_LABELS = 1_000_000
 BLANKS = {"nan", "na", "n/a", "#n/a", "null", "-"}
 INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
+ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
 
 
 def tidy_word(typed: str) -> str:
-    """`Walk `, `WALK` and `walk.` are one word; a blank is the empty one."""
-    word = " ".join(INVISIBLE.sub("", unicodedata.normalize("NFKC", typed)).lower().split()).strip('". ')
+    """One spelling for `Walk `, `WALK` and `walk.`; the empty string for whatever stands for a blank."""
+    visible = INVISIBLE.sub("", unicodedata.normalize("NFKC", typed))
+    word = " ".join(visible.lower().split()).strip('". ')
     return "" if word in BLANKS else word
 
 
@@ -27,39 +31,59 @@ def tidy_label(typed: str) -> str:
     return "bweep" if word == "bsweep" else word  # the paper's dataset spells it both ways
 
 
+def decoded(texts: list[str]) -> list[str]:
+    """`texts` with their escaped bytes read as characters. They are judged together, since one word says too little."""
+    if not any(map(ESCAPED_BYTE.search, texts)):
+        return texts
+    lines = [re.sub(rb"[\r\n]", b" ", text.encode(errors="surrogateescape")) for text in texts]
+    found = decode_text(b"\n".join(lines)).split("\n")
+    if len(found) != len(texts):
+        raise Refusal("The file's text is damaged: save it as CSV UTF-8.")
+    return found
+
+
 class Vocabulary:
     """Numbers the words of a column across its pieces. The empty word is 0."""
 
     def __init__(self, tidy: Callable[[str], str]) -> None:
         self.tidy = tidy
         self.numbers = {"": 0}
+        self.first_spellings = [""]
 
     def encode(self, column: Words) -> NDArray[np.int16]:
-        numbers = [self.numbers.setdefault(self.tidy(word), len(self.numbers)) for word in column.words]
-        if len(self.numbers) > MAX_WORDS:
-            raise Refusal(f"The label or person column holds more than the limit of {MAX_WORDS:,} different values.")
-        return np.array(numbers, np.int16)[column.codes]
+        """The number of each row's word."""
+        return np.array([self._number(word) for word in column.words], np.int16)[column.codes]
 
-    @property
     def words(self) -> list[str]:
-        return list(self.numbers)
+        """The tidy words, by number."""
+        return [self.tidy(word) for word in decoded(self.first_spellings)]
+
+    def _number(self, spelling: str) -> int:
+        word = self.tidy(spelling)
+        if word not in self.numbers:
+            if len(self.numbers) == MAX_WORDS:
+                raise Refusal(f"The label or person column holds more than the limit of {MAX_WORDS:,} values.")
+            self.numbers[word] = len(self.numbers)
+            self.first_spellings.append(spelling)
+        return self.numbers[word]
 
 
-def gaps_after(times: Times) -> NDArray[np.intp]:
-    """The samples that are followed by more than a second of nothing."""
+def steps_over(times: Times, longest: int) -> NDArray[np.intp]:
+    """The samples that are followed by more than `longest` microseconds of nothing."""
     batch = 1 << 20
-    found = [at + np.flatnonzero(np.diff(times[at : at + batch + 1]) > MICROS) for at in range(0, len(times), batch)]
+    found = [at + np.flatnonzero(np.diff(times[at : at + batch + 1]) > longest) for at in range(0, len(times), batch)]
     return np.concatenate(found)
 
 
-def label_spans(times: Times, codes: NDArray[np.int16], words: list[str], step: int) -> list[Label]:
-    """A label lasts until the next one starts, but never across a gap."""
-    breaks = np.append(gaps_after(times), len(times) - 1)
-    lasts = np.union1d(np.flatnonzero(codes[1:] != codes[:-1]), breaks)
-    if len(lasts) > 1_000_000:
+def label_spans(times: Times, codes: NDArray[np.int16], words: list[str], step: int) -> list[LabelledSpan]:
+    """Labels from a code for each sample. One lasts until the next starts, or for one `step` more before a gap."""
+    final = len(times) - 1
+    before_gaps = np.append(steps_over(times, MICROS), final)
+    lasts = np.union1d(np.flatnonzero(codes[1:] != codes[:-1]), before_gaps)
+    if len(lasts) > MAX_LABELS:
         raise Refusal("The label changes more than the limit of a million times.")
     firsts = np.append(0, lasts[:-1] + 1)
-    following = times[np.minimum(lasts + 1, len(times) - 1)]
-    ends = np.where(np.isin(lasts, breaks), times[lasts] + step, following)
+    following = times[np.minimum(lasts + 1, final)]
+    ends = np.where(np.isin(lasts, before_gaps), times[lasts] + step, following)
     spans = zip(times[firsts].tolist(), ends.tolist(), codes[firsts].tolist(), strict=True)
-    return [Label(start, end, words[code]) for start, end, code in spans if code]
+    return [LabelledSpan(start, end, words[code]) for start, end, code in spans if words[code]]

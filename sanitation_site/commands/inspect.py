@@ -19,9 +19,10 @@ CLOCKS = {"utc": "UTC", "wall": "a wall clock with no zone: give --timezone", "n
 def command(file: Path, as_json: bool, options: "ReadOptions") -> None:
     """Show what a recording file holds, before any resampling."""
     from recognition.formats import read_file
-    from recognition.formats.labels import gaps_after
 
     reading = read_file(file, options)
+    activities = sorted({label.activity for label in reading.labels})
+    slow_stretches = reading.slow_stretches()
     facts = {
         "format": reading.format,
         "samples": reading.rows.count,
@@ -31,15 +32,21 @@ def command(file: Path, as_json: bool, options: "ReadOptions") -> None:
         "median_g": round(reading.rows.median_g, 4),
         "clock": reading.clock,
         "measured_samples": len(reading.recording),
-        "gaps": len(gaps_after(reading.recording.times)),
-        "activities": sorted({label.activity for label in reading.labels}),
+        "gaps": reading.count_gaps(),
+        "slow_stretches": [
+            {name: round(value, 3) for name, value in stretch._asdict().items()} for stretch in slow_stretches
+        ],
+        "activities": activities,
     }
     if as_json:
         click.echo(json.dumps(facts))
         return
-    facts |= {
-        "clock": CLOCKS[reading.clock],
-        "activities": ", ".join(sorted({label.activity for label in reading.labels})),
-    }
+
+    facts["clock"] = CLOCKS[reading.clock]
+    facts["activities"] = ", ".join(activities)
+    facts["slow_stretches"] = "; ".join(
+        f"{stretch.seconds:.0f} s at {stretch.rate_hz:.2g} Hz, after {stretch.after_seconds:.0f} s"
+        for stretch in slow_stretches
+    )
     for name, value in facts.items():
         click.echo(f"{name:<18}{'-' if value in (None, '') else value}")

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 from click.testing import CliRunner
 
@@ -48,3 +49,20 @@ def test_a_refusal_is_one_line(inspect, arguments, cause):
     result = inspect("csv", *arguments)
     assert (result.exit_code, result.stdout, result.stderr.count("\n")) == (1, "", 1)
     assert cause in result.stderr
+
+
+def test_a_refusal_that_an_option_answers_names_its_flag(tmp_path):
+    path = tmp_path / "bare.csv"
+    path.write_text("a,b,c\n0,0,1\n")
+    for arguments, flag in [([], "--columns"), (["--columns", "x,y,z"], "--rate")]:
+        assert CliRunner().invoke(main, ["inspect", str(path), *arguments]).stderr.endswith(f"Use {flag}.\n")
+
+
+def test_a_stretch_at_a_low_rate_is_mentioned(tmp_path):
+    times, mg = swinging(60)
+    kept = np.r_[0:1000, 1000:5000:100, 5000:6000]
+    path = tmp_path / "slow.csv"
+    path.write_bytes(written("csv", times[kept], mg[kept]))
+    assert "40 s at 1 Hz, after 10 s" in CliRunner().invoke(main, ["inspect", str(path)]).stdout
+    found = json.loads(CliRunner().invoke(main, ["inspect", str(path), "--json"]).stdout)
+    assert found["slow_stretches"] == [{"after_seconds": 10, "seconds": 40, "rate_hz": 1}]

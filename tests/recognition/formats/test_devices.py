@@ -95,6 +95,21 @@ def test_the_importer_states_the_zone_unless_the_file_is_sure_of_its_own(read):
     assert read(gt3x, timezone="Asia/Shanghai").in_utc().times[0] == START + 3.5 * HOUR
 
 
+@pytest.mark.parametrize(
+    ("stated", "site", "hours_ahead"),
+    [("GMT -05:00", "UTC", -5), ("GMT +02", "Europe/Berlin", 2), ("GMT +01", "Europe/Berlin", 2)],
+)
+def test_a_files_own_offset_goes_before_the_sites_zone_but_may_lack_summer_time(read, stated, site, hours_ahead):
+    geneactiv = written("geneactiv-csv", TIMES, MG).replace(b"GMT +00", stated.encode())
+    assert read(geneactiv, site_timezone=site).in_utc().times[0] == START - hours_ahead * HOUR
+
+
+def test_the_sites_zone_serves_a_wall_clock_unless_the_user_names_another(read):
+    axivity = written("axivity-csv", TIMES, MG)
+    assert read(axivity, site_timezone="Asia/Shanghai").in_utc().times[0] == START - 8 * HOUR
+    assert read(axivity, site_timezone="Asia/Shanghai", timezone="UTC").in_utc().times[0] == START
+
+
 def test_epoch_averages_under_a_raw_header_are_refused(read):
     with pytest.raises(Refusal, match="1 s apart"):
         read(written("geneactiv-csv", TIMES[::100], MG[::100]))
@@ -172,6 +187,11 @@ def test_the_right_member_of_a_zip_is_read(read):
     ("content", "cause"),
     [
         (zipped({"info.txt": "x", "activity.bin": "x"}), "older layout"),
+        (b"Obj\x01\x04\x14avro.codec", "Avro.*as CSV"),
+        (b"\x0e\x10\n\0\0\0\0\0.FIT\0\0", "FIT.*as CSV"),
+        (b'{"Meas": {"Acc": [{"ArrayAcc": []}]}}', "Movesense.*as CSV"),
+        (b'[{"x": 0, "y": 0, "z": 1}]', "JSON, but not.*as CSV"),
+        (gzip.compress(b'<?xml version="1.0"?><gpx/>'), "XML.*as CSV"),
         (zipped({"xl/workbook.xml": "x"}), "save the sheet as CSV"),
         (zipped({"a/ACC.csv": "x", "b/ACC.csv": "x"}), "several recordings"),
         (written("metawear", TIMES, MG).replace(b"(g)", b"(deg/s)"), "gyroscope"),

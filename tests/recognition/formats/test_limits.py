@@ -54,7 +54,7 @@ def test_long_text_in_parquet_is_refused_before_it_unfolds(read):
 
 
 def test_a_body_is_never_unpacked():
-    with pytest.raises(Refusal, match="neither UTF-8"):
+    with pytest.raises(Refusal, match="neither text"):
         read_bytes(gzip.compress(b"x,y,z\n0,0,1\n"), ReadOptions(rate_hz=25))
 
 

@@ -3,7 +3,7 @@ import json
 import pytest
 
 from core.errors import Refusal
-from recognition.formats.sensor_logger import read_push
+from recognition.formats import read_push
 from tests.recognition.formats.writers import START
 
 PHONE = {"name": "accelerometer", "time": START * 1000, "values": {"x": 1, "y": 2, "z": 3}}
@@ -29,8 +29,14 @@ def test_a_wear_os_push_is_in_metres_per_second_squared():
 
 
 def test_a_push_without_watch_data_gives_nothing():
-    assert read_push({"payload": [PHONE]}) is None
+    assert read_push({"payload": [PHONE, PHONE | {"name": "heart rate"}]}) is None
+    assert read_push({"payload": [PHONE | {"name": "location"}]}) is None
     assert read_push({"payload": []}) is None
+
+
+def test_a_push_with_only_the_phones_sensors_is_refused_with_what_to_switch_on():
+    with pytest.raises(Refusal, match=r"Only the phone's sensors.*Wrist Motion"):
+        read_push({"payload": [PHONE, PHONE | {"name": "location"}]})
 
 
 def test_a_push_whose_samples_share_one_timestamp_keeps_them_all():

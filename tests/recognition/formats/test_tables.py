@@ -7,13 +7,13 @@ import pytest
 from pyarrow import parquet
 
 from core.errors import Refusal
-from recognition.formats import ReadOptions, limits, read_bytes
-from recognition.signal.recording import Label
+from recognition.formats import OptionNeeded, ReadOptions, limits, read_bytes
+from recognition.signal.recording import LabelledSpan
 from tests.recognition.formats.writers import START, swinging
 
 TIMES, MG = swinging(8, rate=25)
 FIRST = datetime(2026, 6, 14, 6, tzinfo=UTC)
-LABELS = [Label(START, START + 4 * 10**6, "walk"), Label(START + 4 * 10**6, START + 8 * 10**6, "sweep")]
+LABELS = [LabelledSpan(START, START + 4 * 10**6, "walk"), LabelledSpan(START + 4 * 10**6, START + 8 * 10**6, "sweep")]
 
 
 def table(header="time,x,y,z,label", row="{iso},{x},{y},{z},{label}", scale=0.001):
@@ -37,6 +37,7 @@ def timed(time, name="time"):
 
 
 CLEAN = table()
+TWO_SENSORS = table("time,hip_x,hip_y,hip_z,arm_x,arm_y,arm_z", "{iso},0,0,1,{x},{y},{z}")
 AS_SAVED = {
     "other names and order": table("Activity,AccZ,AccY,AccX,Timestamp", "{label},{z},{y},{x},{iso}"),
     "a gyroscope beside": table("t,gx,gy,gz,ax,ay,az,class", "{iso},1,2,3,{x},{y},{z},{label}"),
@@ -69,6 +70,10 @@ AS_SAVED = {
     "spreadsheet days": timed("{days}"),
     "elapsed seconds": timed("{elapsed}"),
     "elapsed beside a fixed date": timed("2020-01-01T00:00:00Z,{elapsed}", "export time,elapsed"),
+    "a time of day beside elapsed seconds": timed("{at:%H:%M:%S}:{milli:03},{elapsed}", "Time,Second"),
+    "spaces": CLEAN.replace(",", " "),
+    "aligned columns": table("# time (s)  x (g)  y (g)  z (g)  label", " {elapsed:8} {x:8} {y:8} {z:8}  {label} "),
+    "a semicolon after each row": table("label,time,x,y,z", "{label},{iso},{x},{y},{z};"),
     "sample numbers": timed("{number}"),
     "no times": table("x,y,z,label", "{x},{y},{z},{label}").replace("\n", "\n,,,\n"),
 }
@@ -95,25 +100,33 @@ def test_parquet_takes_any_kind_of_time_and_label(read, time):
 @pytest.mark.parametrize(
     ("content", "option", "answer"),
     [
-        (timed("{at:%Y-%m-%d %H:%M:%S.%f}"), "--timezone", {"timezone": "UTC"}),
-        (timed("{elapsed}"), "--start", {"start": FIRST}),
-        (table("x,y,z", "{x},{y},{z}"), "--rate", {"rate_hz": 25, "start": FIRST}),
-        (timed("{number}"), "--rate", {"rate_hz": 25, "start": FIRST}),
-        (table("time,x (g),y (g),z (g),label", scale=1), "--unit", {"unit": "mg"}),
+        (timed("{at:%Y-%m-%d %H:%M:%S.%f}"), "timezone", {"timezone": "UTC"}),
+        (timed("{elapsed}"), "start", {"start": FIRST}),
+        (table("x,y,z", "{x},{y},{z}"), "rate_hz", {"rate_hz": 25, "start": FIRST}),
+        (timed("{number}"), "rate_hz", {"rate_hz": 25, "start": FIRST}),
+        (table("time,x (g),y (g),z (g),label", scale=1), "unit", {"unit": "mg"}),
+        (table("time,a,b,c,label"), "columns", {"columns": "x=A, y=B, z=C"}),
+        (table("", "7,A,{iso},{x},{y},{z};"), "columns", {"columns": "time=3,x=4,y=5,z=6"}),
+        (table("", "7,A,{iso},{x},{y},{z};"), "columns", {"columns": "person,-,time,x,y,z"}),
+        (TWO_SENSORS, "columns", {"columns": "x=arm_x,y=arm_y,z=arm_z"}),
+        (TWO_SENSORS, "columns", {"columns": "x=5,y=6,z=7"}),
     ],
-    ids=lambda value: value if isinstance(value, str) and value.startswith("--") else "",
+    ids=lambda value: value if isinstance(value, str) and value.isidentifier() else "",
 )
 def test_an_ambiguous_table_names_the_option_that_settles_it(read, content, option, answer):
-    with pytest.raises(Refusal, match=option):
+    with pytest.raises(OptionNeeded) as refusal:
         read(content).in_utc()
+    assert refusal.value.option == option
+    assert "--" not in str(refusal.value)
     recording = read(content, **answer).in_utc()
     assert (recording.times.tolist(), recording.mg.tolist()) == (TIMES.tolist(), MG.tolist())
 
 
 def test_day_and_month_are_never_guessed(read):
     content = timed("01/02/2026 {at:%H:%M:%S.%f}")
-    with pytest.raises(Refusal, match="--date-order"):
+    with pytest.raises(OptionNeeded, match=r"Data row 1: .* day or the month") as refusal:
         read(content)
+    assert refusal.value.option == "date_order"
     assert [read(content, date_order=order).start.month for order in ("dmy", "mdy")] == [2, 1]
 
 
@@ -129,7 +142,7 @@ REFUSED = {
     "no columns for x, y and z": table("time,a,b,c,label"),
     "gyroscope": table("time,gyro_x,gyro_y,gyro_z,label"),
     "activity counts": table("time,axis1,axis2,axis3,label"),
-    "could be the acceleration": table("time,hip_x,hip_y,hip_z,arm_x,arm_y,arm_z", "{iso},{x},{y},{z},{x},{y},{z}"),
+    "could be the acceleration": TWO_SENSORS,
     "Data row 1: 'about 0": CLEAN.replace("+00:00,", "+00:00,about ", 1),
     "Data row 200: .* offset": CLEAN.replace("07.960+00:00", "07.960"),
     "more cells than": CLEAN.replace("0.", "0,"),
@@ -138,8 +151,12 @@ REFUSED = {
     "clock is stuck": timed("1.78E+12"),
     "starts over": CLEAN + table("", scale=0.0011),
     "names 2 people": table("time,x,y,z,subject"),
-    "not UTF-8": CLEAN.replace("walk", "走").encode("gbk"),
-    "neither UTF-8": CLEAN.encode("utf-16"),
+    "not text in a known encoding": CLEAN.encode().replace(b"walk", b"\x81\x7f\xff\x90"),
+    "neither text": CLEAN.encode("utf-16-le"),
+    "gravity has been removed": table("time,user_acc_x,user_acc_y,user_acc_z,label"),
+    "different units": table(
+        "t,grav_x (g),grav_y (g),grav_z (g),linear_x (mg),linear_y (mg),linear_z (mg)", "{iso},0,0,1,{x},{y},{z}"
+    ),
     "not near 1 g": table(scale=2.048),
 }
 
@@ -195,3 +212,55 @@ def test_one_second_of_hard_work_is_not_refused_or_rescaled():
     rows = "".join(f"{time // 1000},2.5,{(-1) ** row * 2},1.5\n" for row, time in enumerate(TIMES[:25].tolist()))
     assert read_bytes(f"time,x,y,z\n{rows}".encode()).in_utc().mg[0].tolist() == [2500, 2000, 1500]
     assert read_bytes(b"0,0,1", ReadOptions(start=FIRST, rate_hz=25)).in_utc().times.tolist() == [START]
+
+
+def test_gravity_and_movement_are_added(read):
+    header = "time,gravity_x(G),gravity_y(G),gravity_z(G),user_acc_x(G),user_acc_y(G),user_acc_z(G)"
+    reading = read(table(header, "{iso},0,0,0.25,{x},{y},{z}"))
+    assert (reading.recording.mg - MG).tolist() == [[0, 0, 250]] * len(MG)
+
+
+@pytest.mark.parametrize(
+    ("encoding", "header", "activities"),
+    [
+        ("gbk", "time,x,y,z,label", ["走路", "扫地"]),
+        ("gbk", "时间,加速度X,加速度Y,加速度Z,标签", ["走路", "扫地"]),
+        ("utf-16", "time,x,y,z,label", ["走路", "扫地"]),
+        ("cp1252", "time,x (m/s²),y (m/s²),z (m/s²),label", ["marché", "straße kehren"]),
+    ],
+)
+def test_labels_are_read_in_the_encodings_that_excel_saves(read, encoding, header, activities):
+    content = table(header, scale=0.00980665).replace("walk", activities[0]).replace("sweep", activities[1])
+    reading = read(content.encode(encoding))
+    assert [label.activity for label in reading.labels] == activities
+    assert reading.recording.mg.tolist() == MG.tolist()
+
+
+def test_a_dated_column_is_not_passed_over_for_want_of_its_date_order(read):
+    with pytest.raises(OptionNeeded, match="day or the month"):
+        read(timed("01/02/2026 {at:%H:%M:%S.%f},{elapsed}", "time,elapsed"))
+
+
+def test_named_columns_give_labels_and_people_in_text_and_parquet(read):
+    sink = io.BytesIO()
+    cells = [["P7"] * 200, ["walk"] * 100 + ["sweep"] * 100, TIMES, *MG.T]
+    parquet.write_table(pa.table(cells, list("abcdef")), sink)
+    for content in (sink.getvalue(), table("", "P7,{label},{us},{x},{y},{z}")):
+        reading = read(content, columns="person,label,time,x,y,z")
+        assert (reading.person, reading.labels, reading.recording.mg.tolist()) == ("p7", LABELS, MG.tolist())
+
+
+@pytest.mark.parametrize(
+    ("columns", "cause"),
+    [
+        ("x=2,y=3", "all of x, y and z"),
+        ("tme,x,y,z", "'tme' is none of"),
+        ("x,x,y,z", "Two columns"),
+        ("x=2,y=3,z=8", "from 1 to 7"),
+        ("x=2,y=3,z=leg_z", "no one column 'leg_z'"),
+        ("x=2,y=3,z=3", "two things"),
+    ],
+)
+def test_wrongly_named_columns_are_refused(read, columns, cause):
+    with pytest.raises(OptionNeeded, match=cause):
+        read(TWO_SENSORS, columns=columns)

@@ -11,7 +11,11 @@ from core.errors import Refusal
 
 
 def read_parts(header: bytes, parts: Iterable[bytes]) -> Iterator[dict[str, Any]]:
-    """The time series of each part that has samples. The header's personal fields go no further."""
+    """actfast's time series for each part that has samples. The header's personal fields go no further.
+
+    Under "high_frequency" are "datetime", (samples,) in nanoseconds of wall clock, and "acceleration", (samples, 3)
+    in g. "low_frequency" has a "datetime" for each block or page.
+    """
     with TemporaryDirectory() as folder:
         path = Path(folder) / "part"
         for part in filter(None, parts):
@@ -19,6 +23,7 @@ def read_parts(header: bytes, parts: Iterable[bytes]) -> Iterator[dict[str, Any]
             try:
                 series = actfast.read(path, lenient=True)["timeseries"]
             except BaseException as error:
+                # A panic in Rust is no Exception, and its class cannot be imported.
                 if not isinstance(error, ValueError) and type(error).__name__ != "PanicException":
                     raise
                 raise Refusal("The file is damaged: its header or pages cannot be read.") from None

@@ -1,0 +1,1 @@
+"""What is particular to each maker's files. docs/files.md lists them."""
