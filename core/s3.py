@@ -2,8 +2,9 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from io import RawIOBase
+from io import SEEK_CUR, SEEK_END, SEEK_SET, RawIOBase
 from typing import IO, Any, cast
+from urllib.parse import urlsplit
 
 from boto3.s3.transfer import TransferConfig
 from botocore.config import Config
@@ -11,15 +12,19 @@ from botocore.exceptions import BotoCoreError, ClientError
 from django.core.files import File
 from storages.backends.s3 import S3Storage
 
+# Alibaba OSS, Tencent COS and Huawei OBS want the bucket in the host name. A server of one's own wants it in the path.
+VIRTUAL_HOSTS = (".aliyuncs.com", ".myqcloud.com", ".myhuaweicloud.com")
+
 
 @contextmanager
 def as_os_errors() -> Iterator[None]:
-    """Callers tell a missing file from an outage, whichever storage they have."""
+    """Raise boto's errors as the disk would, so that callers tell a missing file from an outage in one way."""
     try:
         yield
     except ClientError as error:
-        missing = error.response["Error"].get("Code") in ("NoSuchKey", "404")
-        raise (FileNotFoundError if missing else OSError)(f"S3: {error}") from error
+        if error.response["Error"].get("Code") in ("NoSuchKey", "404"):
+            raise FileNotFoundError(f"S3: {error}") from error
+        raise OSError(f"S3: {error}") from error
     except BotoCoreError as error:
         raise OSError(f"S3: {error}") from error
 
@@ -28,17 +33,24 @@ class RangeReader(RawIOBase):
     """Fetches only the bytes that are read. django-storages would download a whole packed day for each upload in it."""
 
     def __init__(self, stored: Any) -> None:
-        self.stored, self.position = stored, 0
+        self.stored = stored
+        self.position = 0
 
-    def seek(self, position: int, whence: int = 0) -> int:
-        self.position = position + (0 if whence == 0 else self.position if whence == 1 else self.stored.content_length)
+    def seek(self, offset: int, whence: int = SEEK_SET) -> int:
+        if whence == SEEK_CUR:
+            offset += self.position
+        elif whence == SEEK_END:
+            offset += self.stored.content_length
+        self.position = offset
         return self.position
 
     @as_os_errors()
     def read(self, size: int = -1) -> bytes:
+        if size == 0:
+            return b""
         last = self.position + size - 1 if size > 0 else ""
         try:
-            data: bytes = self.stored.get(Range=f"bytes={self.position}-{last}")["Body"].read() if size else b""
+            data: bytes = self.stored.get(Range=f"bytes={self.position}-{last}")["Body"].read()
         except ClientError as error:
             if error.response["Error"].get("Code") != "InvalidRange":
                 raise
@@ -48,16 +60,23 @@ class RangeReader(RawIOBase):
 
 
 class BucketStorage(S3Storage):  # type: ignore[misc]
-    def get_default_settings(self) -> dict[str, Any]:
+    def __init__(self, *, endpoint_url: str | None = None, addressing_style: str | None = None, **options: Any) -> None:
+        host = urlsplit(endpoint_url or "").hostname or ""
         # boto's own patience is minutes: longer than a lease, and than a watch will wait.
-        quick = Config(
+        client_config = Config(
             connect_timeout=3,
             read_timeout=10,
             retries={"total_max_attempts": 2, "mode": "standard"},
             request_checksum_calculation="when_required",  # many servers other than Amazon's lack the newer checksums
+            s3={"addressing_style": addressing_style or ("virtual" if host.endswith(VIRTUAL_HOSTS) else "auto")},
         )
-        ours = {"client_config": quick, "file_overwrite": False, "transfer_config": TransferConfig(use_threads=False)}
-        return dict(super().get_default_settings(), **ours)
+        super().__init__(
+            endpoint_url=endpoint_url,
+            client_config=client_config,
+            transfer_config=TransferConfig(use_threads=False),
+            file_overwrite=False,
+            **options,
+        )
 
     @as_os_errors()
     def _open(self, name: str, mode: str = "rb") -> Any:

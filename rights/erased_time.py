@@ -9,19 +9,18 @@ from django.db.models import F, QuerySet
 from core.clock import to_second
 from fleet.models import Assignment
 from recognition.bouts import BLOCK_S, blank_seconds
-from recognition.signal.recording import MICROS, Recording
 from rights import deleting
 from rights.models import ErasedTime
 from timelines import packing
 from timelines.models import Block, Priority
-from uploads import codec, samples
-from uploads.models import Fragment, Upload
+from uploads import samples
+from uploads.deleting import cut
+from uploads.models import Upload
 
 
 def clear(erased: ErasedTime) -> None:
     for start, end in _unassigned(erased):
-        _cut_fragments(erased.device_id, start, end)
-        _cut_uploads(erased.device_id, start, end)
+        cut(erased.device_id, start, end)
         _cut_blocks(erased.device_id, to_second(start), to_second(end))
     # Samples that arrived meanwhile have moved `due`, and get another turn.
     ErasedTime.objects.filter(pk=erased.pk, due=erased.due).update(due=None)
@@ -43,46 +42,6 @@ def _unassigned(erased: ErasedTime) -> Iterator[tuple[datetime, datetime]]:
         start = max(start, other.end or erased.end)
     if start < erased.end:
         yield start, erased.end
-
-
-def _beside(recording: Recording, start: datetime, end: datetime) -> list[Recording]:
-    first, last = recording.times[0] / MICROS - 1, recording.times[-1] / MICROS + 1
-    pieces = recording.between(first, start.timestamp()), recording.between(end.timestamp(), last)
-    return [piece for piece in pieces if len(piece)]
-
-
-def _cut_fragments(device_id: int, start: datetime, end: datetime) -> None:
-    for fragment in Fragment.objects.filter(device=device_id):
-        recording, row = codec.decode(bytes(fragment.data)), Fragment.objects.filter(pk=fragment.pk)
-        kept = Recording.join(_beside(recording, start, end))
-        if not len(kept):
-            row.delete()
-        elif len(kept) < len(recording):
-            row.update(data=codec.encode(kept))
-
-
-def _cut_uploads(device_id: int, start: datetime, end: datetime) -> None:
-    ids = list(uploads_in(device_id, start, end).order_by("start").values_list("pk", flat=True))
-    for first in range(0, len(ids), deleting.BATCH):
-        with transaction.atomic():
-            samples.hold_device(device_id)
-            batch = Upload.objects.filter(pk__in=ids[first : first + deleting.BATCH])
-            deleting.drop_uploads(device_id, [upload for upload in list(batch) if _save_rest(upload, start, end)])
-
-
-def _save_rest(upload: Upload, start: datetime, end: datetime) -> bool:
-    """Make uploads of what lies beside the time, quietly, so that no result changes. Says whether this one must go."""
-    if upload.bad_clock or (start <= upload.start and upload.end <= end):
-        return True
-    pieces = _beside(samples.read(upload), start, end)
-    if sum(map(len, pieces)) == upload.samples:
-        return False
-    for piece in pieces:
-        rest = samples.write(upload.device_id, piece.shifted(-upload.shift_us), upload.shift_us)
-        if not rest.pk:
-            rest.session_id, rest.received = upload.session_id, upload.received
-            rest.save()
-    return True
 
 
 def _cut_blocks(device_id: int, start: int, end: int) -> None:

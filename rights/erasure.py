@@ -12,6 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from core.errors import Refusal
+from core.files import clear_discarded
 from fleet.models import AuditEntry, Worker
 from rights import deleting, erased_time, mentions
 from rights.models import Dispute, DoomedFile, ErasedTime, Erasure
@@ -52,7 +53,7 @@ def carry_out() -> None:
         with _logging_errors():
             _remove(worker)
     # Whose samples a waiting file holds is known only once it is read, and reading it deletes it.
-    imports = FileImport.objects.filter(state=FileImport.State.WAITING, device__in=ErasedTime.objects.values("device"))
+    imports = FileImport.objects.pending().filter(device__in=ErasedTime.objects.values("device"))
     if unfinished and imports.exists():
         read_waiting_files()
     due = ErasedTime.objects.filter(due__isnull=False)
@@ -62,7 +63,7 @@ def carry_out() -> None:
     for device_id in deleting.doomed_devices():
         with _logging_errors():
             deleting.clear_doomed_files(device_id)
-    if unfinished and not (imports.exists() or due.exists() or DoomedFile.objects.exists()):
+    if clear_discarded() and unfinished and not (imports.exists() or due.exists() or DoomedFile.objects.exists()):
         removed = Erasure.objects.filter(pk__in=unfinished, worker=None)
         if removed.exists() and deleting.purge_database():
             removed.update(finished=timezone.now())

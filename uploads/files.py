@@ -1,53 +1,67 @@
-"""The files that uploads point at. None is ever changed: packing and erasure write a new one and delete the old."""
+"""The files that uploads point at. None is ever changed: packing and erasure write a new one and discard the old."""
 
 from collections.abc import Iterable
 from contextlib import suppress
 from datetime import datetime, timedelta
+from uuid import uuid4
 
+from django.core.files.base import File
 from django.core.files.storage import default_storage
 from django.db.migrations.recorder import MigrationRecorder
 from django.utils import timezone
 
+from core import files
+from core.errors import LostFile
+from core.models import Loss
 from uploads.models import Upload
 
 # A file is written before its row, so a young one without a row may be about to get it.
 ORPHANED_AFTER = timedelta(hours=6)
 
 
-def stored_bytes(upload: Upload) -> bytes:
-    """Follows an upload that was repacked after its row was read. One that was erased raises DoesNotExist."""
+def save(device_id: int, content: File[bytes]) -> str:
+    """Write a new file of a device's samples, and give its name."""
+    return default_storage.save(f"samples/{device_id}/{uuid4().hex}", content)
+
+
+def stored_bytes(row: Upload, offset: int = 0, size: int | None = None) -> bytes:
+    """A row's bytes, or `size` of them from `offset` on. They are fewer if the file is cut short.
+
+    It follows a row that was moved after it was read. One that was erased, joined or split raises DoesNotExist.
+    """
     while True:
         try:
-            with default_storage.open(upload.file) as file:
-                file.seek(upload.position)
-                data: bytes = file.read(upload.size)
+            with default_storage.open(row.file) as file:
+                file.seek(row.position + offset)
+                data: bytes = file.read(row.size if size is None else size)
+                return data
         except FileNotFoundError:
-            missing = upload.file
-            upload.refresh_from_db(fields=["file", "position", "size", "packed"])
-            if upload.file == missing:
-                raise
-        else:
-            if len(data) != upload.size:
-                raise ValueError(f"The file {upload.file} is cut short.")
-            return data
+            current = Upload.objects.get(pk=row.pk, digest=row.digest)
+            if current.file == row.file:
+                raise lost(row, Loss.Problem.MISSING) from None
+            row.file = current.file
+            row.position = current.position
 
 
-def delete_unused(files: Iterable[str]) -> None:
-    """Of these files, delete those that no upload points at. Call it after the commit."""
-    for file in _unused(files):
-        default_storage.delete(file)
+def lost(upload: Upload, problem: Loss.Problem) -> LostFile:
+    return files.lost(upload.file, problem, about=f"{upload.device}, {upload.start:%Y-%m-%d}")
+
+
+def discard_unused(names: Iterable[str]) -> None:
+    """Of these files, discard those that no upload points at."""
+    files.discard(_unused(names))
 
 
 def clear_orphans(part: int, parts: int) -> None:
     """Delete the files that a crash left without a row, in one of so many parts of the fleet."""
     oldest = database_made()  # older files are another database's: a wrong DATABASE_URL must not cost the samples
-    with suppress(FileNotFoundError):
-        for folder in default_storage.listdir("samples")[0]:
-            if folder.isdecimal() and int(folder) % parts == part:
-                files = [f"samples/{folder}/{name}" for name in default_storage.listdir(f"samples/{folder}")[1]]
-                for file in _unused(files):
-                    if oldest < default_storage.get_modified_time(file) < timezone.now() - ORPHANED_AFTER:
-                        default_storage.delete(file)
+    newest = timezone.now() - ORPHANED_AFTER
+    for folder in _device_folders("samples", part, parts):
+        with suppress(FileNotFoundError):  # packed a moment ago
+            names = [f"{folder}/{name}" for name in default_storage.listdir(folder)[1]]
+            for name in _unused(names):
+                if oldest < default_storage.get_modified_time(name) < newest:
+                    default_storage.delete(name)
 
 
 def database_made() -> datetime:
@@ -55,6 +69,14 @@ def database_made() -> datetime:
     return made
 
 
-def _unused(files: Iterable[str]) -> set[str]:
-    named = set(files)
+def _device_folders(parent: str, part: int, parts: int) -> list[str]:
+    try:
+        folders = default_storage.listdir(parent)[0]
+    except FileNotFoundError:
+        return []
+    return [f"{parent}/{folder}" for folder in folders if folder.isdecimal() and int(folder) % parts == part]
+
+
+def _unused(names: Iterable[str]) -> set[str]:
+    named = set(names)
     return named - set(Upload.objects.filter(file__in=named).values_list("file", flat=True))

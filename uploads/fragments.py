@@ -1,37 +1,59 @@
 """Streaming apps send a message a second. Each is safe in the database at once, and a minute of them is one upload."""
 
+import logging
 from collections import defaultdict
 from datetime import timedelta
 
 from django.db.models import Min
 from django.utils import timezone
 
+from core.jobs import work_through
+from core.models import Priority
 from fleet.models import Device
+from recognition.formats import spread_in_place
 from recognition.signal.overlaps import merge
 from recognition.signal.recording import MICROS, Recording
 from uploads import codec, samples
-from uploads.models import Fragment
+from uploads.models import Fragment, Gathering
+
+log = logging.getLogger(__name__)
 
 GATHER_FOR = timedelta(seconds=60)
 MOST_AT_ONCE = 900
+HOUR_S = 3600
+TURN_S = 5
 
 
 def keep(device: Device, session_name: str, recording: Recording) -> None:
     printable = "".join(filter(str.isprintable, session_name[:200]))
+    # By hour, so that a clock that jumps cannot make one upload span years.
     rows = [Fragment(device=device, session_name=printable, data=codec.encode(hour)) for hour in recording.by_hour()]
     Fragment.objects.bulk_create(rows)
 
 
 def gather_due() -> None:
-    """A crash between storing and deleting only repeats samples, and repeats count once."""
+    """Make uploads for each device whose oldest fragment has waited long enough."""
     oldest = Fragment.objects.values("device").annotate(since=Min("received"))
-    for device in Device.objects.filter(pk__in=oldest.filter(since__lte=timezone.now() - GATHER_FOR).values("device")):
-        waiting = list(device.fragments.order_by("pk")[:MOST_AT_ONCE])
-        # By hour as well, so that a clock that jumps cannot make one upload span years.
-        groups: dict[tuple[str, int], list[Recording]] = defaultdict(list)
-        for fragment in waiting:
+    ready = oldest.filter(since__lte=timezone.now() - GATHER_FOR).values_list("device", flat=True)
+    jobs = [Gathering(device_id=device_id, priority=Priority.LIVE) for device_id in ready]
+    Gathering.objects.bulk_create(jobs, ignore_conflicts=True)
+    work_through(Gathering.objects.select_related("device"), _gather, seconds=TURN_S)
+
+
+def _gather(job: Gathering) -> None:
+    """A crash between storing and deleting only repeats samples, and repeats count once."""
+    waiting = list(job.device.fragments.order_by("pk")[:MOST_AT_ONCE])
+    by_session_and_hour: dict[tuple[str, int], list[Recording]] = defaultdict(list)
+    for fragment in waiting:
+        try:
             piece = codec.decode(bytes(fragment.data))
-            groups[fragment.session_name, piece.times[0] // MICROS // 3600].append(piece)
-        for (session_name, hour), pieces in groups.items():
-            samples.store(device, session_name, merge(pieces, hour * 3600, (hour + 1) * 3600))
-        Fragment.objects.filter(pk__in=[fragment.pk for fragment in waiting]).delete()
+        except ValueError:
+            log.error("A message of %s, received %s, is damaged and was left out", job.device, fragment.received)
+            continue
+        by_session_and_hour[fragment.session_name, piece.times[0] // MICROS // HOUR_S].append(piece)
+    for (session_name, hour), pieces in by_session_and_hour.items():
+        recording = merge(pieces, hour * HOUR_S, (hour + 1) * HOUR_S)
+        spread_in_place(recording.times)  # one message alone may be too short to show that it came in a burst
+        samples.store(job.device, session_name, recording, clock_is_suspect=samples.is_too_old_to_be_sent(recording))
+    Fragment.objects.filter(pk__in=[fragment.pk for fragment in waiting]).delete()
+    job.delete()

@@ -2,20 +2,24 @@ from datetime import datetime, timedelta
 from typing import Self
 
 from django.db import models
+from django.db.models import Q
 from django.utils import timezone
-from django.utils.translation import gettext_lazy as _
+from django.utils.translation import gettext as _
 
+from core.models import Job, Jobs, LongJob
 from fleet.models import Device
 
 LONGEST_UPLOAD = timedelta(days=1)
 
 
 class WatchSession(models.Model):
-    """One run of recording on a device, under the name that the device gave it."""
+    """One run of recording on a device, under the name that the device gave it; or one imported file."""
 
     device = models.ForeignKey(Device, models.PROTECT, related_name="sessions", db_index=False)
     name = models.CharField(max_length=200)
-    clock_offset_s = models.FloatField(null=True, editable=False)  # an admin's correction of a bad clock
+    from_file = models.BooleanField(default=False, db_default=False)
+    clock_error_s = models.FloatField(null=True, editable=False)  # as last measured, if it was wrong; above 0 is ahead
+    clock_offset_s = models.FloatField(null=True, editable=False)  # an admin's correction of a wrong clock
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["device", "name"], name="session_name_on_device")]
@@ -26,12 +30,16 @@ class WatchSession(models.Model):
 
 class Uploads(models.QuerySet["Upload"]):
     def during(self, start: datetime, end: datetime) -> Self:
-        """Those that timelines use. The upper bound on `end` keeps the index scan short."""
+        """The rows that timelines use for this time."""
+        # The upper bound on `end` keeps the index scan short.
         return self.filter(end__gt=start, end__lt=end + LONGEST_UPLOAD, start__lt=end, bad_clock=False)
 
 
 class Upload(models.Model):
-    """Its samples are `size` bytes at `position` in `file`, which a packed day's uploads share."""
+    """The samples of one request, or of an unbroken run of them once their day is packed (see `uploads.runs`).
+
+    They are `size` bytes at `position` in `file`, which a packed day's rows share.
+    """
 
     device = models.ForeignKey(Device, models.PROTECT, related_name="uploads", db_index=False)
     session = models.ForeignKey(WatchSession, models.PROTECT, related_name="uploads")
@@ -46,6 +54,8 @@ class Upload(models.Model):
     position = models.PositiveBigIntegerField(default=0)
     size = models.PositiveIntegerField()
     packed = models.BooleanField(default=False)
+    index = models.BinaryField(null=True)  # only a run has these two
+    last_id = models.BigIntegerField(null=True)
 
     objects = Uploads.as_manager()
 
@@ -54,9 +64,24 @@ class Upload(models.Model):
         indexes = [
             models.Index(fields=["device", "end"]),
             models.Index(fields=["file"]),
-            models.Index(fields=["session"], condition=models.Q(bad_clock=True), name="uploads_with_bad_clock"),
-            models.Index(fields=["start"], condition=models.Q(packed=False), name="uploads_to_pack"),
+            models.Index(fields=["session"], condition=Q(bad_clock=True), name="uploads_with_bad_clock"),
+            models.Index(fields=["device", "shift_us"], condition=~Q(shift_us=0), name="uploads_moved"),
         ]
+
+
+class PackingDay(Job):
+    """A device's day, in UTC, that is yet to be packed."""
+
+    device = models.ForeignKey(Device, models.CASCADE, related_name="+", db_index=False)
+    date = models.DateField()
+
+    objects = Jobs.as_manager()
+
+    class Meta(Job.Meta):
+        constraints = [models.UniqueConstraint(fields=["device", "date"], name="day_packed_once")]
+
+    def describe(self) -> str:
+        return _("Packing the samples of %(watch)s from %(date)s") % {"watch": self.device, "date": self.date}
 
 
 class Fragment(models.Model):
@@ -68,24 +93,38 @@ class Fragment(models.Model):
     data = models.BinaryField()  # see uploads.codec
 
 
-class FileImport(models.Model):
-    """A device file from the upload page. The file goes once it is read, since it can hold personal details."""
+class Gathering(Job):
+    """A device whose fragments are ready to become an upload."""
 
-    class State(models.TextChoices):
-        WAITING = "waiting", _("Waiting")
-        DONE = "done", _("Stored")
-        FAILED = "failed", _("Refused")
+    device = models.OneToOneField(Device, models.CASCADE, related_name="+")
+
+    objects = Jobs.as_manager()
+
+    def describe(self) -> str:
+        return _("Gathering the messages of %(watch)s") % {"watch": self.device}
+
+
+class FileImport(LongJob):
+    """A device file from the import page. The file goes once it is read, since it can hold personal details."""
 
     device = models.ForeignKey(Device, models.CASCADE, related_name="imports")
     name = models.CharField(max_length=255)
     file = models.FileField(upload_to="imports")
     options = models.JSONField()  # the fields of recognition.formats.ReadOptions
     received = models.DateTimeField(default=timezone.now)
-    state = models.CharField(max_length=10, choices=State, default=State.WAITING)
-    claimed_until = models.DateTimeField(default=timezone.now)
-    tries = models.PositiveSmallIntegerField(default=0)
-    progress = models.FloatField(default=0)
-    outcome = models.TextField(blank=True)
+    outcome = models.TextField(blank=True)  # what was stored
+    session = models.ForeignKey(WatchSession, models.SET_NULL, null=True, related_name="imports")
+
+    objects = Jobs.as_manager()
+
+    def describe(self) -> str:
+        return _("Importing a file from %(watch)s") % {"watch": self.device}
+
+    @property
+    def state(self) -> str:
+        if self.due:
+            return "waiting"
+        return "failed" if self.error else "done"
 
 
 class Calibration(models.Model):

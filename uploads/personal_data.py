@@ -2,26 +2,32 @@
 
 import io
 from collections.abc import Iterable, Iterator
-from datetime import UTC, date, datetime
+from datetime import date, datetime
+from functools import partial
 from typing import Any
 
-from django.db.models import F, Max, QuerySet
+from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from core.clock import DAY, MICROSECOND, dates, midnight, to_second
-from core.personal_data import RetentionPeriod, Subject, WatchTable, WatchTime, declare, holds_none
+from core.errors import Outage
+from core.models import DiscardedFile, Loss
+from core.personal_data import Expiry, RetentionPeriod, Subject, WatchTable, WatchTime, declare, holds_none
 from fleet.models import Device
 from recognition.signal.recording import Recording
-from uploads.models import Calibration, FileImport, Fragment, Upload, WatchSession
-from uploads.samples import device_samples
+from uploads import deleting
+from uploads.models import Calibration, FileImport, Fragment, Gathering, PackingDay, Upload, WatchSession
+from uploads.samples import device_samples, lost_during
 
 HOUR_S = 3600
 SAMPLES = RetentionPeriod(
     "samples", _("Raw samples"), _("What the watches measured. You need it to label, to train and to reprocess.")
 )
 
-holds_none(Calibration)
+holds_none(Calibration, Gathering, PackingDay)
+holds_none(DiscardedFile, program_text=["name"])
+holds_none(Loss, program_text=["name", "about"])
 holds_none(WatchSession, free_text=["name"])  # it goes with its last upload
 holds_none(FileImport, free_text=["name", "outcome"])
 
@@ -35,12 +41,14 @@ class Uploads(WatchTable):
     dated_by = "end"
 
     def rows_in(self, time: WatchTime) -> QuerySet[Any]:
-        """With a wrong clock, the best sign of whose samples they are is when they arrived."""
-        uploads = Upload.objects.filter(device=time.device_id)
-        misdated = uploads.filter(bad_clock=True).alias(latest_start=F("received") - (F("end") - F("start")))
-        return uploads.during(time.start, time.end) | misdated.filter(
-            latest_start__gte=time.start, received__lte=time.end
-        )
+        return deleting.uploads_in(*time)
+
+    def erase_time(self, time: WatchTime) -> None:
+        # Whose samples a file holds is known only once it is read. Ask first: it may be read while the rest is cut.
+        unread = FileImport.objects.filter(device=time.device_id).exclude(file="").exists()
+        deleting.cut(*time)
+        if unread:
+            raise Outage(_("A file of this watch has yet to be read."))
 
     def last_moment(self, device_id: int) -> datetime | None:
         ahead = Upload.objects.filter(device=device_id, bad_clock=False, end__gt=timezone.now())
@@ -48,15 +56,24 @@ class Uploads(WatchTable):
         return last
 
     def older_than(self, cutoff: datetime) -> QuerySet[Any]:
-        """Only whole days, so that a packed file goes at once. Samples with a wrong clock have no age yet."""
         # Naming the devices lets the database use the index on device and end.
-        uploads = Upload.objects.filter(device__in=Device.objects.all(), bad_clock=False)
-        return uploads.filter(end__lte=cutoff, start__lt=midnight(cutoff.date(), UTC))
+        return deleting.older_than(cutoff).filter(device__in=Device.objects.all())
+
+    def expire(self, expiry: Expiry) -> Iterator[None]:
+        if not (cutoff := expiry.cutoff(SAMPLES)):
+            return
+        with_old = Device.objects.filter(Exists(deleting.older_than(cutoff).filter(device=OuterRef("pk"))))
+        for device_id in list(with_old.values_list("pk", flat=True)):
+            while deleting.drop_some(device_id, cutoff, partial(_held_times, expiry, device_id)):
+                yield
 
     def raw_files(self, subject: Subject) -> Iterator[tuple[str, Iterable[bytes]]]:
         """Also outside the roster: pages hide that time from others, but it is held, so it is the worker's to have."""
         for day in _dates_with_samples(subject):
             yield f"samples/{day}.csv", samples_as_csv(_hours_of(subject, day))
+        if lost := [span for time in subject.watch_times for span in lost_during(*time)]:
+            lines = [f"{start:%Y-%m-%dT%H:%M:%SZ},{end:%Y-%m-%dT%H:%M:%SZ}\n".encode() for start, end in lost]
+            yield "samples/lost.csv", [b"start,end\n", *lines]
 
 
 @declare(Fragment)
@@ -64,6 +81,13 @@ class Fragments(WatchTable):
     title = _("Messages from the watch's last minute")
     dated_by = "received"
     not_exported = "Within a minute they become an upload."
+
+    def erase_time(self, time: WatchTime) -> None:
+        """Nothing: they are cut together with the uploads that they become."""
+
+
+def _held_times(expiry: Expiry, device_id: int) -> list[tuple[datetime, datetime]]:
+    return [(hold.start, hold.end) for hold in expiry.holds(SAMPLES, device_id)]
 
 
 def _dates_with_samples(subject: Subject) -> list[date]:

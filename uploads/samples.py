@@ -1,116 +1,281 @@
 """Samples into storage, and out again."""
 
-import hashlib
-from contextlib import suppress
+from collections.abc import Iterator
 from datetime import UTC, datetime, timedelta
-from uuid import uuid4
+from typing import NamedTuple
 
-from django.core.files.base import ContentFile, File
+import numpy as np
+from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
 from django.utils import timezone
 
-from core.clock import from_micros, from_second, to_micros
-from core.errors import Refusal
+from core.clock import DAY, from_micros, from_second, midnight, to_micros
+from core.errors import LostFile, Refusal
+from core.models import Loss
 from fleet.models import Device
+from recognition.formats import spread_in_place
 from recognition.signal.overlaps import merge
 from recognition.signal.recording import MICROS, Recording
-from uploads import codec
-from uploads.files import stored_bytes
-from uploads.models import LONGEST_UPLOAD, Upload, WatchSession
+from uploads import codec, files, runs
+from uploads.models import LONGEST_UPLOAD, PackingDay, Upload, WatchSession
 from uploads.signals import samples_stored
 
 EARLIEST = datetime(2010, 1, 1, tzinfo=UTC)
 LAST_MICROS = to_micros(datetime(9000, 1, 1, tzinfo=UTC))
 LARGEST_CLOCK_ERROR = timedelta(minutes=10)
+OLDEST_SENT = timedelta(days=365)  # no watch keeps its samples for longer, though a logger's file may be older
+SETTLED_AFTER = timedelta(hours=1)  # a day is packed when it has been over, and has received nothing, for this long
 
 
-def store(device: Device, session_name: str, recording: Recording, *, clock_is_suspect: bool = False) -> Upload:
-    """When this returns, the samples are on disk. A repeat gives the upload that it repeats."""
-    return enter(write(device.pk, recording), session_name, recording, clock_is_suspect=clock_is_suspect)
+class TooLong(Refusal):
+    """The samples span more than one upload may."""
 
 
-def write(device_id: int, recording: Recording, shift_us: int = 0) -> Upload:
-    """Write the samples' file and give its row, unsaved; or give the stored upload that has these samples."""
-    data, (start, end) = codec.encode(recording), span(recording.shifted(shift_us))
-    if end - start > LONGEST_UPLOAD:
-        raise Refusal("The samples of one upload must lie within 24 hours.")
-    identity = {"device_id": device_id, "digest": hashlib.sha256(data).hexdigest()[:32]}
-    if repeated := Upload.objects.filter(**identity).first():
-        return repeated
-    file = save_file(device_id, ContentFile(data))
-    return Upload(
-        **identity, start=start, end=end, shift_us=shift_us, samples=len(recording), file=file, size=len(data)
-    )
+class Stored(NamedTuple):
+    """A single upload, with its bytes and its samples as the watch sent them. Both are None if its file is lost."""
+
+    upload: Upload
+    data: bytes | None
+    recording: Recording | None
 
 
-@transaction.atomic(savepoint=False)
-def enter(upload: Upload, session_name: str, recording: Recording, *, clock_is_suspect: bool) -> Upload:
-    """Save the row that `write` gave, and tell timelines."""
-    if upload.pk:
-        return upload
-    hold_device(upload.device_id)
-    if repeated := Upload.objects.filter(device=upload.device_id, digest=upload.digest).first():  # sent twice at once
-        default_storage.delete(upload.file)
-        return repeated
-    upload.session, _ = WatchSession.objects.get_or_create(device_id=upload.device_id, name=session_name)
-    upload.bad_clock = clock_is_suspect or not is_plausible(upload.start, upload.end)
-    upload.save()
-    if upload.bad_clock:
-        place(upload, recording)
-    else:
-        samples_stored.send(Upload, device_id=upload.device_id, recording=recording)
+def store(
+    device: Device, session_name: str, recording: Recording, *, clock_is_suspect: bool = False, from_file: bool = False
+) -> Upload:
+    """Store samples, so that they are on disk when this returns. A repeat gives the upload that it repeats."""
+    written = write(device.pk, recording)
+    return register(written, session_name, recording, clock_is_suspect=clock_is_suspect, from_file=from_file)
+
+
+def write(device_id: int, recording: Recording) -> Upload:
+    """Write the samples' file and give its unsaved row. This is the slow half of `store`, and needs no transaction."""
+    check_span(recording)
+    data = codec.encode(recording)
+    upload = describe(Upload(device_id=device_id), recording, data)
+    upload.file = files.save(device_id, ContentFile(data))
     return upload
 
 
-def save_file(device_id: int, content: File[bytes]) -> str:
-    return default_storage.save(f"samples/{device_id}/{uuid4().hex}", content)
+def describe(upload: Upload, recording: Recording, data: bytes) -> Upload:
+    """Fill in what a row says of its samples. `recording` is as the watch sent it, and `data` is its stored form."""
+    upload.start, upload.end = span(recording.shifted(upload.shift_us))
+    upload.samples = len(recording)
+    upload.size = len(data)
+    upload.digest = runs.digest_of(data)
+    return upload
 
 
-def place(upload: Upload, recording: Recording) -> None:
-    """Move an upload by its session's offset, if that gives it a possible time. `recording` is as the watch sent it."""
-    if upload.session.clock_offset_s is None:
-        return
-    shift_us = round(upload.session.clock_offset_s * MICROS)
-    shifted = recording.shifted(shift_us)
-    if is_plausible(*span(shifted)):
-        if not upload.bad_clock:  # an earlier offset put it elsewhere
-            samples_stored.send(Upload, device_id=upload.device_id, recording=recording.shifted(upload.shift_us))
-        (upload.start, upload.end), upload.shift_us, upload.bad_clock = span(shifted), shift_us, False
-        upload.save(update_fields=["start", "end", "shift_us", "bad_clock"])
-        samples_stored.send(Upload, device_id=upload.device_id, recording=shifted)
+@transaction.atomic(savepoint=False)
+def register(
+    upload: Upload, session_name: str, recording: Recording, *, clock_is_suspect: bool, from_file: bool = False
+) -> Upload:
+    """Save the row that `write` gave, and tell timelines."""
+    hold_device(upload.device_id)
+    if found := find_repeat(upload, maybe_packed=clock_is_suspect or not _is_live(upload)):
+        return _answer_repeat(*found, new_file=upload.file, recording=recording)
+    upload.session, _ = WatchSession.objects.get_or_create(
+        device_id=upload.device_id, name=session_name, defaults={"from_file": from_file}
+    )
+    upload.bad_clock = clock_is_suspect or not is_plausible(upload.start, upload.end)
+    if (upload.bad_clock or from_file) and upload.session.clock_offset_s is not None:
+        move(upload, upload.session.clock_offset_s)
+    upload.save()
+    if not upload.bad_clock:
+        plan_packing(upload)
+        announce(upload, recording)
+    return upload
+
+
+def find_repeat(new: Upload, *, maybe_packed: bool = True) -> tuple[Upload, Upload] | None:
+    """The stored upload that has the same samples, and before it the row that it is in."""
+    own = Upload.objects.filter(device=new.device_id)
+    if row := own.filter(digest=new.digest).first():
+        return row, row
+    if not maybe_packed:
+        return None
+    shifts = {0, *own.exclude(shift_us=0).values_list("shift_us", flat=True).distinct()}
+    for shift_us in shifts:
+        start = to_micros(new.start) - new.shift_us + shift_us
+        if not 0 < start < LAST_MICROS:
+            continue
+        first_second = from_micros(start), from_micros(start + MICROS)
+        for row in own.during(*first_second).filter(shift_us=shift_us, last_id__isnull=False):
+            for single in runs.split(row, *first_second):
+                if single.digest == new.digest:
+                    return row, single
+    return None
+
+
+def _is_live(upload: Upload) -> bool:
+    """Whether the samples are too new to have been packed."""
+    return abs(timezone.now() - upload.start) < SETTLED_AFTER
+
+
+def _answer_repeat(row: Upload, repeated: Upload, new_file: str, recording: Recording) -> Upload:
+    """Keep the new copy only if the stored one is lost: once it is answered, the watch deletes its own."""
+    try:
+        data = files.stored_bytes(row, repeated.position - row.position, repeated.size)
+    except LostFile:
+        data = b""
+    if runs.digest_of(data) == repeated.digest:
+        default_storage.delete(new_file)
+        return repeated
+    others = [single for single in runs.split(row) if single.pk != repeated.pk]
+    [healed] = runs.split(repeated)
+    healed.file = new_file
+    healed.position = 0
+    healed.packed = False
+    replace_rows([row], [*others, healed])
+    if not healed.bad_clock:
+        plan_packing(healed)
+        announce(healed, recording)
+    return healed
+
+
+def replace_rows(rows: list[Upload], singles: list[Upload]) -> None:
+    """Swap rows for those that stand for these single uploads. Call it in a transaction that holds the device."""
+    Upload.objects.filter(pk__in=[row.pk for row in rows]).delete()
+    Upload.objects.bulk_create(runs.join(singles))
+    files.discard_unused(row.file for row in rows)
+
+
+def move(upload: Upload, offset_s: float) -> bool:
+    """Date a row this far from what its watch said, without saving, and say whether that is a possible time."""
+    shift_us = round(offset_s * MICROS)
+    try:
+        change = timedelta(microseconds=shift_us - upload.shift_us)
+        start = upload.start + change
+        end = upload.end + change
+    except OverflowError:
+        return False
+    if not is_plausible(start, end):
+        return False
+    upload.start = start
+    upload.end = end
+    upload.shift_us = shift_us
+    upload.bad_clock = False
+    return True
+
+
+def announce(upload: Upload, recording: Recording | None) -> None:
+    """Tell later packages that a single upload's time has changed. `recording` is as sent, or None if it is lost."""
+    if recording is None:
+        seconds = np.arange(to_micros(upload.start), to_micros(upload.end), MICROS)
+        placed = Recording(seconds, np.zeros((len(seconds), 3), np.int16))  # listeners look only at the times
+    else:
+        placed = recording.shifted(upload.shift_us)
+    samples_stored.send(Upload, device_id=upload.device_id, recording=placed)
+
+
+def plan_packing(upload: Upload) -> None:
+    """Have the upload's day packed once it has settled. Each further upload puts that off."""
+    date = upload.start.astimezone(UTC).date()
+    due = max(midnight(date + DAY, UTC), timezone.now()) + SETTLED_AFTER
+    PackingDay.objects.bulk_create(
+        [PackingDay(device_id=upload.device_id, date=date, due=due)],
+        update_conflicts=True,
+        unique_fields=["device", "date"],
+        update_fields=["due", "claim", "tries", "error"],
+    )
 
 
 def hold_device(device_id: int) -> None:
-    """Writers of one device's rows take turns, so that they cannot deadlock. SQLite has only one writer anyway."""
+    """Make writers of one device's rows take turns, so that they cannot deadlock. SQLite has only one writer anyway."""
     if transaction.get_connection().features.has_select_for_update:
         Device.objects.select_for_update(no_key=True).filter(pk=device_id).exists()
 
 
 def check_times(recording: Recording) -> None:
+    """Refuse times that no calendar can show."""
     if recording.times[0] < -LAST_MICROS // 10 or recording.times[-1] >= LAST_MICROS:
         raise Refusal("The samples' times are not dates: check their unit.")
+
+
+def check_span(recording: Recording) -> None:
+    start, end = span(recording)
+    if end - start > LONGEST_UPLOAD:
+        raise TooLong("The samples of one upload must lie within 24 hours: send them in several.")
 
 
 def is_plausible(start: datetime, end: datetime) -> bool:
     return start >= EARLIEST and end <= timezone.now() + LARGEST_CLOCK_ERROR
 
 
+def is_too_old_to_be_sent(recording: Recording) -> bool:
+    return from_micros(recording.times[0]) < timezone.now() - OLDEST_SENT
+
+
 def span(recording: Recording) -> tuple[datetime, datetime]:
+    """From the first sample to one step after the last."""
     times = recording.times
     step = min(times[-1] - times[-2], MICROS) if len(times) > 1 else 1
     return from_micros(times[0]), from_micros(times[-1] + step)
 
 
-def read(upload: Upload) -> Recording:
-    return codec.decode(stored_bytes(upload)).shifted(upload.shift_us)
+def load(row: Upload, start: datetime | None = None, end: datetime | None = None) -> Iterator[Stored]:
+    """The single uploads of a row, or those that touch a time, from one read. What is lost is listed as such."""
+    if not (singles := runs.split(row, start, end)):
+        return
+    first = singles[0].position
+    size = singles[-1].position + singles[-1].size - first
+    try:
+        data = files.stored_bytes(row, first - row.position, size)
+    except LostFile:
+        yield from (Stored(single, None, None) for single in singles)
+        return
+    for single in singles:
+        offset = single.position - first
+        own_bytes = data[offset : offset + single.size]
+        try:
+            recording = codec.decode(own_bytes)
+        except ValueError:
+            files.lost(single, Loss.Problem.DAMAGED)
+            yield Stored(single, None, None)
+        else:
+            yield Stored(single, own_bytes, recording)
 
 
-def device_samples(device_id: int, start: float, end: float) -> Recording:
-    """What a device recorded between two times, in seconds since 1970."""
-    uploads = Upload.objects.filter(device=device_id).during(from_second(start), from_second(end))
+def read(row: Upload) -> Recording:
+    """A row's samples, by the corrected clock. Raises LostFile."""
+    pieces = _placed(load(row), whole=True)
+    return merge(pieces, row.start.timestamp() - 1, row.end.timestamp() + 1) if row.index else pieces[0]
+
+
+def device_samples(device_id: int, start: float, end: float, *, whole: bool = False) -> Recording:
+    """What a device recorded between two times, in seconds since 1970.
+
+    Samples whose file is lost are left out, unless the caller needs the `whole`: then they raise LostFile.
+    """
+    time = from_second(start), from_second(end)
+    while True:
+        rows = Upload.objects.filter(device=device_id).during(*time)
+        try:
+            pieces = [piece for row in rows for piece in _placed(load(row, *time), whole)]
+        except Upload.DoesNotExist:
+            continue  # a row was packed or erased a moment ago
+        break
+    # Older uploads were stored with their bursts unspread, and one that is a single burst can be spread only now.
+    for piece in pieces:
+        spread_in_place(piece.times)
+    recording = merge(pieces, start, end)
+    spread_in_place(recording.times)
+    return recording.between(start, end)
+
+
+def lost_during(device_id: int, start: datetime, end: datetime) -> list[tuple[datetime, datetime]]:
+    """The times for which `device_samples` has found that a device's samples are lost."""
+    rows = Upload.objects.filter(device=device_id, file__in=Loss.objects.values("name")).during(start, end)
+    lost = [stored.upload for row in rows for stored in load(row, start, end) if stored.recording is None]
+    return sorted((max(upload.start, start), min(upload.end, end)) for upload in lost)
+
+
+def _placed(loaded: Iterator[Stored], whole: bool) -> list[Recording]:
     pieces = []
-    for upload in uploads:
-        with suppress(Upload.DoesNotExist):  # erased a moment ago
-            pieces.append(read(upload))
-    return merge(pieces, start, end)
+    for upload, _, recording in loaded:
+        if recording is not None:
+            pieces.append(recording.shifted(upload.shift_us))
+        elif whole:
+            exists = default_storage.exists(upload.file)
+            raise files.lost(upload, Loss.Problem.DAMAGED if exists else Loss.Problem.MISSING)
+    return pieces

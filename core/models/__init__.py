@@ -1,5 +1,17 @@
+from core.models.files import DiscardedFile, Loss
 from core.models.jobs import Job, Jobs, LongJob, Priority
 from core.models.outbox import Message
 from core.models.processes import DiskReading, Heartbeat, Wakeup
 
-__all__ = ["DiskReading", "Heartbeat", "Job", "Jobs", "LongJob", "Message", "Priority", "Wakeup"]
+__all__ = [
+    "DiscardedFile",
+    "DiskReading",
+    "Heartbeat",
+    "Job",
+    "Jobs",
+    "LongJob",
+    "Loss",
+    "Message",
+    "Priority",
+    "Wakeup",
+]

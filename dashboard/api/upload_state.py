@@ -1,9 +1,8 @@
 from typing import Any
 
-from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
-from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.exceptions import AuthenticationFailed, NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -12,6 +11,7 @@ from dashboard.api.auth import TokenAuthentication, user_of
 from fleet.access import managed_devices
 from fleet.models import Device
 from timelines.progress import upload_state
+from uploads import runs
 from uploads.api.auth import DeviceKey
 from uploads.api.errors import Problem
 from uploads.models import Upload
@@ -43,9 +43,10 @@ class UploadStateView(APIView):
     )
     def get(self, request: Request, pk: int) -> Response:
         if isinstance(request.auth, Device):
-            uploads = request.auth.uploads.all()
+            uploads = Upload.objects.filter(device=request.auth)
         else:
             uploads = Upload.objects.filter(device__in=managed_devices(user_of(request)))
-        upload = get_object_or_404(uploads, pk=pk)
+        if not (upload := runs.find_id(uploads, pk)):
+            raise NotFound("No upload has this id.")
         state, reason = upload_state(upload)
         return Response(UploadState(vars(upload) | {"state": state, "reason": reason}).data)

@@ -1,29 +1,101 @@
+"""Importing a logger's file."""
+
+from typing import Any
+
+from django import forms
+from django.db.models import Count, Max, Min, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
-from dashboard.access import PageRequest, admins
-from dashboard.devices.forms import FileForm
-from fleet.models import Device
+from dashboard.access import PageRequest, managers
+from dashboard.forms import DateTimeInput, LongSelect
+from dashboard.lists import page_of
+from fleet.access import managed_devices
+from fleet.models import AuditEntry
+from fleet.models.crews import time_zones
+from recognition.formats import OptionNeeded, ReadOptions
 from recognition.formats.limits import MAX_BYTES
+from recognition.signal.recording import MG_PER_UNIT
+from uploads.imports.importing import time_zone_of
 from uploads.imports.tasks import queue
-from uploads.models import FileImport
+
+NOT_GIVEN = ("", "–")
 
 
-@admins
+class FileForm(forms.Form):
+    """The fields after the file are those of ReadOptions."""
+
+    file = forms.FileField(label=gettext_lazy("File"), max_length=255)
+    timezone = forms.ChoiceField(
+        label=gettext_lazy("Time zone of the device's clock"),
+        choices=lambda: [("", _("The file's own, or else the site's")), *time_zones()],
+        widget=LongSelect,
+        required=False,
+    )
+    start = forms.DateTimeField(
+        label=gettext_lazy("Start"),
+        help_text=gettext_lazy("If the file has no date, or the logger's clock was reset."),
+        widget=DateTimeInput(),
+        required=False,
+    )
+    rate_hz = forms.FloatField(
+        label=gettext_lazy("Samples a second"),
+        help_text=gettext_lazy("If the file has no times."),
+        min_value=2,
+        max_value=10_000,
+        required=False,
+    )
+    unit = forms.ChoiceField(
+        label=gettext_lazy("Unit"), choices=[NOT_GIVEN, *((unit, unit) for unit in MG_PER_UNIT)], required=False
+    )
+    date_order = forms.ChoiceField(
+        label=gettext_lazy("Order of dates"), choices=[NOT_GIVEN, ("dmy", "31/12"), ("mdy", "12/31")], required=False
+    )
+    columns = forms.CharField(
+        label=gettext_lazy("Columns"),
+        help_text=gettext_lazy("If the file has no header, or several sensors: time=3,x=4,y=5,z=6, by number or name."),
+        max_length=500,
+        required=False,
+    )
+
+    def clean_columns(self) -> str:
+        columns: str = self.cleaned_data["columns"]
+        try:
+            ReadOptions(columns=columns)
+        except OptionNeeded as refusal:
+            raise forms.ValidationError(str(refusal)) from None
+        return columns
+
+    def options(self) -> dict[str, Any]:
+        given = {name: value for name, value in self.cleaned_data.items() if value and name != "file"}
+        if "start" in given:  # as typed, so that it is read in the device's zone
+            given["start"] = given["start"].replace(tzinfo=None).isoformat()
+        return given
+
+
+@managers
 def import_file(request: PageRequest, pk: int) -> HttpResponse:
-    device = get_object_or_404(Device, pk=pk)
+    device = get_object_or_404(managed_devices(request.user), pk=pk)
+    if zone := time_zone_of(device):
+        timezone.activate(zone)
     form = FileForm(request.POST or None, request.FILES or None)
     if form.is_valid():
         queue(device, form.cleaned_data["file"], form.options())
+        AuditEntry.record(request.user, AuditEntry.Action.EDIT, f"Imported a file from {device}")
         return redirect("device-import", pk)
-    imports = device.imports.order_by("-pk")[:20]
+    recordings = device.sessions.filter(from_file=True).annotate(
+        start=Min("uploads__start"), end=Max("uploads__end"), held=Count("uploads", filter=Q(uploads__bad_clock=True))
+    )
     context = {
         "title": _("Import a file from %(watch)s") % {"watch": device},
         "device": device,
         "form": form,
         "largest": MAX_BYTES,
-        "imports": imports,
-        "busy": any(job.state == FileImport.State.WAITING for job in imports),
+        "imports": device.imports.order_by("-pk")[:10],
+        "busy": device.imports.exclude(due=None).exists(),
+        "page": page_of(request, recordings.prefetch_related("imports").order_by("-pk"), 20),
     }
     return render(request, "devices/import.html", context)

@@ -32,5 +32,5 @@ def command(files: tuple[Path, ...], serial: str, options: "ReadOptions") -> Non
         raise Refusal(f"No watch has the serial number {serial!r}. Enrol it first, under Watches.")
     for path in files:
         with progress_bar(path.name) as progress:
-            outcome = import_file(device, path, options, progress)
-        click.echo(f"{path}: {outcome}")
+            imported = import_file(device, path, options, progress)
+        click.echo(f"{path}: {imported.outcome}")

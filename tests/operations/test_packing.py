@@ -5,15 +5,18 @@ import numpy as np
 import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.db.models import F
 from django.utils import timezone
 
+import core.files
 from core.clock import DAY, midnight, to_second
+from core.models import Loss
 from recognition.signal.recording import MICROS, Recording, even_times
 from tests.factories import at, make_worker, record
 from timelines.models import Block
 from uploads import files, packing, samples
-from uploads.finished_days import pack_finished_days
-from uploads.models import Calibration, Upload
+from uploads.models import Calibration, PackingDay, Upload
+from uploads.tasks import delete_discarded_files, pack_finished_days
 
 pytestmark = pytest.mark.django_db(transaction=True)
 
@@ -32,8 +35,10 @@ def device():
 
 
 def pack():
-    Upload.objects.update(received=timezone.now() - timedelta(hours=2))
-    pack_finished_days(seconds=60)
+    """As if two hours had passed."""
+    PackingDay.objects.update(due=F("due") - timedelta(hours=2))
+    pack_finished_days()
+    delete_discarded_files()
 
 
 def stored(device):
@@ -53,9 +58,10 @@ def test_each_finished_day_becomes_one_file_with_the_same_samples(device):
 
 
 def test_today_a_day_that_still_receives_and_a_bad_clock_stay_loose(device):
-    pack_finished_days(seconds=60)
+    pack_finished_days()
     assert len(stored(device)) == 3
     today = record(device, timezone.now(), ("walk", 20))
+    PackingDay.objects.filter(date=today.start.date()).update(due=F("due") + timedelta(hours=2))  # even at 23:30
     bad_clock = record(device, at(0) - 9000 * DAY, ("walk", 20))
     pack()
     assert set(Upload.objects.filter(packed=False)) == {today, bad_clock}
@@ -76,14 +82,14 @@ def test_a_reader_follows_an_upload_that_was_packed_after_its_row_was_read(devic
     assert {row.pk: files.stored_bytes(row) for row in rows} == before
 
 
-@pytest.mark.parametrize("step", ["_write", "_point_at"])
+@pytest.mark.parametrize("step", ["_write", "_swap"])
 def test_an_erasure_during_packing_leaves_none_of_its_bytes(device, monkeypatch, step):
     erased, real = Upload.objects.earliest("start"), getattr(packing, step)
     kept = {pk: data for pk, data in contents().items() if pk != erased.pk}
 
     def erase_first(*arguments):
         Upload.objects.filter(pk=erased.pk).delete()
-        files.delete_unused([erased.file])
+        default_storage.delete(erased.file)
         return real(*arguments)
 
     monkeypatch.setattr(packing, step, erase_first)
@@ -101,16 +107,17 @@ def test_repacking_part_of_a_file_keeps_it_for_the_rest(device):
     assert contents() == before
 
 
-@pytest.mark.parametrize("step", ["_point_at", "delete_unused"])
-def test_a_crash_loses_nothing_and_its_leftovers_are_cleared(device, monkeypatch, step):
+@pytest.mark.parametrize(("module", "step"), [(packing, "_swap"), (core.files, "_delete")])
+def test_a_crash_loses_nothing_and_its_leftovers_are_cleared(device, monkeypatch, module, step):
     before = contents()
     with monkeypatch.context() as patch, pytest.raises(SystemExit):  # noqa: PT012
-        patch.setattr(packing, step, lambda *arguments: exit())
+        patch.setattr(module, step, lambda *arguments: exit())
         pack()
     assert contents() == before
     pack()
     files.clear_orphans(0, 1)
-    assert len(stored(device)) > 1  # too young to be sure
+    # A file without a row is too young to be sure of. Those that were discarded have gone by a job.
+    assert len(stored(device)) == (2 if step == "_swap" else 1)
     monkeypatch.setattr(files, "ORPHANED_AFTER", timedelta(0))
     files.clear_orphans(0, 1)
     assert len(stored(device)) == 1
@@ -124,12 +131,15 @@ def test_files_from_before_this_database_are_never_cleared(device):
     assert foreign in stored(device)
 
 
-def test_a_damaged_file_holds_up_no_other_day(device):
-    os.truncate(default_storage.path(Upload.objects.earliest("start").file), 20)
-    next_day = record(device, at(30), ("sweep", 20))
+def test_a_damaged_file_holds_up_no_other_upload(device):
+    damaged = Upload.objects.earliest("start")
+    os.truncate(default_storage.path(damaged.file), 20)
+    record(device, at(30), ("sweep", 20))
     pack()
-    assert list(Upload.objects.filter(packed=True)) == [next_day]
-    assert len(stored(device)) == 4
+    assert list(Upload.objects.filter(packed=False)) == [damaged]
+    assert len(stored(device)) == 3
+    assert list(Loss.objects.values_list("name", "problem")) == [(damaged.file, "damaged")]
+    assert not PackingDay.objects.exists()
 
 
 def lie_on_every_side(device, start, offset):
@@ -141,6 +151,7 @@ def test_a_days_calibration_begins_after_every_block_that_exists():
     device = make_worker().watch
     lie_on_every_side(device, at(6), (30, -20, 10))
     newest = record(device, midnight(timezone.now().date(), UTC), ("walk", 20))
+    PackingDay.objects.filter(date=newest.start.date()).delete()
     pack()
     [calibration] = Calibration.objects.all()
     assert (calibration.x, calibration.y, calibration.z, calibration.start) == (30, -20, 10, newest.end)

@@ -13,6 +13,7 @@ from django.utils import timezone
 
 from core.clock import to_second
 from core.errors import Refusal
+from core.models import DiscardedFile
 from fleet.models import Assignment, AuditEntry, Worker
 from recognition.bouts import NO_DATA
 from registry.models import Activity, ModelVersion
@@ -24,7 +25,7 @@ from timelines import corrections
 from timelines.models import Shift
 from timelines.seconds import device_timeline, worker_timeline
 from training.models import Label, LabelledFile, Person
-from uploads import codec, fragments, samples
+from uploads import codec, fragments, packing, samples
 from uploads.files import stored_bytes
 from uploads.imports import tasks as imports
 from uploads.models import FileImport, Fragment, Upload
@@ -85,23 +86,24 @@ def test_their_bytes_go_and_the_next_wearer_keeps_every_sample_and_result(shared
     ("module", "step"),
     [
         (mentions, "strike"),
-        (deleting, "drop_uploads"),
+        (packing, "_swap"),
         (erased_time, "_cut_blocks"),
-        (deleting, "repack"),
+        (packing, "rewrite"),
         (default_storage, "delete"),
         (deleting, "purge_database"),
     ],
 )
 def test_it_finishes_after_the_process_dies_at_any_step(shared, monkeypatch, module, step):
-    def die(*args):
+    def die(*args, **options):
         raise KeyboardInterrupt
 
     with monkeypatch.context() as patch, pytest.raises(KeyboardInterrupt):  # noqa: PT012
         patch.setattr(module, step, die)
         erase(shared)
     assert not Erasure.objects.get().finished
+    DiscardedFile.objects.update(due=timezone.now())  # its lease has run out
     erasure.carry_out()
-    if step == "drop_uploads":  # the other worker's part was written twice; the sweep for orphans takes one
+    if step == "_swap":  # the other worker's part was written twice; the sweep for orphans takes one
         used = set(Upload.objects.values_list("file", flat=True))
         folder = f"samples/{shared.watch.pk}"
         [orphan] = {f"{folder}/{name}" for name in default_storage.listdir(folder)[1]} - used

@@ -17,10 +17,11 @@ from uploads.api import bodies, contact
 from uploads.api.forms import TIMED_ROW
 from uploads.models import Upload, WatchSession
 
-START = int(at(6).timestamp())
+YESTERDAY = timezone.now().date() - timedelta(days=1)  # a watch's samples are held back once they are a year old
+START = int(at(6, day=YESTERDAY).timestamp())
 WALK = simulator.perform([("walk", 20)], START).recording
-GOOD = {"session": "s", "start": "2026-06-01T06:00:00Z", "rate_hz": 25, "unit": "mg", "samples": WALK.mg.tolist()}
-EVEN = "?session=s&start=2026-06-01T11:30:00+05:30&rate_hz=25"
+GOOD = {"session": "s", "start": f"{YESTERDAY}T06:00:00Z", "rate_hz": 25, "unit": "mg", "samples": WALK.mg.tolist()}
+EVEN = f"?session=s&start={YESTERDAY}T11:30:00+05:30&rate_hz=25"
 TIMED = np.array(list(zip(WALK.times, WALK.mg, strict=True)), TIMED_ROW)
 FORMS = {
     "json": ("application/json", "", json.dumps(GOOD).encode()),
@@ -72,7 +73,7 @@ def test_a_repeat_is_stored_once_and_answered_with_success(watch):
         (b"[]", 400, "JSON object"),
         (GOOD | {"unit": "furlongs"}, 400, 'Unknown unit "furlongs"'),
         ({k: v for k, v in GOOD.items() if k != "unit"}, 400, "unit"),
-        (GOOD | {"unit": "g"}, 400, "give its unit"),
+        (GOOD | {"unit": "g"}, 400, "unit: "),
         (GOOD | {"samples": (WALK.mg / 1000).tolist()}, 400, "unit is wrong"),
         (GOOD | {"samples": []}, 400, "samples"),
         (GOOD | {"samples": [[1, 2, 3], [1, 2]]}, 400, "[x, y, z]"),
@@ -87,6 +88,7 @@ def test_a_repeat_is_stored_once_and_answered_with_success(watch):
         (GOOD | {"times_ms": (WALK.times / MICROS).tolist()}, 400, "times_ms"),
         (GOOD | {"session": "a\0b"}, 400, "session"),
         (GOOD | {"battery": 140}, 400, "battery"),
+        (GOOD | {"times_ms": (START * 1000 + np.arange(500) * 180_000).tolist()}, 413, "24 hours"),
         (b"," * 4_001_000, 413, "1,000,000 samples"),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
@@ -169,7 +171,26 @@ def test_a_damaged_body_gives_a_result_or_a_refusal(watch, form):
                 [b"", b"9" * 19, b"e9", b"-", b"\xff", b'"', b"0"]
             )
         answer = watch.post(bytes(damaged), content_type, f"/api/v1/uploads/{query}")
-        assert answer.status_code in (201, 400), answer.content
+        assert answer.status_code in (201, 400, 413), answer.content
+
+
+def test_refused_requests_use_the_allowance_too(watch, monkeypatch):
+    monkeypatch.setattr(contact, "COST", contact.ALLOWANCE / 2.5)
+    assert [watch.post(b"[]").status_code for _ in range(4)] == [400, 400, 400, 429]
+
+
+@pytest.mark.parametrize("zipped", [False, True])
+def test_a_body_too_large_to_wait_in_memory_is_read_like_any_other(watch, zipped):
+    body = json.dumps(GOOD).encode() + b" " * 3 * bodies.SMALL_BODY
+    answer = watch.post(gzip.compress(body), **{"Content-Encoding": "gzip"}) if zipped else watch.post(body)
+    assert answer.json() == watch.post(GOOD).json()
+    assert "not valid JSON" in watch.post(body[1:]).json()["error"]
+
+
+def test_samples_stamped_in_bursts_are_stored_at_their_true_rate(watch):
+    bursts = START * 1000 + np.arange(500) // 25 * 1000 + np.arange(500) % 25 * 2
+    watch.post(GOOD | {"start": None, "rate_hz": None, "times_ms": bursts.tolist()})
+    assert np.diff(samples.read(Upload.objects.get()).times) == pytest.approx(MICROS / 25, rel=0.01)
 
 
 def test_the_openapi_description_is_valid(db, tmp_path):

@@ -1,10 +1,12 @@
 from datetime import timedelta
 
 import pytest
+from django.urls import reverse
 from django.utils import timezone
 
 from core.clock import EPOCH
 from core.errors import Refusal
+from fleet.models import AuditEntry
 from tests.factories import at, record, timeline, work_off
 from timelines.models import Block
 from uploads import clocks
@@ -45,3 +47,28 @@ def test_an_offset_that_is_no_better_is_refused(watch):
     with pytest.raises(Refusal, match="before 2010"):
         clocks.correct(WatchSession.objects.get(), 3600)
     assert Upload.objects.get().bad_clock
+
+
+def test_a_watch_that_says_it_is_years_ago_is_held_back(watch):
+    body = {"session": "s", "start": "2017-01-01T00:00:00Z", "rate_hz": 25, "unit": "g", "samples": [[0, 0, 1]]}
+    assert watch.post(body).json()["bad_clock"]
+
+
+def test_the_page_suggests_the_measured_error_and_says_whose_time_changes(watch, admin_client):
+    its_now = timezone.now().replace(microsecond=0) - timedelta(hours=1)
+    recorded = its_now - timedelta(hours=3)
+    body = {"session": "s", "start": recorded.isoformat(), "rate_hz": 25, "unit": "g", "samples": [[0, 0, 1]]}
+    watch.post(body | {"sent": its_now.isoformat()})
+    address = reverse("device-clock", args=[WatchSession.objects.get().pk])
+
+    suggested = admin_client.get(address).context["proposed"]
+    assert (suggested.start - recorded).total_seconds() == pytest.approx(3600, abs=10)
+    assert [wearer.worker for wearer in suggested.wearers] == [watch.worker]
+    refused = admin_client.post(address, {"began": "2099-01-01T06:00:00"})
+    assert "in the future" in refused.text
+    assert 'value="2099-01-01T06:00:00"' in refused.text
+    assert Upload.objects.get().bad_clock
+
+    admin_client.post(address, {"began": "2026-06-01T06:00:00"})
+    assert Upload.objects.get().start == at(6)
+    assert AuditEntry.objects.get(action="edit").worker == watch.worker

@@ -8,10 +8,10 @@ from sanitation_site.demo import simulator
 from tests.factories import at
 from timelines.models import Block
 from uploads import fragments, samples
-from uploads.models import Fragment, Upload
+from uploads.models import Fragment, Gathering, Upload
 
 PUSH = "/api/v1/sensor-logger/"
-START = int(at(6).timestamp())
+START = int(at(6, day=timezone.now().date() - timedelta(days=1)).timestamp())
 WALK = simulator.perform([("walk", 30)], START).recording
 
 
@@ -66,3 +66,21 @@ def test_the_outside_sample_is_stored_whole(watch, formats):
     assert watch.post((formats / "samples/sensorlogger-push.json").read_bytes(), path=PUSH).json() == {"samples": 100}
     gather_a_minute_later()
     assert Upload.objects.get().samples == 100
+
+
+def test_a_message_that_is_scattered_over_days_is_refused(watch):
+    scattered = message(0)
+    for number, entry in enumerate(scattered["payload"]):
+        entry["time"] += number * 7200 * 10**9
+    assert watch.post(scattered, path=PUSH).status_code == 499
+    assert not Fragment.objects.exists()
+
+
+def test_a_damaged_message_costs_only_itself(watch):
+    for second in range(3):
+        watch.post(message(second), path=PUSH)
+    Fragment.objects.filter(pk=Fragment.objects.earliest("pk").pk).update(data=b"damaged")
+    gather_a_minute_later()
+    assert Upload.objects.get().samples == 50
+    assert not Fragment.objects.exists()
+    assert not Gathering.objects.exists()

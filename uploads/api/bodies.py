@@ -1,9 +1,14 @@
-"""A request's body as bytes or JSON, within limits. Django's own limit covers neither chunked nor gzipped bodies."""
+"""Reading a request's body within limits. Django's own limit covers neither chunked nor gzipped bodies."""
 
 import gzip
 import io
+import traceback
 import zlib
-from typing import Any
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from tempfile import TemporaryFile
+from typing import IO, Any, TypeVar
 
 import orjson
 from rest_framework.exceptions import ParseError
@@ -11,34 +16,66 @@ from rest_framework.request import Request
 
 from uploads.api.errors import CutShort, TooLarge
 
-LARGEST_BODY = 32 * 2**20  # both as sent and decompressed
+Parsed = TypeVar("Parsed")
+
+MIB = 2**20
+LARGEST_BODY = 32 * MIB  # both as sent and decompressed
+SMALL_BODY = MIB
+MOST_DISCARDED = 4 * LARGEST_BODY
 MOST_SAMPLES = 1_000_000
-TOO_MANY_BYTES = f"The body is over {LARGEST_BODY // 2**20} MiB: send the samples in several uploads."
+TOO_MANY_BYTES = f"The body is over {LARGEST_BODY // MIB} MiB: send the samples in several uploads."
 TOO_MANY_SAMPLES = f"The body holds over {MOST_SAMPLES:,} samples: send them in several uploads."
 
+# Parsed, a body can take twenty times its size, so large ones wait on disk and take turns. One thread for all of them
+# also lets each reuse the memory of the last, which the allocator keeps apart for every thread.
+_large_bodies = ThreadPoolExecutor(max_workers=1)
 
-def read_body(request: Request) -> bytes:
-    stated = int(request.META.get("CONTENT_LENGTH") or 0)
+
+def parse_body(request: Request, parse: Callable[[bytes], Parsed]) -> Parsed:
+    """What `parse` makes of the decompressed body. It may run on another thread, so it must not use the database."""
+    stated = _stated_size(request)
     if stated > LARGEST_BODY:
         raise TooLarge(TOO_MANY_BYTES)
-    chunked = not stated and request.META.get("wsgi.input_terminated")
-    try:
-        body: bytes = (request.META["wsgi.input"] if chunked else request._request).read(LARGEST_BODY + 1)
-    except OSError:
-        raise CutShort from None
-    if len(body) < stated:
-        raise CutShort
-    if len(body) <= LARGEST_BODY and (encoding := request.headers.get("Content-Encoding", "").lower()):
-        body = _decoded(body, encoding)
-    if len(body) > LARGEST_BODY:
-        raise TooLarge(TOO_MANY_BYTES)
-    return body
+    encoding = request.headers.get("Content-Encoding", "").lower() or "identity"
+    if encoding not in ("gzip", "identity"):
+        raise ParseError(f"Unknown Content-Encoding {encoding!r}: use gzip, or none.")
+
+    part = _receive(request, SMALL_BODY + 1)
+    if len(part) <= SMALL_BODY:
+        if len(part) < stated:
+            raise CutShort
+        body = _decompressed(io.BytesIO(part), encoding, SMALL_BODY + 1)
+        if len(body) <= SMALL_BODY:
+            return parse(body)
+
+    with TemporaryFile() as sent:
+        while part:
+            sent.write(part)
+            if sent.tell() > LARGEST_BODY:
+                raise TooLarge(TOO_MANY_BYTES)
+            part = _receive(request, MIB)
+        if sent.tell() < stated:
+            raise CutShort
+        sent.seek(0)
+        return _large_bodies.submit(_parse_large, sent, encoding, parse).result()
+
+
+def discard_body(request: Request) -> None:
+    """Read what is left of a refused body: a client that sends it all before it listens would see a broken pipe."""
+    if _stated_size(request) > MOST_DISCARDED:
+        return
+    with suppress(CutShort):
+        for _ in range(MOST_DISCARDED // MIB):
+            if not _receive(request, MIB):
+                return
 
 
 def parse_json(body: bytes) -> dict[str, Any]:
-    # Each value costs tens of bytes once parsed, so count them first.
-    if body.count(b",") > 4 * MOST_SAMPLES + 100 or body.count(b"[") + body.count(b"{") > MOST_SAMPLES + 100:
-        raise TooLarge(TOO_MANY_SAMPLES)
+    # Each value costs tens of bytes once parsed, so count them first. A sample takes a list and four commas at most.
+    if len(body) > SMALL_BODY:
+        containers = body.count(b"[") + body.count(b"{")
+        if body.count(b",") > 4 * MOST_SAMPLES + 100 or containers > MOST_SAMPLES + 100:
+            raise TooLarge(TOO_MANY_SAMPLES)
     try:
         message = orjson.loads(body.decode("utf-8-sig"))
     except ValueError as error:
@@ -48,10 +85,38 @@ def parse_json(body: bytes) -> dict[str, Any]:
     return message
 
 
-def _decoded(body: bytes, encoding: str) -> bytes:
-    if encoding not in ("gzip", "identity"):
-        raise ParseError(f"Unknown Content-Encoding {encoding!r}: use gzip, or none.")
+def _stated_size(request: Request) -> int:
+    return int(request.META.get("CONTENT_LENGTH") or 0)
+
+
+def _receive(request: Request, size: int) -> bytes:
+    """The next `size` bytes of the body, or fewer at its end."""
+    # Django takes a body without a stated length for empty.
+    chunked = not _stated_size(request) and request.META.get("wsgi.input_terminated")
+    stream = request.META["wsgi.input"] if chunked else request._request
     try:
-        return gzip.GzipFile(fileobj=io.BytesIO(body)).read(LARGEST_BODY + 1) if encoding == "gzip" else body
+        data: bytes = stream.read(size)
+    except OSError:
+        raise CutShort from None
+    return data
+
+
+def _parse_large(sent: IO[bytes], encoding: str, parse: Callable[[bytes], Parsed]) -> Parsed:
+    body = _decompressed(sent, encoding, LARGEST_BODY + 1)
+    if len(body) > LARGEST_BODY:
+        raise TooLarge(TOO_MANY_BYTES)
+    try:
+        return parse(body)
+    except Exception as error:
+        # The traceback would keep all that was parsed alive until the garbage collector next runs.
+        traceback.clear_frames(error.__traceback__)
+        raise
+
+
+def _decompressed(sent: IO[bytes], encoding: str, limit: int) -> bytes:
+    if encoding == "identity":
+        return sent.read(limit)
+    try:
+        return gzip.GzipFile(fileobj=sent, mode="rb").read(limit)
     except (OSError, EOFError, zlib.error) as error:
         raise ParseError(f"The body is not valid gzip: {error}.") from None

@@ -1,6 +1,7 @@
 """What each request tells of its device, and how many requests a device may make."""
 
 from datetime import datetime, timedelta
+from typing import Any
 
 from django.utils import timezone
 from rest_framework.exceptions import Throttled
@@ -20,10 +21,12 @@ def check_rate(device: Device) -> None:
 
 
 def note_contact(device: Device, battery: float | None = None, clock_error: timedelta | None = None) -> None:
-    clock_error_s = None if clock_error is None else clock_error.total_seconds()
-    told = {
-        name: value for name, value in [("battery", battery), ("clock_error_s", clock_error_s)] if value is not None
-    }
+    """Note that the device was heard from, with whatever it told of itself, and charge it for the request."""
+    told: dict[str, Any] = {}
+    if battery is not None:
+        told["battery"] = battery
+    if clock_error is not None:
+        told["clock_error_s"] = clock_error.total_seconds()
     Device.objects.filter(pk=device.pk).update(
         last_contact=timezone.now(), allowance_used_until=_used_until(device) + COST, **told
     )

@@ -9,6 +9,8 @@ from rest_framework.response import Response
 from rest_framework.views import exception_handler
 
 from core.errors import Refusal
+from recognition.formats import OptionNeeded
+from uploads.samples import TooLong
 
 log = logging.getLogger(__name__)
 
@@ -20,19 +22,29 @@ class Problem(serializers.Serializer[Any]):
 
 
 class TooLarge(exceptions.APIException):
-    status_code, default_code = 413, "too_large"
+    status_code = 413
+    default_code = "too_large"
 
 
 class CutShort(exceptions.APIException):
-    status_code, default_code, default_detail = 408, "cut_short", "The body ended before its stated length."
+    status_code = 408
+    default_code = "cut_short"
+    default_detail = "The body ended before its stated length."
 
 
 class Unavailable(exceptions.APIException):
-    status_code, default_code, wait = 503, "unavailable", 30
+    status_code = 503
+    default_code = "unavailable"
+    wait = 30  # seconds, sent as Retry-After
 
 
 def as_json(error: Exception, context: dict[str, Any]) -> Response:
-    if isinstance(error, Refusal):
+    """The REST framework's exception handler."""
+    if isinstance(error, TooLong):
+        error = TooLarge(str(error))
+    elif isinstance(error, OptionNeeded):
+        error = exceptions.ValidationError({error.option: str(error)})
+    elif isinstance(error, Refusal):
         error = exceptions.ValidationError(str(error))
     response = exception_handler(error, context)
     if response is None:
@@ -48,7 +60,13 @@ def as_json(error: Exception, context: dict[str, Any]) -> Response:
 
 
 def _in_words(detail: object) -> str:
-    if isinstance(detail, dict):
-        general = ("detail", "non_field_errors")
-        return " ".join(("" if key in general else f"{key}: ") + _in_words(value) for key, value in detail.items())
-    return " ".join(map(_in_words, detail)) if isinstance(detail, list) else str(detail)
+    """The REST framework's nested errors as one line, each after the name of its field."""
+    if isinstance(detail, list):
+        return " ".join(map(_in_words, detail))
+    if not isinstance(detail, dict):
+        return str(detail)
+    sentences = []
+    for field, errors in detail.items():
+        prefix = "" if field in ("detail", "non_field_errors") else f"{field}: "
+        sentences.append(prefix + _in_words(errors))
+    return " ".join(sentences)

@@ -2,6 +2,7 @@
 
 import re
 from datetime import datetime
+from functools import partial
 from itertools import chain
 from typing import Any
 
@@ -14,33 +15,24 @@ from rest_framework.request import Request
 
 from core.clock import to_micros
 from core.errors import Refusal
-from recognition.formats import ReadOptions, check_gravity, read_bytes
-from recognition.formats.order import put_in_order
+from recognition.formats import ReadOptions, check_gravity, put_in_order, read_bytes
 from recognition.signal.recording import LARGEST_MG, MG_PER_UNIT, MICROS, Recording, even_times, to_mg
-from uploads.api.bodies import MOST_SAMPLES, TOO_MANY_SAMPLES, parse_json, read_body
+from uploads.api.bodies import MOST_SAMPLES, TOO_MANY_SAMPLES, parse_body, parse_json
 from uploads.api.errors import TooLarge
 from uploads.samples import LAST_MICROS, check_times
 
 FASTEST_HZ = 3200
 EVEN_ROW = np.dtype([("mg", "<i2", 3)])
 TIMED_ROW = np.dtype([("time", "<i8"), ("mg", "<i2", 3)])
-# The file readers' messages name command-line options.
-PARAMETERS = {
-    "--start": "start",
-    "--rate": "rate_hz",
-    "--unit": "unit",
-    "--timezone": "timezone",
-    "--date-order": "ISO 8601 dates",
-}
+# In a query string, an unescaped + before the offset arrives as a space.
+LOST_PLUS = re.compile(r"(?<=.{16}) (?=\d\d:\d\d\Z)")
 
 
 class Moment(serializers.DateTimeField):
     default_error_messages = {"zone": "Give the offset from UTC too, as in 2027-01-02T06:00:00Z."}
 
     def to_internal_value(self, value: Any) -> datetime:
-        # In a query string, an unescaped + arrives as a space.
-        text = f"{value[:-6]}+{value[-5:]}" if isinstance(value, str) and value[16:][-6:-5] == " " else value
-        return super().to_internal_value(text)
+        return super().to_internal_value(LOST_PLUS.sub("+", value) if isinstance(value, str) else value)
 
     def enforce_timezone(self, value: datetime) -> datetime:
         if value.tzinfo is None:
@@ -83,17 +75,15 @@ class JsonUpload(Details):
 
 
 def read_upload(request: Request) -> tuple[dict[str, Any], Recording]:
+    """The validated details of an upload in any form, and its samples."""
     media_type = request.content_type.partition(";")[0].strip().lower()
     if media_type not in FORMS:
         raise UnsupportedMediaType(media_type, f"Unknown Content-Type {media_type!r}: use one of {', '.join(FORMS)}.")
-    try:
-        details, recording = FORMS[media_type](read_body(request), request.query_params.dict())
-        if len(recording) > MOST_SAMPLES:
-            raise TooLarge(TOO_MANY_SAMPLES)
-        check_times(recording)
-        check_gravity(recording.mg, (recording.times[-1] - recording.times[0]) / MICROS)
-    except Refusal as refusal:
-        raise Refusal(re.sub(r"--[a-z-]+", lambda flag: PARAMETERS.get(flag[0], flag[0]), str(refusal))) from None
+    details, recording = parse_body(request, partial(FORMS[media_type], query=request.query_params.dict()))
+    if len(recording) > MOST_SAMPLES:
+        raise TooLarge(TOO_MANY_SAMPLES)
+    check_times(recording)
+    check_gravity(recording.mg, (recording.times[-1] - recording.times[0]) / MICROS)
     return details, recording
 
 
@@ -101,7 +91,8 @@ def _from_json(body: bytes, query: dict[str, Any]) -> tuple[dict[str, Any], Reco
     details = _valid(JsonUpload(data=parse_json(body)))
     if "unit" not in details:
         raise Refusal(f"unit: Give one of {', '.join(MG_PER_UNIT)}.")
-    return details, _placed(to_mg(details["samples"], details["unit"]), details.get("times_ms"), details)
+    mg = to_mg(details.pop("samples"), details["unit"])
+    return details, _placed(mg, details.pop("times_ms", None), details)
 
 
 def _from_csv(body: bytes, query: dict[str, Any]) -> tuple[dict[str, Any], Recording]:
@@ -110,7 +101,14 @@ def _from_csv(body: bytes, query: dict[str, Any]) -> tuple[dict[str, Any], Recor
         raise Refusal("The body is not CSV text. If it is gzipped, send Content-Encoding: gzip.")
     if max(body.count(b"\n"), body.count(b"\r")) > MOST_SAMPLES + 100:
         raise TooLarge(TOO_MANY_SAMPLES)
-    options = ReadOptions(query.get("timezone"), details.get("start"), details.get("unit"), details.get("rate_hz"))
+    options = ReadOptions(
+        timezone=query.get("timezone"),
+        start=details.get("start"),
+        unit=details.get("unit"),
+        rate_hz=details.get("rate_hz"),
+        date_order=query.get("date_order"),
+        columns=query.get("columns"),
+    )
     return details, read_bytes(body, options).in_utc()
 
 
@@ -122,10 +120,12 @@ def _from_binary(body: bytes, query: dict[str, Any]) -> tuple[dict[str, Any], Re
     if details.get("unit", "mg") != "mg":
         raise Refusal("unit: A binary body is always in mg.")
     rows = np.frombuffer(body, row)
-    return details, _placed(rows["mg"].clip(-LARGEST_MG), rows["time"] if row is TIMED_ROW else None, details)
+    times = rows["time"] if row is TIMED_ROW else None
+    return details, _placed(rows["mg"].clip(-LARGEST_MG), times, details)
 
 
 def _placed(mg: NDArray[np.int16], times: NDArray[np.int64] | None, details: dict[str, Any]) -> Recording:
+    """Samples with their own times, in microseconds, or else with even ones from the details."""
     if times is not None:
         if len(times) != len(mg):
             raise Refusal(f"times_ms: There are {len(times)} times for {len(mg)} samples.")

@@ -1,6 +1,7 @@
+from contextlib import suppress
 from typing import Any
 
-from django.db import transaction
+from django.db import DatabaseError, transaction
 from django.http import HttpResponse
 from django.utils import timezone
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
@@ -13,13 +14,17 @@ from rest_framework.views import APIView
 
 from core.errors import Refusal
 from fleet.models import Device
-from recognition.formats.sensor_logger import read_push
+from recognition.formats import read_push
+from recognition.signal.recording import Recording
 from uploads import fragments, samples
 from uploads.api.auth import Bearer, DeviceKey, DeviceKeyOrQuery
-from uploads.api.bodies import parse_json, read_body
+from uploads.api.bodies import discard_body, parse_body, parse_json
 from uploads.api.contact import check_rate, note_contact
 from uploads.api.errors import Problem
 from uploads.api.forms import Details, JsonUpload, read_upload
+from uploads.models import WatchSession
+
+REFUSED = (400, 413, 415)
 
 
 class Receipt(serializers.Serializer[Any]):
@@ -37,6 +42,18 @@ class DeviceView(APIView):
     def device(self) -> Device:
         assert isinstance(self.request.auth, Device)
         return self.request.auth
+
+    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
+        super().initial(request, *args, **kwargs)
+        check_rate(self.device)
+
+    def handle_exception(self, exc: Exception) -> Response:
+        response = super().handle_exception(exc)
+        discard_body(self.request)
+        if response.status_code in REFUSED and isinstance(self.request.auth, Device):
+            with suppress(DatabaseError):  # the refusal is still the best answer
+                note_contact(self.device)
+        return response
 
 
 class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
@@ -62,7 +79,6 @@ class UploadView(DeviceView):
         responses={201: Receipt, "4XX": Problem, 503: Problem},
     )
     def post(self, request: Request) -> Response:
-        check_rate(self.device)
         arrived = timezone.now()
         details, recording = read_upload(request)
         clock_error = details["sent"] - arrived if details.get("sent") else None
@@ -70,7 +86,14 @@ class UploadView(DeviceView):
         written = samples.write(self.device.pk, recording)
         with transaction.atomic():  # one commit, since each waits for the disk
             note_contact(self.device, details.get("battery"), clock_error)
-            upload = samples.enter(written, details["session"], recording, clock_is_suspect=suspect)
+            upload = samples.register(
+                written,
+                details["session"],
+                recording,
+                clock_is_suspect=suspect or samples.is_too_old_to_be_sent(recording),
+            )
+            if suspect and clock_error:
+                WatchSession.objects.filter(pk=upload.session_id).update(clock_error_s=clock_error.total_seconds())
         return Response({"id": upload.pk, "bad_clock": upload.bad_clock}, status=201)
 
 
@@ -84,15 +107,21 @@ class SensorLoggerView(DeviceView):
         responses={200: OpenApiTypes.OBJECT, (499, "text/plain"): OpenApiTypes.STR, "4XX": Problem, 503: Problem},
     )
     def post(self, request: Request) -> HttpResponse:
-        check_rate(self.device)
-        message = parse_json(read_body(request))
         try:
-            if recording := read_push(message):
-                samples.check_times(recording)
+            session_name, recording = parse_body(request, _read_push)
         except Refusal as refusal:
+            note_contact(self.device)
             return HttpResponse(str(refusal), "text/plain; charset=utf-8", 499)  # the app shows this to the wearer
         with transaction.atomic():
             note_contact(self.device)
             if recording:
-                fragments.keep(self.device, str(message.get("sessionId", "")), recording)
+                fragments.keep(self.device, session_name, recording)
         return Response({"samples": len(recording or ())})
+
+
+def _read_push(body: bytes) -> tuple[str, Recording | None]:
+    message = parse_json(body)
+    if recording := read_push(message):
+        samples.check_times(recording)
+        samples.check_span(recording)
+    return str(message.get("sessionId", "")), recording

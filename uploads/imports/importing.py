@@ -1,33 +1,81 @@
-"""A device file into uploads, for `broomline import` and the upload page alike."""
+"""A device file into uploads, for `broomline import` and the import page alike."""
 
+import hashlib
 from collections.abc import Callable
 from dataclasses import replace
+from datetime import datetime
 from pathlib import Path
+from typing import NamedTuple
 
 from django.utils import timezone
+from django.utils.translation import gettext as _
 
+from core.clock import to_micros
+from core.errors import Refusal
 from fleet.models import Device, Site
-from recognition.formats import ReadOptions, read_file
+from recognition.formats import Reading, ReadOptions, read_file
+from recognition.signal.recording import MICROS, Recording
 from uploads import samples
+from uploads.models import WatchSession
+
+SAME_START_US = 60 * MICROS  # the page asks for no seconds
 
 
-def import_file(device: Device, path: Path, options: ReadOptions, progress: Callable[[float], None]) -> str:
-    """Says what was stored. Importing a file again stores nothing new."""
-    reading = read_file(path, replace(options, timezone=options.timezone or _time_zone(device)))
+class Imported(NamedTuple):
+    session: WatchSession
+    outcome: str  # what was stored, in words
+
+
+def import_file(device: Device, path: Path, options: ReadOptions, progress: Callable[[float], None]) -> Imported:
+    """Store a file's samples, an upload for each hour. Importing a file again stores nothing new."""
+    reading = read_file(path, replace(options, site_timezone=time_zone_of(device)))
     recording = reading.in_utc()
     samples.check_times(recording)
-    start, end = (f"{moment.astimezone(reading.zone):%Y-%m-%d %H:%M %Z}" for moment in samples.span(recording))
-    suspect, done = not samples.is_plausible(*samples.span(recording)), 0
+    if options.start:
+        recording = _begun_at(options.start, reading)
+    span = samples.span(recording)
+    start, end = (f"{moment.astimezone(reading.zone):%Y-%m-%d %H:%M %Z}" for moment in span)
+    # A logger that resets its clock begins every file at the same time, and each needs a correction of its own.
+    name = f"File from {start} ({_fingerprint(recording)})"
+    stored = 0
     for hour in recording.by_hour():
-        samples.store(device, f"File from {start}", hour, clock_is_suspect=suspect)
-        done += len(hour)
-        progress(done / len(recording))
-    warning = " That cannot be right: give the clock's offset under Watches, Wrong clocks." if suspect else ""
-    return f"{len(recording):,} samples ({reading.format}), from {start} to {end}.{warning}"
+        upload = samples.store(device, name, hour, clock_is_suspect=not samples.is_plausible(*span), from_file=True)
+        stored += len(hour)
+        progress(stored / len(recording))
+
+    words = {"count": f"{len(recording):,}", "format": reading.format, "start": start, "end": end}
+    outcome = _("%(count)s samples (%(format)s), from %(start)s to %(end)s.") % words
+    if upload.bad_clock:
+        outcome += " " + _("That cannot be right: say when it really began under Watches, Wrong clocks.")
+    return Imported(upload.session, outcome)
 
 
-def _time_zone(device: Device) -> str | None:
-    """That of the watch's latest wearer, or the one that all sites share."""
+def time_zone_of(device: Device) -> str | None:
+    """The time zone of the watch's latest wearer, or else the one that all sites share."""
     worn = device.assignments.filter(start__lte=timezone.now()).order_by("-start")
-    zones = set(worn.values_list("worker__site__time_zone")[:1] or Site.objects.values_list("time_zone"))
-    return zones.pop()[0] if len(zones) == 1 else None
+    if latest := worn.values_list("worker__site__time_zone", flat=True).first():
+        return latest
+    zones = set(Site.objects.values_list("time_zone", flat=True))
+    return zones.pop() if len(zones) == 1 else None
+
+
+def _begun_at(start: datetime, reading: Reading) -> Recording:
+    """The recording, moved to a start that the user gave. That never overrules dates of its own that could be right."""
+    change_us = to_micros(start if start.tzinfo else start.replace(tzinfo=reading.zone)) - reading.rows.start
+    if abs(change_us) < SAME_START_US:
+        return reading.recording
+    if samples.is_plausible(*samples.span(reading.recording)):
+        raise Refusal(
+            _("The file has dates of its own, from %(start)s. Import it with no start, and move it if they are wrong.")
+            % {"start": f"{reading.start:%Y-%m-%d %H:%M %Z}"}
+        )
+    moved = reading.recording.shifted(change_us)
+    samples.check_times(moved)
+    return moved
+
+
+def _fingerprint(recording: Recording) -> str:
+    fingerprint = hashlib.sha256()
+    for hour in recording.by_hour():
+        fingerprint.update(hour.mg.tobytes())
+    return fingerprint.hexdigest()[:8]

@@ -1,10 +1,14 @@
 // Sends the form in the background, because a browser shows no progress for a large file.
 
 const form = document.querySelector("form[data-largest]");
-const [bar, problem, button] = ["progress", "[role=alert]", "button"].map((part) => form.querySelector(part));
+const bar = form.querySelector("progress");
+const problem = form.querySelector("[role=alert]");
+const button = form.querySelector("button");
 
 function show(sending, message = "") {
-  [bar.hidden, button.disabled, problem.textContent] = [!sending, sending, message];
+  bar.hidden = !sending;
+  button.disabled = sending;
+  problem.textContent = message;
 }
 
 form.addEventListener("submit", (event) => {
@@ -15,7 +19,8 @@ form.addEventListener("submit", (event) => {
   request.onloadend = () => {
     if (request.status !== 200) return show(false, form.dataset.failed);
     const error = request.response.querySelector("ul.errorlist, .notice.error");
-    error ? show(false, error.textContent) : location.reload();
+    if (error) show(false, error.textContent);
+    else location.reload();
   };
   request.responseType = "document";
   request.open("POST", location.href);
