@@ -11,9 +11,9 @@ from django.db.models import Q, QuerySet
 from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
-from django.utils.http import url_has_allowed_host_and_scheme
 
 from core.errors import Refusal
+from dashboard.submissions import mark_unsent, page_behind
 from fleet.access import (
     Permission,
     inspected_sites,
@@ -43,7 +43,8 @@ def permissions(request: HttpRequest) -> set[Permission]:
 def allow(permission: Permission | None) -> Callable[[View], View]:
     """A decorator that lets in the logins with this permission or, given None, any login.
 
-    Times show in the zone of the login's site. A POST's Refusal becomes a message on the page that sent it.
+    Times show in the zone of the login's site. A POST's Refusal becomes a message on the page that sent it, which
+    keeps what was typed.
     """
 
     def gate(view: View) -> View:
@@ -59,7 +60,7 @@ def allow(permission: Permission | None) -> Callable[[View], View]:
                 if request.method != "POST":
                     raise
                 messages.error(request, str(refusal))
-                return go_back(request)
+                return mark_unsent(go_back(request), "refused")
 
         vars(gated)["permission"] = permission  # so that a tab can hide from those who could not open it
         return cast(View, gated)
@@ -107,5 +108,4 @@ def _worker_among(workers: QuerySet[Worker], staff_number: str) -> Worker:
 
 
 def go_back(request: HttpRequest) -> HttpResponseRedirect:
-    page = request.headers.get("Referer", "")
-    return HttpResponseRedirect(page if url_has_allowed_host_and_scheme(page, request.get_host()) else "/")
+    return HttpResponseRedirect(page_behind(request))

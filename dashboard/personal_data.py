@@ -12,9 +12,11 @@ from django.utils.translation import gettext_lazy as _
 
 from core.personal_data import LoginTable, Subject, Table, declare, holds_none, part_of
 from core.search import same_text
+from dashboard.models import Submission
 from fleet.models import ApiToken, LoginCode
 
 holds_none(Permission, ContentType)
+holds_none(Submission, program_text=["fingerprint"])  # only a browser can decrypt an answer, and it goes in an hour
 holds_none(Group, program_text=["name"])
 part_of(AccessAttemptExpiration, "access_attempt")
 

@@ -50,6 +50,7 @@ MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "whitenoise.middleware.WhiteNoiseMiddleware",
     "django.middleware.gzip.GZipMiddleware",
+    "dashboard.submissions.OnceOnlyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
     "django.middleware.locale.LocaleMiddleware",
     "django.middleware.common.CommonMiddleware",
@@ -61,6 +62,7 @@ MIDDLEWARE = [
     "dashboard.middleware.page_defaults",
     "axes.middleware.AxesMiddleware",
 ]
+CSRF_FAILURE_VIEW = "dashboard.submissions.stale_form"
 ROOT_URLCONF = "sanitation_site.urls"
 TEMPLATES = [
     {

@@ -6,6 +6,7 @@ from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import PasswordChangeForm
 from django.http import HttpResponse
 from django.shortcuts import redirect, render
+from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
@@ -21,7 +22,7 @@ class EmailForm(forms.Form):
 @everyone
 def account(request: PageRequest, key: str = "") -> HttpResponse:
     context = {"title": _("Your account"), "token": ApiToken.objects.filter(user=request.user).first(), "key": key}
-    return render(request, "accounts/account.html", context)
+    return TemplateResponse(request, "accounts/account.html", context)
 
 
 @everyone

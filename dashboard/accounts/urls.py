@@ -21,7 +21,7 @@ urlpatterns = [
     path("account/email/", account.change_email, name="account-email"),
     path("account/token/", account.issue_token, name="account-token"),
     path("account/token/revoke/", account.revoke_token, name="account-token-revoke"),
-    path("logout/", auth.LogoutView.as_view(), name="logout"),
+    path("logout/", login_not_required(auth.LogoutView.as_view()), name="logout"),
     path("language/", login_not_required(set_language), name="language"),
     path("welcome/<str:token>/", welcome, name="welcome"),
 ]

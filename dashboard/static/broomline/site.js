@@ -1,20 +1,48 @@
 // Behaviour that any page can ask for with an attribute.
 
+import { putBack, typedIn } from "./forms.js";
+
+const QUIET_MS = 4000; // a region is not replaced under a hand that is at work in it
+const FOCUSABLE = "a[href], button, input, select, textarea, summary, [tabindex]";
+
+const lastTouched = new WeakMap();
+for (const type of ["input", "keydown", "pointerdown"]) {
+  document.addEventListener(type, ({ target }) => {
+    const region = target.closest?.("[data-refresh]");
+    if (region) lastTouched.set(region, Date.now());
+  });
+}
+
+function isInUse(region) {
+  return lastTouched.get(region) > Date.now() - QUIET_MS;
+}
+
+/** Put the fresh region in the old one's place, with what was typed, opened and focused there. */
+function replace(region, fresh) {
+  const typed = typedIn(region);
+  const opened = [...region.querySelectorAll("details")].map((details) => details.open);
+  // Rows come and go, so the focus follows a control's identity, never its place.
+  const identity = (control) => [control.form?.getAttribute("action"), control.name, control.href, control.textContent].join();
+  const focused = region.contains(document.activeElement) && identity(document.activeElement);
+  region.replaceWith(fresh);
+  fresh.querySelectorAll("details").forEach((details, index) => (details.open ||= opened[index]));
+  putBack(fresh, typed);
+  [...fresh.querySelectorAll(FOCUSABLE)].find((control) => identity(control) === focused)?.focus({ preventScroll: true });
+  document.dispatchEvent(new Event("refreshed"));
+}
+
 // <div id="…" data-refresh="SECONDS"> is fetched again, until the page no longer asks for that.
 async function refresh(id) {
   const region = document.getElementById(id);
-  const inUse = region.contains(document.activeElement) || !getSelection().isCollapsed;
-  if (!document.hidden && !inUse) {
-    try {
-      const response = await fetch(location.href, { headers: { "X-Refresh": id } });
-      if (response.redirected) return location.reload();
-      const page = new DOMParser().parseFromString(await response.text(), "text/html");
-      region.replaceWith(page.getElementById(id) ?? region);
-      document.dispatchEvent(new Event("refreshed"));
-      document.body.classList.toggle("offline", !response.ok);
-    } catch {
-      document.body.classList.add("offline");
-    }
+  if (document.hidden || isInUse(region)) return setTimeout(refresh, 1000, id);
+  try {
+    const response = await fetch(location.href, { headers: { "X-Refresh": id } });
+    if (response.redirected) return location.reload();
+    const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById(id);
+    if (fresh && !isInUse(region)) replace(region, fresh);
+    document.body.classList.toggle("offline", !response.ok);
+  } catch {
+    document.body.classList.add("offline");
   }
   schedule(document.getElementById(id));
 }
@@ -24,12 +52,6 @@ function schedule(region) {
 }
 
 document.querySelectorAll("[data-refresh]").forEach(schedule);
-
-// <form data-confirm="QUESTION"> asks first.
-document.addEventListener("submit", (event) => {
-  const question = event.target.dataset.confirm;
-  if (question && !confirm(question)) event.preventDefault();
-});
 
 // <button data-print> prints the page.
 document.addEventListener("click", (event) => event.target.closest("[data-print]") && print());

@@ -10,7 +10,7 @@ WHO_MAY = {
     "account-email": LOGINS,
     "account-token": LOGINS,
     "account-token-revoke": LOGINS,
-    "logout": LOGINS,
+    "logout": ANYONE,
     "language": ANYONE,
     "welcome": NO_LOGIN,
 }
