@@ -3,7 +3,6 @@
 from typing import Any
 
 from axes.models import AccessAttempt, AccessAttemptExpiration, AccessFailureLog, AccessLog
-from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import Group, Permission, User
 from django.contrib.contenttypes.models import ContentType
 from django.contrib.sessions.models import Session
@@ -14,9 +13,11 @@ from core.personal_data import LoginTable, Subject, Table, declare, holds_none, 
 from core.search import same_text
 from dashboard.models import Submission
 from fleet.models import ApiToken, LoginCode
+from fleet.models.logins import Preferences, ServiceToken, sessions_of
 
 holds_none(Permission, ContentType)
 holds_none(Submission, program_text=["fingerprint"])  # only a browser can decrypt an answer, and it goes in an hour
+part_of(ServiceToken, "user")
 holds_none(Group, program_text=["name"])
 part_of(AccessAttemptExpiration, "access_attempt")
 
@@ -43,6 +44,13 @@ class LoginCodes(LoginTable):
     not_exported = "It is the hash of a secret."
 
 
+@declare(Preferences)
+class LoginPreferences(LoginTable):
+    title = _("Language")
+    sheet_name = "preferences"
+    columns = ["language"]
+
+
 @declare(Session)
 class Sessions(LoginTable):
     program_text = ["session_data"]
@@ -50,10 +58,7 @@ class Sessions(LoginTable):
     not_exported = "It is a secret."
 
     def rows_of(self, subject: Subject) -> QuerySet[Any]:
-        """Only a session's encoded data says whose it is."""
-        sessions = Session.objects.iterator()
-        theirs = [session.pk for session in sessions if session.get_decoded().get(SESSION_KEY) == str(subject.user_id)]
-        return Session.objects.filter(pk__in=theirs)
+        return sessions_of(subject.user_id)
 
 
 @declare(AccessFailureLog)

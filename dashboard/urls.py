@@ -1,5 +1,14 @@
-from django.urls import include, path
+"""Each area is a folder with a `urls.py`, and is found by itself."""
 
-AREAS = "accounts supervise alerts reports setup devices labels versions rights operations api"
+from pathlib import Path
 
-urlpatterns = [path("", include(f"dashboard.{area}.urls")) for area in AREAS.split()]
+from django.urls import include, path, re_path
+
+from dashboard.api.unknown import UnknownView
+
+AREAS = sorted(file.parent.name for file in Path(__file__).parent.glob("*/urls.py"))
+
+urlpatterns = [
+    *(path("", include(f"dashboard.{area}.urls")) for area in AREAS),
+    re_path(r"^api/v1/", UnknownView.as_view(), name="api-unknown"),
+]

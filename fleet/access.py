@@ -7,14 +7,16 @@ from datetime import date
 from enum import StrEnum
 
 from django.contrib.auth.models import User
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, Q, QuerySet
 
-from fleet.models import Crew, Device, Membership, Site, Worker
+from fleet.models import Assignment, Crew, Device, Membership, Site, Worker
 
 
 class Role(StrEnum):
     ADMIN = "admin"
-    SUPERVISOR = "supervisor"
+    MANAGER = "manager"  # of some sites
+    SUPERVISOR = "supervisor"  # of some crews
+    INSPECTOR = "inspector"  # from the city, of some sites
     WORKER = "worker"
 
 
@@ -28,7 +30,9 @@ class Permission(StrEnum):
 
 PERMISSIONS = {
     Role.ADMIN: {Permission.ADMINISTER, Permission.MANAGE, Permission.SUPERVISE, Permission.INSPECT},
+    Role.MANAGER: {Permission.MANAGE, Permission.SUPERVISE, Permission.INSPECT},
     Role.SUPERVISOR: {Permission.SUPERVISE, Permission.INSPECT},
+    Role.INSPECTOR: {Permission.INSPECT},
     Role.WORKER: {Permission.READ_OWN_RECORD},
 }
 
@@ -37,10 +41,25 @@ def roles_of(user: User) -> set[Role]:
     """A login can have several roles: a foreman is both a supervisor and a worker."""
     held = {
         Role.ADMIN: is_admin(user),
+        Role.MANAGER: user.managed_sites.exists(),
         Role.SUPERVISOR: user.crews.exists(),
+        Role.INSPECTOR: user.inspected_sites.exists(),
         Role.WORKER: hasattr(user, "worker"),
     }
     return {role for role, holds in held.items() if holds}
+
+
+def describe_roles(user: User) -> str:
+    """The login's roles and where it holds them, for the log."""
+    places = {
+        Role.MANAGER: user.managed_sites.all(),
+        Role.SUPERVISOR: user.crews.all(),
+        Role.INSPECTOR: user.inspected_sites.all(),
+    }
+    held = [
+        f"{role} of {', '.join(map(str, places[role]))}" if role in places else role for role in sorted(roles_of(user))
+    ]
+    return "; ".join(held) or "none"
 
 
 def permissions_of(user: User) -> set[Permission]:
@@ -65,16 +84,32 @@ def admin_logins() -> QuerySet[User]:
     return User.objects.filter(is_superuser=True)
 
 
+def staff_logins() -> QuerySet[User]:
+    """The logins of people who are not just workers, by name."""
+    with_more_roles = (
+        Q(is_superuser=True)
+        | Q(pk__in=Crew.supervisors.through.objects.values("user"))
+        | Q(pk__in=Site.managers.through.objects.values("user"))
+        | Q(pk__in=Site.inspectors.through.objects.values("user"))
+    )
+    return User.objects.filter(Q(worker=None) | with_more_roles, service_token=None).order_by("username")
+
+
 def supervisors_of(crew_id: int | None) -> QuerySet[User]:
     """The logins named as the crew's supervisors, blocked ones included."""
     return User.objects.filter(crews__in=[crew_id])
+
+
+def managers_of(site_id: int) -> QuerySet[User]:
+    """The people who manage the site, blocked ones included."""
+    return User.objects.filter(managed_sites=site_id, service_token=None)
 
 
 # What a login manages
 
 
 def managed_sites(user: User) -> QuerySet[Site]:
-    return Site.objects.all() if is_admin(user) else Site.objects.none()
+    return Site.objects.all() if is_admin(user) else Site.objects.filter(managers=user)
 
 
 def managed_crews(user: User) -> QuerySet[Crew]:
@@ -87,12 +122,35 @@ def managed_workers(user: User) -> QuerySet[Worker]:
 
 
 def managed_devices(user: User) -> QuerySet[Device]:
-    return Device.objects.all() if is_admin(user) else Device.objects.none()
+    """A watch belongs to no site, so a manager has those that no other site's worker has ever worn."""
+    if is_admin(user):
+        return Device.objects.all()
+    worn_elsewhere = Assignment.objects.exclude(worker__site__in=managed_sites(user)).values("device")
+    return Device.objects.filter(Exists(managed_sites(user))).exclude(pk__in=worn_elsewhere)
 
 
 def managed_logins(user: User) -> QuerySet[User]:
-    """The logins that the user may change, and issue codes for."""
-    return User.objects.all() if is_admin(user) else User.objects.none()
+    """The logins that the user may change, and issue codes for.
+
+    Whoever issues a code can log in with it. So a manager has only the logins whose every role is a lower one, at the
+    manager's own sites.
+    """
+    people = User.objects.filter(service_token=None)
+    if is_admin(user):
+        return people
+    sites = managed_sites(user)
+    return people.filter(_has_role_at(sites), is_superuser=False, managed_sites=None).exclude(
+        _has_role_at(Site.objects.exclude(pk__in=sites))
+    )
+
+
+def _has_role_at(sites: QuerySet[Site]) -> Q:
+    """A filter for the logins of these sites' workers, supervisors and inspectors."""
+    return (
+        Q(pk__in=Worker.objects.filter(site__in=sites, user__isnull=False).values("user"))
+        | Q(pk__in=Crew.supervisors.through.objects.filter(crew__site__in=sites).values("user"))
+        | Q(pk__in=Site.inspectors.through.objects.filter(site__in=sites).values("user"))
+    )
 
 
 def manages(user: User, worker: Worker) -> bool:
@@ -103,18 +161,23 @@ def manages(user: User, worker: Worker) -> bool:
 
 
 def supervised_crews(user: User) -> QuerySet[Crew]:
-    return Crew.objects.all() if is_admin(user) else user.crews.all()
+    if is_admin(user):
+        return Crew.objects.all()
+    return Crew.objects.filter(Q(pk__in=user.crews.all()) | Q(site__in=managed_sites(user)))
 
 
 def supervised_sites(user: User) -> QuerySet[Site]:
-    return Site.objects.all() if is_admin(user) else Site.objects.filter(crews__supervisors=user).distinct()
+    if is_admin(user):
+        return Site.objects.all()
+    return Site.objects.filter(Q(pk__in=user.crews.values("site")) | Q(pk__in=managed_sites(user)))
 
 
 def supervised_workers(user: User) -> QuerySet[Worker]:
     """Past members count, since their days in the crew stay the supervisor's to read."""
     if is_admin(user):
         return Worker.objects.all()
-    return Worker.objects.filter(pk__in=Membership.objects.filter(crew__in=supervised_crews(user)).values("worker"))
+    members = Membership.objects.filter(crew__in=supervised_crews(user)).values("worker")
+    return Worker.objects.filter(Q(pk__in=members) | Q(site__in=managed_sites(user)))
 
 
 def supervised_records(user: User, prefix: str = "") -> Q:
@@ -129,7 +192,7 @@ def supervises(user: User, crew_id: int | None) -> bool:
 
 def may_plan(user: User, worker: Worker, first: date, last: date | None) -> bool:
     """Whether the user may set the worker's hours: the days begin in the user's crews, and touch no other."""
-    if is_admin(user):
+    if manages(user, worker):
         return True
     memberships = Membership.objects.filter(worker=worker)
     theirs = memberships.filter(crew__in=supervised_crews(user))
@@ -159,4 +222,4 @@ def may_see(user: User, worker: Worker, crew_id: int | None) -> bool:
 
 def inspected_sites(user: User) -> QuerySet[Site]:
     """The sites whose streets and service reports the user may read. That gives no right to any worker's record."""
-    return supervised_sites(user)
+    return Site.objects.filter(Q(pk__in=supervised_sites(user)) | Q(pk__in=user.inspected_sites.all()))

@@ -1,22 +1,26 @@
-"""A worker's username is their staff number."""
+"""Making and finding logins. A worker's username is their staff number."""
 
+from django.conf import settings
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
+from core import outbox
 from core.errors import Refusal
+from core.search import same_text
 from fleet.models import Worker
 
 
 def new_login(username: str) -> User:
-    """Unsaved, and without a password until a login code is used."""
+    """An unsaved login, which has no password until a login code is used."""
     return User(username=username, password=UNUSABLE_PASSWORD_PREFIX)
 
 
 def username_taken(username: str, by_other_than: int | None = None) -> bool:
     others = User.objects.exclude(pk=by_other_than) if by_other_than else User.objects.all()
-    return others.filter(username__iexact=username).exists()
+    return others.filter(same_text("username", username)).exists()
 
 
 def taken_message(staff_number: str) -> str:
@@ -25,7 +29,7 @@ def taken_message(staff_number: str) -> str:
 
 @transaction.atomic
 def login_of(worker: Worker) -> User:
-    """Creates it if need be, but never takes over a login that exists."""
+    """The worker's login. It is made if need be, but one that exists is never taken over."""
     if worker.user is None:
         if username_taken(worker.staff_number):
             raise Refusal(taken_message(worker.staff_number))
@@ -34,3 +38,13 @@ def login_of(worker: Worker) -> User:
         worker.user = user
         worker.save(update_fields=["user"])
     return worker.user
+
+
+def email_recipients(users: QuerySet[User]) -> list[outbox.Recipient]:
+    """Those of these logins that are not blocked and have an address, each in its own language."""
+    rows = users.filter(is_active=True).values_list("pk", "email", "preferences__language")
+    return [
+        recipient
+        for user_id, address, language in rows
+        for recipient in outbox.by_email(address, language or settings.LANGUAGE_CODE, user_id)
+    ]

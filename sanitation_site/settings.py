@@ -134,10 +134,11 @@ REST_FRAMEWORK = {
     "EXCEPTION_HANDLER": "uploads.api.errors.as_json",
     "URL_FORMAT_OVERRIDE": None,
 }
-SPECTACULAR_SETTINGS = {
+SPECTACULAR_SETTINGS: dict[str, object] = {
     "TITLE": "Broomline",
     "VERSION": "1",
     "DESCRIPTION": "Demo: all data on this site is simulated." if DEMO == "simulated" else "",
+    "SERVE_AUTHENTICATION": [],
     "SERVE_INCLUDE_SCHEMA": False,
     "SWAGGER_UI_DIST": "SIDECAR",
     "SWAGGER_UI_FAVICON_HREF": "SIDECAR",

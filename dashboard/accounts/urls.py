@@ -4,7 +4,7 @@ from django.urls import path
 from django.utils.translation import gettext_lazy as _
 from django.views.i18n import set_language
 
-from dashboard.accounts import account, recovery
+from dashboard.accounts import account, recovery, service_tokens
 from dashboard.accounts.first_admin import welcome
 
 urlpatterns = [
@@ -21,6 +21,9 @@ urlpatterns = [
     path("account/email/", account.change_email, name="account-email"),
     path("account/token/", account.issue_token, name="account-token"),
     path("account/token/revoke/", account.revoke_token, name="account-token-revoke"),
+    path("setup/tokens/", service_tokens.token_list, name="service-tokens"),
+    path("setup/tokens/new/", service_tokens.issue, name="service-token-new"),
+    path("setup/tokens/<int:pk>/revoke/", service_tokens.revoke, name="service-token-revoke"),
     path("logout/", login_not_required(auth.LogoutView.as_view()), name="logout"),
     path("language/", login_not_required(set_language), name="language"),
     path("welcome/<str:token>/", welcome, name="welcome"),

@@ -1,20 +1,64 @@
+"""Who is calling the API, and whether a service token's scopes let it.
+
+A view names the scope that each of its methods needs, and refuses service tokens where it names none:
+
+    scopes = {"GET": Scope.READ_PEOPLE, "PUT": Scope.WRITE_PEOPLE}
+"""
+
 from django.contrib.auth.models import User
-from rest_framework.exceptions import AuthenticationFailed
+from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
 from rest_framework.request import Request
 
 from fleet.keys import hash_key
+from fleet.models.logins import ServiceToken
 from uploads.api.auth import Bearer
 
 
 class TokenAuthentication(Bearer):
-    def authenticate(self, request: Request) -> tuple[User, None] | None:
+    """Takes a person's API token or a service token. The latter becomes `request.auth`."""
+
+    def authenticate(self, request: Request) -> tuple[User, ServiceToken | None] | None:
         if not (key := self.key(request)):
             return None
-        if not (user := User.objects.filter(api_token__key_hash=hash_key(key), is_active=True).first()):
-            raise AuthenticationFailed("The API token is wrong or has been revoked.")
-        return user, None
+        if user := User.objects.filter(api_token__key_hash=hash_key(key), is_active=True).first():
+            return user, None
+        token = _service_token(request, key)
+        return token.user, token
+
+
+class TokenInAddress(Bearer):
+    """Takes `?token=`, for map programs whose only setting is an address.
+
+    Addresses are saved in project files and passed around, so it takes only tokens that can read nothing but streets.
+    """
+
+    def authenticate(self, request: Request) -> tuple[User, ServiceToken] | None:
+        if not (key := request.query_params.get("token")):
+            return None
+        token = _service_token(request, key)
+        if not token.names_nobody:
+            raise AuthenticationFailed("In an address, use a service token whose only scope is streets:read.")
+        return token.user, token
 
 
 def user_of(request: Request) -> User:
+    """The caller of a view that needs a login."""
     assert isinstance(request.user, User)
     return request.user
+
+
+def _service_token(request: Request, key: str) -> ServiceToken:
+    """The scope is checked here, so that no view can leave it out by choosing its own permissions."""
+    token = ServiceToken.objects.select_related("user").filter(key_hash=hash_key(key)).first()
+    if not token or token.revoked:
+        raise AuthenticationFailed("The API token is wrong or has been revoked.")
+    if not token.is_valid:
+        raise AuthenticationFailed(f"The service token expired on {token.expires:%Y-%m-%d}.")
+    token.note_use()
+    method = "GET" if request.method in ("HEAD", "OPTIONS") else request.method
+    needed = getattr((request.parser_context or {}).get("view"), "scopes", {}).get(method)
+    if needed is None:
+        raise PermissionDenied("No service token may do this.")
+    if needed not in token.scopes:
+        raise PermissionDenied(f"The token lacks the scope {needed}.")
+    return token

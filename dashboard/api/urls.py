@@ -1,8 +1,7 @@
-from django.urls import path, re_path
+from django.urls import path
 from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSplitView
 
 from dashboard.api.timeline import TimelineView
-from dashboard.api.unknown import UnknownView
 from dashboard.api.upload_state import UploadStateView
 
 urlpatterns = [
@@ -10,5 +9,4 @@ urlpatterns = [
     path("api/v1/workers/<str:staff_number>/timeline/", TimelineView.as_view(), name="api-timeline"),
     path("api/schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
     path("api/docs/", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
-    re_path(r"^api/v1/", UnknownView.as_view(), name="api-unknown"),
 ]

@@ -61,6 +61,7 @@ class AuditEntry(models.Model):
         PRESENT = "present", _("Marked present")
         ASSIGN = "assign", _("Changed who wore a watch")
         KEY = "key", _("Changed a key or code")
+        LOGIN = "login", _("Changed a login")
         UNDO = "undo", _("Undid a change")
         LABEL = "label", _("Labelled")
         ALERT = "alert", _("Answered an alert")

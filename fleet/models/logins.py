@@ -1,15 +1,25 @@
+"""What belongs to a login: its tokens, its code and its language. Secrets are stored only as hashes."""
+
 import secrets
 import unicodedata
-from datetime import timedelta
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from typing import Any
 
 from django.conf import settings
+from django.contrib.auth import SESSION_KEY
 from django.contrib.auth.models import User
-from django.db import models
+from django.contrib.sessions.models import Session
+from django.db import models, transaction
+from django.db.models.signals import post_save
+from django.dispatch import receiver
 from django.utils import timezone
 from django.utils.crypto import salted_hmac
+from django.utils.translation import gettext_lazy as _
 
 from core.search import same_text
 from fleet.keys import hash_key, new_key
+from fleet.models.crews import Site
 
 CODE_LIFE = timedelta(days=30)
 CODE_LETTERS = "23456789ABCDEFGHJKLMNPQRSTUVWXYZ"  # no 0, O, 1 or I
@@ -30,6 +40,69 @@ class ApiToken(models.Model):
         return key
 
 
+class Scope(models.TextChoices):
+    READ_PEOPLE = "people:read", _("Read workers, crews, rosters and absences")
+    WRITE_PEOPLE = "people:write", _("Change workers, crews and absences")
+    READ_WATCHES = "watches:read", _("Read watches, and who wore them")
+    WRITE_WATCHES = "watches:write", _("Change who wears a watch")
+    READ_TIMELINES = "timelines:read", _("Read workers' shifts and timelines")
+    READ_REPORTS = "reports:read", _("Read reports")
+    READ_ALERTS = "alerts:read", _("Read alerts")
+    READ_STREETS = "streets:read", _("Read streets and service reports")
+
+
+class ServiceToken(models.Model):
+    """Lets a program, which is nobody's, use the parts of the API that its scopes name.
+
+    It acts through a login of its own that nobody can log in to. So `fleet.access` gives it the rows of its sites, and
+    the log names it, as they would for a person.
+    """
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="service_token")
+    name = models.CharField(_("name"), max_length=100)
+    scopes = models.JSONField()
+    key_hash = models.CharField(max_length=64, unique=True)
+    issued = models.DateTimeField(default=timezone.now)
+    expires = models.DateTimeField()
+    revoked = models.DateTimeField(null=True)
+    last_used = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.name
+
+    @classmethod
+    @transaction.atomic
+    def issue(cls, name: str, scopes: Iterable[str], sites: Iterable[Site], expires: datetime) -> str:
+        """Make a token for these sites. The answer is the only copy of its key."""
+        key = new_key()
+        scopes = sorted(scopes)
+        # No person's username can hold a space. The random end tells a token from an earlier one of the same name.
+        user = User.objects.create_user(f"token {name} ({secrets.token_hex(3)})")
+        token = cls.objects.create(user=user, name=name, scopes=scopes, key_hash=hash_key(key), expires=expires)
+        (user.inspected_sites if token.names_nobody else user.managed_sites).set(sites)
+        return key
+
+    @property
+    def names_nobody(self) -> bool:
+        """Whether all that it can read is about streets."""
+        return bool(self.scopes == [Scope.READ_STREETS])
+
+    @property
+    def is_valid(self) -> bool:
+        return not self.revoked and timezone.now() < self.expires
+
+    def note_use(self) -> None:
+        """Keep `last_used` right to the minute, without a write for every request."""
+        now = timezone.now()
+        if not self.last_used or now - self.last_used > timedelta(minutes=1):
+            ServiceToken.objects.filter(pk=self.pk).update(last_used=now)
+
+
+class Preferences(models.Model):
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="preferences")
+    language = models.CharField(max_length=10)
+
+
 class LoginCode(models.Model):
     """Lets its user choose a password, once. Many workers have no email."""
 
@@ -39,7 +112,7 @@ class LoginCode(models.Model):
 
     @classmethod
     def draft(cls, user: User) -> tuple["LoginCode", str]:
-        """An unsaved row, and the only copy of its code."""
+        """Make an unsaved row, and the only copy of its code."""
         letters = "".join(CODE_LETTERS[byte % len(CODE_LETTERS)] for byte in secrets.token_bytes(12))
         code = f"{letters[:4]}-{letters[4:8]}-{letters[8:]}"
         return cls(user=user, code_hash=_hash_code(code), expires=timezone.now() + CODE_LIFE), code
@@ -55,6 +128,25 @@ class LoginCode(models.Model):
     def matching(cls, username: str, code: str) -> models.QuerySet["LoginCode"]:
         valid = cls.objects.filter(expires__gt=timezone.now(), user__is_active=True)
         return valid.filter(same_text("user__username", username), code_hash=_hash_code(code))
+
+
+def sessions_of(user_id: int | None) -> models.QuerySet[Session]:
+    """The login's sessions. Only a session's encoded data says whose it is."""
+    sessions = Session.objects.iterator()
+    theirs = [session.pk for session in sessions if session.get_decoded().get(SESSION_KEY) == str(user_id)]
+    return Session.objects.filter(pk__in=theirs)
+
+
+@receiver(post_save, sender=User)
+def end_old_credentials(instance: User, created: bool, **kwargs: Any) -> None:
+    """A new password ends the login's code and token; Django ends its other sessions. Blocking ends all three."""
+    has_new_password = getattr(instance, "_password", None) is not None  # from `set_password` until the save ends
+    if created or (instance.is_active and not has_new_password):
+        return
+    LoginCode.objects.filter(user=instance).delete()
+    ApiToken.objects.filter(user=instance).delete()
+    if not instance.is_active:
+        sessions_of(instance.pk).delete()
 
 
 def _hash_code(code: str) -> str:

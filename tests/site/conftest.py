@@ -18,7 +18,11 @@ def scene(active_model):
     make_login("admin", admin=True)
     make_login("roleless")
     make_login("colleague", worker=make_worker("002"))
-    make_login("stranger", supervises=[make_crew("Harbour", "Asia/Kolkata")])
+    far_crew = make_crew("Harbour", "Asia/Kolkata")
+    make_login("stranger", supervises=[far_crew])
+    for prefix, site in ("", crew.site), ("far-", far_crew.site):
+        site.managers.add(make_login(f"{prefix}manager"))
+        site.inspectors.add(make_login(f"{prefix}inspector"))
     roster = make_roster(crew, ("06:00", "07:00"))
     upload = record(worker.watch, at(6), ("walk", 120))
     record(worker.watch, EPOCH, ("walk", 5))

@@ -9,14 +9,15 @@ word before it. Workers, crews, sites, devices and shifts come from the scene, w
 # The scene's worker has this name, which must show as typed, and only to those who may know it.
 NAME = "<i>=Marked</i>"
 
-# "worker" is the one whom the addresses name, "colleague" is in the same crew, and "stranger" supervises another site.
+# "worker" is the one whom the addresses name, "colleague" is in the same crew, and "stranger" supervises at another
+# site, which is also that of "far-manager" and "far-inspector".
 ADMINS = {"admin"}
-SITE_MANAGERS = ADMINS  # for an address that names something at the scene's site
-MANAGERS = SITE_MANAGERS  # for one that names nothing
+SITE_MANAGERS = ADMINS | {"manager"}  # for an address that names something at the scene's site
+MANAGERS = SITE_MANAGERS | {"far-manager"}  # for one that names nothing
 CREW = SITE_MANAGERS | {"supervisor"}
 SUPERVISORS = CREW | MANAGERS | {"stranger"}
-SITE_INSPECTORS = CREW
-INSPECTORS = SITE_INSPECTORS | SUPERVISORS
+SITE_INSPECTORS = CREW | {"inspector"}
+INSPECTORS = SITE_INSPECTORS | SUPERVISORS | {"far-inspector"}
 WORKER = {"worker"}
 WORKERS = WORKER | {"colleague"}
 LOGINS = INSPECTORS | WORKERS | {"roleless"}

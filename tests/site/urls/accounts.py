@@ -1,4 +1,8 @@
-from tests.site.urls import ANYONE, LOGINS, NO_LOGIN
+from django.utils import timezone
+
+from core.clock import DAY
+from fleet.models.logins import Scope, ServiceToken
+from tests.site.urls import ADMINS, ANYONE, LOGINS, NO_LOGIN
 
 WHO_MAY = {
     "login": ANYONE,
@@ -10,6 +14,9 @@ WHO_MAY = {
     "account-email": LOGINS,
     "account-token": LOGINS,
     "account-token-revoke": LOGINS,
+    "service-tokens": ADMINS,
+    "service-token-new": ADMINS,
+    "service-token-revoke": ADMINS,
     "logout": ANYONE,
     "language": ANYONE,
     "welcome": NO_LOGIN,
@@ -17,7 +24,9 @@ WHO_MAY = {
 
 
 def examples(scene):
+    ServiceToken.issue("Example", [Scope.READ_STREETS], [scene.site], timezone.now() + DAY)
     return {
+        "tokens": ServiceToken.objects.get(name="Example"),
         "token": "wrong",
         "uidb64": "MQ",
     }
