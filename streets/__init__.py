@@ -1,0 +1,1 @@
+"""The street network, beats, passes and service reports."""
