@@ -42,6 +42,7 @@ INSTALLED_APPS = [
     "uploads",
     "registry",
     "timelines",
+    "streets",
     "training",
     "rights",
     "dashboard",
@@ -82,11 +83,19 @@ TEMPLATES = [
 ]
 
 STATIC_URL = "/static/"
-STATICFILES_DIRS = [("plotly", Path(str(getattr(find_spec("plotly"), "origin", ""))).with_name("package_data"))]
+STATICFILES_DIRS = [
+    (name, Path(str(getattr(find_spec(package), "origin", ""))).with_name(folder))
+    for name, package, folder in [("plotly", "plotly", "package_data"), ("leaflet", "xstatic.pkg.leaflet", "data")]
+]
 WHITENOISE_USE_FINDERS = True
 
 DATABASES = {"default": environment.database(DATA)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+CACHES = {
+    "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
+    "process": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},  # quick, but each process has its own
+}
 
 MEDIA_ROOT = DATA / "files"
 STORAGES: dict[str, dict[str, object]] = {
@@ -97,6 +106,8 @@ STORAGES: dict[str, dict[str, object]] = {
 REDIS_URL = environment.redis_url()
 LEASE_S = environment.seconds("BROOMLINE_LEASE_S", 30)
 METRICS_TOKEN = environment.text("BROOMLINE_METRICS_TOKEN")
+MAP_TILES = environment.text("BROOMLINE_MAP_TILES")  # a tile server, as https://host/{z}/{x}/{y}.png
+MAP_CREDIT = environment.text("BROOMLINE_MAP_CREDIT")
 
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "fleet"
