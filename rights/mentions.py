@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from typing import TypeAlias
 from urllib.parse import quote
 
-from axes.models import AccessAttempt
 from django.apps import apps
 from django.db.models import Model, Q, TextField
 from django.db.models.fields import CharField
@@ -40,7 +39,6 @@ def strike(worker: Worker) -> None:
     clear_details(worker)
     if worker.user:
         _strike_login(worker.user.pk, worker.user.username)
-    AccessAttempt.objects.filter(username__iexact=worker.staff_number).delete()
     mention = pattern_for(worker)
     for version in ModelVersion.objects.only("people"):  # one from the command line names its training files
         if (people := [mention.sub(STRUCK, name) for name in version.people]) != version.people:
@@ -72,7 +70,6 @@ def _strike_login(user_id: int, username: str) -> None:
     """A foreman's corrections of others stay in force, without the name."""
     theirs = AuditEntry.objects.filter(user=user_id, crew_count__isnull=False)
     AuditNote.objects.filter(pk__in=theirs.values("note")).update(username=STRUCK)
-    AccessAttempt.objects.filter(username__iexact=username).delete()
     for model, field in _fields():
         if isinstance(field, CharField) and field.max_length == USERNAME_LENGTH:
             model._base_manager.filter(Q((field.name, username))).update(**{field.name: STRUCK})
