@@ -21,9 +21,11 @@ from tests.recognition.formats.writers import TEXT, WRITERS, stamps, swinging, t
 
 Result = TypeVar("Result")
 RATE_HZ = 100
+# Each writes its columns from `t`, the times in microseconds, and `g`, of shape (3, samples).
 HARDER = {
     "csv labelled": text("time,x,y,z,label\n", lambda t, g: [stamps(t, "UTC"), *g, t // 60_000_000 % 7]),
     "csv shared-times": text("time,x,y,z\n", lambda t, g: [t // 30_000 * 30, *g]),
+    "csv bursts": text("time,x,y,z\n", lambda t, g: [t // 250_000 * 250 + t % 250_000 // 10_000, *g]),
     "csv backwards": text("time,x,y,z\n", lambda t, g: [t[::-1] // 1000, *g]),
 }
 
@@ -42,20 +44,23 @@ def quickest(work: Callable[[], object], repeats: int) -> float:
     return min(seconds)
 
 
-def ours(path: Path, repeats: int) -> tuple[float, float]:
-    return quickest(lambda: read_file(path), repeats), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
+def time_reader(path: Path, repeats: int) -> tuple[float, float]:
+    """The seconds that `read_file` takes, and the process's peak memory in MB."""
+    seconds = quickest(lambda: read_file(path), repeats)
+    return seconds, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024
 
 
-def pyarrows(path: Path, repeats: int) -> float:
-    """With its default settings, threads included, told only where the rows begin and their separator."""
+def time_pyarrow(path: Path, repeats: int) -> float:
+    """The seconds that pyarrow takes with its defaults, threads included, told only the first row and the separator."""
     with path.open() as file:
         skip, row = next((number, line) for number, line in enumerate(file) if re.match(r"-?\d", line))
     read = csv.ReadOptions(skip_rows=skip + 2, autogenerate_column_names=True)
-    return quickest(lambda: csv.read_csv(path, read, csv.ParseOptions(delimiter=";" if ";" in row else ",")), repeats)
+    parse = csv.ParseOptions(delimiter=";" if ";" in row else ",")
+    return quickest(lambda: csv.read_csv(path, read, parse), repeats)
 
 
 def alone(function: Callable[..., Result], *arguments: object) -> Result:
-    """In a new process, so that the peak memory is its own."""
+    """Call `function` in a new process, so that the peak memory is its own."""
     with ProcessPoolExecutor(1, get_context("spawn")) as pool:
         return pool.submit(function, *arguments).result()
 
@@ -71,8 +76,8 @@ def main() -> None:
         with TemporaryDirectory() as folder:
             path = Path(folder, "recording")
             alone(write, name, path, arguments.hours)
-            seconds, peak = alone(ours, path, repeats)
-            ratio = f"{seconds / alone(pyarrows, path, repeats):.1f}" if name in TEXT | HARDER else ""
+            seconds, peak = alone(time_reader, path, repeats)
+            ratio = f"{seconds / alone(time_pyarrow, path, repeats):.1f}" if name in TEXT | HARDER else ""
             print(f"| {name} | {path.stat().st_size / 1e6:.0f} | {seconds:.2f} | {ratio} | {peak:.0f} |", flush=True)
 
 

@@ -33,7 +33,7 @@ def tidy_label(typed: str) -> str:
 
 def decoded(texts: list[str]) -> list[str]:
     """`texts` with their escaped bytes read as characters. They are judged together, since one word says too little."""
-    if not any(map(ESCAPED_BYTE.search, texts)):
+    if not ESCAPED_BYTE.search("".join(texts)):
         return texts
     lines = [re.sub(rb"[\r\n]", b" ", text.encode(errors="surrogateescape")) for text in texts]
     found = decode_text(b"\n".join(lines)).split("\n")

@@ -105,7 +105,10 @@ def _distinct(times: Times, mg: NDArray[np.int16]) -> Indices:
     keys = np.empty((len(times), 4), "<u2")
     keys[:, :3] = mg
     keys[:, 3] = np.cumsum(np.diff(times, prepend=times[0]) > 0)
-    _, firsts = np.unique(keys.view("<u8").ravel(), return_index=True)
+    packed = keys.view("<u8").ravel()
+    if np.diff(np.sort(packed)).all():  # no repeats, which a plain sort shows sooner than np.unique
+        return np.arange(len(times))
+    _, firsts = np.unique(packed, return_index=True)
     return np.sort(firsts)
 
 

@@ -6,7 +6,7 @@ import pyarrow.compute as pc
 from numpy.typing import NDArray
 
 from core.errors import Refusal
-from recognition.formats.options import Option
+from recognition.formats.options import Option, OptionNeeded
 from recognition.formats.signal import Words
 
 NUMBER = r"[-+]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?"
@@ -15,13 +15,18 @@ PADDING = ' \t"\0;'  # some loggers end every row with a semicolon
 
 
 class BadCell(Refusal):
-    """A cell that cannot be read, at least without `option`. The table reader adds where in the file `row` lies."""
+    """A cell that cannot be read, at least without `option`. `row` counts from the start of its batch."""
 
     def __init__(self, column: pa.Array, row: int, complaint: str, option: Option | None = None) -> None:
         cell = column[row].cast(pa.string()).cast(pa.binary()).as_py() or b""
         super().__init__(f"{cell.decode(errors='replace')[:40]!r} {complaint}")
         self.row = row
         self.option = option
+
+    def in_file(self, rows_before: int) -> Refusal:
+        """The refusal for the user, which says where in the file the cell lies."""
+        message = f"Data row {rows_before + self.row + 1}: {self}"
+        return OptionNeeded(message, self.option) if self.option else Refusal(message)
 
 
 def as_text(column: pa.Array) -> pa.Array:

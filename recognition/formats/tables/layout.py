@@ -13,10 +13,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from numpy.typing import NDArray
 
-from core.errors import Refusal
 from recognition.formats.labels import tidy_label
 from recognition.formats.limits import check_samples
-from recognition.formats.options import OptionNeeded, ReadOptions
+from recognition.formats.options import ReadOptions
 from recognition.formats.signal import Piece, Signal
 from recognition.formats.tables.cells import BadCell, as_text, check_no_thousands_marks, numbers, words
 from recognition.formats.tables.columns import (
@@ -114,8 +113,7 @@ def _pieces(batches: Iterator[Batch], layout: Layout) -> Iterator[Piece]:
             check_samples(rows)
             yield piece
     except BadCell as bad:
-        message = f"Data row {rows + bad.row + 1}: {bad}"
-        raise (OptionNeeded(message, bad.option) if bad.option else Refusal(message)) from None
+        raise bad.in_file(rows_before=rows) from None
 
 
 def _in_threads(calls: Iterator[Callable[[], Result]]) -> Iterator[Result]:

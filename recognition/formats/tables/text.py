@@ -4,7 +4,6 @@ import csv
 import io
 import re
 from collections.abc import Iterator
-from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -131,12 +130,13 @@ class TextTable:
 
 
 def _decoded_lines(raw_lines: list[bytes]) -> list[str]:
-    # The head may end inside a character, and a device may pad its header with bytes that are no text at all.
-    lines = [line.rstrip(b"\r\n") for line in raw_lines]
-    whole_lines = [line.decode(errors="surrogateescape") for line in lines[:-1]]
-    with suppress(Refusal):
-        return decoded(whole_lines) + [line.decode(errors="replace") for line in lines[-1:]]
-    return [line.decode(errors="replace") for line in lines]
+    """The lines as text, without their ends."""
+    lines = [line.rstrip(b"\r\n").decode(errors="surrogateescape") for line in raw_lines]
+    try:
+        return decoded(lines)
+    except Refusal:
+        # A device may pad its header with bytes that are no text at all. Its numbers can still be read.
+        return [line.rstrip(b"\r\n").decode(errors="replace") for line in raw_lines]
 
 
 def _end_of_rows(block: bytes) -> int:

@@ -136,7 +136,10 @@ class Scale(NamedTuple):
 
 def _number_scale(name: str, cells: pa.Array, options: ReadOptions) -> Scale:
     """What a column of numbers counts. Units lie 1000 times apart, so only one gives a likely date or rate."""
-    values = numbers(cells)
+    try:
+        values = numbers(cells)
+    except BadCell as bad:
+        raise bad.in_file(rows_before=0) from None
     values = np.sort(values[abs(values) < 1e20])
     if not len(values):
         raise Refusal("The time column is empty.")
@@ -179,8 +182,9 @@ def parse_ticks(column: pa.Array, tick: float, origin: int = 0) -> Times:
             digits = as_text(column) if pa.types.is_string(column.type) else column
             return _microseconds(digits.cast(pa.int64()).cast(pa.duration("ns"))) + origin
     most_ticks = 1e18 / tick  # more would overflow
-    times = np.rint(numbers(column).clip(-most_ticks, most_ticks) * tick + origin)
-    return np.where(np.isnan(times), NO_TIME, times).astype(np.int64)
+    ticks = numbers(column)
+    times = np.rint(ticks.clip(-most_ticks, most_ticks) * tick + origin)
+    return np.where(np.isfinite(ticks), times, NO_TIME).astype(np.int64)
 
 
 def _microseconds(column: pa.Array) -> Times:

@@ -145,6 +145,7 @@ REFUSED = {
     "could be the acceleration": TWO_SENSORS,
     "Data row 1: 'about 0": CLEAN.replace("+00:00,", "+00:00,about ", 1),
     "Data row 200: .* offset": CLEAN.replace("07.960+00:00", "07.960"),
+    "Data row 6: 'about 0.2'": timed("{elapsed}").replace("\n0.2,", "\nabout 0.2,"),
     "more cells than": CLEAN.replace("0.", "0,"),
     "thousands separator": table(row='{iso},"{x:,.0f}","{y:,.0f}","{z:,.0f}",{label}', scale=1),
     "not a date and time": timed("{at:%M:%S.%f}"),
@@ -172,6 +173,12 @@ def test_a_missing_value_is_a_hole_that_keeps_its_place(read, missing):
     lines = table("x,y,z", "{x},{y},{z}").splitlines()
     lines[6] = f"{missing},0.5,0.5"
     assert read("\n".join(lines), rate_hz=25, start=FIRST).in_utc().times.tolist() == np.delete(TIMES, 5).tolist()
+
+
+@pytest.mark.parametrize("missing", ["", "n/a", "inf"])
+def test_a_missing_time_is_a_hole(read, missing):
+    content = timed("{elapsed}").replace("\n0.2,", f"\n{missing},")
+    assert read(content, start=FIRST).in_utc().times.tolist() == np.delete(TIMES, 5).tolist()
 
 
 def test_a_gap_is_not_bridged_by_samples_or_labels(read):
