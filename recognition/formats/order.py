@@ -48,7 +48,7 @@ def spread_in_place(times: Times, rate_hz: float | None = None) -> None:
     """Space out the samples, among sorted `times`, that came in a burst or share a stamp. True times do not move."""
     for batch in _batches(times):
         with_previous = times[max(batch.start - 1, 0) : batch.stop]
-        if (np.diff(with_previous) > LONGEST_STEP_IN_BURST).all():
+        if np.diff(with_previous).min(initial=MICROS) > LONGEST_STEP_IN_BURST:
             continue
         spaced = _spread_bursts(times[batch], rate_hz)
         spaced = _spread_shared_stamps(spaced, times[batch.stop : batch.stop + 1], rate_hz)

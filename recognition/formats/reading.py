@@ -16,7 +16,7 @@ from recognition.formats.limits import check_samples
 from recognition.formats.options import OptionNeeded, ReadOptions, zone_named
 from recognition.formats.order import put_in_order
 from recognition.formats.signal import LARGEST_VALUE, NO_SAMPLES, NO_TIME, Clock, Signal, Times
-from recognition.signal.recording import MICROS, LabelledSpan, Recording, to_mg
+from recognition.signal.recording import MG_PER_UNIT, MICROS, LabelledSpan, Recording, to_mg
 
 Integer = TypeVar("Integer", np.int16, np.int64)
 Selection = slice | NDArray[np.bool_]
@@ -157,7 +157,7 @@ def _gather(signal: Signal) -> list[Samples]:
         if len(units) > 1 and values.any():
             # The first piece that is not all zeros settles the unit for the whole file.
             units = (likeliest_unit(values[values.any(axis=1)], units),)
-        mg = to_mg(values * units[0], "mg")
+        mg = _in_mg(values, units[0])
 
         label_codes = activities.encode(piece.labels)[complete] if piece.labels else None
         if piece.people:
@@ -171,6 +171,12 @@ def _gather(signal: Signal) -> list[Samples]:
     person_names = people.words()
     activity_names = activities.words()
     return [samples.finished(person_names[person], activity_names) for person, samples in by_person.items()]
+
+
+def _in_mg(values: NDArray[np.float64], unit: float) -> NDArray[np.int16]:
+    """`values` in thousandths of g. A unit that `to_mg` knows by name saves a pass over them."""
+    name = next((name for name, mg in MG_PER_UNIT.items() if mg == unit), None)
+    return to_mg(values, name) if name else to_mg(values * unit, "mg")
 
 
 def _complete_rows(times: Times, values: NDArray[np.float64]) -> Selection:
@@ -199,7 +205,8 @@ def _make_reading(samples: Samples, signal: Signal, options: ReadOptions) -> Rea
     first = _checked_time(int(samples.times.min()))
     last = _checked_time(int(samples.times.max()))
     start, clock, zone = _place(first, signal, options)
-    np.add(samples.times, start - first, out=samples.times)
+    if start != first:
+        np.add(samples.times, start - first, out=samples.times)
     rows = RawRows(len(samples.times), _checked_time(start), (last - first) / MICROS, median_g(samples.mg))
 
     times, mg, label_codes = _measured(samples, signal)
