@@ -1,0 +1,193 @@
+"""How well and how fast swept streets are found, beside a corridor round the track and beside fastmm.
+
+Each TOWN is a folder with streets.geojson and, for each round, rounds/NAME.positions.csv, NAME.bouts.csv and
+NAME.swept.geojson. Methods take turns on each round, so that load hits them alike. Each has its network ready, and is
+timed from fixes and bouts in memory to lines.
+"""
+
+import tempfile
+import time
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import pairwise
+from pathlib import Path
+
+import click
+import fastmm
+import numpy as np
+import shapely
+
+from matching.geometry import Plane
+from matching.network import join_lines
+from matching.passes import SWEPT, match
+from matching.simulation import grid_town, simulate_round
+from matching.steps import STANDING, SWEEPING
+from matching.street_files import read_streets
+from matching.tables import Clock, read_bouts, read_fixes
+
+MARK_EVERY_M = 2
+UNDER_M = 0.5
+
+
+class Town:
+    """Marks a point every two metres of every street, so that a stretch claimed twice counts once."""
+
+    def __init__(self, folder: Path) -> None:
+        self.folder = folder
+        data = (folder / "streets.geojson").read_bytes()
+        self.network = read_streets(data).network
+        self.plane = Plane.around(self.network.points)
+        self.segments = self.in_metres(self.network.lines)
+        streets = self.in_metres(shapely.get_parts(shapely.from_geojson(data)))
+        places = [np.arange(MARK_EVERY_M / 2, street.length, MARK_EVERY_M) for street in streets]
+        self.marks = shapely.STRtree(np.concatenate(list(map(shapely.line_interpolate_point, streets, places))))
+        self.streets = shapely.STRtree(self.segments)
+
+    def in_metres(self, lines):
+        return shapely.transform(np.array(lines, object), self.plane.to_metres)
+
+    def marks_under(self, lines) -> set[int]:
+        return set(self.marks.query(np.array(lines, object), "dwithin", UNDER_M)[1])
+
+    def recorded_rounds(self) -> Iterator[tuple]:
+        for truth in sorted(self.folder.glob("rounds/*.swept.geojson")):
+            stem = str(truth).removesuffix(".swept.geojson")
+            clock = Clock()
+            fixes = read_fixes(Path(f"{stem}.positions.csv").read_bytes(), clock)
+            bouts = read_bouts(Path(f"{stem}.bouts.csv").read_bytes(), clock, ["sweep"], ["walk"], 0).bouts
+            yield fixes, bouts, self.in_metres(shapely.get_parts(shapely.from_geojson(truth.read_bytes())))
+
+    def simulated_rounds(self, count: int, **habits) -> Iterator[tuple]:
+        for seed in range(1000, 1000 + count):
+            made = simulate_round(self.network, seed, **habits)
+            parts = self.network.parts(*map(np.array, zip(*made.swept, strict=True)))
+            yield made.fixes, made.bouts, self.in_metres([shapely.linestrings(part) for part in parts])
+
+    def averaged(self, fixes, seconds: int):
+        """Times and places in metres. The peers are made for cars, and need a slow walker's fixes averaged."""
+        _bins, firsts, counts = np.unique(fixes["time"] // seconds, return_index=True, return_counts=True)
+        xy = self.plane.to_metres(np.column_stack([fixes["lon"], fixes["lat"]]))
+        return np.add.reduceat(fixes["time"], firsts) / counts, np.add.reduceat(xy, firsts) / counts[:, None]
+
+
+def gait_at(bouts, times):
+    return bouts["gait"][np.searchsorted(bouts["start"], times, "right") - 1]
+
+
+def broomline(town: Town):
+    def claim(fixes, bouts):
+        found = match(town.network, fixes, bouts).passes
+        swept = found[found["outcome"] == SWEPT]
+        parts = town.network.parts(swept["segment"], swept["from_m"], swept["to_m"])
+        return [town.plane.to_metres(part) for part in parts]
+
+    return claim
+
+
+def corridor(town: Town, width_m: float = 14, averaging_s: int = 60):
+    """Every street within reach of the track, as fleet trackers draw it."""
+
+    def claim(fixes, bouts):
+        times, xy = town.averaged(fixes, averaging_s)
+        legs = np.stack([xy[:-1], xy[1:]], axis=1)[gait_at(bouts, (times[1:] + times[:-1]) / 2) == SWEEPING]
+        area = shapely.multilinestrings(shapely.linestrings(legs)).buffer(width_m, quad_segs=2)
+        inside = shapely.get_parts(shapely.intersection(town.segments[town.streets.query(area, "intersects")], area))
+        return [shapely.get_coordinates(line) for line in inside if line.length]
+
+    return claim
+
+
+def with_fastmm(town: Town, averaging_s: int = 60, error_m: float = 50, radius_m: float = 50, reverse_m: float = 20):
+    """With the best settings of a small search. It does better without the pauses."""
+    network = fastmm.Network()
+    for number, (line, (first, last)) in enumerate(zip(town.segments, town.network.junctions.tolist(), strict=True)):
+        points = list(line.coords)
+        network.add_edge(2 * number, first, last, points)
+        network.add_edge(2 * number + 1, last, first, points[::-1])
+    network.finalize()
+    with tempfile.TemporaryDirectory() as cache:
+        matcher = fastmm.FastMapMatch(network, fastmm.TransitionMode.SHORTEST, 400.0, cache_dir=Path(cache))
+
+    def claim(fixes, bouts):
+        moving = gait_at(bouts, fixes["time"]) != STANDING
+        bouts = bouts[bouts["gait"] != STANDING]
+        times, xy = town.averaged(fixes[moving], averaging_s)
+        trajectory = fastmm.Trajectory.from_xyt_tuples(list(zip(*xy.T.tolist(), times.tolist(), strict=True)))
+        result = matcher.match(
+            trajectory, 8, candidate_search_radius=radius_m, gps_error=error_m, reverse_tolerance=reverse_m
+        )
+        edges = [edge for part in result.subtrajectories for leg in part.segments for edge in leg.edges]
+        points = [[(point.x, point.y, point.t) for point in edge.points] for edge in edges]
+        pairs = np.array([pair for line in points for pair in pairwise(line)]).reshape(-1, 2, 3)
+        return list(pairs[gait_at(bouts, pairs[:, :, 2].mean(axis=1)) == SWEEPING, :, :2])
+
+    claim.network = network  # the matcher points into it without keeping it alive
+    return claim
+
+
+METHODS = {"Corridor": corridor, "fastmm": with_fastmm, "Broomline": broomline}
+
+
+def compare(title: str, rounds_by_town: dict, methods: dict) -> None:
+    tallies = defaultdict(list)
+    cpu_seconds = defaultdict(list)
+    for town, rounds in rounds_by_town.items():
+        for fixes, bouts, swept in rounds:
+            true = town.marks_under(swept)
+            for name, claim in methods[town].items():
+                tries = []
+                for _try in range(3):
+                    began = time.process_time()
+                    lines = claim(fixes, bouts)
+                    tries.append(time.process_time() - began)
+                cpu_seconds[name].append(min(tries))
+                said = town.marks_under([shapely.linestrings(line) for line in lines])
+                tallies[name].append((len(said & true), len(said), len(true)))
+    for name, counts in tallies.items():
+        both, said, true = np.sum(counts, axis=0)
+        scores = f"{both / said:.3f} | {both / true:.3f} | {2 * both / (said + true):.3f}"
+        click.echo(f"| {title} | {name} | {scores} | {1000 * np.mean(cpu_seconds[name]):.1f} |")
+
+
+def scaling() -> None:
+    click.echo("\n| Segments | Hours | CPU ms |\n|---|---|---|")
+    for side, hours in ((30, 3), (30, 12), (160, 3), (160, 12)):
+        lines = grid_town(side, side, (24.9, 60.2))
+        network, _sources = join_lines(lines, np.zeros(len(lines), int))
+        rounds = [simulate_round(network, seed, seconds=hours * 3600) for seed in range(5)]
+        match(network, rounds[0].fixes, rounds[0].bouts)
+        began = time.process_time()
+        for made in rounds:
+            match(network, made.fixes, made.bouts)
+        click.echo(f"| {len(network):,} | {hours} | {1000 * (time.process_time() - began) / len(rounds):.1f} |")
+
+
+@click.command(help=__doc__)
+@click.argument("folders", metavar="TOWN...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
+@click.option(
+    "--simulated", default=8, show_default=True, help="Rounds a town for each other pace, fix rate and error."
+)
+def main(folders: tuple[Path, ...], simulated: int) -> None:
+    towns = [Town(folder) for folder in folders]
+    methods = {town: {name: prepare(town) for name, prepare in METHODS.items()} for town in towns}
+    click.echo("| Rounds | Method | Precision | Recall | F1 | CPU ms a round |\n|---|---|---|---|---|---|")
+    compare("All towns", {town: town.recorded_rounds() for town in towns}, methods)
+    for town in towns:
+        compare(town.folder.name, {town: town.recorded_rounds()}, methods)
+    if simulated:
+        variations = [
+            ("pace", 0.12),
+            ("pace", 0.3),
+            ("pace", 0.8),
+            ("fix_every_s", 1),
+            ("fix_every_s", 120),
+            ("error_m", 14),
+        ]
+        for habit, value in variations:
+            rounds = {town: town.simulated_rounds(simulated, **{habit: value}) for town in towns}
+            compare(f"{habit} {value}", rounds, methods)
+        scaling()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,585 @@
+"""Where a person went: a hidden Markov model over lanes, solved by a pruned forward-backward pass.
+
+A state is a lane, and whether the person lingers there or goes on. One more state is "off the streets". Besides its
+weight, each state carries its own estimates of the fixes' error, the kerb and the paces, as a Kalman filter would. Ways
+that reach the same state pool them, as in a generalised pseudo-Bayesian filter. Any change to a constant here can be
+judged with benchmarks/matching.py.
+"""
+
+from typing import Any
+
+import numba
+import numpy as np
+
+from core.kernels import kernel
+from matching.cells import CELL_M, Cells
+from matching.geometry import Doubles, Indices, Records
+from matching.steps import (
+    FASTEST_ON_FOOT,
+    FASTEST_SWEEPING,
+    LOST,
+    ROAMING,
+    STANDING,
+    SWEEPING,
+    UNSURE,
+    USUAL_WALKING_PACE,
+    WALKING,
+    Track,
+)
+
+Record = Any  # one element of a structured array
+
+# A fix's error on each axis: a part that fades within a minute, one that lasts, and one that is new each time.
+FAST_ERROR_M = 8.0
+FAST_ERROR_S = 60.0
+SLOW_ERROR_M = 4.0
+SLOW_ERROR_S = 900.0
+WHITE_ERROR_M = 2.5
+VOLATILITY = 0.3  # how much faster a large error changes than a small one
+TAIL = 3.0  # Student's t: the squared surprise at which a fix has an eighth of its best likelihood
+
+# How much of each surprise goes into a state's own estimates.
+KERB_GAIN = 0.05
+SWEEPING_PACE_GAIN = 0.0015
+WALKING_PACE_GAIN = 0.002
+
+# How far the distance covered in 20 s may be from the expected one, as a share of it.
+SWEEPING_SPREAD = 0.68
+WALKING_SPREAD = 0.3
+
+# Rates are per second.
+TURN_RATE = 0.0002
+SWEEPING_LINGER_RATE = 1 / 2000
+SWEEPING_RESUME_RATE = 1 / 200
+WALKING_LINGER_RATE = 1 / 600
+WALKING_RESUME_RATE = 1 / 30
+
+# When sweeping starts or stops.
+TURN_AT_CHANGE = 0.05
+LINGER_AT_CHANGE = 0.05
+CORNER_AT_CHANGE = 5.0  # how much likelier that is at a corner than in mid-street
+
+# Leaving the streets, and coming back.
+LEAVE_RATE = 1 / 3000
+WALKING_LEAVE_RATE = 1 / 600
+RETURN_WEIGHT = 8.0
+STANDING_RETURN_SHARE = 0.05
+# How fast being off the streets loses weight while the person moves: beside a street, and well away from any.
+OFF_NEAR_RATE = 0.11
+OFF_FAR_RATE = 0.01
+OFF_STANDING_RATE = 1 / 600
+OFF_NEAR_M = 20.0
+OFF_FAR_M = 50.0
+
+BEAM = 1e-3  # a state is dropped when it weighs less than this share of the best
+
+OFF = 0  # the index of "off the streets" among each step's states
+MAX_STATES = 3000
+MAX_ARCS = 30_000  # in one step
+MAX_BRANCHES = 200
+FAINTEST_ARC = 2e-3  # as a share of all that reaches its target
+FAINTEST_TRACED = 1.5e-3  # as a chance
+SLOWEST_SWEEPING = 0.07  # m/s
+SLOWEST_WALKING = 0.5
+REVISIT_S = 600  # crossings of one place that are further apart than this are separate visits
+
+STATE = np.dtype(
+    [
+        ("key", "i8"),  # twice the lane, plus 1 if lingering
+        ("weight", "f8"),
+        ("fast_x", "f8"),  # the estimated error of the last fix
+        ("fast_y", "f8"),
+        ("slow_x", "f8"),
+        ("slow_y", "f8"),
+        ("kerb_m", "f8"),  # how far right of the centre line the person keeps
+        ("sweeping_pace", "f8"),
+        ("walking_pace", "f8"),
+    ]
+)
+# A way from a state to one of the next step. Its route is a number in mixed radix: whether the person turned round,
+# and then the exit taken from each lane.
+ARC = np.dtype([("source", "i2"), ("target", "i2"), ("weight", "f4"), ("route", "i4")])
+# A way that is still to be followed: it enters `lane` after `distance_m`.
+BRANCH = np.dtype([("lane", "i8"), ("distance_m", "f8"), ("weight", "f8"), ("route", "i8"), ("radix", "i8")])
+# What all states share about a fix.
+EVIDENCE = np.dtype(
+    [
+        ("x", "f8"),
+        ("y", "f8"),
+        ("fast_kept", "f8"),  # the share of the last fix's error that is left
+        ("slow_kept", "f8"),
+        ("variance", "f8"),  # of the surprise, on each axis
+        ("fast_gain", "f8"),
+        ("slow_gain", "f8"),
+        ("off_likelihood", "f8"),
+    ]
+)
+VISIT = np.dtype(
+    [
+        ("half", "i4"),  # half of a cell has the number of the lane that enters the cell by it
+        ("gait", "i4"),
+        ("chance", "f4"),  # the expected number of crossings, which passes 1 for a person who comes straight back
+        ("likeliest", "f4"),  # the chance of the likeliest arc that crosses it
+        ("step", "i4"),  # the step of that arc
+    ]
+)
+
+
+def find_visits(cells: Cells, steps: Records, track: Track, pace: float) -> Records:
+    """Each time that half a cell may have been crossed in some gait: how likely that is, and the likeliest step."""
+    evidence = _weigh_fixes(cells, steps, track.xy, track.accuracy_m, pace)
+    arcs, first_arc, keys, first_key, last_weights = _forward(cells, steps, evidence, pace)
+    _backward(steps, arcs, first_arc, first_key, last_weights)
+    return _trace(cells, steps, arcs, first_arc, keys, first_key)
+
+
+@kernel
+def _student(squared_distance: float, variance: float) -> float:
+    """The weight that a heavy-tailed filter gives to a surprise. Its cube, over the variance, is the likelihood."""
+    scale = TAIL * variance
+    return scale / (scale + squared_distance)
+
+
+@kernel
+def _weigh_fixes(cells: Cells, steps: Records, xy: Doubles, accuracy_m: Doubles, pace: float) -> Records:
+    """The EVIDENCE of each fix. The error's covariance does not depend on the way taken, so it is found once."""
+    evidence = np.zeros(len(xy), EVIDENCE)
+    fast_variance = FAST_ERROR_M**2
+    slow_variance = SLOW_ERROR_M**2
+    covariance = 0.0
+    moving_s = 0.0
+    elapsed_s = 0.0
+    moved_m = 0.0
+    for step in steps:
+        elapsed_s += step.seconds
+        if step.gait != STANDING:
+            moving_s += step.seconds
+            moved_m += step.seconds * _expected_pace(step, pace, USUAL_WALKING_PACE)
+        if step.fix < 0:
+            continue
+        fix = evidence[step.fix]
+        fix.x, fix.y = xy[step.fix, 0], xy[step.fix, 1]
+        fix.fast_kept = np.exp(-elapsed_s / FAST_ERROR_S)
+        fix.slow_kept = np.exp(-elapsed_s / SLOW_ERROR_S)
+        fast_variance += (FAST_ERROR_M**2 - fast_variance) * (1 - fix.fast_kept**2)
+        slow_variance += (SLOW_ERROR_M**2 - slow_variance) * (1 - fix.slow_kept**2)
+        covariance *= fix.fast_kept * fix.slow_kept
+        white_variance = max(WHITE_ERROR_M, accuracy_m[step.fix] / 4) ** 2
+        fix.variance = fast_variance + slow_variance + 2 * covariance + white_variance
+        fix.fast_gain = (fast_variance + covariance) / fix.variance
+        fix.slow_gain = (slow_variance + covariance) / fix.variance
+        fast_variance -= fix.fast_gain**2 * fix.variance
+        slow_variance -= fix.slow_gain**2 * fix.variance
+        covariance -= fix.fast_gain * fix.slow_gain * fix.variance
+
+        # Off the streets, a person may have gone in any direction from the last fix.
+        last = evidence[max(step.fix - 1, 0)]
+        variance = 2 * FAST_ERROR_M**2 * (1 - fix.fast_kept) + 2 * white_variance + moved_m**2 / 2
+        fit = _student((fix.x - last.x) ** 2 + (fix.y - last.y) ** 2, variance)
+        clearance = _clearance(cells, step.fix, fix.x, fix.y)
+        nearness = min(max((OFF_FAR_M - clearance) / (OFF_FAR_M - OFF_NEAR_M), 0.0), 1.0)
+        rate = OFF_FAR_RATE + nearness * (OFF_NEAR_RATE - OFF_FAR_RATE)
+        penalty = min(rate * moving_s + OFF_STANDING_RATE * elapsed_s, 12.0)  # capped, so that no weight underflows
+        fix.off_likelihood = fit**3 / variance * np.exp(-penalty)
+        moving_s = elapsed_s = moved_m = 0.0
+    return evidence
+
+
+@kernel
+def _clearance(cells: Cells, fix: int, x: float, y: float) -> float:
+    """How far a fix is from the nearest street or its pavement."""
+    nearest = 1e6
+    pavement_m = 0.0
+    for column in range(3):
+        for index in range(cells.around_fix[fix, column, 0], cells.around_fix[fix, column, 1]):
+            cell = cells.cell[cells.by_tile[index]]
+            squared = (cell.x - x) ** 2 + (cell.y - y) ** 2
+            if squared < nearest:
+                nearest = squared
+                pavement_m = cell.pavement_m
+    return float(np.sqrt(nearest) - pavement_m)
+
+
+@kernel
+def _expected_pace(step: Record, sweeping_pace: float, walking_pace: float) -> float:
+    if step.gait == SWEEPING:
+        return sweeping_pace
+    if step.gait == WALKING:
+        return walking_pace
+    return 0.0 if step.gait == STANDING else float(step.speed)
+
+
+@kernel
+def _forward(
+    cells: Cells, steps: Records, evidence: Records, pace: float
+) -> tuple[Records, Indices, Records, Indices, Doubles]:
+    """The lattice: all arcs and where each step's begin, the same for the states' keys, and the last step's weights.
+
+    A kept arc's weight is its share of all that reached its target.
+    """
+    arcs = np.empty(150 * len(steps) + MAX_ARCS, ARC)
+    keys = np.empty(50 * len(steps) + MAX_STATES, np.int32)
+    first_arc = np.zeros(len(steps) + 1, np.int64)
+    first_key = np.zeros(len(steps) + 1, np.int64)
+    sources = np.zeros(MAX_STATES, STATE)
+    targets = np.zeros(MAX_STATES, STATE)
+    target_of_key = np.zeros(4 * len(cells.cell), np.int32)
+    branches = np.empty(MAX_BRANCHES, BRANCH)
+    no_fix = np.zeros(1, EVIDENCE)[0]
+    no_fix.fast_kept = no_fix.slow_kept = no_fix.off_likelihood = 1.0
+
+    sources[OFF].weight = 1.0
+    sources[OFF].sweeping_pace = pace
+    sources[OFF].walking_pace = USUAL_WALKING_PACE
+    source_count = 1
+    for number, step in enumerate(steps):
+        if first_arc[number] + MAX_ARCS > len(arcs):
+            arcs = np.concatenate((arcs, np.empty_like(arcs)))
+        if first_key[number] + MAX_STATES > len(keys):
+            keys = np.concatenate((keys, np.empty_like(keys)))
+        new_arcs = arcs[first_arc[number] : first_arc[number] + MAX_ARCS]
+        fix = evidence[step.fix] if step.fix >= 0 else no_fix
+
+        arc_count = _leave_streets(step, fix, sources[:source_count], targets[OFF], new_arcs)
+        target_count = 1
+        if step.gait != LOST:
+            target_count, arc_count = _follow_streets(
+                cells, step, fix, sources[:source_count], targets, target_of_key, new_arcs, arc_count, branches
+            )
+        if step.fix >= 0:
+            target_count, arc_count = _return_to_streets(
+                cells, step, fix, sources[OFF], targets, target_count, target_of_key, new_arcs, arc_count
+            )
+        source_count, arc_count = _prune(targets[:target_count], target_of_key, new_arcs[:arc_count], sources)
+
+        first_arc[number + 1] = first_arc[number] + arc_count
+        first_key[number + 1] = first_key[number] + source_count
+        for index in range(source_count):
+            keys[first_key[number] + index] = sources[index].key
+    return arcs, first_arc, keys, first_key, sources["weight"][:source_count].copy()
+
+
+@kernel
+def _clear(state: Record, key: int) -> None:
+    state.key = key
+    state.weight = state.kerb_m = state.sweeping_pace = state.walking_pace = 0.0
+    state.fast_x = state.fast_y = state.slow_x = state.slow_y = 0.0
+
+
+@kernel
+def _inherit(target: Record, source: Record, weight: float) -> None:
+    """Add a way's weight, and its habits, to a state. Until `_prune`, a target's estimates are weighted sums."""
+    target.weight += weight
+    target.kerb_m += weight * source.kerb_m
+    target.sweeping_pace += weight * source.sweeping_pace
+    target.walking_pace += weight * source.walking_pace
+
+
+@kernel
+def _set_arc(arc: Record, source: int, target: int, weight: float, route: int) -> None:
+    arc.source = source
+    arc.target = target
+    arc.weight = weight
+    arc.route = route
+
+
+@kernel
+def _leave_streets(step: Record, fix: Record, sources: Records, off: Record, arcs: Records) -> int:
+    """Fill the state "off the streets". Returns the number of arcs."""
+    chance = step.seconds * (WALKING_LEAVE_RATE if step.gait in (WALKING, ROAMING) else LEAVE_RATE)
+    if step.gait == LOST:
+        chance = 1.0
+    _clear(off, -1)
+    for index, source in enumerate(sources):
+        weight = source.weight * fix.off_likelihood * (1.0 if index == OFF else chance)
+        _inherit(off, source, weight)
+        _set_arc(arcs[index], index, OFF, weight, 0)
+    return len(sources)
+
+
+@kernel
+def _choices(step: Record) -> tuple[float, float, float]:
+    """The chances, in this step, of starting to linger, of going on after lingering, and of turning round."""
+    if step.changes_gait:
+        return LINGER_AT_CHANGE, 1 - LINGER_AT_CHANGE, TURN_AT_CHANGE
+    if step.gait == STANDING:
+        return 0.0, 0.0, 0.0
+    sweeping = step.gait == SWEEPING
+    linger_rate = SWEEPING_LINGER_RATE if sweeping else WALKING_LINGER_RATE
+    resume_rate = SWEEPING_RESUME_RATE if sweeping else WALKING_RESUME_RATE
+    return step.seconds * linger_rate, 1 - np.exp(-step.seconds * resume_rate), step.seconds * TURN_RATE
+
+
+@kernel
+def _follow_streets(
+    cells: Cells,
+    step: Record,
+    fix: Record,
+    sources: Records,
+    targets: Records,
+    target_of_key: Records,
+    arcs: Records,
+    arc_count: int,
+    branches: Records,
+) -> tuple[int, int]:
+    """Move each state along every way that it may take in one step. Returns the numbers of targets and arcs."""
+    linger, resume, turn = _choices(step)
+    spread = SWEEPING_SPREAD if step.gait == SWEEPING else WALKING_SPREAD
+    if step.gait in (UNSURE, ROAMING):
+        spread = 1.0
+    spread *= np.sqrt(20 * step.seconds)
+    sweeping_gain = SWEEPING_PACE_GAIN * (step.gait == SWEEPING)
+    walking_gain = WALKING_PACE_GAIN * (step.gait == WALKING)
+    negligible = BEAM
+    target_count = 1
+
+    for index in range(1, len(sources)):
+        source = sources[index]
+        start = cells.cell[source.key >> 2]
+        source_weight = source.weight * (CORNER_AT_CHANGE if step.changes_gait and start.at_corner else 1.0)
+        stays = 1 - resume if source.key & 1 else linger
+        pace = _expected_pace(step, source.sweeping_pace, source.walking_pace)
+        variance = fix.variance + VOLATILITY * (1 - fix.fast_kept**2) * (source.fast_x**2 + source.fast_y**2)
+
+        for lingers, turns, chance in ((1, 0, stays), (0, 0, (1 - stays) * (1 - turn)), (0, 1, (1 - stays) * turn)):
+            way_weight = source_weight * chance
+            if way_weight < negligible:
+                continue
+            # The step ends anywhere between two distances, which are measured from the middle of the first cell.
+            expected_m = 0.0 if lingers else pace * step.seconds
+            leeway_m = start.length_m / 2 + min(expected_m, pace * spread)
+            nearest_m, furthest_m = expected_m - leeway_m, expected_m + leeway_m
+            density = 0.5 / leeway_m
+
+            lane = (source.key >> 1) ^ turns
+            entered_m = -start.length_m / 2
+            route = turns
+            radix = 2
+            waiting = 0
+            while target_count < MAX_STATES and arc_count < MAX_ARCS:
+                cell = cells.cell[lane >> 1]
+                left_m = entered_m + cell.length_m
+                share = (min(left_m, furthest_m) - max(entered_m, nearest_m)) * density
+                if way_weight * share > negligible / 2:
+                    key = 2 * lane + lingers
+                    if not target_of_key[key]:
+                        target_of_key[key] = target_count
+                        _clear(targets[target_count], key)
+                        target_count += 1
+                    target = targets[target_of_key[key]]
+                    weight = _arrive(target, source, way_weight * share, cell, fix, variance)
+                    ahead_m = entered_m + cell.length_m / 2 - expected_m
+                    target.sweeping_pace += weight * sweeping_gain * ahead_m
+                    target.walking_pace += weight * walking_gain * ahead_m
+                    _set_arc(arcs[arc_count], index, target_of_key[key], weight, route)
+                    arc_count += 1
+
+                if left_m < furthest_m - 1e-6:
+                    first_exit = cells.first_exit[lane]
+                    exits = cells.first_exit[lane + 1] - first_exit
+                    if exits == 1:
+                        lane = cells.exit_lane[first_exit]
+                        entered_m = left_m
+                        continue
+                    for way in range(exits):
+                        weight = way_weight * cells.exit_chance[first_exit + way]
+                        if weight >= negligible and waiting < MAX_BRANCHES and radix * exits < 2**31:
+                            branch = branches[waiting]
+                            branch.lane = cells.exit_lane[first_exit + way]
+                            branch.distance_m = left_m
+                            branch.weight = weight
+                            branch.route = route + way * radix
+                            branch.radix = radix * exits
+                            waiting += 1
+                if not waiting:
+                    break
+                waiting -= 1
+                branch = branches[waiting]
+                lane = branch.lane
+                entered_m = branch.distance_m
+                way_weight = branch.weight
+                route = branch.route
+                radix = branch.radix
+    return target_count, arc_count
+
+
+@numba.njit(inline="always")  # a call for each arc would cost a fifth of the forward pass
+def _arrive(target: Record, source: Record, weight: float, cell: Record, fix: Record, variance: float) -> float:
+    """Add a way that ends in `cell` to its target. Returns its weight, once the fix has been weighed."""
+    fast_x, fast_y = source.fast_x * fix.fast_kept, source.fast_y * fix.fast_kept
+    slow_x, slow_y = source.slow_x * fix.slow_kept, source.slow_y * fix.slow_kept
+    if fix.variance:
+        direction = 1 - (target.key & 2)
+        right_x, right_y = direction * cell.north, -direction * cell.east
+        surprise_x = fix.x - cell.x - fast_x - slow_x
+        surprise_y = fix.y - cell.y - fast_y - slow_y
+        aside_m = surprise_x * right_x + surprise_y * right_y - source.kerb_m
+        # Out to a mapped pavement, any distance from the centre line is as good as another.
+        kerb_m = source.kerb_m + min(max(aside_m, -cell.pavement_m), cell.pavement_m) / 2
+        surprise_x -= kerb_m * right_x
+        surprise_y -= kerb_m * right_y
+        fit = _student(surprise_x**2 + surprise_y**2, variance)
+        weight *= fit * fit * fit * (1 / variance)
+
+        # A large surprise says little about what lasts, so it goes to the error that fades fast.
+        slow_gain = fix.slow_gain * fit
+        fast_gain = fix.fast_gain + fix.slow_gain - slow_gain
+        fast_x, fast_y = fast_x + fast_gain * surprise_x, fast_y + fast_gain * surprise_y
+        slow_x, slow_y = slow_x + slow_gain * surprise_x, slow_y + slow_gain * surprise_y
+        target.kerb_m += weight * KERB_GAIN * fit * aside_m
+    _inherit(target, source, weight)
+    target.fast_x += weight * fast_x
+    target.fast_y += weight * fast_y
+    target.slow_x += weight * slow_x
+    target.slow_y += weight * slow_y
+    return weight
+
+
+@kernel
+def _return_to_streets(
+    cells: Cells,
+    step: Record,
+    fix: Record,
+    off: Record,
+    targets: Records,
+    target_count: int,
+    target_of_key: Records,
+    arcs: Records,
+    arc_count: int,
+) -> tuple[int, int]:
+    """Let a person who was off the streets appear near the fix. Returns the numbers of targets and arcs."""
+    slow_variance = SLOW_ERROR_M**2
+    variance = FAST_ERROR_M**2 + slow_variance + WHITE_ERROR_M**2
+    per_metre = RETURN_WEIGHT / (4 * np.pi * variance)
+    if step.gait == LOST:
+        per_metre *= targets[OFF].weight
+    else:
+        per_metre *= (
+            off.weight * fix.off_likelihood * (STANDING_RETURN_SHARE if step.gait == STANDING and step.seconds else 1.0)
+        )
+    negligible = BEAM * _heaviest(targets[:target_count])
+    if per_metre * CELL_M < negligible:
+        return target_count, arc_count
+
+    for column in range(3):
+        for index in range(cells.around_fix[step.fix, column, 0], cells.around_fix[step.fix, column, 1]):
+            number = cells.by_tile[index]
+            cell = cells.cell[number]
+            error_x, error_y = fix.x - cell.x, fix.y - cell.y
+            fit = _student(error_x**2 + error_y**2, variance)
+            weight = per_metre * cell.length_m * fit**3
+            if weight < negligible or target_count + 2 > MAX_STATES or arc_count + 2 > MAX_ARCS:
+                continue
+            slow_share = fit * slow_variance / variance
+            fast_share = 1 - WHITE_ERROR_M**2 / variance - slow_share
+            for key in (4 * number, 4 * number + 2):
+                if not target_of_key[key]:
+                    target_of_key[key] = target_count
+                    _clear(targets[target_count], key)
+                    target_count += 1
+                target = targets[target_of_key[key]]
+                _inherit(target, off, weight)
+                target.fast_x += weight * fast_share * error_x
+                target.fast_y += weight * fast_share * error_y
+                target.slow_x += weight * slow_share * error_x
+                target.slow_y += weight * slow_share * error_y
+                _set_arc(arcs[arc_count], OFF, target_of_key[key], weight, 0)
+                arc_count += 1
+    return target_count, arc_count
+
+
+@kernel
+def _heaviest(states: Records) -> float:
+    weight = 0.0
+    for state in states:
+        weight = max(weight, state.weight)
+    return weight
+
+
+@kernel
+def _prune(targets: Records, target_of_key: Records, arcs: Records, kept: Records) -> tuple[int, int]:
+    """Copy the targets that matter to `kept`, and move their arcs to the front. Returns how many there are of each."""
+    heaviest = _heaviest(targets)
+    kept_count = 0
+    for index, target in enumerate(targets):
+        key = target.key
+        if index != OFF:
+            target_of_key[key] = 0
+            if target.weight < BEAM * heaviest:
+                target.key = -1
+                continue
+        state = kept[kept_count]
+        scale = 1 / target.weight
+        state.key = key
+        state.weight = target.weight / heaviest
+        state.fast_x, state.fast_y = target.fast_x * scale, target.fast_y * scale
+        state.slow_x, state.slow_y = target.slow_x * scale, target.slow_y * scale
+        state.kerb_m = target.kerb_m * scale
+        state.sweeping_pace = min(max(target.sweeping_pace * scale, SLOWEST_SWEEPING), FASTEST_SWEEPING)
+        state.walking_pace = min(max(target.walking_pace * scale, SLOWEST_WALKING), FASTEST_ON_FOOT)
+        target.key = kept_count  # from here on, where it was kept
+        kept_count += 1
+
+    arc_count = 0
+    for arc in arcs:
+        target = targets[arc.target]
+        if target.key >= 0 and arc.weight > FAINTEST_ARC * target.weight:
+            _set_arc(arcs[arc_count], arc.source, target.key, arc.weight / target.weight, arc.route)
+            arc_count += 1
+    return kept_count, arc_count
+
+
+@kernel
+def _backward(steps: Records, arcs: Records, first_arc: Indices, first_key: Indices, last_weights: Doubles) -> None:
+    """Replace each arc's weight by the chance that it was taken, given all the fixes."""
+    chances = np.zeros(MAX_STATES)
+    chances[: len(last_weights)] = last_weights / last_weights.sum()
+    earlier = np.zeros(MAX_STATES)
+    for number in range(len(steps) - 1, 0, -1):
+        source_count = first_key[number] - first_key[number - 1]
+        earlier[:source_count] = 0
+        for arc in arcs[first_arc[number] : first_arc[number + 1]]:
+            arc.weight *= chances[arc.target]
+            earlier[arc.source] += arc.weight
+        total = earlier[:source_count].sum()  # a little under 1, for the arcs that were pruned
+        for index in range(source_count):
+            chances[index] = earlier[index] / total
+
+
+@kernel
+def _trace(
+    cells: Cells, steps: Records, arcs: Records, first_arc: Indices, keys: Records, first_key: Indices
+) -> Records:
+    """Follow each likely arc's route, and add its chance to the visits of the halves of cells that it crosses."""
+    latest_visit = np.full((LOST, 2 * len(cells.cell)), -1, np.int32)
+    visits = np.zeros(20 * len(steps), VISIT)
+    visit_count = 0
+    for number in range(1, len(steps)):
+        step = steps[number]
+        # One step can open at most one visit of each half.
+        if visit_count + min(2 * len(cells.cell), MAX_ARCS) > len(visits):
+            visits = np.concatenate((visits, np.zeros(len(visits) + min(2 * len(cells.cell), MAX_ARCS), VISIT)))
+        for arc in arcs[first_arc[number] : first_arc[number + 1]]:
+            if arc.weight < FAINTEST_TRACED or arc.source == OFF or arc.target == OFF:
+                continue
+            lane = (keys[first_key[number - 1] + arc.source] >> 1) ^ (arc.route & 1)
+            last_lane = keys[first_key[number] + arc.target] >> 1
+            route = arc.route >> 1
+            while lane != last_lane and visit_count + 2 <= len(visits):
+                first_exit = cells.first_exit[lane]
+                route, way = divmod(route, cells.first_exit[lane + 1] - first_exit)
+                onward = cells.exit_lane[first_exit + way]
+                for half in (lane ^ 1, onward):
+                    index = latest_visit[step.gait, half]
+                    if index < 0 or step.end - steps[visits[index].step].end > REVISIT_S:
+                        index = latest_visit[step.gait, half] = visit_count
+                        visit_count += 1
+                        visits[index].half = half
+                        visits[index].gait = step.gait
+                    visit = visits[index]
+                    visit.chance += arc.weight
+                    if arc.weight > visit.likeliest:
+                        visit.likeliest = arc.weight
+                        visit.step = number
+                lane = onward
+    return visits[:visit_count]

@@ -1,0 +1,185 @@
+"""The street network: segments that run from junction to junction, and how loose lines become one."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+import shapely
+from numpy.typing import NDArray
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from core.errors import Refusal
+from core.kernels import kernel
+from matching.geometry import Doubles, Indices, Plane, metres_per_degree
+
+Lines = NDArray[Any]  # of shapely LineStrings
+
+DECIMALS = 7  # of a degree: a centimetre
+JOIN_WITHIN_M = 1.5  # a line that ends this near another meets it
+SAME_PLACE_M = 0.5  # two cuts of one line that are nearer than this are one
+MAX_NEIGHBOURS = 5_000_000  # pairs of lines whose bounding boxes meet
+MAX_SEGMENT_M = 250  # so that a long road costs no more than its part near a round
+
+
+@dataclass(frozen=True)
+class Network:
+    """A place on a segment is given in metres from the segment's first point."""
+
+    points: Doubles  # (points, 2): longitude and latitude, segment after segment
+    first_point: Indices  # (segments + 1): where each segment begins in `points`
+    junctions: Indices  # (segments, 2): the junction at each end. Segments meet where these are equal
+    pavement_m: Doubles  # (segments): how far from the centre line a mapped pavement lies, or 0
+
+    def __len__(self) -> int:
+        return len(self.junctions)
+
+    @cached_property
+    def along_m(self) -> Doubles:
+        """For each point, its place on its segment."""
+        return _measure(self.points, metres_per_degree(self.points[:, 1]), self.first_point)
+
+    @cached_property
+    def length_m(self) -> Doubles:
+        return self.along_m[self.first_point[1:] - 1]
+
+    @cached_property
+    def lines(self) -> Lines:
+        owners = np.repeat(np.arange(len(self)), np.diff(self.first_point))
+        return np.asarray(shapely.linestrings(self.points, indices=owners))
+
+    @cached_property
+    def tree(self) -> shapely.STRtree:
+        return shapely.STRtree(self.lines)
+
+    def parts(self, segments: Indices, from_m: Doubles, to_m: Doubles) -> list[Doubles]:
+        """The points of a part of each of some segments."""
+        columns = (segments.astype(np.int64), from_m.astype(float), to_m.astype(float))  # one type, compiled once
+        points, first_point = _cut(self.points, self.along_m, self.first_point, *columns)
+        points = points.round(DECIMALS)
+        return [points[first:after] for first, after in pairwise(first_point.tolist())]
+
+
+def join_lines(lines: Lines, levels: Indices) -> tuple[Network, Indices]:
+    """Cut lines into segments wherever they meet. Returns the network and, for each segment, the line it came from.
+
+    Lines meet where one ends on or just beside another, and where two cross on the same level: a bridge does not meet
+    the road below. No point is moved, so every segment lies on its line.
+    """
+    points, owners = shapely.get_coordinates(lines, return_index=True)
+    first_point = np.searchsorted(owners, np.arange(len(lines) + 1))
+    flat_points = Plane.around(points).to_metres(points)
+    flat_lines = np.asarray(shapely.linestrings(flat_points, indices=owners))
+    along = _measure(flat_points, np.ones_like(flat_points), first_point)
+    lengths = along[first_point[1:] - 1]
+
+    # Each mark is a place at which a line is cut. Those of a meeting come in pairs, and become one junction.
+    meeting_lines, meeting_places = _meetings(flat_lines, lengths, levels)
+    extra_lines, extra_places = _shortening_marks(meeting_lines.ravel(), meeting_places.ravel())
+    mark_lines = np.concatenate([meeting_lines.ravel(), extra_lines])
+    mark_places = np.concatenate([meeting_places.ravel(), extra_places])
+    order = np.lexsort((mark_places, mark_lines))
+    same_line = np.diff(mark_lines[order]) == 0
+    is_new_cut = np.concatenate([[True], ~same_line | (np.diff(mark_places[order]) >= SAME_PLACE_M)])
+    cut_of_mark = np.empty(len(order), np.int64)
+    cut_of_mark[order] = np.cumsum(is_new_cut) - 1
+    cut_lines = mark_lines[order][is_new_cut]
+    cut_places = mark_places[order][is_new_cut]
+    is_last_cut = np.append(np.diff(cut_lines) != 0, True)
+    cut_places[is_last_cut] = lengths[cut_lines[is_last_cut]]
+
+    one, other = cut_of_mark[: meeting_lines.size].reshape(-1, 2).T
+    links = coo_array((np.ones(len(one), bool), (one, other)), shape=(len(cut_lines),) * 2)
+    _count, junction_of_cut = connected_components(links, directed=False)
+
+    starts = np.flatnonzero(~is_last_cut)
+    segment_points, segment_first_point = _cut(
+        points, along, first_point, cut_lines[starts], cut_places[starts], cut_places[starts + 1]
+    )
+    network = Network(
+        points=segment_points.round(DECIMALS),
+        first_point=segment_first_point,
+        junctions=np.column_stack([junction_of_cut[starts], junction_of_cut[starts + 1]]).astype(np.int64),
+        pavement_m=np.zeros(len(starts)),
+    )
+    return network, cut_lines[starts]
+
+
+def _meetings(lines: Lines, lengths: Doubles, levels: Indices) -> tuple[Indices, Doubles]:
+    """The two lines of each meeting, and its place on each. Both have the shape (meetings, 2)."""
+    tree = shapely.STRtree(lines)
+    sample = lines[:: len(lines) // 200 + 1]
+    if tree.query(sample).shape[1] / len(sample) * len(lines) > MAX_NEIGHBOURS:
+        raise Refusal("Too many lines lie over one another for the file to be a map of streets.")
+
+    # A line's end also meets the line itself, which closes a ring or a loop at the end of a close.
+    ends = np.concatenate([shapely.get_point(lines, 0), shapely.get_point(lines, -1)])
+    end, touched = tree.query(ends, "dwithin", JOIN_WITHIN_M)
+    end_places = np.concatenate([np.zeros(len(lines)), lengths])[end]
+    touched_places = shapely.line_locate_point(lines[touched], ends[end])
+
+    one, other = tree.query(lines, "intersects")
+    crossing = (one < other) & (levels[one] == levels[other])
+    one, other = one[crossing], other[crossing]
+    shared, pair = shapely.get_coordinates(shapely.intersection(lines[one], lines[other]), return_index=True)
+    crossed = np.column_stack([one[pair], other[pair]])
+    crossed_places = shapely.line_locate_point(lines[crossed], np.asarray(shapely.points(shared))[:, None])
+
+    return (
+        np.concatenate([np.column_stack([end % len(lines), touched]), crossed]),
+        np.concatenate([np.column_stack([end_places, touched_places]), crossed_places]),
+    )
+
+
+def _shortening_marks(lines: Indices, places: Doubles) -> tuple[Indices, Doubles]:
+    """The lines and places of the cuts that keep segments short, given those where lines meet or end."""
+    order = np.lexsort((places, lines))
+    lines, places = lines[order], places[order]
+    marks = []
+    for before in np.flatnonzero((np.diff(lines) == 0) & (np.diff(places) > MAX_SEGMENT_M)):
+        pieces = int(np.ceil((places[before + 1] - places[before]) / MAX_SEGMENT_M))
+        marks += [(lines[before], place) for place in np.linspace(places[before], places[before + 1], pieces + 1)[1:-1]]
+    marked_lines, marked_places = np.reshape(marks, (-1, 2)).T
+    return marked_lines.astype(np.int64), marked_places
+
+
+@kernel
+def _cut(
+    points: Doubles, along: Doubles, first_point: Indices, lines: Indices, starts: Doubles, ends: Doubles
+) -> tuple[Doubles, Indices]:
+    """The part of each of `lines` between two places: all their points, and where each part begins among them."""
+    firsts = np.empty(len(lines), np.int64)
+    first_of_part = np.zeros(len(lines) + 1, np.int64)
+    for part, line in enumerate(lines):
+        own = along[first_point[line] : first_point[line + 1]]
+        first_inner = np.searchsorted(own, starts[part] + 0.02)
+        inner_points = max(np.searchsorted(own, ends[part] - 0.02) - first_inner, 0)
+        firsts[part] = first_point[line] + first_inner
+        first_of_part[part + 1] = first_of_part[part] + inner_points + 2
+
+    cut = np.empty((first_of_part[-1], 2))
+    for part, line in enumerate(lines):
+        first, last = first_of_part[part], first_of_part[part + 1] - 1
+        for inner in range(last - first - 1):
+            cut[first + 1 + inner] = points[firsts[part] + inner]
+        own = along[first_point[line] : first_point[line + 1]]
+        for index, place in ((first, starts[part]), (last, ends[part])):
+            after = first_point[line] + min(max(np.searchsorted(own, place), 1), len(own) - 1)
+            share = (place - along[after - 1]) / max(along[after] - along[after - 1], 1e-9)
+            for axis in range(2):
+                cut[index, axis] = points[after - 1, axis] + share * (points[after, axis] - points[after - 1, axis])
+    return cut, first_of_part
+
+
+@kernel
+def _measure(points: Doubles, scale: Doubles, first_point: Indices) -> Doubles:
+    """Each point's distance along its line, where `scale` gives the metres in a unit at each point."""
+    along = np.zeros(len(points))
+    for line in range(len(first_point) - 1):
+        for point in range(first_point[line] + 1, first_point[line + 1]):
+            east = (points[point, 0] - points[point - 1, 0]) * scale[point, 0]
+            north = (points[point, 1] - points[point - 1, 1]) * scale[point, 1]
+            along[point] = along[point - 1] + np.hypot(east, north)
+    return along

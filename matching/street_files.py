@@ -1,0 +1,288 @@
+"""An OpenStreetMap extract or a GeoJSON file as a street network."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import numpy as np
+import orjson
+import osmium
+import pyproj
+import shapely
+
+from core.errors import Refusal
+from matching.geometry import Doubles, Indices, Plane, from_gcj02
+from matching.network import Lines, Network, join_lines
+
+MAX_BYTES = 100_000_000
+MAX_LINES = 300_000
+MAX_POINTS = 3_000_000
+MAX_WIDTH_KM = 300
+MAX_LENGTH_KM = 30_000
+
+GCJ02 = "GCJ-02"
+# The values of OpenStreetMap's `highway` tag.
+STREET_KINDS = {
+    *("trunk", "primary", "secondary", "tertiary"),
+    *("trunk_link", "primary_link", "secondary_link", "tertiary_link"),
+    *("unclassified", "residential", "living_street", "pedestrian", "service", "busway", "road"),
+}
+PATH_KINDS = {"footway", "path", "cycleway"}
+NO_STREET_KINDS = {
+    *("motorway", "motorway_link", "steps", "track", "bridleway", "corridor", "elevator", "platform", "raceway"),
+    *("construction", "proposed", "abandoned", "bus_stop", "rest_area", "services"),
+}
+KEPT_TAGS = ("name", "ref", "highway", "footway", "service", "area", "bridge", "tunnel", "layer")
+PAVEMENT_WITHIN_M = 25
+OTHER_FORMATS = {
+    b"PK\3\4": "a zip archive",
+    b"\0\0\x27\x0a": "a shapefile",
+    b"SQLite format": "a GeoPackage",
+    b"\x1f\x8b": "a gzip archive",
+    b"BZh": "a bzip2 archive",
+}
+
+Properties = dict[str, str]
+
+
+class Line(NamedTuple):
+    points: Doubles
+    properties: Properties
+
+
+@dataclass
+class StreetFile:
+    network: Network
+    properties: list[Properties]  # for each segment, those of the line that it came from
+    pavements: int  # lines that count for the street beside them
+    left_out: int  # lines that are neither, such as paths in parks, and shapes that are not lines
+    from_openstreetmap: bool
+
+    def name(self, segment: int) -> str:
+        return street_name(self.properties[segment])
+
+
+def street_name(properties: Properties) -> str:
+    """From the first of the usual columns that is filled."""
+    by_title = {re.sub(r"[\W_]", "", title).lower(): value for title, value in properties.items()}
+    usual = ("name", "streetname", "street", "roadname", "fullname", "stname", "道路名称", "路名", "名称", "ref")
+    return next((by_title[title] for title in usual if title in by_title), "")
+
+
+def read_streets(data: bytes, crs: str = "") -> StreetFile:
+    """`crs` is GCJ-02 or a code such as EPSG:3067, and overrides what the file says. The default is WGS 84."""
+    if len(data) > MAX_BYTES:
+        raise Refusal(f"The file is larger than the limit of {MAX_BYTES // 10**6} MB. Cut it to your town.")
+    for signature, what in OTHER_FORMATS.items():
+        if data.startswith(signature):
+            raise Refusal(f"The file is {what}. Give GeoJSON, which QGIS can export, or an .osm or .osm.pbf extract.")
+    osm_format = "pbf" if b"OSMHeader" in data[:40] else "osm" if b"<osm" in data[:1000] else None
+    if osm_format:
+        shapes = _osm_lines(data, osm_format)
+    else:
+        collection = _parse_json(data)
+        shapes = _geojson_lines(collection)
+        crs = crs or _stated_crs(collection)
+
+    streets, paths, left_out = _sort_out(shapes)
+    if not streets:
+        raise Refusal("The file has no streets. They must be lines, such as centre lines, and not points or areas.")
+    lines = _as_wgs84(streets, crs)
+    _check_size(lines)
+    # A street that is drawn twice would share each pass with its twin.
+    _drawings, distinct = np.unique(shapely.to_wkb(shapely.normalize(lines)), return_index=True)
+    distinct.sort()
+    levels = np.array([_level(streets[index].properties) for index in distinct])
+    network, sources = join_lines(lines[distinct], levels)
+    if not len(network):
+        raise Refusal("No line of the file is as much as a metre long.")
+    pavement_m, pavements = _pavements(network, _as_wgs84(paths, crs)) if paths else (network.pavement_m, 0)
+    return StreetFile(
+        network=replace(network, pavement_m=pavement_m),
+        properties=[streets[index].properties for index in distinct[sources]],
+        pavements=pavements,
+        left_out=left_out + len(paths) - pavements + len(streets) - len(distinct),
+        from_openstreetmap=bool(osm_format),
+    )
+
+
+def _osm_lines(data: bytes, osm_format: str) -> Iterator[Line | None]:
+    ways = osmium.FileProcessor(osmium.io.FileBuffer(data, osm_format), osmium.osm.NODE | osmium.osm.WAY)
+    ways.with_locations().with_filter(osmium.filter.EntityFilter(osmium.osm.WAY))
+    way: Any
+    try:
+        for way in ways.with_filter(osmium.filter.KeyFilter("highway")):
+            tags = {key: way.tags[key] for key in KEPT_TAGS if key in way.tags}
+            if tags["highway"] not in STREET_KINDS | PATH_KINDS:
+                yield None
+                continue
+            # An extract lacks the nodes beyond its edge, so a way that leaves and returns is several lines.
+            places = [(node.lon, node.lat) if node.location.valid() else None for node in way.nodes]
+            for is_inside, run in groupby(places, bool):
+                if is_inside:
+                    yield Line(np.array(list(run)), tags)
+    except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
+        raise Refusal(f"The OpenStreetMap extract is damaged or cut short: {error}") from None
+
+
+def _parse_json(data: bytes) -> dict[str, Any]:
+    try:
+        parsed = orjson.loads(data.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise Refusal("The file is neither an OpenStreetMap extract nor GeoJSON in UTF-8.") from None
+    except orjson.JSONDecodeError as error:
+        raise Refusal(f"The file is neither an OpenStreetMap extract nor valid GeoJSON: {error}") from None
+    if not isinstance(parsed, dict) or parsed.get("type") not in ("FeatureCollection", "Feature"):
+        raise Refusal("The file is JSON, but not a GeoJSON FeatureCollection.")
+    return parsed
+
+
+def _geojson_lines(collection: dict[str, Any]) -> Iterator[Line | None]:
+    """None stands for a feature that is no line."""
+    features = [collection] if collection["type"] == "Feature" else collection.get("features")
+    if not isinstance(features, list):
+        raise Refusal("The FeatureCollection has no list of features.")
+    for number, feature in enumerate(features, 1):
+        try:
+            properties = {
+                title: text
+                for title, value in (feature.get("properties") or {}).items()
+                if isinstance(value, str | int | float) and (text := " ".join(str(value).replace("\0", "").split()))
+            }
+            parts = [np.array([point[:2] for point in part], float) for part in _line_parts(feature.get("geometry"))]
+            if not all(part.shape[1:] == (2,) and np.isfinite(part).all() for part in parts):
+                raise ValueError
+        except (AttributeError, KeyError, TypeError, ValueError):
+            raise Refusal(f"Feature {number} is not valid GeoJSON: its line must be a list of [x, y] points.") from None
+        if not parts:
+            yield None
+        yield from (Line(part, properties) for part in parts)
+
+
+def _line_parts(geometry: Any) -> list[Any]:
+    match geometry and geometry["type"]:
+        case "LineString":
+            parts = [geometry["coordinates"]]
+        case "MultiLineString":
+            parts = geometry["coordinates"]
+        case "GeometryCollection":
+            parts = [part for member in geometry["geometries"] for part in _line_parts(member)]
+        case _:
+            parts = []
+    return [part for part in parts if part]
+
+
+def _stated_crs(collection: dict[str, Any]) -> str:
+    """The standard has dropped this member, but GIS programs write it whenever a file is not in WGS 84."""
+    match collection.get("crs"):
+        case None:
+            return ""
+        case {"properties": {"name": str(name)}} | str(name):
+            return name
+        case {"properties": {"code": code}}:
+            return f"EPSG:{code}"
+    raise Refusal("The file's `crs` names no projection. Give its EPSG code, or export it in WGS 84.")
+
+
+def _sort_out(shapes: Iterator[Line | None]) -> tuple[list[Line], list[Line], int]:
+    """The streets, the paths that may be their pavements, and the number of other shapes."""
+    streets, paths = [], []
+    counts: Counter[str] = Counter()
+    for line in shapes:
+        counts["shapes"] += 1
+        counts["points"] += len(line.points) if line else 0
+        if counts["shapes"] > MAX_LINES or counts["points"] > MAX_POINTS:
+            raise Refusal(f"The file passes the limit of {MAX_LINES:,} lines or {MAX_POINTS:,} points.")
+        if not line or (line.points == line.points[0]).all():
+            continue
+        tags = line.properties
+        if tags.get("highway") in NO_STREET_KINDS or tags.get("area") == "yes" or tags.get("footway") == "crossing":
+            continue
+        if tags.get("highway") in PATH_KINDS or tags.get("footway") == "sidewalk":
+            paths.append(line)
+        else:
+            streets.append(line)
+    return streets, paths, counts["shapes"] - len(streets) - len(paths)
+
+
+def _level(tags: Properties) -> int:
+    """Lines on different levels cross without meeting."""
+    if re.fullmatch(r"-?[0-9]", tags.get("layer", "")):
+        return int(tags["layer"])
+    is_bridge, is_tunnel = (
+        tags.get(key, "no").lower() not in ("no", "f", "false", "0") for key in ("bridge", "tunnel")
+    )
+    return is_bridge - is_tunnel
+
+
+def _as_wgs84(lines: list[Line], crs: str) -> Lines:
+    points = np.concatenate([line.points for line in lines])
+    is_gcj02 = re.fullmatch(r"gcj-?02", crs.strip(), re.IGNORECASE)
+    if crs and not is_gcj02:
+        points = np.column_stack(_transformer(crs, points).transform(*points.T))
+    if not (abs(points) <= (180, 85)).all():
+        if crs and not is_gcj02:
+            raise Refusal(f"The file's coordinates do not fit {crs[:60]}.")
+        if (abs(points) <= (85, 180)).all():
+            raise Refusal("The file gives latitude before longitude. GeoJSON must give longitude first.")
+        raise Refusal(
+            f"The file's coordinates, such as {points[0, 0]:.0f}, {points[0, 1]:.0f}, are not degrees, and it names no "
+            "projection. Give its EPSG code."
+        )
+    owners = np.repeat(np.arange(len(lines)), [len(line.points) for line in lines])
+    return np.asarray(shapely.linestrings(from_gcj02(points) if is_gcj02 else points, indices=owners))
+
+
+def _transformer(crs: str, points: Doubles) -> pyproj.Transformer:
+    """Only codes are taken, since PROJ's other ways to name a projection can name files."""
+    unknown = Refusal(f"The projection {crs[:60]!r} is not known. Give its EPSG code, or export the file in WGS 84.")
+    code = re.search(r"(EPSG|ESRI|OGC)(?:[:/ ]+[\d.]*[:/])?[:/ ]*(\d+|CRS84)$|^(\d+|CRS84)$", crs.strip().upper())
+    if not code:
+        raise unknown
+    try:
+        number = code[2] or code[3]
+        source = pyproj.CRS.from_authority("OGC" if number == "CRS84" else code[1] or "EPSG", number)
+        transformer = pyproj.Transformer.from_crs(source, "OGC:CRS84", always_xy=True)
+    except pyproj.exceptions.ProjError:
+        raise unknown from None
+    if source.is_projected and (abs(points) <= 180).all():
+        raise Refusal(f"The file's coordinates are degrees, but {crs[:60]} ({source.name}) is not in degrees.")
+    return transformer
+
+
+def _check_size(lines: Lines) -> None:
+    plane = Plane.around(shapely.get_coordinates(lines))
+    flat = shapely.transform(lines, plane.to_metres)
+    west, south, east, north = shapely.total_bounds(flat)
+    if (width_km := max(east - west, north - south) / 1000) > MAX_WIDTH_KM:
+        raise Refusal(
+            f"The streets spread over {width_km:,.0f} km, and the limit is {MAX_WIDTH_KM} km. "
+            "Cut the file to your town, and look for a stray point, such as 0, 0."
+        )
+    if shapely.length(flat).sum() > MAX_LENGTH_KM * 1000:
+        raise Refusal(f"The streets are longer than the limit of {MAX_LENGTH_KM:,} km.")
+
+
+def _pavements(network: Network, paths: Lines) -> tuple[Doubles, int]:
+    """How far each segment's pavements lie from it, and how many of the paths run beside a street."""
+    plane = Plane.around(network.points)
+    streets = shapely.transform(network.lines, plane.to_metres)
+    paths = shapely.transform(paths, plane.to_metres)
+    # Each path is judged at three points. It runs beside a street where its distance stays the same over a few metres.
+    path_of_point: Indices = np.repeat(np.arange(len(paths)), 3)
+    places = shapely.length(paths)[path_of_point] * np.tile([0.2, 0.5, 0.8], len(paths))
+    points = shapely.line_interpolate_point(paths[path_of_point], places)
+    (point, segment), distance = shapely.STRtree(streets).query_nearest(
+        points, PAVEMENT_WITHIN_M, return_distance=True, all_matches=False
+    )
+    ahead = shapely.line_interpolate_point(paths[path_of_point[point]], places[point] + 3)
+    advance = shapely.distance(points[point], ahead)
+    beside = abs(shapely.distance(ahead, streets[segment]) - distance) < 0.3 * advance
+    is_pavement = np.bincount(path_of_point[point[beside]], minlength=len(paths)) >= 2
+    counted = beside & is_pavement[path_of_point[point]]
+    total_m = np.bincount(segment[counted], distance[counted], len(network))
+    mean_m = total_m / np.maximum(np.bincount(segment[counted], minlength=len(network)), 1)
+    return mean_m.round(1), int(is_pavement.sum())

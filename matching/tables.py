@@ -1,0 +1,174 @@
+"""The positions and bouts files of `broomline match`."""
+
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Callable, Collection
+from datetime import UTC, datetime, tzinfo
+from itertools import islice
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from core.errors import Refusal
+from core.text import decode_text
+from matching.geometry import Records
+from matching.steps import BOUT, FIX, STANDING, SWEEPING, UNSURE, WALKING
+
+MAX_BYTES = 50_000_000
+HEADER_WITHIN = 30  # lines
+NO_ACTIVITY = {"unsure", "not_worn", "no_data", "waiting", ""}
+NO_VALUE = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
+
+# The titles that each column may have, in lower case and without punctuation or a unit in brackets.
+TITLES = {
+    "time": {"time", "timestamp", "datetime", "时间"},
+    "lat": {"lat", "latitude", "纬度"},
+    "lon": {"lon", "lng", "long", "longitude", "经度"},
+    "accuracy_m": {"accuracym", "accuracy", "horizontalaccuracy"},
+    "start": {"start"},
+    "end": {"end"},
+    "activity": {"activity"},
+    "confidence": {"confidence"},
+}
+
+Readers = dict[str, Callable[[str], Any]]  # for each column, what turns a cell into its value
+
+
+class Bouts(NamedTuple):
+    bouts: Records  # of BOUT
+    activities: list[str]  # of each bout
+
+
+class Clock:
+    """Reads the times of both files, and notices if only some of them say how they relate to UTC."""
+
+    def __init__(self, zone: tzinfo | None = None) -> None:
+        self.zone = zone
+        self.first: datetime | None = None
+
+    def read(self, text: str) -> float:
+        """Seconds since 1970, from ISO 8601 or from seconds, milliseconds, microseconds or nanoseconds since then."""
+        if re.fullmatch(r"\d{10}(\d{3}){0,3}([.,]\d+)?", text):
+            count = _number(text)
+            moment = datetime.fromtimestamp(count / 10 ** (len(str(int(count))) - 10), UTC)
+        else:
+            try:
+                if ":" not in text and "T" not in text:
+                    raise ValueError
+                moment = datetime.fromisoformat(re.sub(r" ?(UTC|GMT|z)$", "Z", text.replace("/", "-")))
+            except ValueError:
+                raise ValueError("is not a time such as 2026-06-01T06:00:00+02:00") from None
+        moment = moment.replace(tzinfo=moment.tzinfo or self.zone)
+        self.first = self.first or moment
+        if bool(moment.tzinfo) != bool(self.first.tzinfo):
+            raise ValueError("cannot be compared with the other times, since only some have an offset: give --timezone")
+        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+
+    def write(self, second: float) -> str:
+        """In the manner of the first time that was read."""
+        zone = self.first.tzinfo if self.first else None
+        return datetime.fromtimestamp(round(second), zone or UTC).replace(tzinfo=zone).isoformat()
+
+
+def read_fixes(data: bytes, clock: Clock) -> Records:
+    """Sorted by time, with one fix for each instant. A row without a place, or at 0, 0, is a receiver without a fix."""
+    readers: Readers = {
+        "time": clock.read,
+        "lat": lambda text: _bounded(text, -90, 90),
+        "lon": lambda text: _bounded(text, -180, 180),
+        "accuracy_m": lambda text: _bounded(text, 0, 1e9),
+    }
+    fixes = np.array(_rows(data, readers, optional="accuracy_m"), FIX)
+    fixes = fixes[~np.isnan(fixes["lat"] + fixes["lon"]) & ((fixes["lat"] != 0) | (fixes["lon"] != 0))]
+    fixes.sort()
+    distinct: Records = fixes[np.diff(fixes["time"], prepend=-np.inf) > 0]
+    return distinct
+
+
+def read_bouts(
+    data: bytes, clock: Clock, sweeping: Collection[str], walking: Collection[str], sure_from: float
+) -> Bouts:
+    """Sorted by time. `sweeping` and `walking` name activities, and a bout with less confidence is unsure."""
+    readers: Readers = {
+        "start": clock.read,
+        "end": clock.read,
+        "activity": str,
+        "confidence": lambda text: np.nan_to_num(_bounded(text, 0, 1), nan=1),
+    }
+    gaits = {name.casefold(): WALKING for name in walking} | {name.casefold(): SWEEPING for name in sweeping}
+    spellings = {name.casefold(): name for name in (*walking, *sweeping)}
+    rows = sorted(set(_rows(data, readers, optional="confidence")))
+    bouts = np.zeros(len(rows), BOUT)
+    activities = []
+    for index, (start, end, activity, confidence) in enumerate(rows):
+        if end < start:
+            raise Refusal(f"The bout from {clock.write(start)} ends before it starts.")
+        if index and start < bouts["end"][index - 1]:
+            raise Refusal(f"Two bouts overlap at {clock.write(start)}. Give the bouts of one person.")
+        key = activity.casefold().rstrip(".")
+        is_unsure = key in NO_ACTIVITY or confidence < sure_from
+        bouts[index] = (start, end, UNSURE if is_unsure else gaits.get(key, STANDING), confidence)
+        activities.append(spellings.get(key, activity))
+    return Bouts(bouts, activities)
+
+
+def _number(text: str) -> float:
+    if text.lower() in NO_VALUE:
+        return np.nan
+    try:
+        return float(text.replace(",", ".").replace("−", "-").removesuffix("°"))
+    except ValueError:
+        raise ValueError("is not a number") from None
+
+
+def _bounded(text: str, least: float, most: float) -> float:
+    number = _number(text)
+    if number < least or number > most:
+        raise ValueError(f"is not between {least:g} and {most:g}")
+    return number
+
+
+def _rows(data: bytes, readers: Readers, optional: str) -> list[tuple[Any, ...]]:
+    """The table's rows, with a value for each of `readers`. A missing optional column has empty cells."""
+    if len(data) > MAX_BYTES:
+        raise Refusal(f"The file is larger than the limit of {MAX_BYTES // 10**6} MB.")
+    required = [name for name in readers if name != optional]
+    text = unicodedata.normalize("NFKC", decode_text(data))
+    try:
+        for separator in ",;\t|":
+            lines = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+            for header in islice(lines, HEADER_WITHIN):
+                places = _places(header, readers)
+                if places.keys() >= set(required):
+                    rows = (_row(cells, header, places, readers, lines.line_num) for cells in lines)
+                    return [row for row in rows if row]
+    except csv.Error as error:
+        raise Refusal(f"The file is not CSV: {error}.") from None
+    raise Refusal(f"No header row names the columns {', '.join(required)}.")
+
+
+def _places(header: list[str], names: Collection[str]) -> dict[str, int]:
+    titles = [re.sub(r"[(\[].*|[\W_]", "", cell).lower() for cell in header]
+    return {
+        name: place for place, title in reversed(list(enumerate(titles))) for name in names if title in TITLES[name]
+    }
+
+
+def _row(
+    cells: list[str], header: list[str], places: dict[str, int], readers: Readers, line: int
+) -> tuple[Any, ...] | None:
+    """None for a blank row, a repeated header or a note."""
+    texts = {name: cells[place].strip() if place < len(cells) else "" for name, place in places.items()}
+    if sum(bool(re.search(r"\d", text)) for text in texts.values()) < 2 and not re.match(r"\d", "".join(cells)):
+        return None
+    if "".join(cells[len(header) :]).strip():
+        raise Refusal(f"Line {line} has more cells than the header has columns.")
+    values = []
+    for name, read in readers.items():
+        try:
+            values.append(read(texts.get(name, "")))
+        except ValueError as error:
+            raise Refusal(f"Line {line}: the {name} {texts[name][:40]!r} {error}.") from None
+    return tuple(values)

@@ -1,0 +1,236 @@
+"""Street, position and bout files, and the command that reads them."""
+
+import json
+from datetime import UTC, datetime
+
+import numpy as np
+import osmium
+import pyproj
+import pytest
+import shapely
+from click.testing import CliRunner
+
+from core.errors import Refusal
+from matching import street_files
+from matching.geometry import Plane, _gcj02_shift, from_gcj02, metres_per_degree
+from matching.street_files import read_streets
+from sanitation_site.cli import main
+
+PLANE = Plane(np.array([24.9, 60.2]), metres_per_degree(60.2))
+
+
+def degrees(line):
+    return PLANE.to_degrees(np.array(line, float))
+
+
+def geojson(*features, convert=degrees, **members):
+    """Each feature is a line in metres, or a line and its properties."""
+    pairs = [feature if isinstance(feature, tuple) else (feature, None) for feature in features]
+    features = [
+        {
+            "type": "Feature",
+            "properties": about,
+            "geometry": {"type": "LineString", "coordinates": convert(line).tolist()},
+        }
+        for line, about in pairs
+    ]
+    return json.dumps({"type": "FeatureCollection", "features": features, **members}).encode()
+
+
+def most_ways_at_a_junction(data):
+    return np.bincount(read_streets(data).network.junctions.ravel()).max()
+
+
+MAIN = [[0, 0], [200, 0]]
+
+
+@pytest.mark.parametrize(
+    ("other", "ways"),
+    [
+        ([[100, 0], [100, 80]], 3),
+        ([[100, 1], [100, 80]], 3),  # stops short
+        ([[100, 5], [100, 80]], 1),
+        ([[100, -80], [100, 80]], 4),
+        (([[100, -80], [100, 80]], {"bridge": "yes"}), 1),
+        ([[201, 0], [300, 0]], 2),
+        (MAIN[::-1], 1),  # the same street again
+    ],
+)
+def test_lines_meet_without_sharing_a_vertex(other, ways):
+    assert most_ways_at_a_junction(geojson(MAIN, other)) == ways
+
+
+def test_segments_are_short_and_lie_on_their_lines():
+    line = [[0, 0], [400, 30], [400, 30], [900, -200]]
+    network = read_streets(geojson(line, [[0, 50], [50, 50], [50, 90], [0, 50]])).network
+    assert network.length_m.max() <= 250
+    assert network.length_m[:-1].sum() == pytest.approx(shapely.LineString(line).length, abs=0.5)
+    assert shapely.distance(shapely.points(PLANE.to_metres(network.points[:-4])), shapely.LineString(line)).max() < 0.02
+    assert network.junctions[-1, 0] == network.junctions[-1, 1], "a ring is closed"
+
+
+def test_pavements_count_for_their_street():
+    town = read_streets(
+        geojson(
+            (MAIN, {"NAME": "High  Street"}),
+            ([[0, 14], [200, 14]], {"highway": "footway", "footway": "sidewalk"}),
+            ([[0, -12], [200, -12]], {"highway": "footway"}),
+            ([[50, -12], [50, 14]], {"highway": "footway", "footway": "crossing"}),
+            ([[90, 14], [90, 200]], {"highway": "path"}),
+        )
+    )
+    assert (town.name(0), len(town.network), town.pavements, town.left_out) == ("High Street", 1, 2, 2)
+    assert town.network.pavement_m == pytest.approx([13], abs=0.1)
+
+
+@pytest.mark.parametrize("suffix", ["osm", "osm.pbf"])
+def test_an_extract_gives_its_streets(tmp_path, suffix):
+    path = tmp_path / f"town.{suffix}"
+    with osmium.SimpleWriter(path) as writer:
+        for number, place in enumerate(degrees([[0, 0], [100, 0], [200, 0], [100, 90]]), 1):
+            writer.add_node(osmium.osm.mutable.Node(id=number, location=tuple(place)))
+        for number, nodes, tags in (
+            (1, [99, 1, 2, 3], {"highway": "residential", "name": "Äyriäiskatu"}),  # one node is beyond the edge
+            (2, [2, 4], {"highway": "service"}),
+            (3, [1, 4], {"highway": "steps"}),
+            (4, [1, 3, 4, 1], {"building": "yes"}),
+        ):
+            writer.add_way(osmium.osm.mutable.Way(id=number, nodes=nodes, tags=tags))
+    town = read_streets(path.read_bytes())
+    assert [town.name(segment) for segment in range(len(town.network))] == ["Äyriäiskatu", "Äyriäiskatu", ""]
+    assert town.network.length_m == pytest.approx([100, 100, 90], abs=0.1)
+    with pytest.raises(Refusal, match="cut short"):
+        read_streets(path.read_bytes()[:-20])
+
+
+def finnish_grid(line):
+    return np.column_stack(pyproj.Transformer.from_crs(4326, 3067, always_xy=True).transform(*degrees(line).T))
+
+
+def named(crs):
+    return {"type": "name", "properties": {"name": crs}}
+
+
+@pytest.mark.parametrize(
+    ("data", "crs"),
+    [
+        (geojson(MAIN, convert=finnish_grid, crs=named("urn:ogc:def:crs:EPSG::3067")), ""),
+        (geojson(MAIN, convert=finnish_grid), "EPSG:3067"),
+        (geojson(MAIN, convert=finnish_grid), "3067"),
+        (geojson(MAIN, crs=named("urn:ogc:def:crs:OGC:1.3:CRS84")), ""),
+        (geojson(MAIN, crs=named("http://www.opengis.net/def/crs/EPSG/0/4326")), ""),
+        (b"\xef\xbb\xbf" + geojson(MAIN), ""),
+    ],
+    ids=range(6),
+)
+def test_projections_are_converted(data, crs):
+    assert PLANE.to_metres(read_streets(data, crs).network.points) == pytest.approx(np.array(MAIN), abs=0.05)
+
+
+def test_gcj02_is_undone():
+    # The pair that the coordtransform libraries give as their example.
+    assert from_gcj02(np.array([[116.41024449916938, 39.91640428150164]]))[0] == pytest.approx(
+        [116.404, 39.915], abs=1e-7
+    )
+    true = np.array([[116.404, 39.915], [116.405, 39.915]])
+    data = geojson(true.tolist(), convert=lambda line: line + _gcj02_shift(true))
+    assert read_streets(data, "GCJ-02").network.points == pytest.approx(true, abs=2e-7)
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (geojson(MAIN, convert=finnish_grid), "names no projection"),
+        (geojson(MAIN, crs=named("BD-09")), "'BD-09' is not known"),
+        (geojson(MAIN, crs=named("EPSG:99999")), "'EPSG:99999' is not known"),
+        (geojson(MAIN, crs=named("EPSG:3067")), "are degrees, but EPSG:3067"),
+        (geojson([[39.9, 116.4], [39.91, 116.4]], convert=np.array), "latitude before longitude"),
+        (geojson([[24.9, 60.2], [0, 0]], convert=np.array), "stray point"),
+        (geojson([["a", "b"], [0, 0]], convert=np.array), "Feature 1"),
+        (geojson([[0, 0], [0.1, 0]]), "a metre long"),
+        (geojson(*([[0, n / 99], [99, 99 - n / 99]] for n in range(2500))), "over one another"),
+        (geojson(), "no streets"),
+        (geojson(MAIN)[:-9], "valid GeoJSON"),
+        (b"[]", "FeatureCollection"),
+        (b"PK\3\4", "zip archive"),
+        (b"", "GeoJSON"),
+    ],
+    ids=lambda value: value if isinstance(value, str) else "",
+)
+def test_a_bad_street_file_is_refused_by_cause(data, cause):
+    with pytest.raises(Refusal, match=cause):
+        read_streets(data)
+
+
+def test_a_street_file_past_a_limit_is_refused(monkeypatch):
+    monkeypatch.setattr(street_files, "MAX_LINES", 1)
+    with pytest.raises(Refusal, match="limit of 1 lines"):
+        read_streets(geojson(MAIN, MAIN))
+
+
+def stamp(second):
+    return datetime.fromtimestamp(1_780_290_000 + second, UTC).isoformat()
+
+
+PLACES = degrees([[0.3 * second if second < 300 else second - 210, 3] for second in range(0, 400, 10)])
+POSITIONS = "time,lat,lon\n" + "".join(f"{stamp(10 * n)},{lat:.6f},{lon:.6f}\n" for n, (lon, lat) in enumerate(PLACES))
+BOUTS = f"start,end,activity\n{stamp(0)},{stamp(300)},sweep\n{stamp(300)},{stamp(400)},walk\n"
+
+
+@pytest.fixture
+def run(tmp_path):
+    def run(*options, positions=POSITIONS, bouts=BOUTS):
+        (tmp_path / "s").write_bytes(geojson((MAIN, {"name": "High Street"})))
+        (tmp_path / "p").write_text(positions)
+        (tmp_path / "b").write_text(bouts)
+        return CliRunner().invoke(
+            main, ["match", f"{tmp_path}/s", f"{tmp_path}/p", "--bouts", f"{tmp_path}/b", *options]
+        )
+
+    return run
+
+
+def found(result):
+    return [feature["properties"] for feature in json.loads(result.stdout)["features"]]
+
+
+def test_the_command_writes_what_was_swept_and_passed(run):
+    swept, walked = (one for one in found(run()) if one["metres"] > 10)
+    assert (swept["activity"], swept["swept"], swept["street"]) == ("sweep", True, "High Street")
+    assert (walked["activity"], walked["swept"]) == ("walk", False)
+    assert stamp(0) <= swept["start"] < swept["end"] <= stamp(300) <= walked["start"]
+    assert swept["metres"] == pytest.approx(90, abs=12)
+
+
+def test_the_command_reads_what_classify_writes(run):
+    bouts = f"file,start,end,activity,confidence\na.csv,{stamp(0)},{stamp(300)},Broom,0.700\n"
+    assert found(run("--sweeping", "broom", bouts=bouts))[0]["activity"] == "broom"
+    assert {one["activity"] for one in found(run("--sweeping", "broom", "--sure-from", "0.8", bouts=bouts))} == {
+        "unsure"
+    }
+
+
+def test_positions_as_people_save_them_give_the_same(run):
+    _header, *rows = POSITIONS.replace(",", ";").replace(".", ",").splitlines()
+    untidy = ["\ufeffRound 7", "", " Time ;Latitude (°);Longitude", *rows[::-1], rows[3], ";;", f"{stamp(5)};0;0"]
+    assert run(positions="\r\n".join(untidy)).stdout == run().stdout
+    local = POSITIONS.replace("T05", " 08").replace("+00:00", "")
+    in_helsinki = run().stdout.replace("T05", "T08").replace("+00:00", "+03:00")
+    assert run("--timezone", "Europe/Helsinki", positions=local).stdout == in_helsinki
+
+
+@pytest.mark.parametrize(
+    ("files", "cause"),
+    [
+        ({"positions": POSITIONS.replace("+00:00", "")}, "give --timezone"),
+        ({"positions": POSITIONS.replace("2026-06-01", "01/06/2026")}, "Line 2: the time '01/06/2026"),
+        ({"positions": POSITIONS.replace("2026", "2025")}, "no time in common"),
+        ({"positions": POSITIONS.replace(",60.", ",160.")}, "not between -90 and 90"),
+        ({"positions": "a,b\n"}, "time, lat, lon"),
+        ({"bouts": BOUTS + f"{stamp(10)},{stamp(20)},walk\n"}, "overlap"),
+    ],
+)
+def test_the_command_names_the_cause_of_a_refusal(run, files, cause):
+    result = run(**files)
+    assert result.exit_code == 1
+    assert cause in result.stderr
