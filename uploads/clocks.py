@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from core.errors import Refusal
 from fleet.models import Assignment
-from uploads import runs, samples
+from uploads import positions, runs, samples
 from uploads.models import Upload, Uploads, WatchSession
 
 
@@ -77,6 +77,7 @@ def correct(session: WatchSession, offset_s: float) -> int:
     placement_with(session, offset_s)
     session.clock_offset_s = offset_s
     session.save(update_fields=["clock_offset_s"])
+    positions.move_misdated(list(session.misdated_positions.all()), offset_s)
     done = 0
     while True:
         with transaction.atomic():

@@ -4,6 +4,7 @@ import struct
 import zlib
 
 import numpy as np
+from numpy.typing import NDArray
 
 from recognition.signal.recording import Recording
 
@@ -36,3 +37,21 @@ def decode(data: bytes) -> Recording:
     time_steps = planes[:TIME_BYTES].T.copy().view("<i8")
     mg_steps = planes[TIME_BYTES:].T.copy().view("<i2")
     return Recording(time_steps.cumsum(), mg_steps.cumsum(axis=0, dtype=np.int16))
+
+
+def encode_table(header: bytes, rows: NDArray[np.void]) -> bytes:
+    """The same stored form for a structured array whose fields all have 64 bits. `header` holds its version."""
+    columns = np.ascontiguousarray(rows).view("<i8").reshape(len(rows), -1)
+    steps = np.diff(columns, axis=0, prepend=0).astype("<i8")
+    return header + zlib.compress(steps.view(np.uint8).T.tobytes())
+
+
+def decode_table(header: bytes, data: bytes, row: np.dtype[np.void]) -> NDArray[np.void]:
+    """Raises ValueError for damaged bytes."""
+    if not data.startswith(header):
+        raise ValueError("Not a table of this format version.")
+    try:
+        planes = np.frombuffer(zlib.decompress(data[len(header) :]), np.uint8).reshape(row.itemsize, -1)
+    except zlib.error as error:
+        raise ValueError(f"The table is damaged: {error}.") from error
+    return planes.T.copy().view("<i8").cumsum(axis=0).view(row).ravel()

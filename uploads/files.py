@@ -13,7 +13,7 @@ from django.utils import timezone
 from core import files
 from core.errors import LostFile
 from core.models import Loss
-from uploads.models import Upload
+from uploads.models import Trail, Upload
 
 # A file is written before its row, so a young one without a row may be about to get it.
 ORPHANED_AFTER = timedelta(hours=6)
@@ -56,10 +56,10 @@ def clear_orphans(part: int, parts: int) -> None:
     """Delete the files that a crash left without a row, in one of so many parts of the fleet."""
     oldest = database_made()  # older files are another database's: a wrong DATABASE_URL must not cost the samples
     newest = timezone.now() - ORPHANED_AFTER
-    for folder in _device_folders("samples", part, parts):
+    for folder in _device_folders("samples", part, parts) + _device_folders("positions", part, parts):
         with suppress(FileNotFoundError):  # packed a moment ago
             names = [f"{folder}/{name}" for name in default_storage.listdir(folder)[1]]
-            for name in _unused(names):
+            for name in _unused(names) - _trails_in(folder):
                 if oldest < default_storage.get_modified_time(name) < newest:
                     default_storage.delete(name)
 
@@ -75,6 +75,11 @@ def _device_folders(parent: str, part: int, parts: int) -> list[str]:
     except FileNotFoundError:
         return []
     return [f"{parent}/{folder}" for folder in folders if folder.isdecimal() and int(folder) % parts == part]
+
+
+def _trails_in(folder: str) -> set[str]:
+    device_id = int(folder.rpartition("/")[2])
+    return set(Trail.objects.filter(device=device_id).values_list("file", flat=True))
 
 
 def _unused(names: Iterable[str]) -> set[str]:

@@ -17,15 +17,38 @@ from core.personal_data import Expiry, RetentionPeriod, Subject, WatchTable, Wat
 from fleet.models import Device
 from recognition.signal.recording import Recording
 from uploads import deleting
-from uploads.models import Calibration, FileImport, Fragment, Gathering, PackingDay, Upload, WatchSession
+from uploads.models import (
+    Calibration,
+    Event,
+    FileImport,
+    Forwarder,
+    Fragment,
+    Gathering,
+    LastRefusal,
+    MisdatedPositions,
+    PackingDay,
+    PairingCode,
+    PositionSettings,
+    TrailDay,
+    Upload,
+    WatchSession,
+)
 from uploads.samples import device_samples, lost_during
 
 HOUR_S = 3600
 SAMPLES = RetentionPeriod(
     "samples", _("Raw samples"), _("What the watches measured. You need it to label, to train and to reprocess.")
 )
+TRAILS = RetentionPeriod(
+    "trails",
+    _("Positions"),
+    _("Where watches and trackers were, and their calls for help. Which streets were swept is kept without them."),
+    default_days=90,
+)
 
-holds_none(Calibration, Gathering, PackingDay)
+holds_none(Calibration, Gathering, PackingDay, PairingCode, PositionSettings, TrailDay)
+holds_none(Forwarder, free_text=["name", "refusal"])
+holds_none(LastRefusal, free_text=["reason"])
 holds_none(DiscardedFile, program_text=["name"])
 holds_none(Loss, program_text=["name", "about"])
 holds_none(WatchSession, free_text=["name"])  # it goes with its last upload
@@ -84,6 +107,29 @@ class Fragments(WatchTable):
 
     def erase_time(self, time: WatchTime) -> None:
         """Nothing: they are cut together with the uploads that they become."""
+
+
+@declare(MisdatedPositions)
+class PositionsWithWrongClock(WatchTable):
+    """`timelines.trails` declares the others."""
+
+    title = _("Positions with a wrong clock")
+    dated_by = "received"
+    not_exported = "Nobody knows yet whether they lie in a shift. Within two days they join the trail, or are deleted."
+
+
+@declare(Event)
+class Events(WatchTable):
+    title = _("Calls for help and falls")
+    description = _("When your watch called for help or reported a fall, and where, even if positions are turned off.")
+    sheet_name = "events"
+    columns = ["time", "kind", "lat", "lon", "accuracy_m", "received"]
+    periods = [TRAILS]
+    dated_by = "time"
+
+    def older_than(self, cutoff: datetime) -> QuerySet[Any]:
+        """By arrival, so that a slow clock cannot have a call deleted before anyone has answered it."""
+        return Event.objects.filter(received__lte=cutoff)
 
 
 def _held_times(expiry: Expiry, device_id: int) -> list[tuple[datetime, datetime]]:

@@ -5,7 +5,6 @@ A run is one `Upload` row that stands for consecutive uploads of one session, wh
 """
 
 import hashlib
-import zlib
 from collections.abc import Iterable
 from copy import copy
 from datetime import datetime, timedelta
@@ -14,9 +13,10 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.clock import from_micros, to_micros
+from uploads import codec
 from uploads.models import LONGEST_UPLOAD, Upload, Uploads
 
-FORMAT_VERSION = 1
+HEADER = b"\x01"  # the version of the index's format
 # Times are in microseconds by the watch's own clock, so that correcting the clock leaves the index as it is.
 ENTRY = np.dtype(
     [("id", "<i8"), ("digest", "<u8"), ("start", "<i8"), ("end", "<i8"), ("samples", "<i8"), ("size", "<i8")]
@@ -87,7 +87,7 @@ def _as_run(uploads: list[Upload]) -> Upload:
     run.received = max(upload.received for upload in uploads)
     run.samples = sum(upload.samples for upload in uploads)
     run.size = sum(upload.size for upload in uploads)
-    run.index = _encode(np.array([_entry(upload) for upload in uploads], ENTRY))
+    run.index = codec.encode_table(HEADER, np.array([_entry(upload) for upload in uploads], ENTRY))
     run.digest = digest_of(run.index)
     return run
 
@@ -112,17 +112,5 @@ def _single(run: Upload, entry: np.void, position: int) -> Upload:
     return upload
 
 
-def _encode(entries: NDArray[np.void]) -> bytes:
-    """A version byte, then zlib over the differences from entry to entry, with bytes of like weight together."""
-    columns = entries.view("<i8").reshape(len(entries), -1)
-    steps = np.diff(columns, axis=0, prepend=0).astype("<i8")
-    return bytes([FORMAT_VERSION]) + zlib.compress(steps.view(np.uint8).T.tobytes())
-
-
 def _entries(run: Upload) -> NDArray[np.void]:
-    index = bytes(run.index or b"")
-    if index[0] != FORMAT_VERSION:
-        raise ValueError(f"Not an index of format version {FORMAT_VERSION}.")
-    planes = np.frombuffer(zlib.decompress(index[1:]), np.uint8).reshape(ENTRY.itemsize, -1)
-    columns = planes.T.copy().view("<i8").cumsum(axis=0)
-    return columns.view(ENTRY).ravel()
+    return codec.decode_table(HEADER, bytes(run.index or b""), ENTRY)

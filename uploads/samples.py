@@ -18,6 +18,7 @@ from recognition.formats import spread_in_place
 from recognition.signal.overlaps import merge
 from recognition.signal.recording import MICROS, Recording
 from uploads import codec, files, runs
+from uploads.errors import TooMuch
 from uploads.models import LONGEST_UPLOAD, PackingDay, Upload, WatchSession
 from uploads.signals import samples_stored
 
@@ -26,10 +27,6 @@ LAST_MICROS = to_micros(datetime(9000, 1, 1, tzinfo=UTC))
 LARGEST_CLOCK_ERROR = timedelta(minutes=10)
 OLDEST_SENT = timedelta(days=365)  # no watch keeps its samples for longer, though a logger's file may be older
 SETTLED_AFTER = timedelta(hours=1)  # a day is packed when it has been over, and has received nothing, for this long
-
-
-class TooLong(Refusal):
-    """The samples span more than one upload may."""
 
 
 class Stored(NamedTuple):
@@ -195,7 +192,7 @@ def check_times(recording: Recording) -> None:
 def check_span(recording: Recording) -> None:
     start, end = span(recording)
     if end - start > LONGEST_UPLOAD:
-        raise TooLong("The samples of one upload must lie within 24 hours: send them in several.")
+        raise TooMuch("The samples of one upload must lie within 24 hours: send them in several.")
 
 
 def is_plausible(start: datetime, end: datetime) -> bool:

@@ -7,3 +7,9 @@ samples_stored = Signal()
 
 # Retention deleted samples: with `device_id`, and `before`, the end of the newest of them.
 samples_expired = Signal()
+
+# Positions came into a trail, or left it by a correction: with `device_id`, and `start` and `end` within one UTC day.
+positions_stored = Signal()
+
+# A call for help or a fall arrived, and is no repeat: with `event`.
+event_stored = Signal()

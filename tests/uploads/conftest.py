@@ -1,8 +1,11 @@
 import json
+from datetime import time
 
 import pytest
 
-from tests.factories import make_worker
+from tests.factories import MONDAY, at, make_roster, make_worker, work_off
+from timelines.models import Day
+from uploads import positions
 
 
 class Watch:
@@ -23,3 +26,15 @@ class Watch:
 @pytest.fixture
 def watch(db, client):
     return Watch(client, make_worker())
+
+
+@pytest.fixture
+def tracked(watch):
+    """A watch on a site that collects positions. Its wearer works from 06:00 to 14:00, with a break from 10:00."""
+    positions.set_collected(True)
+    roster = make_roster(watch.worker, ("06:00", "14:00"), last_day=MONDAY)
+    roster.hours.update(break_start=time(10), break_end=time(10, 30))
+    Day.objects.get_or_create(worker=watch.worker, date=MONDAY, defaults={"end": at(24)})
+    Day.objects.mark_stale()
+    work_off()
+    return watch

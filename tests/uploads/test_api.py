@@ -1,6 +1,7 @@
 import gzip
 import json
 import random
+from base64 import b64encode
 from datetime import timedelta
 
 import numpy as np
@@ -15,7 +16,7 @@ from tests.factories import at, make_login, make_worker, work_off
 from uploads import samples
 from uploads.api import bodies, contact
 from uploads.api.forms import TIMED_ROW
-from uploads.models import Upload, WatchSession
+from uploads.models import LastRefusal, Upload, WatchSession
 
 YESTERDAY = timezone.now().date() - timedelta(days=1)  # a watch's samples are held back once they are a year old
 START = int(at(6, day=YESTERDAY).timestamp())
@@ -35,6 +36,16 @@ FORMS = {
         "",
         json.dumps(
             GOOD | {"start": None, "samples": GOOD["samples"][::-1], "times_ms": (WALK.times[::-1] / 1000).tolist()}
+        ).encode(),
+    ),
+    "base64": (
+        "application/json",
+        "",
+        json.dumps(
+            {
+                **{k: GOOD[k] for k in ("session", "start", "rate_hz")},
+                "samples_base64": b64encode(WALK.mg.astype("<i2").tobytes()).decode(),
+            }
         ).encode(),
     ),
     "csv": ("text/csv", EVEN, ("x,y,z\n" + "".join(f"{x},{y},{z}\n" for x, y, z in WALK.mg)).encode()),
@@ -191,6 +202,20 @@ def test_samples_stamped_in_bursts_are_stored_at_their_true_rate(watch):
     bursts = START * 1000 + np.arange(500) // 25 * 1000 + np.arange(500) % 25 * 2
     watch.post(GOOD | {"start": None, "rate_hz": None, "times_ms": bursts.tolist()})
     assert np.diff(samples.read(Upload.objects.get()).times) == pytest.approx(MICROS / 25, rel=0.01)
+
+
+def test_a_watch_that_sees_no_status_gets_its_verdict_in_a_200(watch):
+    def verdict(body):
+        answer = watch.post(body, path="/api/v1/uploads/?verdict=body")
+        assert answer.status_code == 200
+        return answer.json()
+
+    assert verdict(GOOD) == {"status": 201, "id": Upload.objects.get().pk, "bad_clock": False}
+    refused = verdict(GOOD | {"samples_base64": "?"})
+    assert (refused["status"], refused["retry"]) == (400, False)
+    assert LastRefusal.objects.get().reason == refused["error"] == "samples_base64: Give one string of base64."
+    watch.device.revoke_key()
+    assert verdict(GOOD)["status"] == 401
 
 
 def test_the_openapi_description_is_valid(db, tmp_path):

@@ -1,10 +1,26 @@
+"""The places where a sender can put its key."""
+
+from base64 import b64decode
+from typing import Any
+
 from django.contrib.auth.models import AnonymousUser
+from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
 from fleet.keys import hash_key
 from fleet.models import Device
+from uploads.models import Forwarder
+
+
+def device_with_key(key: str) -> Device:
+    if not key:
+        raise AuthenticationFailed("No device key: send the header Authorization: Bearer KEY.")
+    try:
+        return Device.objects.get(key_hash=hash_key(key))
+    except Device.DoesNotExist:
+        raise AuthenticationFailed("The device key is wrong or has been revoked.") from None
 
 
 class Bearer(BaseAuthentication):
@@ -17,13 +33,24 @@ class Bearer(BaseAuthentication):
         return "Bearer"
 
 
+class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
+    """Describes each kind of key in the OpenAPI schema, under the name of its class."""
+
+    target_class = Bearer
+    match_subclasses = True
+    name = "bearer"
+
+    def __init__(self, target: Any) -> None:
+        self.target = target
+        self.name = type(target).__name__
+
+    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
+        return {"type": "http", "scheme": "bearer"}
+
+
 class DeviceKey(Bearer):
     def authenticate(self, request: Request) -> tuple[AnonymousUser, Device]:
-        if not (key := self.key(request)):
-            raise AuthenticationFailed("No device key: send the header Authorization: Bearer KEY.")
-        if not (device := Device.objects.filter(key_hash=hash_key(key)).first()):
-            raise AuthenticationFailed("The device key is wrong or has been revoked.")
-        return AnonymousUser(), device
+        return AnonymousUser(), device_with_key(self.key(request))
 
 
 class DeviceKeyOrQuery(DeviceKey):
@@ -31,3 +58,23 @@ class DeviceKeyOrQuery(DeviceKey):
 
     def key(self, request: Request) -> str:
         return request.query_params.get("token") or super().key(request)
+
+
+class DeviceKeyOrPassword(DeviceKeyOrQuery):
+    """For apps that log in with HTTP Basic. The user name does not matter."""
+
+    def key(self, request: Request) -> str:
+        scheme, _, credentials = request.headers.get("Authorization", "").partition(" ")
+        if scheme.lower() != "basic" or "token" in request.query_params:
+            return super().key(request)
+        try:
+            return b64decode(credentials).decode().partition(":")[2]
+        except ValueError:
+            return ""
+
+
+class ForwarderKey(Bearer):
+    def authenticate(self, request: Request) -> tuple[AnonymousUser, Forwarder]:
+        if not (forwarder := Forwarder.objects.filter(key_hash=hash_key(self.key(request))).first()):
+            raise AuthenticationFailed("Send a tracking server's key, in the header Authorization: Bearer KEY.")
+        return AnonymousUser(), forwarder

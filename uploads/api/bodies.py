@@ -11,16 +11,17 @@ from tempfile import TemporaryFile
 from typing import IO, Any, TypeVar
 
 import orjson
-from rest_framework.exceptions import ParseError
 from rest_framework.request import Request
 
-from uploads.api.errors import CutShort, TooLarge
+from uploads.api.errors import CutShort
+from uploads.errors import Malformed, TooMuch
 
 Parsed = TypeVar("Parsed")
 
 MIB = 2**20
 LARGEST_BODY = 32 * MIB  # both as sent and decompressed
 SMALL_BODY = MIB
+SHORT_MESSAGE = 64 * 1024
 MOST_DISCARDED = 4 * LARGEST_BODY
 MOST_SAMPLES = 1_000_000
 TOO_MANY_BYTES = f"The body is over {LARGEST_BODY // MIB} MiB: send the samples in several uploads."
@@ -35,10 +36,10 @@ def parse_body(request: Request, parse: Callable[[bytes], Parsed]) -> Parsed:
     """What `parse` makes of the decompressed body. It may run on another thread, so it must not use the database."""
     stated = _stated_size(request)
     if stated > LARGEST_BODY:
-        raise TooLarge(TOO_MANY_BYTES)
+        raise TooMuch(TOO_MANY_BYTES)
     encoding = request.headers.get("Content-Encoding", "").lower() or "identity"
     if encoding not in ("gzip", "identity"):
-        raise ParseError(f"Unknown Content-Encoding {encoding!r}: use gzip, or none.")
+        raise Malformed(f"Unknown Content-Encoding {encoding!r}: use gzip, or none.")
 
     part = _receive(request, SMALL_BODY + 1)
     if len(part) <= SMALL_BODY:
@@ -52,12 +53,22 @@ def parse_body(request: Request, parse: Callable[[bytes], Parsed]) -> Parsed:
         while part:
             sent.write(part)
             if sent.tell() > LARGEST_BODY:
-                raise TooLarge(TOO_MANY_BYTES)
+                raise TooMuch(TOO_MANY_BYTES)
             part = _receive(request, MIB)
         if sent.tell() < stated:
             raise CutShort
         sent.seek(0)
         return _large_bodies.submit(_parse_large, sent, encoding, parse).result()
+
+
+def short_message(request: Request) -> bytes:
+    """The body of a sender whose messages are short, and never compressed."""
+    body = _receive(request, SHORT_MESSAGE + 1)
+    if len(body) > SHORT_MESSAGE:
+        raise TooMuch(f"The body is over {SHORT_MESSAGE // 1024} KiB.")
+    if len(body) < _stated_size(request):
+        raise CutShort
+    return body
 
 
 def discard_body(request: Request) -> None:
@@ -75,13 +86,13 @@ def parse_json(body: bytes) -> dict[str, Any]:
     if len(body) > SMALL_BODY:
         containers = body.count(b"[") + body.count(b"{")
         if body.count(b",") > 4 * MOST_SAMPLES + 100 or containers > MOST_SAMPLES + 100:
-            raise TooLarge(TOO_MANY_SAMPLES)
+            raise TooMuch(TOO_MANY_SAMPLES)
     try:
         message = orjson.loads(body.decode("utf-8-sig"))
     except ValueError as error:
-        raise ParseError(f"The body is not valid JSON: {error}.") from None
+        raise Malformed(f"The body is not valid JSON: {error}.") from None
     if not isinstance(message, dict):
-        raise ParseError("The body must be a JSON object.")
+        raise Malformed("The body must be a JSON object.")
     return message
 
 
@@ -104,7 +115,7 @@ def _receive(request: Request, size: int) -> bytes:
 def _parse_large(sent: IO[bytes], encoding: str, parse: Callable[[bytes], Parsed]) -> Parsed:
     body = _decompressed(sent, encoding, LARGEST_BODY + 1)
     if len(body) > LARGEST_BODY:
-        raise TooLarge(TOO_MANY_BYTES)
+        raise TooMuch(TOO_MANY_BYTES)
     try:
         return parse(body)
     except Exception as error:
@@ -119,4 +130,4 @@ def _decompressed(sent: IO[bytes], encoding: str, limit: int) -> bytes:
     try:
         return gzip.GzipFile(fileobj=sent, mode="rb").read(limit)
     except (OSError, EOFError, zlib.error) as error:
-        raise ParseError(f"The body is not valid gzip: {error}.") from None
+        raise Malformed(f"The body is not valid gzip: {error}.") from None

@@ -20,16 +20,18 @@ def check_rate(device: Device) -> None:
         raise Throttled(over.total_seconds(), "This device is sending too often.")
 
 
-def note_contact(device: Device, battery: float | None = None, clock_error: timedelta | None = None) -> None:
+def note_contact(
+    device: Device, battery: float | None = None, clock_error: timedelta | None = None, *, charged: bool = True
+) -> None:
     """Note that the device was heard from, with whatever it told of itself, and charge it for the request."""
     told: dict[str, Any] = {}
     if battery is not None:
         told["battery"] = battery
     if clock_error is not None:
         told["clock_error_s"] = clock_error.total_seconds()
-    Device.objects.filter(pk=device.pk).update(
-        last_contact=timezone.now(), allowance_used_until=_used_until(device) + COST, **told
-    )
+    if charged:
+        told["allowance_used_until"] = _used_until(device) + COST
+    Device.objects.filter(pk=device.pk).update(last_contact=timezone.now(), **told)
 
 
 def _used_until(device: Device) -> datetime:

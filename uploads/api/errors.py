@@ -10,7 +10,7 @@ from rest_framework.views import exception_handler
 
 from core.errors import Refusal
 from recognition.formats import OptionNeeded
-from uploads.samples import TooLong
+from uploads.errors import Malformed, TooMuch
 
 log = logging.getLogger(__name__)
 
@@ -24,6 +24,11 @@ class Problem(serializers.Serializer[Any]):
 class TooLarge(exceptions.APIException):
     status_code = 413
     default_code = "too_large"
+
+
+class PositionsOff(exceptions.APIException):
+    status_code = 403
+    default_code = "positions_off"
 
 
 class CutShort(exceptions.APIException):
@@ -40,8 +45,10 @@ class Unavailable(exceptions.APIException):
 
 def as_json(error: Exception, context: dict[str, Any]) -> Response:
     """The REST framework's exception handler."""
-    if isinstance(error, TooLong):
+    if isinstance(error, TooMuch):
         error = TooLarge(str(error))
+    elif isinstance(error, Malformed):
+        error = exceptions.ParseError(str(error))
     elif isinstance(error, OptionNeeded):
         error = exceptions.ValidationError({error.option: str(error)})
     elif isinstance(error, Refusal):

@@ -1,6 +1,6 @@
 """The three forms of an upload: JSON, CSV and binary. Each gives the same details and recording."""
 
-import re
+from base64 import b64decode
 from datetime import datetime
 from functools import partial
 from itertools import chain
@@ -18,14 +18,17 @@ from core.errors import Refusal
 from recognition.formats import ReadOptions, check_gravity, put_in_order, read_bytes
 from recognition.signal.recording import LARGEST_MG, MG_PER_UNIT, MICROS, Recording, even_times, to_mg
 from uploads.api.bodies import MOST_SAMPLES, TOO_MANY_SAMPLES, parse_body, parse_json
-from uploads.api.errors import TooLarge
+from uploads.errors import TooMuch
+from uploads.feeds import LOST_PLUS, Delivery, read_own
+from uploads.models import Event
 from uploads.samples import LAST_MICROS, check_times
 
+JSON = "application/json"
+CSV = "text/csv"
+FORMS = (JSON, CSV, "application/octet-stream")
 FASTEST_HZ = 3200
 EVEN_ROW = np.dtype([("mg", "<i2", 3)])
 TIMED_ROW = np.dtype([("time", "<i8"), ("mg", "<i2", 3)])
-# In a query string, an unescaped + before the offset arrives as a space.
-LOST_PLUS = re.compile(r"(?<=.{16}) (?=\d\d:\d\d\Z)")
 
 
 class Moment(serializers.DateTimeField):
@@ -69,26 +72,72 @@ class Times(serializers.Field[Any, Any, Any, Any]):
         return np.asarray(np.rint(_numbers(data).clip(-1, LAST_MICROS / 1000) * 1000), np.int64)
 
 
-class JsonUpload(Details):
-    samples = Rows(help_text="[x, y, z] for each sample, with gravity.")
+@extend_schema_field({"type": "string", "format": "byte"})
+class Base64(serializers.Field[Any, Any, Any, Any]):
+    def to_internal_value(self, data: Any) -> bytes:
+        try:
+            return b64decode(data, validate=True)
+        except (TypeError, ValueError):
+            raise serializers.ValidationError("Give one string of base64.") from None
+
+
+class Position(serializers.Serializer[Any]):
+    """For the schema only. `uploads.feeds` reads positions and events: it skips what these would refuse."""
+
+    time = serializers.DateTimeField(help_text="ISO 8601 with an offset, or milliseconds since 1970 UTC.")
+    lat = serializers.FloatField(min_value=-90, max_value=90, help_text="Degrees in WGS 84.")
+    lon = serializers.FloatField(min_value=-180, max_value=180)
+    accuracy_m = serializers.FloatField(required=False)
+
+
+class PositionList(serializers.Serializer[Any]):
+    positions = Position(many=True)
+
+
+class ReportedEvent(Position):
+    """A call for help or a fall."""
+
+    kind = serializers.ChoiceField(Event.Kind.values)
+    lat = serializers.FloatField(required=False)
+    lon = serializers.FloatField(required=False)
+
+
+class JsonSamples(Details):
+    samples = Rows(required=False, help_text="[x, y, z] for each sample, with gravity.")
+    samples_base64 = Base64(required=False, help_text="In place of samples and unit: a binary body, in base64.")
     times_ms = Times(required=False, help_text="In place of start and rate_hz: milliseconds since 1970 UTC.")
 
 
-def read_upload(request: Request) -> tuple[dict[str, Any], Recording]:
-    """The validated details of an upload in any form, and its samples."""
+class JsonUpload(JsonSamples):
+    positions = Position(many=True, required=False)
+    events = ReportedEvent(many=True, required=False)
+
+
+def read_upload(request: Request, delivery: Delivery) -> tuple[dict[str, Any], Recording]:
+    """The validated details of an upload in any form, and its samples. Positions and events go into `delivery`."""
     media_type = request.content_type.partition(";")[0].strip().lower()
     if media_type not in FORMS:
         raise UnsupportedMediaType(media_type, f"Unknown Content-Type {media_type!r}: use one of {', '.join(FORMS)}.")
-    details, recording = parse_body(request, partial(FORMS[media_type], query=request.query_params.dict()))
+    if media_type == JSON:
+        read = partial(_from_json, delivery=delivery)
+    else:
+        read = partial(_from_csv if media_type == CSV else _from_binary, query=request.query_params.dict())
+    details, recording = parse_body(request, read)
     if len(recording) > MOST_SAMPLES:
-        raise TooLarge(TOO_MANY_SAMPLES)
+        raise TooMuch(TOO_MANY_SAMPLES)
     check_times(recording)
     check_gravity(recording.mg, (recording.times[-1] - recording.times[0]) / MICROS)
     return details, recording
 
 
-def _from_json(body: bytes, query: dict[str, Any]) -> tuple[dict[str, Any], Recording]:
-    details = _valid(JsonUpload(data=parse_json(body)))
+def _from_json(body: bytes, delivery: Delivery) -> tuple[dict[str, Any], Recording]:
+    message = parse_json(body)
+    read_own(message, delivery)
+    details = _valid(JsonSamples(data=message))
+    if "samples_base64" in details:
+        return details, _from_rows(details.pop("samples_base64"), details)
+    if "samples" not in details:
+        raise Refusal("samples: This field is required.")
     if "unit" not in details:
         raise Refusal(f"unit: Give one of {', '.join(MG_PER_UNIT)}.")
     mg = to_mg(details.pop("samples"), details["unit"])
@@ -100,7 +149,7 @@ def _from_csv(body: bytes, query: dict[str, Any]) -> tuple[dict[str, Any], Recor
     if b"\0" in body[:1000]:
         raise Refusal("The body is not CSV text. If it is gzipped, send Content-Encoding: gzip.")
     if max(body.count(b"\n"), body.count(b"\r")) > MOST_SAMPLES + 100:
-        raise TooLarge(TOO_MANY_SAMPLES)
+        raise TooMuch(TOO_MANY_SAMPLES)
     options = ReadOptions(
         timezone=query.get("timezone"),
         start=details.get("start"),
@@ -114,6 +163,10 @@ def _from_csv(body: bytes, query: dict[str, Any]) -> tuple[dict[str, Any], Recor
 
 def _from_binary(body: bytes, query: dict[str, Any]) -> tuple[dict[str, Any], Recording]:
     details = _valid(Details(data=query))
+    return details, _from_rows(body, details)
+
+
+def _from_rows(body: bytes, details: dict[str, Any]) -> Recording:
     row = EVEN_ROW if details.get("start") or details.get("rate_hz") else TIMED_ROW
     if not body or len(body) % row.itemsize:
         raise Refusal("A binary body is rows of 6 bytes with start and rate_hz, or of 14 bytes without them.")
@@ -121,7 +174,7 @@ def _from_binary(body: bytes, query: dict[str, Any]) -> tuple[dict[str, Any], Re
         raise Refusal("unit: A binary body is always in mg.")
     rows = np.frombuffer(body, row)
     times = rows["time"] if row is TIMED_ROW else None
-    return details, _placed(rows["mg"].clip(-LARGEST_MG), times, details)
+    return _placed(rows["mg"].clip(-LARGEST_MG), times, details)
 
 
 def _placed(mg: NDArray[np.int16], times: NDArray[np.int64] | None, details: dict[str, Any]) -> Recording:
@@ -149,6 +202,3 @@ def _numbers(values: object) -> NDArray[np.float64]:
 def _valid(serializer: Details) -> dict[str, Any]:
     serializer.is_valid(raise_exception=True)
     return dict(serializer.validated_data)
-
-
-FORMS = {"application/json": _from_json, "text/csv": _from_csv, "application/octet-stream": _from_binary}

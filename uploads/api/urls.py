@@ -1,8 +1,13 @@
 from django.urls import path
 
-from uploads.api.views import SensorLoggerView, UploadView
+from uploads.api import others, views
 
 urlpatterns = [
-    path("uploads/", UploadView.as_view(), name="api-uploads"),
-    path("sensor-logger/", SensorLoggerView.as_view(), name="api-sensor-logger"),
+    path("uploads/", views.UploadView.as_view(), name="api-uploads"),
+    path("positions/", views.PositionsView.as_view(), name="api-positions"),
+    path("events/", views.EventsView.as_view(), name="api-events"),
+    path("sensor-logger/", others.SensorLoggerView.as_view(), name="api-sensor-logger"),
+    path("traccar-client/", others.TraccarClientView.as_view(), name="api-traccar-client"),
+    path("traccar-server/", others.TraccarServerView.as_view(), name="api-traccar-server"),
+    path("owntracks/", others.OwnTracksView.as_view(), name="api-owntracks"),
 ]

@@ -1,69 +1,41 @@
-from contextlib import suppress
+"""Broomline's own API for devices."""
+
 from typing import Any
 
-from django.db import DatabaseError, transaction
-from django.http import HttpResponse
+from django.db import transaction
 from django.utils import timezone
-from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from core.errors import Refusal
-from fleet.models import Device
-from recognition.formats import read_push
-from recognition.signal.recording import Recording
-from uploads import fragments, samples
-from uploads.api.auth import Bearer, DeviceKey, DeviceKeyOrQuery
-from uploads.api.bodies import discard_body, parse_body, parse_json
+from uploads import feeds, intake, samples
+from uploads.api.base import DeviceView, accept
+from uploads.api.bodies import parse_body, parse_json
 from uploads.api.contact import check_rate, note_contact
-from uploads.api.errors import Problem
-from uploads.api.forms import Details, JsonUpload, read_upload
+from uploads.api.errors import PositionsOff, Problem
+from uploads.api.forms import Details, JsonUpload, PositionList, ReportedEvent, read_upload
+from uploads.feeds import Delivery
 from uploads.models import WatchSession
 
-REFUSED = (400, 413, 415)
+ERRORS = {"4XX": Problem, 503: Problem}
 
 
 class Receipt(serializers.Serializer[Any]):
     id = serializers.IntegerField()
     bad_clock = serializers.BooleanField(help_text="The samples are kept, but out of timelines until an admin acts.")
+    warning = serializers.CharField(required=False, help_text="Why positions or events in it were not kept.")
 
 
-class DeviceView(APIView):
-    """A device key opens these views and no others."""
-
-    authentication_classes = [DeviceKey]
-    permission_classes = []
-
-    @property
-    def device(self) -> Device:
-        assert isinstance(self.request.auth, Device)
-        return self.request.auth
-
-    def initial(self, request: Request, *args: Any, **kwargs: Any) -> None:
-        super().initial(request, *args, **kwargs)
-        check_rate(self.device)
-
-    def handle_exception(self, exc: Exception) -> Response:
-        response = super().handle_exception(exc)
-        discard_body(self.request)
-        if response.status_code in REFUSED and isinstance(self.request.auth, Device):
-            with suppress(DatabaseError):  # the refusal is still the best answer
-                note_contact(self.device)
-        return response
+class PositionsReceipt(serializers.Serializer[Any]):
+    positions = serializers.IntegerField(help_text="How many are on disk.")
+    warning = serializers.CharField(required=False, help_text="Why the others were skipped. Do not send them again.")
 
 
-class BearerScheme(OpenApiAuthenticationExtension):  # type: ignore[no-untyped-call]
-    target_class, match_subclasses, name = Bearer, True, "bearer"
-
-    def __init__(self, target: Any) -> None:
-        self.target, self.name = target, type(target).__name__
-
-    def get_security_definition(self, auto_schema: Any) -> dict[str, str]:
-        return {"type": "http", "scheme": "bearer"}
+class EventReceipt(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
 
 
 class UploadView(DeviceView):
@@ -76,52 +48,69 @@ class UploadView(DeviceView):
             "text/csv": OpenApiTypes.STR,
             "application/octet-stream": OpenApiTypes.BINARY,
         },
-        responses={201: Receipt, "4XX": Problem, 503: Problem},
+        responses={201: Receipt, **ERRORS},
     )
     def post(self, request: Request) -> Response:
+        check_rate(self.device)
         arrived = timezone.now()
-        details, recording = read_upload(request)
+        delivery = Delivery()
+        try:
+            details, recording = read_upload(request, delivery)
+        finally:
+            intake.store_events(self.device, delivery)
         clock_error = details["sent"] - arrived if details.get("sent") else None
-        suspect = clock_error is not None and abs(clock_error) > samples.LARGEST_CLOCK_ERROR
+        clock_is_off = clock_error is not None and abs(clock_error) > samples.LARGEST_CLOCK_ERROR
+        suspect = clock_is_off or samples.is_too_old_to_be_sent(recording)
+
         written = samples.write(self.device.pk, recording)
         with transaction.atomic():  # one commit, since each waits for the disk
             note_contact(self.device, details.get("battery"), clock_error)
-            upload = samples.register(
-                written,
-                details["session"],
-                recording,
-                clock_is_suspect=suspect or samples.is_too_old_to_be_sent(recording),
-            )
-            if suspect and clock_error:
+            upload = samples.register(written, details["session"], recording, clock_is_suspect=suspect)
+            if clock_error and clock_is_off:
                 WatchSession.objects.filter(pk=upload.session_id).update(clock_error_s=clock_error.total_seconds())
-        return Response({"id": upload.pk, "bad_clock": upload.bad_clock}, status=201)
+            kept = intake.store_positions(self.device, delivery, beside=upload)
+        return Response(Receipt({"id": upload.pk, "bad_clock": upload.bad_clock, **_warning(kept)}).data, status=201)
 
 
-class SensorLoggerView(DeviceView):
-    authentication_classes = [DeviceKeyOrQuery]
-
+class PositionsView(DeviceView):
     @extend_schema(
-        summary="Take the Sensor Logger app's HTTP push",
-        description="The device key may also be given as `?token=KEY`.",
-        request=OpenApiTypes.OBJECT,
-        responses={200: OpenApiTypes.OBJECT, (499, "text/plain"): OpenApiTypes.STR, "4XX": Problem, 503: Problem},
+        summary="Hand over positions",
+        description="In any order, and as often as needed. A position that cannot be used is skipped.",
+        request={"application/json": PositionList},
+        responses={201: PositionsReceipt, **ERRORS},
     )
-    def post(self, request: Request) -> HttpResponse:
-        try:
-            session_name, recording = parse_body(request, _read_push)
-        except Refusal as refusal:
-            note_contact(self.device)
-            return HttpResponse(str(refusal), "text/plain; charset=utf-8", 499)  # the app shows this to the wearer
-        with transaction.atomic():
-            note_contact(self.device)
-            if recording:
-                fragments.keep(self.device, session_name, recording)
-        return Response({"samples": len(recording or ())})
+    def post(self, request: Request) -> Response:
+        check_rate(self.device)
+        kept = accept(self.device, parse_body(request, _read_positions))
+        if kept.warning == intake.POSITIONS_OFF:
+            raise PositionsOff(kept.warning)
+        if kept.warning and not kept.positions:
+            raise Refusal(kept.warning)
+        return Response(PositionsReceipt({"positions": kept.positions, **_warning(kept)}).data, status=201)
 
 
-def _read_push(body: bytes) -> tuple[str, Recording | None]:
+class EventsView(DeviceView):
+    @extend_schema(
+        summary="Call for help, or report a fall",
+        description="It is taken whatever its time and place say, and is never told to wait.",
+        request={"application/json": ReportedEvent},
+        responses={201: EventReceipt, **ERRORS},
+    )
+    def post(self, request: Request) -> Response:
+        delivery = feeds.read_own_event(parse_body(request, parse_json))
+        [event] = intake.store_events(self.device, delivery)
+        note_contact(self.device, charged=False)
+        return Response(EventReceipt({"id": event.pk}).data, status=201)
+
+
+def _read_positions(body: bytes) -> Delivery:
     message = parse_json(body)
-    if recording := read_push(message):
-        samples.check_times(recording)
-        samples.check_span(recording)
-    return str(message.get("sessionId", "")), recording
+    if not isinstance(message.get("positions"), list):
+        raise Refusal('positions: Give a list, each {"time", "lat", "lon", "accuracy_m"}.')
+    delivery = Delivery()
+    feeds.read_own(message, delivery)
+    return delivery
+
+
+def _warning(kept: intake.Kept) -> dict[str, str]:
+    return {"warning": kept.warning} if kept.warning else {}

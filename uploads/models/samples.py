@@ -1,3 +1,5 @@
+"""What a watch measured, and the jobs that look after it."""
+
 from datetime import datetime, timedelta
 from typing import Self
 

@@ -1,0 +1,100 @@
+from collections import defaultdict
+from collections.abc import Iterable
+from datetime import datetime
+
+import numpy as np
+from django.db.models import OuterRef, Q, QuerySet, Subquery
+from numpy.typing import NDArray
+
+from core.clock import DAY
+from fleet.models import Assignment, Worker
+from timelines.models import Shift
+from timelines.models.days import TIME_TO_SEND
+from uploads import fixes, positions
+from uploads.fixes import Fixes
+from uploads.models import Trail
+
+# Seconds since 1970, degrees in WGS 84, and metres or NaN.
+POSITION = np.dtype([("time", "f8"), ("lat", "f8"), ("lon", "f8"), ("accuracy_m", "f4")])
+Span = tuple[datetime, datetime]
+
+SHIFT_HOURS = ("start", "end", "break_start", "break_end")
+TRACKER_SILENT_MS = 60_000
+
+
+def worker_positions(worker: Worker | int, start: datetime, end: datetime) -> NDArray[np.void]:
+    """A worker's positions on shift, in order of time, as an array of POSITION."""
+    worker_id = worker if isinstance(worker, int) else worker.pk
+    times = on_shift(worker_id, start, end)
+    from_trackers: list[Fixes] = []
+    from_watches: list[Fixes] = []
+    for assignment in Assignment.objects.filter(worker=worker_id).during(start, end).select_related("device"):
+        if worn := clipped(times, assignment.start, assignment.end or end):
+            found = positions.device_fixes(assignment.device_id, worn[0][0], worn[-1][1])
+            (from_trackers if assignment.device.is_tracker else from_watches).append(found[fixes.within(found, worn)])
+    return _in_degrees(_preferring(fixes.join(from_trackers), fixes.join(from_watches)))
+
+
+def last_positions(workers: QuerySet[Worker] | Iterable[Worker], now: datetime) -> dict[int, np.void]:
+    """By worker id, the latest POSITION of this shift, for those who are on shift now and have one."""
+    # Without a roster, a shift ends for now with the watch's latest upload.
+    shifts = Shift.objects.filter(day__worker__in=workers, start__lte=now, end__gt=now - TIME_TO_SEND)
+    times: dict[int, list[Span]] = {}
+    for worker_id, *hours in shifts.filter(Q(end__gt=now) | Q(day__rostered=False)).values_list(
+        "day__worker", *SHIFT_HOURS
+    ):
+        times[worker_id] = _around_break(*hours)
+
+    newest = Trail.objects.filter(device=OuterRef("device"), file="", end__gt=now - DAY, start__lte=now)
+    assignments = Assignment.objects.filter(worker__in=workers).at(now)
+    with_trail = assignments.annotate(trail=Subquery(newest.order_by("-end").values("pk")[:1]))
+    carried = list(with_trail.values_list("worker", "start", "trail"))
+    rows = Trail.objects.in_bulk([trail for worker_id, _, trail in carried if trail and worker_id in times])
+    latest: dict[int, list[np.void]] = defaultdict(list)
+    for worker_id, since, trail in carried:
+        worn = clipped(times.get(worker_id, []), since, now)
+        if not worn or not (row := rows.get(trail)) or row.end <= worn[0][0]:
+            continue
+        found = positions.readable([row])
+        if not fixes.within(found, worn).any():  # they are on their break
+            found = positions.device_fixes(row.device_id, worn[0][0], worn[-1][1])
+        latest[worker_id].extend(_in_degrees(found[fixes.within(found, worn)][-1:]))
+    return {worker_id: max(found, key=lambda each: each["time"]) for worker_id, found in latest.items() if found}
+
+
+def on_shift(worker_id: int, start: datetime, end: datetime) -> list[Span]:
+    """The parts of this time in which the worker was on shift and not in a planned break, in order."""
+    # A day's shifts begin on its date, in a time zone that is less than a day from UTC, and last a day at most.
+    near = Shift.objects.filter(day__worker=worker_id, day__date__range=(start.date() - 3 * DAY, end.date() + DAY))
+    shifts = near.filter(end__gt=start, start__lt=end).order_by("start").values_list(*SHIFT_HOURS)
+    return clipped([time for hours in shifts for time in _around_break(*hours)], start, end)
+
+
+def clipped(times: list[Span], start: datetime, end: datetime) -> list[Span]:
+    parts = [(max(first, start), min(last, end)) for first, last in times]
+    return [(first, last) for first, last in parts if first < last]
+
+
+def _around_break(
+    start: datetime, end: datetime, break_start: datetime | None, break_end: datetime | None
+) -> list[Span]:
+    return [(start, break_start), (break_end, end)] if break_start and break_end else [(start, end)]
+
+
+def _preferring(tracker: Fixes, watch: Fixes) -> Fixes:
+    """The tracker's fixes, and the watch's only while it is silent: two receivers in turn would draw a zigzag."""
+    if not len(tracker):
+        return watch
+    stamps = np.concatenate([[-np.inf], tracker["time_ms"], [np.inf]])
+    following = np.searchsorted(stamps, watch["time_ms"])
+    silent = stamps[following] - stamps[following - 1] > TRACKER_SILENT_MS
+    return fixes.join([tracker, watch[silent]])
+
+
+def _in_degrees(found: Fixes) -> NDArray[np.void]:
+    result = np.empty(len(found), POSITION)
+    result["time"] = found["time_ms"] / 1000
+    result["lat"] = found["lat_e7"] / fixes.PER_DEGREE
+    result["lon"] = found["lon_e7"] / fixes.PER_DEGREE
+    result["accuracy_m"] = np.where(found["accuracy_dm"] == fixes.UNKNOWN_ACCURACY, np.nan, found["accuracy_dm"] / 10)
+    return result

@@ -1,0 +1,67 @@
+"""What the views that devices post to have in common."""
+
+from contextlib import suppress
+from typing import Any
+
+from django.db import DatabaseError, transaction
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.views import APIView
+
+from fleet.models import Device
+from uploads import intake
+from uploads.api.auth import DeviceKey
+from uploads.api.bodies import discard_body
+from uploads.api.contact import check_rate, note_contact
+from uploads.feeds import Delivery
+from uploads.intake import Cause, Kept
+
+CAUSES = {400: Cause.UNREADABLE, 413: Cause.TOO_LARGE, 415: Cause.UNREADABLE, 429: Cause.TOO_OFTEN}
+
+
+class SenderView(APIView):
+    """With `?verdict=body`, every answer is a 200 whose `status` is the true one, for a watch that can see no other."""
+
+    permission_classes = []
+
+    def handle_exception(self, exc: Exception) -> Response:
+        response = super().handle_exception(exc)
+        discard_body(self.request)
+        return response
+
+    def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
+        if request.query_params.get("verdict") == "body" and isinstance(getattr(response, "data", None), dict):
+            response.data = {"status": response.status_code, **response.data}
+            response.status_code = 200
+        return super().finalize_response(request, response, *args, **kwargs)
+
+
+class DeviceView(SenderView):
+    """A device key opens these views and no others."""
+
+    authentication_classes = [DeviceKey]
+
+    @property
+    def device(self) -> Device:
+        assert isinstance(self.request.auth, Device)
+        return self.request.auth
+
+    def handle_exception(self, exc: Exception) -> Response:
+        """Note a refusal for the admin to read. It uses the device's allowance as any request does."""
+        response = super().handle_exception(exc)
+        cause = CAUSES.get(response.status_code)
+        if cause and isinstance(self.request.auth, Device):
+            with suppress(DatabaseError), transaction.atomic():  # the refusal is still the best answer
+                if cause != Cause.TOO_OFTEN:
+                    note_contact(self.device)
+                intake.note_refusal(self.device, cause, response.data["error"])
+        return response
+
+
+def accept(device: Device, delivery: Delivery) -> Kept:
+    """Store a delivery that came without samples. One that holds an event is never told to wait."""
+    if not intake.store_events(device, delivery):
+        check_rate(device)
+    with transaction.atomic():  # one commit, since each waits for the disk
+        note_contact(device, delivery.battery)
+        return intake.store_positions(device, delivery)

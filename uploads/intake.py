@@ -1,0 +1,67 @@
+"""Storing a `Delivery`, whichever way it came, and noting what a device should do differently."""
+
+from typing import NamedTuple
+
+from django.db import transaction
+from django.utils import timezone
+
+from fleet.models import Device
+from uploads import events, positions
+from uploads.feeds import Delivery
+from uploads.models import Event, LastRefusal, Upload
+from uploads.models.contact import LONGEST_REASON
+
+Cause = LastRefusal.Cause
+
+POSITIONS_OFF = "This site does not collect positions, so they were not kept."
+
+
+class Kept(NamedTuple):
+    positions: int  # those that the trail holds already count too
+    warning: str = ""  # why others were not kept
+
+
+def store_events(device: Device, delivery: Delivery) -> list[Event]:
+    """Call this first, and outside any transaction: whatever else of the request is refused, its events stay."""
+    stored = []
+    for reported in delivery.events:
+        with transaction.atomic():
+            stored.append(events.store(device.pk, reported))
+    return stored
+
+
+def store_positions(device: Device, delivery: Delivery, beside: Upload | None = None) -> Kept:
+    """Store the positions that can be used. Those that came `beside` samples share their clock's error."""
+    if not delivery.points and not delivery.skipped:
+        return Kept(0)
+    new = delivery.as_fixes()
+    if len(new) and not positions.collected():
+        note_refusal(device, Cause.POSITIONS_OFF, POSITIONS_OFF)
+        return Kept(0, POSITIONS_OFF)
+
+    if len(new) and beside and (beside.bad_clock or beside.shift_us):
+        positions.store_misdated(beside.session, new, corrected=not beside.bad_clock)
+    elif len(new):
+        possible = positions.possible(new)
+        if misdated := len(new) - len(possible):
+            delivery.skip("A position: The time lies before 2010 or in the future.", misdated)
+        new = possible
+        positions.store(device.pk, new)
+
+    if not delivery.skipped:
+        return Kept(len(new))
+    warning = delivery.reason + (f" In all, {delivery.skipped:,} were skipped." if delivery.skipped > 1 else "")
+    note_refusal(device, Cause.BAD_POSITIONS, warning)
+    return Kept(len(new), warning)
+
+
+def note_refusal(device: Device, cause: Cause, reason: str) -> None:
+    refusal = LastRefusal(device=device, at=timezone.now(), cause=cause, reason=printable(reason))
+    LastRefusal.objects.bulk_create(
+        [refusal], update_conflicts=True, unique_fields=["device"], update_fields=["at", "cause", "reason"]
+    )
+
+
+def printable(reason: str) -> str:
+    """A reason as it can be stored. It may quote whatever was sent."""
+    return "".join(filter(str.isprintable, reason[:LONGEST_REASON]))
