@@ -78,6 +78,15 @@ def working_day(worker: Worker, now: datetime) -> date:
     return yesterday.date if now < yesterday.end else today
 
 
+def crew_working_day(crew: Crew, now: datetime) -> date:
+    """`working_day` for a crew, by the crew's own roster."""
+    today = crew.site.date_of(now)
+    yesterday = today - DAY
+    roster = in_force(crew.rosters.on(yesterday).prefetch_related("hours"), crew.pk, yesterday)
+    shifts = [_on_day(hours, yesterday, crew.site.zone) for hours in roster.hours_on(yesterday)] if roster else []
+    return yesterday if any(now < shift.end for shift in shifts) else today
+
+
 def members_now(sites: Iterable[Site], now: datetime) -> QuerySet[Membership]:
     """The membership of each worker's `working_day`: a move or a leaving waits for the night shift to end."""
     sites_by_date: dict[date, list[Site]] = defaultdict(list)
@@ -111,10 +120,6 @@ def in_force(rosters: Iterable[Roster], crew_id: int | None, day: date) -> Roste
 def _rank(roster: Roster) -> tuple[bool, bool, date, timedelta, int]:
     shortness = roster.first_day - (roster.last_day or date.max)
     return roster.absent, roster.crew_id is None, roster.first_day, shortness, roster.pk or 0
-
-
-def hours_on(roster: Roster, day: date) -> list[Hours]:
-    return roster.hours_on(day)
 
 
 def _outlasts_holiday(roster: Roster, holiday: Roster) -> bool:

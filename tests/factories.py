@@ -1,10 +1,13 @@
 """Small pieces of a fleet, for tests."""
 
+import re
 from datetime import UTC, date, datetime, time, timedelta
 
 from django.contrib.auth.models import User
+from django.db import transaction
 
-from fleet.models import Assignment, Crew, Device, Hours, Membership, Roster, Site, Worker
+from fleet import changes
+from fleet.models import Crew, Hours, Roster, Site, Worker
 from registry.activities import legend
 from sanitation_site.demo import simulator
 from timelines import blocks, summaries
@@ -26,22 +29,39 @@ def make_crew(name="Market", time_zone="UTC"):
     return Crew.objects.get_or_create(site=site, name=name)[0]
 
 
+def change(plan, *arguments, **options):
+    """Make one change to the fleet, such as `change(changes.move, worker, crew, day)`, and give what `plan` gives."""
+    with changes.making(None) as planned:
+        return plan(planned, *arguments, **options)
+
+
 def make_worker(staff_number="001", crew=None, name=None):
-    """A member of a crew, with a watch, which is also `worker.watch`."""
-    crew = crew or make_crew()
-    worker = Worker.objects.create(site=crew.site, staff_number=staff_number, name=name or f"Worker {staff_number}")
-    Membership.objects.create(worker=worker, crew=crew, first_day=LONG_AGO.date())
-    worker.watch = Device.objects.create(serial=f"watch-{staff_number}", kind="Test watch")
-    Assignment.objects.create(worker=worker, device=worker.watch, start=LONG_AGO)
+    """A member of a crew, with a watch, which is also `worker.watch`. Like a made roster, it leaves the log empty."""
+    planned = changes.Change(None)
+    crew = planned.current(crew or make_crew())
+    worker = planned.add(Worker(site=crew.site, staff_number=staff_number, name=name or f"Worker {staff_number}"))
+    changes.move(planned, worker, crew, LONG_AGO.date())
+    worker.watch = changes.enrol_device(planned, f"watch-{staff_number}", "Test watch")
+    changes.hand_over(planned, worker.watch, worker, LONG_AGO)
+    with transaction.atomic():
+        planned.store()
     return worker
+
+
+def make_week(*shifts, weekdays="1234567"):
+    """Each shift is a pair such as ("06:00", "14:00")."""
+    return [
+        Hours(weekdays=weekdays, start=time.fromisoformat(start), end=time.fromisoformat(end)) for start, end in shifts
+    ]
 
 
 def make_roster(owner, *shifts, first_day=MONDAY, last_day=None):
     """For a crew or a worker. Each shift is a pair such as ("06:00", "14:00"), on every weekday."""
-    roster = Roster.objects.create(**{type(owner).__name__.lower(): owner}, first_day=first_day, last_day=last_day)
-    for start, end in shifts:
-        Hours.objects.create(roster=roster, start=time.fromisoformat(start), end=time.fromisoformat(end))
-    return roster
+    planned = changes.Change(None)
+    roster = changes.set_roster(planned, owner, first_day, last_day, make_week(*shifts))
+    with transaction.atomic():
+        planned.store()
+    return Roster.objects.get(pk=roster.pk)
 
 
 def make_login(username, *, admin=False, supervises=(), worker=None):
@@ -68,3 +88,11 @@ def timeline(worker, start, end, user=None):
     """Each bout's name and seconds."""
     names = legend()
     return [(names[bout.activity].name, bout.end - bout.start) for bout in readable_bouts(user, worker, start, end)]
+
+
+def post_and_confirm(client, address, data=None):
+    """Send a form that changes the fleet, and confirm its preview if it shows one."""
+    answer = client.post(address, data)
+    if fingerprint := re.search(r'name="confirmed" value="(\w+)"', answer.text):
+        return client.post(address, {**(data or {}), "confirmed": fingerprint[1]})
+    return answer

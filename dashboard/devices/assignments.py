@@ -1,59 +1,101 @@
 """Whose samples a watch's are."""
 
-from django.db import transaction
+from datetime import datetime, timedelta
+from typing import Any
+
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
+from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
-from dashboard.access import PageRequest, admins
+from dashboard.access import PageRequest, managers
+from dashboard.audit import log_view
 from dashboard.devices.forms import AssignmentForm, HandOverForm
+from dashboard.devices.watches import find_device, zone_of
 from dashboard.lists import page_of
-from fleet.handover import hand_over
+from dashboard.setup.pages import button_form, change_page
+from fleet import changes
+from fleet.access import managed_devices, managed_workers
 from fleet.models import Assignment, Device
 from uploads import unassigned
 
-
-@admins
-def hand(request: PageRequest, pk: int) -> HttpResponse:
-    device = get_object_or_404(Device, pk=pk)
-    form = HandOverForm(request.POST or None, initial={"start": timezone.now()})
-    if not form.is_valid():
-        title = _("Hand over %(watch)s") % {"watch": device}
-        return render(request, "devices/timed_form.html", {"title": title, "form": form, "submit": _("Hand over")})
-    hand_over(device, form.cleaned_data["worker"], form.cleaned_data["start"])
-    return redirect("device", pk)
+PAGE_SIZE = 20
 
 
-@admins
+@managers
+def hand_over(request: PageRequest, pk: int) -> HttpResponse:
+    device = find_device(request.user, pk)
+    form = HandOverForm(request)
+
+    def plan(change: changes.Change) -> None:
+        changes.hand_over(change, device, form.cleaned_data["worker"], form.cleaned_data["start"])
+
+    title = _("Hand over %(watch)s") % {"watch": device}
+    return change_page(request, title, form, plan, _address_of(device), intro=_zone_note(), submit=_("Hand over"))
+
+
+@managers
 def assign(request: PageRequest, pk: int, assignment_pk: int | None = None) -> HttpResponse:
     """Add an assignment, or correct one."""
-    device = get_object_or_404(Device, pk=pk)
-    if assignment_pk:
-        assignment = get_object_or_404(device.assignments, pk=assignment_pk)
-        initial = {"worker": assignment.worker.staff_number}
-    else:
-        assignment, initial = Assignment(device=device), {name: request.GET.get(name, "") for name in ("start", "end")}
-    form = AssignmentForm(request.POST or None, instance=assignment, initial=initial)
-    with transaction.atomic():
-        if form.is_valid():
-            form.save()
-            return redirect("device", pk)
-    title = _("Who wore %(watch)s") % {"watch": device}
-    return render(request, "devices/timed_form.html", {"title": title, "form": form})
+    device = find_device(request.user, pk)
+    assignment = _find_assignment(request, device, assignment_pk) if assignment_pk else None
+    initial: dict[str, Any] = {name: request.GET.get(name, "") for name in ("start", "end")}
+    if assignment:
+        initial = {"worker": assignment.worker.staff_number, "start": assignment.start, "end": assignment.end}
+        if request.method == "GET":
+            log_view(request, worker=assignment.worker)
+    form = AssignmentForm(request, initial)
+    return change_page(
+        request,
+        _("Who wore %(watch)s") % {"watch": device},
+        form,
+        lambda change: changes.assign(change, device, **form.cleaned_data, correcting=assignment),
+        _address_of(device),
+        intro=_zone_note(),
+    )
 
 
-@admins
+@managers
 @require_POST
 def unassign(request: PageRequest, pk: int, assignment_pk: int) -> HttpResponse:
-    get_object_or_404(Assignment, pk=assignment_pk, device=pk).delete()
-    return redirect("device", pk)
+    device = find_device(request.user, pk)
+    assignment = _find_assignment(request, device, assignment_pk)
+    return change_page(
+        request,
+        _("Who wore %(watch)s") % {"watch": device},
+        button_form(request),
+        lambda change: changes.unassign(change, assignment),
+        _address_of(device),
+    )
 
 
-@admins
+@managers
 def unassigned_samples(request: PageRequest) -> HttpResponse:
-    page = page_of(request, unassigned.gaps(), 20)
+    device_ids = set(managed_devices(request.user).values_list("pk", flat=True))
+    page = page_of(request, [gap for gap in unassigned.gaps() if gap.device_id in device_ids], PAGE_SIZE)
     devices = Device.objects.in_bulk([gap.device_id for gap in page])
-    rows = [(devices[gap.device_id], *gap.recorded(), gap.before) for gap in page]
+    rows = []
+    for gap in page:
+        device = devices[gap.device_id]
+        first, last = gap.recorded()
+        rows.append({"device": device, "zone": zone_of(device), "first": first, "end": _second_up(last)})
     return render(request, "devices/unassigned.html", {"title": _("Unassigned samples"), "page": page, "rows": rows})
+
+
+def _second_up(moment: datetime) -> datetime:
+    """An assignment ends on a whole second, and must take in the last sample."""
+    return moment + timedelta(microseconds=-moment.microsecond % 1_000_000)
+
+
+def _find_assignment(request: PageRequest, device: Device, pk: int) -> Assignment:
+    return get_object_or_404(device.assignments, pk=pk, worker__in=managed_workers(request.user))
+
+
+def _zone_note() -> str:
+    return _("Times are in the time zone %(zone)s.") % {"zone": timezone.get_current_timezone_name()}
+
+
+def _address_of(device: Device) -> str:
+    return reverse("device", args=[device.pk])

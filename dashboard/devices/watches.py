@@ -1,96 +1,149 @@
 """The list of watches, one watch, and its key."""
 
 import json
+from datetime import tzinfo
 
 import segno
 from django.conf import settings
-from django.contrib import messages
-from django.db import transaction
+from django.contrib.auth.models import User
 from django.db.models import Prefetch, Q
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect, render
+from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from core.errors import Refusal
 from core.search import matching
-from dashboard.access import PageRequest, admins, supervisors
+from dashboard.access import PageRequest, managers, supervisors
+from dashboard.audit import log_view
 from dashboard.devices.forms import DeviceForm, EnrolForm
 from dashboard.lists import page_of, search_text
-from fleet.access import Permission, managed_devices, may, supervised_records
-from fleet.handover import hand_over
+from dashboard.setup.pages import after_change, change_page, form_page
+from fleet import changes
+from fleet.access import Permission, managed_devices, managed_workers, may, supervised_crews, supervised_sites
 from fleet.models import Assignment, Device, Membership
+from fleet.plans import members_now
 from uploads import clocks, unassigned
+
+SHOWN_UPLOADS = 10
+ASSIGNMENTS_ON_A_PAGE = 20
 
 
 @supervisors
 def watch_list(request: PageRequest) -> HttpResponse:
-    worn = Assignment.objects.at(timezone.now())
-    members = Membership.objects.on(timezone.localdate()).filter(supervised_records(request.user))
-    worn_by_members = worn.filter(worker__in=members.values("worker")).values("device")
-    devices = Device.objects.filter(Q(pk__in=managed_devices(request.user)) | Q(pk__in=worn_by_members))
+    """With `?left=1`, only the watches that leavers have yet to give back."""
+    user = request.user
+    now = timezone.now()
+    held = Assignment.objects.at(now)
+    members = members_now(supervised_sites(user), now).filter(crew__in=supervised_crews(user))
+    with_members = held.filter(worker__in=members.values("worker"))
+    staying = Membership.objects.during(timezone.localdate(now), None).values("worker")
+    with_leavers = held.filter(worker__in=managed_workers(user)).exclude(worker__in=staying)
+    with_leavers = with_leavers.exclude(worker__in=members.values("worker"))  # on their last night shift
+
+    devices = Device.objects.filter(Q(pk__in=managed_devices(user)) | Q(pk__in=with_members.values("device")))
+    if request.GET.get("left"):
+        devices = devices.filter(pk__in=with_leavers.values("device"))
     if text := search_text(request):
-        wearers = worn.filter(matching(text, "worker__name", "worker__staff_number"))
+        wearers = held.filter(matching(text, "worker__name", "worker__staff_number"))
         devices = devices.filter(matching(text, "serial") | Q(pk__in=wearers.values("device")))
-    devices = devices.prefetch_related(Prefetch("assignments", worn.select_related("worker"), to_attr="worn"))
-    page = page_of(request, devices)
+    page = page_of(request, devices.prefetch_related(Prefetch("assignments", held.select_related("worker"), "worn")))
+    shown = [assignment.worker_id for device in page for assignment in device.worn]
+    log_view(request, crews=members.filter(worker__in=shown).values_list("crew", flat=True))
+
     context: dict[str, object] = {"title": _("Watches"), "page": page}
-    if may(request.user, Permission.ADMINISTER):
+    if may(user, Permission.MANAGE):
+        context["to_ask_back"] = set(with_leavers.values_list("device", flat=True))
+    if may(user, Permission.ADMINISTER):
         context |= {"unassigned": unassigned.gaps(), "wrong_clocks": clocks.sessions_with_bad_clock().exists()}
     return render(request, "devices/list.html", context)
 
 
-@admins
+@managers
 def watch(request: PageRequest, pk: int) -> HttpResponse:
-    device = get_object_or_404(Device, pk=pk)
+    device = find_device(request.user, pk)
+    assignments = device.assignments.filter(worker__in=managed_workers(request.user)).select_related("worker")
+    page = page_of(request, assignments.order_by("-start"), ASSIGNMENTS_ON_A_PAGE)
+    for worker in {assignment.worker for assignment in page}:
+        log_view(request, worker=worker)
     context = {
         "title": device.serial,
         "device": device,
-        "page": page_of(request, device.assignments.select_related("worker").order_by("-start"), 20),
-        "uploads": device.uploads.select_related("session").order_by("-end")[:10],
-        "corrected": device.sessions.exclude(clock_offset_s=None).order_by("-pk")[:10],
+        "zone": timezone.get_current_timezone_name(),
+        "page": page,
+        "uploads": device.uploads.select_related("session").order_by("-end")[:SHOWN_UPLOADS],
+        "corrected": device.sessions.exclude(clock_offset_s=None).order_by("-pk")[:SHOWN_UPLOADS],
         "calibration": device.calibrations.order_by("start").last(),
     }
     return render(request, "devices/watch.html", context)
 
 
-@admins
+@managers
 def enrol(request: PageRequest) -> HttpResponse:
-    form = EnrolForm(request.POST or None)
-    if not form.is_valid():
-        return render(request, "form.html", {"title": _("Enrol a watch"), "form": form, "submit": _("Enrol")})
-    with transaction.atomic():
-        device = form.save()
-        if worker := form.cleaned_data["worker"]:
-            hand_over(device, worker, timezone.now())
-        return _show_new_key(request, device)
+    form = EnrolForm(request)
+    if form.is_valid():
+        typed = form.cleaned_data
+        try:
+            with changes.making(request.user) as change:
+                device = changes.enrol_device(change, typed["serial"], typed["kind"], is_tracker=typed["is_tracker"])
+                changes.give_key(change, device)
+                if typed["worker"]:
+                    changes.hand_over(change, device, typed["worker"])
+        except Refusal as refusal:
+            form.add_error(None, str(refusal))
+        else:
+            return _show_key(request, device, change.keys[0].value)
+    return form_page(request, _("Enrol a watch"), form, submit=_("Enrol"))
 
 
-@admins
+@managers
 def edit(request: PageRequest, pk: int) -> HttpResponse:
-    form = DeviceForm(request.POST or None, instance=get_object_or_404(Device, pk=pk))
-    if not form.is_valid():
-        return render(request, "form.html", {"title": _("Edit the watch"), "form": form})
-    return redirect("device", form.save().pk)
+    device = find_device(request.user, pk)
+    form = DeviceForm(request.POST or None, initial={"serial": device.serial, "kind": device.kind})
+    return change_page(
+        request,
+        _("Edit the watch"),
+        form,
+        lambda change: changes.edit_device(change, device, **form.cleaned_data),
+        reverse("device", args=[pk]),
+    )
 
 
-@admins
+@managers
 @require_POST
 def rotate_key(request: PageRequest, pk: int) -> HttpResponse:
-    return _show_new_key(request, get_object_or_404(Device, pk=pk))
+    device = find_device(request.user, pk)
+    with changes.making(request.user) as change:
+        changes.give_key(change, device)
+    return _show_key(request, device, change.keys[0].value)
 
 
-@admins
+@managers
 @require_POST
 def revoke_key(request: PageRequest, pk: int) -> HttpResponse:
-    get_object_or_404(Device, pk=pk).revoke_key()
-    messages.success(request, _("The key no longer works. What the watch sent is kept."))
-    return redirect("device", pk)
+    with changes.making(request.user) as change:
+        changes.revoke_key(change, find_device(request.user, pk))
+    said = _("The key no longer works. What the watch sent is kept.")
+    return after_change(request, change, reverse("device", args=[pk]), said)
 
 
-def _show_new_key(request: PageRequest, device: Device) -> HttpResponse:
-    key, url = device.issue_key(), settings.SITE_URL + reverse("api-uploads")
+def find_device(user: User, pk: int) -> Device:
+    """A device that the user manages. Times then show in its zone."""
+    device = get_object_or_404(managed_devices(user), pk=pk)
+    timezone.activate(zone_of(device))
+    return device
+
+
+def zone_of(device: Device) -> tzinfo:
+    """That of its latest worker or, if it never had one, the page's."""
+    latest = device.assignments.select_related("worker__site").order_by("start").last()
+    return latest.worker.site.zone if latest else timezone.get_current_timezone()
+
+
+def _show_key(request: PageRequest, device: Device, key: str) -> HttpResponse:
+    url = settings.SITE_URL + reverse("api-uploads")
     context = {
         "title": _("The key of %(watch)s") % {"watch": device},
         "device": device,

@@ -1,34 +1,39 @@
+"""Crews and their supervisors."""
+
 from collections import defaultdict
 from typing import Any
 
 from django import forms
 from django.contrib.auth.forms import UsernameField
 from django.contrib.auth.models import User
-from django.db import transaction
-from django.db.models import ProtectedError
+from django.db.models import Exists, OuterRef, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from core.errors import Refusal
-from dashboard.access import PageRequest, admins, supervisors
-from dashboard.forms import DateInput, LongCheckboxes
+from dashboard.access import PageRequest, managers, supervisors
+from dashboard.audit import log_view
+from dashboard.forms import LongCheckboxes
 from dashboard.lists import page_of, searched
+from dashboard.setup.fields import DayField
 from dashboard.setup.hours import week_form
-from dashboard.setup.logins import refuse_taken, staff_logins
-from dashboard.setup.pages import form_page
-from dashboard.setup.sheet import show_new_code
-from fleet.access import supervised_crews
-from fleet.logins import new_login
-from fleet.models import Crew, Membership, Roster, Site
-from fleet.models.periods import plausible_day
-from fleet.plans import in_force
-from fleet.rostering import save_roster
+from dashboard.setup.logins import refuse_taken
+from dashboard.setup.pages import change_page
+from fleet import changes
+from fleet.access import managed_crews, managed_logins, managed_sites, staff_logins, supervised_crews
+from fleet.models import Cover, Crew, Roster, Site
+from fleet.plans import crew_working_day, in_force
 
 
-class CrewForm(forms.ModelForm[Crew]):
+class CrewForm(forms.Form):
+    name = forms.CharField(label=_("Name"), max_length=100)
+    supervisors = forms.ModelMultipleChoiceField(
+        User.objects.none(), label=_("Supervisors"), required=False, widget=LongCheckboxes
+    )
     new_supervisor = UsernameField(
         label=_("New supervisor"),
         help_text=_("A username, if the supervisor has no login yet."),
@@ -37,32 +42,42 @@ class CrewForm(forms.ModelForm[Crew]):
         validators=[User.username_validator],
     )
 
-    class Meta:
-        model = Crew
-        fields = ["site", "name", "supervisors"]
-        widgets = {"supervisors": LongCheckboxes}
-
-    def __init__(self, *args: Any, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.fields["site"].disabled = bool(self.instance.pk)
-        choice: Any = self.fields["supervisors"]
-        choice.queryset = staff_logins()
+    def __init__(self, request: PageRequest, initial: dict[str, Any]) -> None:
+        super().__init__(request.POST or None, initial=initial)
+        offered = Q(pk__in=managed_logins(request.user)) | Q(pk__in=initial.get("supervisors", []))
+        field: Any = self.fields["supervisors"]
+        field.queryset = staff_logins().filter(offered)
 
     def clean_new_supervisor(self) -> str:
-        return self.cleaned_data["new_supervisor"] and refuse_taken(self.cleaned_data["new_supervisor"])
+        username: str = self.cleaned_data["new_supervisor"]
+        return refuse_taken(username) if username else ""
+
+    def plan_supervisors(self, change: changes.Change, crew: Crew) -> None:
+        logins = list(self.cleaned_data["supervisors"])
+        if username := self.cleaned_data["new_supervisor"]:
+            logins.append(changes.add_login(change, username))
+            changes.give_code(change, logins[-1])
+        changes.set_supervisors(change, crew, logins)
 
 
 class NewCrewForm(CrewForm):
-    first_day = forms.DateField(label=_("Hours apply from"), widget=DateInput(), validators=[plausible_day])
+    site = forms.ModelChoiceField(Site.objects.none(), label=_("Site"))
+    first_day = DayField(label=_("Hours apply from"))
     unrostered = forms.BooleanField(
         label=_("No fixed hours"), required=False, help_text=_("Then all the time that a watch is worn will show.")
     )
+    field_order = ["site"]
+
+    def __init__(self, request: PageRequest, initial: dict[str, Any]) -> None:
+        super().__init__(request, initial)
+        field: Any = self.fields["site"]
+        field.queryset = managed_sites(request.user)
 
 
 @supervisors
 def crew_list(request: PageRequest) -> HttpResponse:
-    crews = supervised_crews(request.user).select_related("site").prefetch_related("supervisors").order_by("name", "pk")
-    page = page_of(request, searched(request, crews, "name", "site__name"))
+    crews = supervised_crews(request.user).select_related("site").prefetch_related("supervisors")
+    page = page_of(request, searched(request, crews.order_by("sort_key", "pk"), "name", "site__name"))
     todays = {crew.pk: crew.site.today() for crew in page}
     rosters = defaultdict(list)
     if todays:
@@ -76,48 +91,59 @@ def crew_list(request: PageRequest) -> HttpResponse:
 @supervisors
 def crew(request: PageRequest, pk: int) -> HttpResponse:
     crew = get_object_or_404(supervised_crews(request.user).select_related("site"), pk=pk)
-    today = crew.site.today()
+    today = crew_working_day(crew, timezone.now())
+    lent_out = crew.lendings.filter(worker=OuterRef("worker"), first_day=OuterRef("date"))
+    covers = Cover.objects.filter(Q(crew=crew) | Exists(lent_out), date__gte=today)
+    covers = covers.select_related("worker", "crew", "instead_of").order_by("date", "worker__sort_key")
     context = {
         "title": crew.name,
         "crew": crew,
         "page": page_of(request, crew.rosters.order_by("-first_day", "-pk").prefetch_related("hours")),
-        "current": in_force(crew.rosters.on(today), crew.pk, today),
-        "members": Membership.objects.filter(crew=crew).on(today).count(),
+        "current": in_force(crew.rosters.on(today).prefetch_related("hours"), crew.pk, today),
+        "members": crew.memberships.on(today).count(),
+        "covers": covers,
     }
+    if covers:
+        log_view(request, crews=[crew.pk])
     return render(request, "setup/crew.html", context)
 
 
-@admins
-def edit(request: PageRequest, pk: int | None = None) -> HttpResponse:
-    if not (site := Site.objects.first()):
+@managers
+def add(request: PageRequest) -> HttpResponse:
+    site = managed_sites(request.user).first()
+    if site is None:
         return redirect("setup-site-new")
-    form: CrewForm
-    if pk is None:
-        form = NewCrewForm(request.POST or None, initial={"site": site, "first_day": site.today()})
-        hours = week_form(request, [], needed="unrostered" not in request.POST)
-    else:
-        form, hours = CrewForm(request.POST or None, instance=get_object_or_404(Crew, pk=pk)), None
-    if not form.is_valid() or (hours and not hours.is_valid()):
-        title, delete = (_("New crew"), "") if hours else (_("Edit the crew"), "../delete/")
-        return form_page(request, title, form, hours=hours, delete=delete)
-    with transaction.atomic():
-        crew = form.save()
-        if hours and hours.needed:
-            save_roster(Roster(crew=crew, first_day=form.cleaned_data["first_day"]), hours.week)
-        back = reverse("setup") if hours else reverse("setup-crew", args=[crew.pk])
-        if username := form.cleaned_data["new_supervisor"]:
-            user = new_login(username)
-            user.save()
-            crew.supervisors.add(user)
-            return show_new_code(request, user, back)
-    return redirect(back)
+    form = NewCrewForm(request, initial={"site": site.pk, "first_day": site.today()})
+    hours = week_form(request, [], needed="unrostered" not in request.POST)
+
+    def plan(change: changes.Change) -> None:
+        crew = changes.add_crew(change, form.cleaned_data["site"], form.cleaned_data["name"])
+        form.plan_supervisors(change, crew)
+        if hours.needed:
+            changes.set_roster(change, crew, form.cleaned_data["first_day"], None, hours.week)
+
+    return change_page(request, _("New crew"), form, plan, reverse("setup"), hours=hours)
 
 
-@admins
+@managers
+def edit(request: PageRequest, pk: int) -> HttpResponse:
+    crew = get_object_or_404(managed_crews(request.user), pk=pk)
+    form = CrewForm(request, initial={"name": crew.name, "supervisors": [user.pk for user in crew.supervisors.all()]})
+
+    def plan(change: changes.Change) -> None:
+        changes.rename_crew(change, crew, form.cleaned_data["name"])
+        form.plan_supervisors(change, crew)
+
+    back = reverse("setup-crew", args=[pk])
+    return change_page(request, _("Edit the crew"), form, plan, back, delete=reverse("setup-crew-delete", args=[pk]))
+
+
+@managers
 @require_POST
 def delete(request: PageRequest, pk: int) -> HttpResponse:
-    try:
-        get_object_or_404(Crew, pk=pk).delete()
-    except ProtectedError:
-        raise Refusal(_("A crew that has had workers cannot be deleted, because their records name it.")) from None
+    crew = get_object_or_404(managed_crews(request.user), pk=pk)
+    with changes.making(request.user) as change:
+        if crew.memberships.exists():
+            raise Refusal(_("A crew that has had workers cannot be deleted, because their records name it."))
+        change.remove(crew)
     return redirect("setup")

@@ -14,6 +14,7 @@ from fleet.models.rosters import refuse_overlaps
 
 TIMES = ["start", "end", "break_start", "break_end"]
 MOST_SHIFTS = 21
+SPARE_ROWS = 3
 
 
 class ShiftForm(forms.Form):
@@ -27,7 +28,7 @@ class ShiftForm(forms.Form):
     end = forms.TimeField(label=_("End"), required=False, widget=TimeInput())
     break_start = forms.TimeField(label=_("Break from"), required=False, widget=TimeInput())
     break_end = forms.TimeField(label=_("Break until"), required=False, widget=TimeInput())
-    hours: Hours | None = None
+    hours: Hours | None = None  # once it is cleaned, unless the row is empty
 
     def __init__(self, *, weekday: str, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -39,18 +40,19 @@ class ShiftForm(forms.Form):
             return
         if not (times["start"] and times["end"]):
             raise forms.ValidationError(_("A shift needs both a start and an end."))
-        if not (weekdays := self.weekday or "".join(sorted(set(self.cleaned_data["weekdays"])))):
+        weekdays = self.weekday or "".join(sorted(set(self.cleaned_data["weekdays"])))
+        if not weekdays:
             raise forms.ValidationError(_("Tick the days on which this shift starts."))
         self.hours = Hours(weekdays=weekdays, **times)
         self.hours.clean()
 
 
 class WeekForm(forms.BaseFormSet[ShiftForm]):
-    needed = False
+    needed = False  # if not, what was typed into it is ignored
 
     @property
     def week(self) -> list[Hours]:
-        return [form.hours for form in self.forms if form.hours]
+        return [form.hours for form in self.forms if form.hours] if self.needed else []
 
     def clean(self) -> None:
         if not any(self.errors):
@@ -60,9 +62,11 @@ class WeekForm(forms.BaseFormSet[ShiftForm]):
 
 
 def week_form(request: HttpRequest, current: Iterable[Hours], *, needed: bool, weekday: str = "") -> WeekForm:
-    """With a `weekday`, the form is for that day alone."""
+    """A form that offers the `current` hours. With a `weekday`, it is for that day alone."""
     initial = [{"weekdays": list(row.weekdays), **{name: getattr(row, name) for name in TIMES}} for row in current]
-    factory: Any = forms.formset_factory(ShiftForm, WeekForm, extra=3, max_num=MOST_SHIFTS, absolute_max=MOST_SHIFTS)
-    form: WeekForm = factory(request.POST or None, initial=initial, prefix="hours", form_kwargs={"weekday": weekday})
+    form_class: Any = forms.formset_factory(
+        ShiftForm, WeekForm, extra=SPARE_ROWS, max_num=MOST_SHIFTS, absolute_max=MOST_SHIFTS
+    )
+    form: WeekForm = form_class(request.POST or None, initial=initial, prefix="hours", form_kwargs={"weekday": weekday})
     form.needed = needed
     return form

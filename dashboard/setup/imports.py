@@ -1,26 +1,29 @@
+"""Importing a spreadsheet: choose the file, check what it would change, and confirm."""
+
 import io
 
 from django import forms
-from django.contrib import messages
 from django.core import signing
 from django.http import Http404, HttpResponse
-from django.shortcuts import redirect, render
+from django.shortcuts import render
 from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from core.errors import Refusal
-from dashboard.access import PageRequest, admins
+from dashboard.access import PageRequest, managers
 from dashboard.reports.files import XLSX
-from dashboard.setup.sheet import show_sheet
-from fleet.imports.changes import Changes
+from dashboard.setup.pages import after_change, preview
 from fleet.imports.columns import KINDS
-from fleet.imports.planning import plan_import
+from fleet.imports.planning import Import, plan_import
 from fleet.imports.sheets import MAX_BYTES
 from fleet.imports.table import Table, read_table
-from fleet.models import Assignment, Crew, Device, Membership, Roster, Worker
+from fleet.models import Crew, Device
 
-SHOWN_ROWS, SHOWN_ERRORS = 10, 200
+SHOWN_ROWS = 10
+SHOWN_ERRORS = 200
+SHOWN_NOTES = 200
+COLUMN_WIDTH = 18  # of a template, in characters
 
 
 class ImportForm(forms.Form):
@@ -29,83 +32,82 @@ class ImportForm(forms.Form):
     renew = forms.BooleanField(
         label=_("Replace a lost sheet"),
         label_suffix="",
-        help_text=_("Gives new codes and keys to the file's logins and watches that were never used."),
+        help_text=_("Only gives new codes and keys to the file's logins and watches that were never used."),
         required=False,
     )
 
 
-@admins
+@managers
 def upload(request: PageRequest) -> HttpResponse:
     form = ImportForm(request.POST or None, request.FILES or None)
     if form.is_valid():
+        renew = form.cleaned_data["renew"]
         try:
             table = read_table(form.cleaned_data["file"].read(MAX_BYTES + 1), form.cleaned_data["kind"])
-            return _preview(request, table, form.cleaned_data["renew"])
         except Refusal as refusal:
             form.add_error("file", str(refusal))
+        else:
+            return _preview_page(request, plan_import(table, request.user, renew=renew), renew)
     return render(request, "setup/import.html", {"title": _("Import"), "form": form, "kinds": KINDS})
 
 
-@admins
+@managers
 @require_POST
 def confirm(request: PageRequest) -> HttpResponse:
     try:
-        table, renew = signing.loads(request.POST.get("table", ""), salt=__name__)
-    except signing.BadSignature:
+        table, renew, fingerprint = signing.loads(request.POST.get("table", ""), salt=__name__)
+    except (signing.BadSignature, ValueError):
         raise Refusal(_("Choose the file again.")) from None
-    changes = plan_import(Table(*table), renew=renew)
-    if changes.errors:
-        return _preview(request, Table(*table), renew)
-    changes.apply()
-    messages.success(request, _("The file is imported.") if changes else _("The file changes nothing."))
-    if changes.codes or changes.keys:
-        return show_sheet(request, reverse("setup"), changes.codes, list(changes.keys.values()))
-    return redirect("setup-import")
+    change = plan_import(Table(*table), request.user, renew=renew)
+    if change.errors or change.fingerprint != fingerprint:
+        problem = _("The fleet has changed since the preview. Nothing was imported; please check this one.")
+        return _preview_page(request, change, renew, str(problem))
+    try:
+        change.apply()
+    except Refusal as refusal:
+        return _preview_page(request, plan_import(change.table, request.user, renew=renew), renew, str(refusal))
+    has_secrets = change.codes or change.keys
+    return after_change(
+        request, change, reverse("setup" if has_secrets else "setup-import"), str(_("The file is imported."))
+    )
 
 
-@admins
+@managers
 def template(request: PageRequest, kind: str) -> HttpResponse:
+    """An empty workbook with the kind's columns."""
     import xlsxwriter
 
     if kind not in KINDS:
         raise Http404
-    file, columns = io.BytesIO(), KINDS[kind].columns
+    columns = KINDS[kind].columns
+    file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
         sheet = book.add_worksheet(kind)
-        sheet.set_column(0, len(columns) - 1, 18, book.add_format({"num_format": "@"}))  # text keeps its zeros
+        sheet.set_column(0, len(columns) - 1, COLUMN_WIDTH, book.add_format({"num_format": "@"}))  # text keeps zeros
         sheet.write_row(0, 0, columns, book.add_format({"bold": True}))
     headers = {"Content-Disposition": f'attachment; filename="{kind}.xlsx"'}
     return HttpResponse(file.getvalue(), XLSX, headers=headers)
 
 
-def _preview(request: PageRequest, table: Table, renew: bool) -> HttpResponse:
-    changes = plan_import(table, renew=renew)
+def _preview_page(request: PageRequest, change: Import, renew: bool, problem: str = "") -> HttpResponse:
+    table = change.table
+    rows = dict(table.rows)
     context = {
         "title": _("Check the import"),
+        "problem": problem,
         "table": table,
-        "rows": [(number, row.values()) for number, row in table.rows[:SHOWN_ROWS]],
-        "changes": changes,
-        "errors": changes.errors[:SHOWN_ERRORS],
-        "figures": _figures(changes),
-        "new_crews": [crew.name for crew in changes.new[Crew]],
-        # The browser carries the rows to the next step, so the server keeps nothing of an abandoned import.
-        "signed": signing.dumps([table, renew], salt=__name__, compress=True) if changes and not changes.errors else "",
+        "rows": [(number, cells.values()) for number, cells in table.rows[:SHOWN_ROWS]],
+        "error_count": len(change.errors),
+        "errors": [(number, error, rows[number].values()) for number, error in change.errors[:SHOWN_ERRORS]],
+        "notes": change.notes[:SHOWN_NOTES],
+        "more_notes": len(change.notes[SHOWN_NOTES:]),
     }
+    if change and not change.errors:
+        context |= {
+            "preview": preview(request, change),
+            "new_crews": [edit.row.name for edit in change.edits(Crew) if edit.before is None],
+            "new_devices": sum(edit.before is None for edit in change.edits(Device)),
+            # The browser carries the rows to the next step, so the server keeps nothing of an abandoned import.
+            "signed": signing.dumps([table, renew, change.fingerprint], salt=__name__, compress=True),
+        }
     return render(request, "setup/preview.html", context)
-
-
-def _figures(changes: Changes) -> list[tuple[object, int]]:
-    new, edited = changes.new, changes.edited
-    counts = [
-        (_("New workers"), len(new[Worker])),
-        (_("Workers changed"), len(edited[Worker])),
-        (_("New crews"), len(new[Crew])),
-        (_("Crew moves"), len(new[Membership]) - len(new[Worker])),
-        (_("New watches"), len(new[Device])),
-        (_("Watches changed"), len(edited[Device])),
-        (_("Watches handed out"), len(new[Assignment])),
-        (_("Watches taken back"), len(edited[Assignment])),
-        (_("New rosters"), len(new[Roster])),
-        (_("Login codes"), len(changes.codes)),
-    ]
-    return [(title, count) for title, count in counts if count]

@@ -1,14 +1,119 @@
-"""What the set-up pages share."""
+"""What the pages that change the fleet share: a form, its preview, and what is said afterwards."""
 
-from typing import Any
+from collections import Counter
+from collections.abc import Callable, Iterable
+from typing import Any, TypeVar
 
-from django.forms import BooleanField
+from django import forms
+from django.contrib import messages
+from django.db import transaction
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
+from django.urls import reverse
+from django.utils.html import format_html
+from django.utils.translation import gettext as _
+
+from core.errors import Refusal
+from dashboard.access import PageRequest
+from dashboard.audit import log_view
+from dashboard.setup.sheet import show_sheet
+from fleet.changes import Change, Effect
+from fleet.models import AuditEntry, Crew, Revision, Worker
+
+SHOWN_EFFECTS = 300  # of those that rewrite the past, and again of the others
+Result = TypeVar("Result")
 
 
-def form_page(request: HttpRequest, title: Any, form: Any, **more: Any) -> HttpResponse:
+def form_page(request: HttpRequest, title: Any, form: forms.BaseForm, **context: Any) -> HttpResponse:
+    """The context may have an `intro`, `hours` (a week's form), a `submit` label and a `delete` address."""
     for field in form.fields.values():
-        if isinstance(field, BooleanField):
+        if isinstance(field, forms.BooleanField):
             field.label_suffix = ""  # its label follows the box
-    return render(request, "setup/form.html", {"title": title, "form": form, **more})
+    return render(request, "setup/form.html", {"title": title, "form": form, **context})
+
+
+def change_page(
+    request: PageRequest,
+    title: Any,
+    form: forms.BaseForm,
+    plan: Callable[[Change], Result],
+    back: str | Callable[[Result], str],
+    *,
+    said: str = "",
+    ask: bool = True,
+    **context: Any,
+) -> HttpResponse:
+    """Show the form. Once it is valid, `plan` the change, apply it, say `said` and go `back`.
+
+    A refusal shows on the form, with all that was typed. A change that rewrites the past is first shown above the
+    form, unless `ask` is false, and is applied only if the next try plans exactly what was shown.
+    """
+    if isinstance(back, str):
+        context["cancel"] = back
+    hours = context.get("hours")
+    if not form.is_valid() or (hours and hours.needed and not hours.is_valid()):
+        return form_page(request, title, form, **context)
+    try:
+        with transaction.atomic():
+            Revision.lock()
+            change = Change(request.user)
+            result = plan(change)
+            must_ask = ask and change.rewrites_past and request.POST.get("confirmed") != change.fingerprint
+            if not must_ask:
+                change.apply()
+    except Refusal as refusal:
+        form.add_error(None, str(refusal))
+        return form_page(request, title, form, **context)
+    if must_ask:
+        return form_page(request, title, form, **context, preview=preview(request, change))
+    return after_change(request, change, back if isinstance(back, str) else back(result), said)
+
+
+def button_form(request: HttpRequest, keep: Iterable[str] = ()) -> forms.Form:
+    """The form of a page that has only a button, which is valid once that is pressed. It passes on values to `keep`."""
+    form = forms.Form(request.POST if request.method == "POST" else None)
+    form.fields = {name: forms.CharField(required=False, widget=forms.HiddenInput) for name in keep}
+    return form
+
+
+def after_change(request: HttpRequest, change: Change, back: str, said: str = "") -> HttpResponse:
+    """Say what was done, offer to undo it, and show any new secrets."""
+    if change.rewrite:
+        address = reverse("setup-change-undo", args=[change.rewrite.pk])
+        messages.success(request, format_html('{} <a href="{}">{}</a>', said or _("Saved."), address, _("Undo")))
+    elif said:
+        messages.success(request, said)
+    if change.codes or change.keys:
+        return show_sheet(request, back, change.codes, change.keys)
+    return redirect(back)
+
+
+def preview(request: PageRequest, change: Change) -> dict[str, Any]:
+    """What `setup/effects.html` shows of a planned change. It names workers, so the look is logged."""
+    _log_preview(request, change)
+    rewrites = [effect for effect in change.effects if effect.past]
+    others = sorted((effect for effect in change.effects if not effect.past), key=_is_routine)
+    counts = Counter(effect.wording.action for effect in change.effects if isinstance(effect.subject, Worker))
+    return {
+        "fingerprint": change.fingerprint,
+        "counts": [(action.label, count) for action, count in counts.items()],
+        "rewrites": rewrites[:SHOWN_EFFECTS],
+        "more_rewrites": len(rewrites[SHOWN_EFFECTS:]),
+        "workers_rewritten": len({id(days.worker) for effect in rewrites for days in effect.past}),
+        "others": others[:SHOWN_EFFECTS],
+        "more_others": len(others[SHOWN_EFFECTS:]),
+    }
+
+
+def _is_routine(effect: Effect) -> bool:
+    """Hundreds of new workers and watches must not push one move out of sight."""
+    return effect.subject._state.adding or effect.wording.action == AuditEntry.Action.KEY
+
+
+def _log_preview(request: PageRequest, change: Change) -> None:
+    named = {days.worker for effect in change.effects for days in effect.past if days.worker.pk}
+    if len(named) == 1:
+        log_view(request, worker=named.pop())
+    elif named:
+        crews = Crew.objects.filter(memberships__worker__in=named).values_list("pk", flat=True).distinct()
+        log_view(request, crews=crews)

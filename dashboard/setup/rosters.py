@@ -1,127 +1,187 @@
-"""A crew's hours, and a worker's exceptions to them."""
+"""A crew's hours, a worker's exceptions to them, and absences over several days."""
 
 from datetime import date
 from typing import Any
 
 from django import forms
 from django.contrib.auth.models import User
-from django.db import transaction
-from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, redirect
+from django.http import Http404, HttpResponse
+from django.shortcuts import get_object_or_404
+from django.urls import reverse
+from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from core.clock import DAY
 from core.errors import Refusal
 from dashboard.access import PageRequest, find_member, supervisors
-from dashboard.forms import DateInput
+from dashboard.audit import log_view
+from dashboard.setup.fields import DayField
 from dashboard.setup.hours import week_form
-from dashboard.setup.pages import form_page
-from fleet.access import manages, may_plan, supervised_crews
-from fleet.models import AuditEntry, Crew, Roster
-from fleet.plans import in_force, plan_days
-from fleet.rostering import save_roster
-
-KINDS = [("hours", _("Working hours")), ("off", _("Days off")), ("absent", _("Absent"))]
-NOT_YOURS = _("On some of those days the worker is not in your crews.")
+from dashboard.setup.pages import button_form, change_page
+from fleet import changes
+from fleet.access import manages, may_plan, supervised_crews, supervises
+from fleet.changes.rosters import falls_within
+from fleet.models import AbsenceReason, Crew, Hours, Roster, Worker
+from fleet.plans import in_force, plan_days, working_day
 
 
-class RosterForm(forms.ModelForm[Roster]):
-    kind = forms.ChoiceField(label=_("Kind"), choices=KINDS)
-
-    class Meta:
-        model = Roster
-        fields = ["kind", "first_day", "last_day"]
-        widgets = {"first_day": DateInput(), "last_day": DateInput()}
-        help_texts = {"last_day": _("Left empty, hours go on until further notice, and time off lasts one day.")}
-
-    def clean(self) -> dict[str, Any]:
-        data = self.cleaned_data
-        self.instance.absent = data.get("kind") == "absent"
-        if data.get("kind") != "hours" and "last_day" in data:
-            data["last_day"] = data["last_day"] or data.get("first_day")
-        return data
+class RosterForm(forms.Form):
+    kind = forms.ChoiceField(label=_("Kind"), choices=[("hours", _("Working hours")), ("off", _("Days off"))])
+    first_day = DayField(label=_("First day"))
+    last_day = DayField(
+        label=_("Last day"),
+        required=False,
+        help_text=_("Left empty, hours go on until further notice, and time off lasts one day."),
+    )
 
 
-def log_change(user: User, roster: Roster, what: str) -> None:
-    detail = f"{what}: {roster.first_day} – {roster.last_day or ''}"
-    crews = [roster.crew_id] if roster.crew_id else []
-    AuditEntry.record(user, AuditEntry.Action.CORRECT, detail, worker=roster.worker, crews=crews)
+class AbsenceForm(forms.Form):
+    first_day = DayField(label=_("First day"))
+    last_day = DayField(label=_("Last day"), required=False, help_text=_("Left empty, it lasts one day."))
+    reason = forms.ChoiceField(label=_("Reason"), choices=AbsenceReason, required=False)
 
 
 @supervisors
 def for_crew(request: PageRequest, pk: int) -> HttpResponse:
     crew = get_object_or_404(supervised_crews(request.user), pk=pk)
     today = crew.site.today()
-    return _edit(request, Roster(crew=crew, first_day=today), in_force(crew.rosters.on(today), crew.pk, today))
+    with_hours = [roster for roster in crew.rosters.on(today) if roster.week]
+    return _roster_page(request, crew, offered=in_force(with_hours, crew.pk, today))
 
 
 @supervisors
 def for_worker(request: PageRequest, staff_number: str) -> HttpResponse:
     worker = find_member(request.user, staff_number)
     today = worker.site.today()
-    current = plan_days(worker, today, today, absences=False)[0].roster
-    theirs = may_plan(request.user, worker, today, today)
-    return _edit(request, Roster(worker=worker, first_day=today), current if theirs else None)
+    [plan] = plan_days(worker, today, today, absences=False)
+    return _roster_page(request, worker, offered=plan.roster if may_plan(request.user, worker, today, today) else None)
+
+
+@supervisors
+def absence(request: PageRequest, staff_number: str) -> HttpResponse:
+    return _absence_page(request, find_member(request.user, staff_number))
 
 
 @supervisors
 def correct(request: PageRequest, pk: int) -> HttpResponse:
     roster = _find(request.user, pk)
-    return _edit(request, roster, roster)
+    if roster.absent and roster.worker:
+        return _absence_page(request, roster.worker, correcting=roster)
+    return _roster_page(request, roster.owner, offered=roster, correcting=roster)
 
 
 @supervisors
 @require_POST
-@transaction.atomic
 def delete(request: PageRequest, pk: int) -> HttpResponse:
     roster = _find(request.user, pk)
-    if roster.worker and not may_plan(request.user, roster.worker, roster.first_day, roster.last_day):
-        raise Refusal(NOT_YOURS)
-    log_change(request.user, roster, "Roster deleted")
-    roster.delete()
-    return _to_owner(roster)
+
+    def plan(change: changes.Change) -> None:
+        _refuse_others_days(request.user, roster.owner, roster.first_day, roster.last_day)
+        change.remove(roster)
+
+    title = _("Delete a roster of %(name)s") % {"name": roster.owner}
+    return change_page(request, title, button_form(request), plan, _address_of(roster.owner), submit=_("Delete"))
 
 
-def _edit(request: PageRequest, roster: Roster, model: Roster | None) -> HttpResponse:
-    before, current = (roster.first_day, roster.last_day), list(model.hours.all()) if model else []
-    kind = "absent" if roster.absent else "off" if roster.pk and not current else "hours"
-    form = RosterForm(request.POST or None, instance=roster, initial={"kind": kind})
-    if roster.crew:
-        form.fields["kind"] = forms.ChoiceField(label=_("Kind"), choices=KINDS[:2])
-    hours = week_form(request, current, needed=request.POST.get("kind") == "hours")
-    if form.is_valid() and (not hours.needed or hours.is_valid()):
-        spans = [(roster.first_day, roster.last_day), *([before] if roster.pk else [])]
-        if roster.pk and roster.last_day and form.changed_data == ["last_day"] and not hours.has_changed():
-            # Ending an exception that began in a former crew touches only the days after its new end.
-            ends = sorted([roster.last_day, before[1] or date.max])
-            spans = [(ends[0] + DAY, ends[1])]
-        if not roster.worker or all(may_plan(request.user, roster.worker, *span) for span in spans):
-            with transaction.atomic():
-                save_roster(roster, hours.week if hours.needed else [])
-                log_change(request.user, roster, "Roster set")
-            return _to_owner(roster)
-        form.add_error(None, NOT_YOURS)
-    name = {"name": roster.worker or roster.crew}
-    if roster.pk:
-        title, intro = _("Correct a roster of %(name)s"), _("Shifts on all its days are worked out again.")
+def _roster_page(
+    request: PageRequest, owner: Crew | Worker, offered: Roster | None, correcting: Roster | None = None
+) -> HttpResponse:
+    initial: dict[str, Any] = {"first_day": owner.site.today()}
+    if correcting:
+        kind = "hours" if correcting.week else "off"
+        initial = {"kind": kind, "first_day": correcting.first_day, "last_day": correcting.last_day}
+    form = RosterForm(request.POST or None, initial=initial)
+    hours = week_form(request, offered.week if offered else [], needed=request.POST.get("kind") == "hours")
+
+    def plan(change: changes.Change) -> None:
+        first_day = form.cleaned_data["first_day"]
+        last_day = form.cleaned_data["last_day"] or (None if hours.needed else first_day)
+        week = _for_its_one_day(hours.week, first_day) if first_day == last_day else hours.week
+        changes.set_roster(change, owner, first_day, last_day, week, correcting)
+        only_ends = correcting is not None and form.changed_data == ["last_day"] and not hours.has_changed()
+        _refuse_unless_theirs(request.user, change, owner, first_day, last_day, only_ends=only_ends)
+
+    if correcting:
+        title = _("Correct a roster of %(name)s")
+        intro = _("Shifts on all its days are worked out again.")
     else:
-        title, intro = _("New roster for %(name)s"), _("Days before the first day stay as they are.")
-    return form_page(request, title % name, form, intro=intro, hours=hours, delete="delete/" if roster.pk else "")
+        title = _("New roster for %(name)s")
+        intro = _("Days before the first day stay as they are.")
+    if isinstance(owner, Worker) and request.method == "GET":
+        log_view(request, worker=owner)
+    back = _address_of(owner)
+    delete = _delete_address(correcting)
+    return change_page(request, title % {"name": owner}, form, plan, back, intro=intro, hours=hours, delete=delete)
+
+
+def _for_its_one_day(week: list[Hours], day: date) -> list[Hours]:
+    """Hours typed for a single date are meant for it, though the weekdays were left as offered.
+
+    If the rows are for different weekdays and none for this one, it is unclear which is meant, so they stay as typed.
+    """
+    if not falls_within(week, day, day) and len({hours.weekdays for hours in week}) == 1:
+        for hours in week:
+            hours.weekdays = str(day.isoweekday())
+    return week
+
+
+def _absence_page(request: PageRequest, worker: Worker, correcting: Roster | None = None) -> HttpResponse:
+    today = working_day(worker, timezone.now())
+    initial = (
+        {name: getattr(correcting, name) for name in AbsenceForm.base_fields} if correcting else {"first_day": today}
+    )
+    form = AbsenceForm(request.POST or None, initial=initial)
+
+    def plan(change: changes.Change) -> None:
+        first_day = form.cleaned_data["first_day"]
+        last_day = form.cleaned_data["last_day"] or first_day
+        changes.mark_absent(change, worker, first_day, last_day, form.cleaned_data["reason"], correcting)
+        only_ends = correcting is not None and form.changed_data == ["last_day"]
+        _refuse_unless_theirs(request.user, change, worker, first_day, last_day, only_ends=only_ends)
+
+    # Being absent from today is the everyday case, and the worker's page offers to undo it.
+    from_today = correcting is None and form.is_valid() and form.cleaned_data["first_day"] >= today
+    if request.method == "GET":
+        log_view(request, worker=worker)
+    title = _("Absence of %(name)s") % {"name": worker.name}
+    back = _address_of(worker)
+    return change_page(request, title, form, plan, back, ask=not from_today, delete=_delete_address(correcting))
+
+
+def _refuse_unless_theirs(
+    user: User, change: changes.Change, owner: Crew | Worker, first_day: date, last_day: date | None, *, only_ends: bool
+) -> None:
+    """An exception that began in a former crew can still be ended, which touches only the days after its new end."""
+    if not only_ends:
+        _refuse_others_days(user, owner, first_day, last_day)
+    for effect in change.effects:
+        if effect.first_day:
+            _refuse_others_days(user, owner, effect.first_day, effect.last_day)
+
+
+def _refuse_others_days(user: User, owner: Crew | Worker, first_day: date, last_day: date | None) -> None:
+    if isinstance(owner, Worker) and not may_plan(user, owner, first_day, last_day):
+        raise Refusal(_("On some of those days the worker is not in your crews."))
 
 
 def _find(user: User, pk: int) -> Roster:
+    """A roster of one of the user's crews, or of a worker who was in one of them on any of its days."""
     roster = get_object_or_404(Roster, pk=pk)
-    crews = supervised_crews(user)
-    if roster.worker and not manages(user, roster.worker):
-        stays = roster.worker.memberships.during(roster.first_day, roster.last_day)
-        get_object_or_404(Crew.objects.filter(pk__in=crews, memberships__in=stays)[:1])
-    elif roster.crew_id:
-        get_object_or_404(crews, pk=roster.crew_id)
+    if roster.worker:
+        memberships = roster.worker.memberships.during(roster.first_day, roster.last_day)
+        is_theirs = manages(user, roster.worker) or memberships.filter(crew__in=supervised_crews(user)).exists()
+    else:
+        is_theirs = supervises(user, roster.crew_id)
+    if not is_theirs:
+        raise Http404
     return roster
 
 
-def _to_owner(roster: Roster) -> HttpResponse:
-    if roster.worker:
-        return redirect("setup-worker", roster.worker.staff_number)
-    return redirect("setup-crew", roster.crew_id)
+def _delete_address(roster: Roster | None) -> str:
+    return reverse("setup-roster-delete", args=[roster.pk]) if roster else ""
+
+
+def _address_of(owner: Crew | Worker) -> str:
+    if isinstance(owner, Worker):
+        return reverse("setup-worker", args=[owner.staff_number])
+    return reverse("setup-crew", args=[owner.pk])

@@ -1,10 +1,14 @@
+"""Enrolling workers, their details, and their moves."""
+
+from datetime import date
 from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.contrib.auth.forms import UsernameField
-from django.db import transaction
-from django.db.models import OuterRef, Q, Subquery
+from django.contrib.auth.models import User
+from django.db.models import Exists, OuterRef, Q
+from django.db.models.functions import Coalesce
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -13,137 +17,199 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from core.clock import DAY
-from dashboard.access import PageRequest, admins, find_member, find_worker, supervisors
-from dashboard.forms import DateInput, LongSelect
+from core.errors import Refusal
+from dashboard.access import PageRequest, find_member, managers, supervisors
+from dashboard.audit import log_view
 from dashboard.lists import page_of, searched
-from dashboard.setup.logins import CrewsField
-from dashboard.setup.pages import form_page
+from dashboard.setup.fields import CrewField, DayField
+from dashboard.setup.pages import change_page
 from dashboard.setup.sheet import show_new_code
-from fleet import moves
-from fleet.access import managed_workers, manages, may_plan, supervised_crews, supervised_records
-from fleet.logins import login_of, taken_message, username_taken
-from fleet.models import Crew, Membership, Worker
-from fleet.models.periods import plausible_day
-from fleet.plans import plan_days
+from fleet import changes
+from fleet.access import (
+    managed_crews,
+    managed_logins,
+    managed_workers,
+    manages,
+    may_plan,
+    supervised_crews,
+    supervised_sites,
+)
+from fleet.logins import taken_message, username_taken
+from fleet.models import Membership, Worker
+from fleet.models.crews import PHONE_NUMBER, STAFF_NUMBER
+from fleet.plans import members_now, plan_days, working_day
+
+SHOWN_MEMBERSHIPS = 20
 
 
-class CrewField(forms.ModelChoiceField[Crew]):
-    widget = LongSelect
-    label_from_instance: Any = CrewsField.label_from_instance
-
-
-class MoveForm(forms.Form):
-    crew = CrewField(
-        Crew.objects.select_related("site"), label=_("Crew"), required=False, empty_label=_("None (has left)")
+class PhoneForm(forms.Form):
+    phone = forms.CharField(
+        label=_("Phone"),
+        required=False,
+        max_length=30,
+        widget=forms.TelInput,
+        validators=[PHONE_NUMBER],
+        help_text=_("Their supervisors can call it."),
     )
-    first_day = forms.DateField(label=_("From"), widget=DateInput(), validators=[plausible_day])
 
 
-class WorkerForm(forms.ModelForm[Worker]):
-    class Meta:
-        model = Worker
-        fields = ["staff_number", "name"]
-        field_classes = {"staff_number": UsernameField}
-
-    def clean_staff_number(self) -> Any:
-        number, worker = self.cleaned_data["staff_number"], self.instance
-        if Worker.objects.filter(staff_number__iexact=number).exclude(pk=worker.pk).exists():
-            raise forms.ValidationError(_("Another worker has that staff number."))
-        if worker.user and number != worker.staff_number and username_taken(number, worker.user_id):
-            raise forms.ValidationError(_("Another login has that name."))
-        return number
+class WorkerForm(PhoneForm):
+    staff_number = UsernameField(label=_("Staff number"), max_length=40, validators=[STAFF_NUMBER])
+    name = forms.CharField(label=_("Name"), max_length=200)
+    field_order = ["staff_number", "name", "phone"]
 
 
 class NewWorkerForm(WorkerForm):
-    crew = CrewField(Crew.objects.select_related("site"), label=_("Crew"))
-    first_day = forms.DateField(label=_("In the crew from"), widget=DateInput(), validators=[plausible_day])
+    crew = CrewField()
+    first_day = DayField(label=_("In the crew from"))
+
+
+class MoveForm(forms.Form):
+    crew = CrewField(required=False, empty_label=_("None (has left)"))
+    first_day = DayField(
+        label=_("From"), help_text=_("A night shift that began the day before is finished in the former crew.")
+    )
 
 
 @supervisors
 def worker_list(request: PageRequest) -> HttpResponse:
-    current, workers = Membership.objects.on(timezone.localdate()), Worker.objects.all()
-    if crew_id := request.GET.get("crew", "")[:18]:
-        crew = get_object_or_404(supervised_crews(request.user), pk=crew_id if crew_id.isdecimal() else 0)
-        workers = workers.filter(pk__in=current.filter(crew=crew).values("worker"))
+    user = request.user
+    members = members_now(supervised_sites(user), timezone.now())
+    if crew_id := request.GET.get("crew", "")[:18]:  # longer numbers overflow the database's
+        crew = get_object_or_404(supervised_crews(user), pk=crew_id if crew_id.isdecimal() else 0)
+        listed = Q(pk__in=members.filter(crew=crew).values("worker"))
     else:
-        members = current.filter(supervised_records(request.user)).values("worker")
-        workers = workers.filter(Q(pk__in=managed_workers(request.user)) | Q(pk__in=members))
-    crew_name = Subquery(current.filter(worker=OuterRef("pk")).values("crew__name")[:1])
+        theirs = members.filter(crew__in=supervised_crews(user))
+        listed = Q(pk__in=managed_workers(user)) | Q(pk__in=theirs.values("worker"))
     page = page_of(
-        request, searched(request, workers.annotate(crew_name=crew_name).select_related("user"), "name", "staff_number")
+        request, searched(request, Worker.objects.filter(listed).select_related("user"), "name", "staff_number")
     )
-    return render(request, "setup/workers.html", {"title": _("Workers"), "page": page})
+    crews = {row.worker_id: row.crew for row in members.filter(worker__in=list(page)).select_related("crew")}
+    joining = Membership.objects.filter(worker__in=list(page), first_day__gte=timezone.localdate())
+    yet_to_join = set(joining.values_list("worker", flat=True))
+    rows = [(worker, crews.get(worker.pk), worker.pk in yet_to_join) for worker in page]
+    log_view(request, crews=[crew.pk for crew in crews.values()])
+    return render(request, "setup/workers.html", {"title": _("Workers"), "page": page, "rows": rows})
 
 
 @supervisors
 def worker(request: PageRequest, staff_number: str) -> HttpResponse:
-    worker = find_member(request.user, staff_number)
-    today, user = worker.site.today(), request.user
-    crews = set(supervised_crews(user).values_list("pk", flat=True))
-    stays = list(worker.memberships.filter(supervised_records(user)).select_related("crew").order_by("-first_day"))
-    rosters = worker.rosters.order_by("-first_day", "-pk").prefetch_related("hours")
+    user = request.user
+    worker = find_member(user, staff_number)
+    now = timezone.now()
+    today = working_day(worker, now)
+    crew_ids = set(supervised_crews(user).values_list("pk", flat=True))
     managed = manages(user, worker)
-    if not managed:  # only those of the present stay
-        rosters = rosters.during(stays[0].first_day, stays[0].last_day)
+
+    memberships = worker.memberships.select_related("crew", "lent_by").order_by("-first_day")
+    rosters = worker.rosters.order_by("-first_day", "-pk").prefetch_related("hours")
+    plans = plan_days(worker, today, today + 6 * DAY)
+    if not managed:
+        memberships = memberships.filter(Q(crew__in=crew_ids) | Q(lent_by__in=crew_ids))
+        plans = [plan for plan in plans if plan.crew_id in crew_ids]
+        in_own_crews = Membership.objects.filter(
+            Q(last_day=None) | Q(last_day__gte=OuterRef("first_day")),
+            Q(first_day__lte=Coalesce(OuterRef("last_day"), date.max)),
+            worker=worker,
+            crew__in=crew_ids,
+        )
+        rosters = rosters.filter(Exists(in_own_crews))
+    is_theirs_today = managed or may_plan(user, worker, today, today)
+    log_view(request, worker=worker)
     context = {
         "title": worker.name,
         "worker": worker,
-        "stays": stays,
+        "managed": managed,
+        "crew_ids": crew_ids,
+        "is_theirs_today": is_theirs_today,
+        "memberships": memberships[:SHOWN_MEMBERSHIPS],
         "page": page_of(request, rosters),
-        "plans": [p for p in plan_days(worker, today, today + 6 * DAY) if managed or p.crew_id in crews],
-        "may_plan": may_plan(user, worker, today, today),
-        "watch": may_plan(user, worker, today, today) and worker.assignments.at(timezone.now()).first(),
+        "plans": plans,
+        "held": worker.assignments.at(now).select_related("device") if is_theirs_today else [],
     }
     return render(request, "setup/worker.html", context)
 
 
-@admins
+@managers
 def enrol(request: PageRequest) -> HttpResponse:
-    if not Crew.objects.exists():
+    if not managed_crews(request.user).exists():
         return redirect("setup-crew-new")
-    form = NewWorkerForm(
-        request.POST or None, initial={"first_day": timezone.localdate(), "crew": request.GET.get("crew")}
+    initial = {"first_day": timezone.localdate(), "crew": request.GET.get("crew")}
+    form = _offering_crews(request.user, NewWorkerForm(request.POST or None, initial=initial))
+
+    def plan(change: changes.Change) -> Worker:
+        worker = changes.enrol(change, **form.cleaned_data)
+        if worker.user:
+            changes.give_code(change, worker.user, worker.name)
+        for note in change.notes:
+            messages.warning(request, note)
+        return worker
+
+    return change_page(
+        request, _("New worker"), form, plan, lambda new: reverse("setup-workers") if new.user else _address_of(new)
     )
-    if not form.is_valid():
-        return form_page(request, _("New worker"), form)
-    with transaction.atomic():
-        form.instance.site = form.cleaned_data["crew"].site
-        worker = form.save()
-        moves.move(worker, form.cleaned_data["crew"], form.cleaned_data["first_day"])
-        if not username_taken(worker.staff_number):
-            return show_new_code(request, login_of(worker), reverse("setup-workers"))
-    messages.warning(request, taken_message(worker.staff_number))
-    return redirect("setup-worker", worker.staff_number)
 
 
-@admins
+@managers
 def edit(request: PageRequest, staff_number: str) -> HttpResponse:
-    worker = find_worker(request.user, staff_number)
-    form = WorkerForm(request.POST or None, instance=worker)
-    if not form.is_valid():
-        return form_page(request, _("Edit the worker"), form)
-    with transaction.atomic():
-        form.save()
-        if worker.user and worker.user.username == staff_number:
-            worker.user.username = worker.staff_number
-            worker.user.save(update_fields=["username"])
-    return redirect("setup-worker", worker.staff_number)
+    worker = _find_managed(request.user, staff_number)
+    form = WorkerForm(request.POST or None, initial={name: getattr(worker, name) for name in WorkerForm.base_fields})
+
+    def plan(change: changes.Change) -> Worker:
+        changes.edit_worker(change, worker, **form.cleaned_data)
+        return change.current(worker)
+
+    if request.method == "GET":
+        log_view(request, worker=worker)
+    return change_page(request, _("Edit the worker"), form, plan, _address_of)
 
 
-@admins
+@managers
 def move(request: PageRequest, staff_number: str) -> HttpResponse:
-    worker = find_worker(request.user, staff_number)
-    crew_id = worker.memberships.order_by("first_day").values_list("crew", flat=True).last()
-    form = MoveForm(request.POST or None, initial={"first_day": worker.site.today(), "crew": crew_id})
-    if form.is_valid():
-        moves.move(worker, form.cleaned_data["crew"], form.cleaned_data["first_day"])
-        return redirect("setup-worker", staff_number)
+    worker = _find_managed(request.user, staff_number)
+    latest = worker.memberships.order_by("first_day").last()
+    initial = {"first_day": worker.site.today(), "crew": latest.own_crew.pk if latest else None}
+    form = _offering_crews(request.user, MoveForm(request.POST or None, initial=initial))
+
+    def plan(change: changes.Change) -> None:
+        if crew := form.cleaned_data["crew"]:
+            changes.move(change, worker, crew, form.cleaned_data["first_day"])
+        else:
+            changes.leave(change, worker, form.cleaned_data["first_day"])
+
+    title = _("Move %(name)s") % {"name": worker.name}
     intro = _("Earlier days stay with the former crew. To correct a move, enter another for the same date.")
-    return form_page(request, _("Move %(name)s") % {"name": worker.name}, form, intro=intro)
+    if request.method == "GET":
+        log_view(request, worker=worker)
+    return change_page(request, title, form, plan, _address_of(worker), intro=intro)
 
 
-@admins
+@managers
 @require_POST
 def issue_code(request: PageRequest, staff_number: str) -> HttpResponse:
-    user = login_of(find_worker(request.user, staff_number))
-    return show_new_code(request, user, reverse("setup-worker", args=[staff_number]))
+    worker = _find_managed(request.user, staff_number)
+    login = worker.user
+    if login is None:
+        if username_taken(worker.staff_number):
+            raise Refusal(taken_message(worker.staff_number))
+        with changes.making(request.user) as change:
+            login = changes.add_login(change, worker.staff_number)
+            change.update(change.current(worker), user=login)
+    # The worker may also be an admin, whose login is not a manager's to open.
+    return show_new_code(request, get_object_or_404(managed_logins(request.user), pk=login.pk), _address_of(worker))
+
+
+def _find_managed(user: User, staff_number: str) -> Worker:
+    worker = get_object_or_404(managed_workers(user).select_related("site"), staff_number=staff_number)
+    timezone.activate(worker.site.zone)
+    return worker
+
+
+def _offering_crews(user: User, form: forms.Form) -> forms.Form:
+    field: Any = form.fields["crew"]
+    field.offer(managed_crews(user))
+    return form
+
+
+def _address_of(worker: Worker) -> str:
+    return reverse("setup-worker", args=[worker.staff_number])

@@ -1,3 +1,5 @@
+"""What the set-up pages, and their parts within other pages, need."""
+
 from datetime import date
 from typing import Any
 
@@ -6,13 +8,20 @@ from django.contrib.auth.models import User
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.dates import WEEKDAYS_ABBR
+from django.utils.formats import date_format
 from django.utils.translation import gettext as _
+from django.utils.translation import ngettext
 
 from fleet.access import may_plan
+from fleet.changes import Effect
 from fleet.models import Crew, Device, Site, Worker
-from fleet.plans import working_day
+from fleet.models.rosters import EVERY_DAY
+from fleet.plans import plan_days, working_day
 from registry.versions import active_version
 from rights import retention
+from timelines.alerts.wording import duration
+
+NAMED_WORKERS = 40
 
 register = template.Library()
 
@@ -28,16 +37,23 @@ def first_steps() -> list[dict[str, Any]]:
         (active_version() is not None, _("Switch on a model"), reverse("models")),
         (retention.is_chosen(), _("Choose how long data is kept"), reverse("privacy")),
     ]
-    following = next((path for done, _title, path in steps if not done), None)
-    return [{"done": d, "title": title, "path": p, "next": p == following} for d, title, p in steps if following]
+    next_path = next((path for done, _title, path in steps if not done), None)
+    if next_path is None:
+        return []
+    return [{"done": done, "title": title, "path": path, "next": path == next_path} for done, title, path in steps]
 
 
 @register.simple_tag
-def day_to_plan(user: User, worker: Worker) -> dict[str, Any] | None:
+def day_to_plan(user: User, worker: Worker) -> dict[str, Any]:
+    """Whether the worker has `left`; or else their working `day`, if the user may plan it, and if they are `absent`."""
     day = working_day(worker, timezone.now())
+    [plan] = plan_days(worker, day, day)
+    if plan.left:
+        last = worker.memberships.filter(last_day__lt=day).order_by("last_day").last()
+        return {"left": True, "last_day": last.last_day if last else None}
     if not may_plan(user, worker, day, day):
-        return None
-    return {"day": day.isoformat(), "absent": worker.rosters.filter(absent=True).on(day).exists()}
+        return {}
+    return {"day": day.isoformat(), "absent": bool(plan.roster and plan.roster.absent)}
 
 
 @register.simple_tag
@@ -47,5 +63,52 @@ def may_plan_day(user: User, worker: Worker, day: date) -> bool:
 
 @register.filter
 def weekdays(digits: str) -> str:
+    """ISO weekdays as names: "Mon–Fri", or "Sat, Sun"."""
     names = [str(WEEKDAYS_ABBR[int(digit) - 1]) for digit in digits]
-    return f"{names[0]}–{names[-1]}" if len(digits) > 2 and digits in "1234567" else ", ".join(names)
+    is_a_run = len(digits) > 2 and digits in EVERY_DAY
+    return f"{names[0]}–{names[-1]}" if is_a_run else ", ".join(names)
+
+
+@register.filter
+def full_name(subject: object) -> str:
+    """A worker's name comes with their staff number, which tells namesakes apart."""
+    return f"{subject.name} ({subject.staff_number})" if isinstance(subject, Worker) else str(subject)
+
+
+@register.filter
+def effect_time(effect: Effect) -> str:
+    """When the effect holds, on the clock of the worker's site."""
+    if effect.start:
+        zone = effect.reach[0].worker.site.zone
+        first = date_format(effect.start.astimezone(zone), "DATETIME_FORMAT")
+        last = date_format(effect.end.astimezone(zone), "DATETIME_FORMAT") if effect.end else None
+        return f"{_period(first, last)} ({zone})"
+    if effect.first_day:
+        return _period(date_format(effect.first_day), date_format(effect.last_day) if effect.last_day else None)
+    return ""
+
+
+@register.filter
+def rewritten(effect: Effect) -> str:
+    """How much of the past the effect rewrites and, for a crew or a site, whose."""
+    if effect.start:
+        now = timezone.now()
+        length = duration((min(effect.end or now, now) - effect.start).total_seconds())
+    elif effect.first_day:
+        count = (max(days.last_day or date.min for days in effect.past) - effect.first_day).days + 1
+        length = ngettext("%(count)d day", "%(count)d days", count) % {"count": count}
+    else:
+        length = _("all days")
+    if isinstance(effect.subject, Worker):
+        return _("Rewrites %(length)s.") % {"length": length}
+    workers = sorted({days.worker for days in effect.past}, key=lambda worker: worker.sort_key)
+    names = ", ".join(map(full_name, workers[:NAMED_WORKERS]))
+    if more := len(workers[NAMED_WORKERS:]):
+        names = _("%(names)s and %(number)d more") % {"names": names, "number": more}
+    return _("Rewrites %(length)s of %(names)s.") % {"length": length, "names": names}
+
+
+def _period(first: str, last: str | None) -> str:
+    if last is None:
+        return _("From %(day)s") % {"day": first}
+    return first if first == last else f"{first} – {last}"

@@ -1,1 +1,1 @@
-"""Workers, watches, assignments and rosters from a spreadsheet: read a `table`, plan its `changes`, apply them."""
+"""The fleet from a spreadsheet: `table.read_table` finds the rows, and `planning.plan_import` makes them a change."""

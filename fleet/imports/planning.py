@@ -1,16 +1,536 @@
-from fleet.imports.changes import Changes
-from fleet.imports.known import Known
-from fleet.imports.people import plan_workers
-from fleet.imports.rosters import plan_rosters
-from fleet.imports.table import Table
-from fleet.imports.watches import plan_assignments, plan_watches
+"""A table's rows as a change to the fleet.
 
-PLANNERS = {"workers": plan_workers, "watches": plan_watches, "assignments": plan_assignments, "rosters": plan_rosters}
+An office keeps its sheet and imports it again, long after the pages have moved people and swapped watches. So a row
+that only repeats what once held is left alone, with a note, unless its date is later than all that is recorded.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterator
+from contextlib import contextmanager
+from datetime import date, datetime
+from functools import cached_property
+from typing import NamedTuple, TypeVar
+
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
+from django.contrib.auth.models import User
+from django.core.exceptions import ValidationError
+from django.db.models import Model
+from django.utils.translation import gettext as _
+
+from core.clock import DAY
+from core.errors import Refusal
+from fleet import access, changes
+from fleet.changes.draft import Supervision, refuse_invalid
+from fleet.changes.people import moves_of
+from fleet.imports import cells
+from fleet.imports.columns import DATE_COLUMNS
+from fleet.imports.table import Cells, Table
+from fleet.models import (
+    Assignment,
+    Cover,
+    Crew,
+    Device,
+    Hours,
+    LoginCode,
+    Membership,
+    Presence,
+    Retraction,
+    Roster,
+    Site,
+    Worker,
+)
+from fleet.models.names import folded
+from fleet.models.rosters import refuse_overlaps, shifts_by_weekday
+from fleet.plans import in_force
+
+Named = TypeVar("Named", Worker, Device)
+NAME_COLUMNS: dict[type[Model], str] = {Worker: "staff_number", Device: "serial"}
 
 
-def plan_import(table: Table, *, renew: bool = False) -> Changes:
-    """Reads the fleet, and writes nothing."""
-    changes = Changes(renew=renew)
-    PLANNERS[table.kind](table, Known(), changes)
-    changes.errors.sort()
-    return changes
+def plan_import(table: Table, user: User | None = None, *, renew: bool = False) -> "Import":
+    """Reads the fleet, and writes nothing. A `user` can reach only what they manage.
+
+    With `renew`, the only change is new secrets for the table's logins and watches that were never used.
+    """
+    change = Import(table, user)
+    plan = _renew_secrets if renew else PLANNERS[table.kind]
+    plan(change)
+    change.errors.sort()
+    return change
+
+
+class Import(changes.Change):
+    """A change that is planned row by row, and finds the fleet by the names that a file uses."""
+
+    def __init__(self, table: Table, user: User | None) -> None:
+        super().__init__(user)
+        self.table = table
+        self.errors: list[tuple[int, str]] = []  # by row number
+        self.sites = self.read(access.managed_sites(user) if user else Site.objects.all())
+        self.logins = access.managed_logins(user) if user else User.objects.all()
+        self._day_first = cells.day_comes_first(
+            row[column] for _number, row in table.rows for column in DATE_COLUMNS if column in row
+        )
+        self._number = 0  # of the row in hand
+        self._first_rows: dict[Hashable, int] = {}
+        self._without_zeros: dict[type[Model], dict[str, list[Model]]] = {}
+
+    def apply(self) -> None:
+        if self.errors:
+            raise Refusal(_("Nothing was imported, because some rows have errors."))
+        super().apply()
+
+    @contextmanager
+    def row(self, number: int) -> Iterator[None]:
+        """Turns a refusal within into that row's error, so that one preview shows them all."""
+        self._number = number
+        try:
+            yield
+        except Refusal as refusal:
+            self.errors.append((number, str(refusal)))
+        except ValidationError as error:
+            self.errors.append((number, " ".join(error.messages)))
+
+    def note(self, text: str) -> None:
+        self.notes.append(_("Row %(row)d: %(text)s") % {"row": self._number, "text": text})
+
+    def refuse_repeat(self, key: Hashable, message: str) -> None:
+        """Refuse the row if an earlier one had this key. The message names that `row`."""
+        first = self._first_rows.setdefault(key, self._number)
+        if first != self._number:
+            raise Refusal(message % {"row": first})
+
+    def day(self, row: Cells, column: str) -> date | None:
+        return cells.day(row[column], self._day_first) if row.get(column) else None
+
+    def moment(self, row: Cells, column: str, site: Site) -> datetime | None:
+        if not row.get(column):
+            return None
+        return cells.moment(row[column], site.zone, self._day_first, end=column == "until")
+
+    def read_fleet(self, owner: type[Named], *tables: type[Model]) -> None:
+        """Read all workers or all devices, and their rows of these tables, in a query for each."""
+        owners = self.read(owner.objects.all())
+        self._without_zeros[owner] = defaultdict(list)
+        for row in owners:
+            self._without_zeros[owner][_without_zeros(getattr(row, NAME_COLUMNS[owner]))].append(row)
+        for model in tables:
+            self.preload(model, owners)
+
+    def find(self, model: type[Named], name: str) -> Named | None:
+        """The worker with this staff number, or the device with this serial number."""
+        found = self.named(model, name)
+        exact = [row for row in found if getattr(row, NAME_COLUMNS[model]) == name]
+        return self.managed((exact or found)[0]) if found else None
+
+    def alike(self, model: type[Named], name: str) -> list[Named]:
+        """Those whose number differs only in leading zeros, which a spreadsheet may have dropped."""
+        return [row for row in self._without_zeros[model][_without_zeros(name)] if isinstance(row, model)]
+
+    def managed(self, row: Named) -> Named:
+        if isinstance(row, Worker):
+            allowed = row.site in self.sites
+        else:
+            allowed = row._state.adding or self.user is None or row.pk in self._managed_devices
+        if not allowed:
+            raise Refusal(_("That worker or watch belongs to a site that you do not manage."))
+        return row
+
+    @cached_property
+    def _managed_devices(self) -> set[int]:
+        assert self.user
+        return set(access.managed_devices(self.user).values_list("pk", flat=True))
+
+    def worker(self, row: Cells) -> Worker:
+        number = cells.name(row["staff number"], "staff number")
+        if worker := self.find(Worker, number):
+            return worker
+        if len(alike := self.alike(Worker, number)) == 1:
+            return self.managed(alike[0])
+        raise Refusal(_("No worker has the staff number “%(number)s”.") % {"number": number[: cells.LONGEST_QUOTE]})
+
+    def site(self, row: Cells) -> Site:
+        name = row.get("site", "")
+        found = [site for site in self.sites if not name or folded(site.name) == folded(name)]
+        if len(found) == 1:
+            return found[0]
+        if name:
+            raise Refusal(_("There is no site “%(name)s”. Add it first.") % {"name": name[: cells.LONGEST_QUOTE]})
+        raise Refusal(_("Name the site in a column “site”.") if found else _("Add a site first."))
+
+    def crew(self, row: Cells) -> Crew | None:
+        name = cells.name(row.get("crew", ""), "crew")
+        found = [crew for crew in self.named(Crew, name) if crew.site in self.sites]
+        if row.get("site") or len({crew.site for crew in found}) > 1:
+            site = self.site(row)
+            found = [crew for crew in found if crew.site is site]
+        exact = [crew for crew in found if crew.name == name]
+        return next(iter(exact or found), None)
+
+    def crew_or_new(self, row: Cells) -> Crew:
+        crew = self.crew(row)
+        if crew is None:
+            return changes.add_crew(self, self.site(row), row["crew"])
+        if crew._state.adding and len(row["crew"]) < len(crew.name):  # "Market" is meant, and not "Market."
+            changes.rename_crew(self, crew, row["crew"])
+        return crew
+
+    def device_or_new(self, row: Cells, column: str, holder: str = "") -> Device:
+        """The row's watch or tracker, which is enrolled if it is new."""
+        serial = cells.name(row[column], column)
+        is_tracker = column == "tracker"
+        kind = cells.name(row["kind"], "kind") if row.get("kind") and not is_tracker else ""
+        device = self.find(Device, serial)
+        if device is None:
+            for other in self.alike(Device, serial):
+                if len(other.serial) > len(serial):
+                    message = _("“%(serial)s” differs from the watch “%(other)s” only in its leading zeros.")
+                    raise Refusal(message % {"serial": serial, "other": other.serial})
+            device = changes.enrol_device(self, serial, kind, is_tracker=is_tracker)
+            changes.give_key(self, device, holder)
+        elif kind and kind != device.kind:
+            changes.edit_device(self, device, kind=kind)
+        return device
+
+    def ever_retracted(self, worker: Worker, thing: Crew | Device, day: date | None) -> bool:
+        """Whether a correction took this crew or device from the worker: from that day or, given None, from any."""
+        retractions = [row for row in self.of(Retraction, worker) if thing in (row.crew, row.device)]
+        return any(day in (None, row.first_day) for row in retractions)
+
+
+def _without_zeros(number: str) -> str:
+    return folded(number).lstrip("0")
+
+
+# Workers
+
+
+def _plan_workers(change: Import) -> None:
+    change.read_fleet(Worker, Membership, Cover, Retraction, Assignment)
+    change.read_fleet(Device, Assignment)
+    for number, row in change.table.rows:
+        with change.row(number):
+            _plan_worker(change, row)
+
+
+def _plan_worker(change: Import, row: Cells) -> None:
+    number = cells.name(cells.plain(row["staff number"]), "staff number")
+    details = {"name": cells.name(row["name"], "name")}
+    if row.get("phone"):
+        details["phone"] = cells.name(cells.plain(row["phone"]), "phone")
+    worker = _listed_worker(change, number, details["name"])
+    known_as = worker.staff_number if worker else number
+    change.refuse_repeat(folded(known_as), _("Row %(row)d has the same staff number."))
+
+    last_day = change.day(row, "last day")
+    site = worker.site if worker else (change.crew(row) or Crew(site=change.site(row))).site
+    today = site.date_of(change.now)
+    has_left = last_day is not None and last_day < today
+    if worker:
+        changes.edit_worker(change, worker, **details)
+        if row.get("crew") and not has_left:
+            _plan_move(change, worker, row)
+    elif has_left:
+        change.note(_("%(name)s has left already, and is not added.") % details)
+        return
+    else:
+        first_day = change.day(row, "from") or change.day(row, "hired") or today
+        worker = changes.enrol(change, number, crew=change.crew_or_new(row), first_day=first_day, **details)
+        if worker.user:
+            changes.give_code(change, worker.user, worker.name)
+    if last_day:
+        changes.leave(change, worker, last_day + DAY)
+    if any(membership.overlaps(today, None) for membership in change.of(Membership, worker)):
+        for column in "watch", "tracker":
+            if row.get(column):
+                _plan_device(change, worker, row, column)
+
+
+def _listed_worker(change: Import, number: str, name: str) -> Worker | None:
+    """The stored worker whom the row means, if any."""
+    if worker := change.find(Worker, number):
+        return worker
+    alike = change.alike(Worker, number)
+    if same_name := [other for other in alike if other.name == name]:
+        return change.managed(same_name[0])
+    if alike:
+        message = _("“%(number)s” differs from the staff number “%(other)s” only in its leading zeros.")
+        raise Refusal(message % {"number": number, "other": alike[0].staff_number})
+    return None
+
+
+def _plan_move(change: Import, worker: Worker, row: Cells) -> None:
+    crew = change.crew_or_new(row)
+    day = change.day(row, "from")
+    today = worker.site.date_of(change.now)
+    moves = moves_of(change, worker)
+    latest_move = max((since for since in moves if since <= today), default=date.min)
+    if day and day > latest_move and not change.ever_retracted(worker, crew, day):
+        changes.move(change, worker, crew, day)
+        return
+
+    # The row has no date, or one that is about an earlier crew. Someone who has yet to start does so on their day.
+    from_day = max(today, min(moves, default=today))
+    current = moves.get(max(latest_move, min(moves, default=today)))
+    words = {"name": worker.name, "crew": crew.name}
+    if current is crew:
+        return
+    if current is None:
+        change.note(_("%(name)s has left, and is not brought back. For that, give a later date in “from”.") % words)
+    elif crew in moves.values() or change.ever_retracted(worker, crew, None):
+        message = _("%(name)s is not moved to %(crew)s, which their record names already. Give a later date in “from”.")
+        change.note(message % words)
+    else:
+        changes.move(change, worker, crew, from_day)
+        if day:
+            change.note(_("%(name)s moves from today, because the date in “from” is that of an earlier crew.") % words)
+
+
+def _plan_device(change: Import, worker: Worker, row: Cells, column: str) -> None:
+    device = change.device_or_new(row, column, worker.name)
+    change.refuse_repeat(id(device), _("Row %(row)d has the same watch."))
+    if device.is_tracker != (column == "tracker"):
+        raise Refusal(_("“%(serial)s” is in the wrong one of the columns “watch” and “tracker”.") % {"serial": device})
+    start = change.moment(row, "from", worker.site)
+    if start and _is_latest(change, worker, device, start):
+        changes.hand_over(change, device, worker, start)
+    else:
+        _hand_over_now(change, worker, device, max(start or change.now, change.now))
+
+
+def _is_latest(change: Import, worker: Worker, device: Device, start: datetime) -> bool:
+    """Whether a hand-over at that moment would follow all that is recorded of the worker and the device."""
+    history = change.of(Assignment, worker) + change.of(Assignment, device)
+    for row in history:
+        if row.device.is_tracker == device.is_tracker and (row.start >= start or (row.end and row.end > start)):
+            return False
+    return not change.ever_retracted(worker, device, worker.site.date_of(start))
+
+
+def _hand_over_now(change: Import, worker: Worker, device: Device, now: datetime) -> None:
+    """For a row without a date of its own: unless the worker has the device, or has had it."""
+    pairings = [row for row in change.of(Assignment, worker) if row.device is device]
+    if any(row.overlaps(now, None) for row in pairings):
+        return
+    if pairings or change.ever_retracted(worker, device, None):
+        _note_changed_hands(change, worker, device)
+    else:
+        changes.hand_over(change, device, worker, now)
+
+
+def _note_changed_hands(change: Import, worker: Worker, device: Device) -> None:
+    message = _("%(name)s has had %(device)s, and does not get it again. For that, give a later date in “from”.")
+    change.note(message % {"name": worker.name, "device": device})
+
+
+# Supervisors
+
+
+def _plan_supervisors(change: Import) -> None:
+    managed = set(change.logins.values_list("pk", flat=True))
+    for number, row in change.table.rows:
+        with change.row(number):
+            user = _supervisor(change, row)
+            names = [row["crew"]] if change.crew(row) else re.split(r"\s*[,;，；、]\s*", row["crew"])
+            for name in filter(None, names):
+                crew = change.crew_or_new(row | {"crew": name})
+                if all(listed.user != user for listed in change.of(Supervision, crew)):
+                    if user.pk and user.pk not in managed:
+                        raise Refusal(_("The login “%(name)s” is not one that you manage.") % {"name": user.username})
+                    changes.add_supervisor(change, crew, user)
+
+
+def _supervisor(change: Import, row: Cells) -> User:
+    """The row's login. One that exists keeps its email address, through which its password can be reset."""
+    username = cells.name(cells.plain(row["username"]), "username")
+    if found := change.named(User, username):
+        return found[0]
+    if change.named(Worker, username):
+        raise Refusal(_("Another login or a worker has that name."))
+    refuse_invalid(User, email=row.get("email", ""))
+    user = changes.add_login(change, username)
+    change.update(user, email=row.get("email", ""))
+    changes.give_code(change, user)
+    return user
+
+
+# Watches, and who has which
+
+
+class WantedAssignment(NamedTuple):
+    number: int  # of the row
+    worker: Worker
+    device: Device
+    start: datetime | None
+    end: datetime | None
+
+
+def _plan_watches(change: Import) -> None:
+    change.read_fleet(Device)
+    for number, row in change.table.rows:
+        with change.row(number):
+            change.refuse_repeat(id(change.device_or_new(row, "watch")), _("Row %(row)d has the same watch."))
+
+
+def _plan_assignments(change: Import) -> None:
+    change.read_fleet(Worker, Membership, Retraction, Assignment)
+    change.read_fleet(Device, Assignment)
+    wanted = []
+    for number, row in change.table.rows:
+        with change.row(number):
+            device = change.find(Device, cells.name(row["watch"], "watch"))
+            if device is None:
+                serial = row["watch"][: cells.LONGEST_QUOTE]
+                raise Refusal(_("There is no watch “%(serial)s”. Enrol it first.") % {"serial": serial})
+            worker = change.worker(row)
+            start = change.moment(row, "from", worker.site)
+            message = _("Row %(row)d has the same watch or worker for that time.")
+            change.refuse_repeat((id(device), start), message)
+            change.refuse_repeat((id(worker), device.is_tracker, start), message)
+            wanted.append(WantedAssignment(number, worker, device, start, change.moment(row, "until", worker.site)))
+    # In order of time, so that each hand-over ends the one before it.
+    for assignment in sorted(wanted, key=lambda assignment: assignment.start or change.now):
+        with change.row(assignment.number):
+            _plan_assignment(change, assignment)
+
+
+def _plan_assignment(change: Import, wanted: WantedAssignment) -> None:
+    _number, worker, device, start, end = wanted
+    if start is None and end is None:
+        _hand_over_now(change, worker, device, change.now)
+        return
+    start = start or change.now
+    recorded = next((row for row in change.of(Assignment, worker) if row.device is device and row.covers(start)), None)
+    if recorded:
+        if end and recorded.end and recorded.end < end:
+            _note_changed_hands(change, worker, device)
+        elif end:
+            changes.assign(change, device, worker, recorded.start, end, correcting=recorded)
+    elif change.ever_retracted(worker, device, worker.site.date_of(start)):
+        _note_changed_hands(change, worker, device)
+    elif end:
+        changes.assign(change, device, worker, start, end)
+    else:
+        changes.hand_over(change, device, worker, start)
+
+
+# Rosters and absences
+
+
+class WantedRoster(NamedTuple):
+    number: int  # of its first row
+    owner: Crew | Worker
+    first_day: date | None
+    last_day: date | None
+    week: list[Hours]
+
+
+def _plan_rosters(change: Import) -> None:
+    """The rows of one crew or worker with the same dates make one roster."""
+    change.read_fleet(Worker, Roster)
+    change.preload(Roster, change.read(Crew.objects.all()))
+    wanted: dict[tuple[object, ...], WantedRoster] = {}
+    for number, row in change.table.rows:
+        with change.row(number):
+            owner = change.worker(row) if row.get("staff number") else change.crew(row)
+            if owner is None:
+                name = row["crew"][: cells.LONGEST_QUOTE]
+                raise Refusal(_("There is no crew “%(name)s”. Add it first.") % {"name": name})
+            first_day = change.day(row, "from")
+            last_day = change.day(row, "until")
+            key = owner, first_day or owner.site.date_of(change.now), last_day
+            week = wanted.setdefault(key, WantedRoster(number, owner, first_day, last_day, [])).week
+            if row["start"] or row["end"]:
+                hours = _hours(row)
+                refuse_overlaps([*week, hours])
+                week.append(hours)
+            elif not (row.get("weekdays") or last_day):
+                raise Refusal(_("Give a start and an end or, for days off, the dates from and until."))
+    for roster in wanted.values():
+        with change.row(roster.number):
+            _plan_roster(change, roster)
+
+
+def _hours(row: Cells) -> Hours:
+    hours = Hours(
+        weekdays=cells.weekdays(row.get("weekdays", "")),
+        start=cells.clock(row["start"]),
+        end=cells.clock(row["end"]),
+        break_start=cells.clock(row["break from"]) if row.get("break from") else None,
+        break_end=cells.clock(row["break until"]) if row.get("break until") else None,
+    )
+    hours.clean()
+    return hours
+
+
+def _plan_roster(change: Import, wanted: WantedRoster) -> None:
+    _number, owner, first_day, last_day, week = wanted
+    if first_day is None:
+        first_day = owner.site.date_of(change.now)
+        rivals = [row for row in change.of(Roster, owner) if not row.absent and row.last_day == last_day]
+        alike = [row for row in rivals if shifts_by_weekday(row.week) == shifts_by_weekday(week)]
+        if alike:
+            if in_force(rivals, alike[0].crew_id, first_day) not in alike:
+                message = _("%(name)s has had these hours, and does not get them again. Give a date in “from”.")
+                change.note(message % {"name": owner.name})
+            return
+    changes.set_roster(change, owner, first_day, last_day, week)
+
+
+def _plan_absences(change: Import) -> None:
+    change.read_fleet(Worker, Roster, Presence)
+    days_listed: dict[Worker, list[tuple[int, date, date]]] = defaultdict(list)
+    for number, row in change.table.rows:
+        with change.row(number):
+            worker = change.worker(row)
+            first_day = change.day(row, "from")
+            if first_day is None:
+                raise Refusal(_("“%(column)s” is empty.") % {"column": "from"})
+            last_day = change.day(row, "until") or first_day
+            for other, other_first, other_last in days_listed[worker]:
+                if other_first <= last_day and first_day <= other_last:
+                    raise Refusal(_("Row %(row)d has the same worker on some of those days.") % {"row": other})
+            days_listed[worker].append((number, first_day, last_day))
+            reason = cells.absence_reason(row.get("reason", ""))
+            if any(first_day <= presence.date <= last_day for presence in change.of(Presence, worker)):
+                change.note(_("%(name)s was marked present in that time, so it is left as it is.") % {"name": worker})
+            else:
+                changes.mark_absent(change, worker, first_day, last_day, reason)
+
+
+# A lost sheet
+
+
+def _renew_secrets(change: Import) -> None:
+    change.read_fleet(Worker, Assignment)
+    change.read_fleet(Device, Assignment)
+    unused_logins = change.read(change.logins.filter(password__startswith=UNUSABLE_PASSWORD_PREFIX, is_active=True))
+    change.preload(LoginCode, unused_logins)
+    # A login without a password may still be in use, through single sign-on.
+    waiting = {user.pk: user for user in unused_logins if user.last_login is None}
+    renewed: set[int] = set()
+    for number, row in change.table.rows:
+        with change.row(number):
+            worker = change.worker(row) if row.get("staff number") else None
+            if worker and worker.user_id in waiting:
+                changes.give_code(change, waiting.pop(worker.user_id), worker.name)
+            for user in change.named(User, row["username"]) if row.get("username") else []:
+                if user.pk in waiting:
+                    changes.give_code(change, waiting.pop(user.pk))
+            for column in "watch", "tracker":
+                device = change.find(Device, row[column]) if row.get(column) else None
+                if device and device.key_hash and not device.last_contact and device.pk not in renewed:
+                    renewed.add(device.pk)
+                    holders = [held.worker.name for held in change.of(Assignment, device) if held.end is None]
+                    changes.give_key(change, device, "".join(holders))
+
+
+PLANNERS: dict[str, Callable[[Import], None]] = {
+    "workers": _plan_workers,
+    "supervisors": _plan_supervisors,
+    "watches": _plan_watches,
+    "assignments": _plan_assignments,
+    "rosters": _plan_rosters,
+    "absences": _plan_absences,
+}

@@ -14,65 +14,92 @@ from django.utils.translation import gettext as _
 from python_calamine import CalamineWorkbook
 
 from core.errors import Refusal
+from core.text import decode_text
 
-MAX_BYTES, MAX_UNPACKED_BYTES = 5_000_000, 30_000_000
-MAX_LINES, MAX_CELLS = 100_000, 3_000_000
+MAX_BYTES = 5_000_000
+MAX_UNPACKED_BYTES = 30_000_000
+MAX_LINES = 100_000
+MAX_CELLS = 3_000_000
+SEPARATORS = ",;\t|"
+ZIP_SIGNATURE = b"PK\3\4"
+XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
+
+# In a sheet's XML: the attributes of a cell that has content, and among them its address and its style.
 CELL = re.compile(rb"<(?:\w+:)?c\s([^<>]*[^/<>])>")
+ADDRESS = re.compile(rb"""\br=["'](?P<letters>[A-Za-z]+)(?P<row>\d+)""")
+STYLE = re.compile(rb"""\bs=["'](\d+)""")
+
 Grid = list[list[str]]
+Place = tuple[int, int]  # row and column, from 0
 
 
 def read_grids(data: bytes) -> Iterator[tuple[str, Grid]]:
-    """Each visible sheet by name or, for text, each way to split it."""
+    """Each visible sheet with its name or, for text, each way to split it, without a name."""
     if len(data) > MAX_BYTES:
         raise Refusal(_("The file is larger than the limit of 5 MB."))
-    if data.startswith(b"PK\3\4"):
-        yield from _workbook(data)
+    if data.startswith(XLS_SIGNATURE):
+        raise Refusal(_("This is an old xls workbook, or one with a password. Save it as xlsx, without one."))
+    if data.startswith(ZIP_SIGNATURE):
+        yield from _read_workbook(data)
         return
-    try:
-        text = data.decode("utf-8-sig")
-        for separator in ",;\t|":
-            rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
-            if len(grid := list(islice(rows, MAX_LINES + 1))) > MAX_LINES:
-                raise Refusal(_("The file has too many lines."))
-            yield "", grid
-    except (UnicodeDecodeError, csv.Error):
-        raise Refusal(_("The file is neither xlsx nor UTF-8 text. Save it as xlsx, or as CSV UTF-8.")) from None
+    text = decode_text(data)
+    for separator in SEPARATORS:
+        rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+        try:
+            grid = list(islice(rows, MAX_LINES + 1))
+        except csv.Error:
+            raise Refusal(
+                _("The file is neither xlsx nor CSV, or has a quotation mark that is never closed.")
+            ) from None
+        if len(grid) > MAX_LINES:
+            raise Refusal(_("The file has too many lines."))
+        yield "", grid
 
 
-def _workbook(data: bytes) -> list[tuple[str, Grid]]:
+def _read_workbook(data: bytes) -> list[tuple[str, Grid]]:
     try:
         archive = ZipFile(io.BytesIO(data))
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
             raise Refusal(_("The workbook unpacks to more than the limit of 30 MB."))
-        links = fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-        paths = {link.get("Id"): "xl/" + link.attrib["Target"].lstrip("/").removeprefix("xl/") for link in links}
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        widths, grids = _zero_formats(archive), []
-        for sheet in fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet"):
-            if sheet.get("state", "visible") == "visible":
-                [link_id] = [value for key, value in sheet.items() if key.endswith("}id")]
-                padded = _padded_cells(archive.read(paths[link_id]), widths)
-                cells = book.get_sheet_by_name(sheet.attrib["name"], load_merged_cells=True)
-                rows: Any = cells.to_python(False, preserve_errors=True)
-                grid = [
-                    [_text(cell, padded.get((y, x), 0)) for x, cell in enumerate(row)] for y, row in enumerate(rows)
-                ]
-                _fill_down(grid, cells.merged_cell_ranges)
-                grids.append((sheet.attrib["name"], grid))
+        digits_by_style = _zero_formats(archive)
+        return [
+            (name, _read_sheet(book, name, _padded_cells(archive.read(path), digits_by_style)))
+            for name, path in _visible_sheets(archive)
+        ]
     except Refusal:
         raise
     except Exception as error:  # zip, zlib, XML and calamine each have errors of their own
         raise Refusal(_("The workbook cannot be read. Save it again as xlsx.")) from error
-    return grids
 
 
-def _fill_down(grid: Grid, merged: list[tuple[tuple[int, int], tuple[int, int]]]) -> None:
+def _visible_sheets(archive: ZipFile) -> Iterator[tuple[str, str]]:
+    """Each one's name, and its path in the archive."""
+    links = fromstring(archive.read("xl/_rels/workbook.xml.rels"))
+    targets = {link.get("Id"): link.attrib["Target"] for link in links}
+    for sheet in fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet"):
+        if sheet.get("state", "visible") == "visible":
+            [link_id] = [value for key, value in sheet.items() if key.endswith("}id")]
+            yield sheet.attrib["name"], "xl/" + targets[link_id].lstrip("/").removeprefix("xl/")
+
+
+def _read_sheet(book: CalamineWorkbook, name: str, digits: dict[Place, int]) -> Grid:
+    sheet = book.get_sheet_by_name(name, load_merged_cells=True)
+    rows: Any = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+    grid = [[_text(cell, digits.get((y, x), 0)) for x, cell in enumerate(row)] for y, row in enumerate(rows)]
+    _fill_down(grid, sheet.merged_cell_ranges)
+    return grid
+
+
+def _fill_down(grid: Grid, merged: list[tuple[Place, Place]]) -> None:
     """A cell merged over several rows, such as a crew's name, holds for each."""
-    if sum(len(range(top, min(bottom, len(grid)))) for (top, _left), (bottom, _right) in merged) > MAX_CELLS:
+    heights = (len(range(top, min(bottom, len(grid)))) for (top, _left), (bottom, _right) in merged)
+    if sum(heights) > MAX_CELLS:
         raise ValueError("merged cells overlap")
     for (top, left), (bottom, _right) in merged:
+        column = slice(left, left + 1)  # a slice, since an empty cell may lie outside the grid
         for row in grid[top + 1 : bottom + 1]:
-            row[left : left + 1] = grid[top][left : left + 1]
+            row[column] = grid[top][column]
 
 
 def _zero_formats(archive: ZipFile) -> dict[int, int]:
@@ -85,32 +112,47 @@ def _zero_formats(archive: ZipFile) -> dict[int, int]:
     return {number: len(code) for number, code in enumerate(used) if re.fullmatch("0{2,40}", code)}
 
 
-def _padded_cells(sheet: bytes, widths: dict[int, int]) -> dict[tuple[int, int], int]:
-    """It also refuses a stray cell far away, since calamine would fill all the space up to it."""
-    padded, height, width = {}, 0, 0
+def _padded_cells(sheet: bytes, digits_by_style: dict[int, int]) -> dict[Place, int]:
+    """How many digits each cell shows at least.
+
+    It also refuses a stray cell far away, since calamine would fill all the space up to it.
+    """
+    digits = {}
+    height = width = 0
     for attributes in CELL.findall(sheet):
-        if place := re.search(rb"""\br=["']([A-Za-z]+)(\d+)""", attributes):
-            row, column = int(place[2]), 0
-            for letter in place[1].upper():
-                column = column * 26 + letter - 64
-            height, width = max(height, row), max(width, column)
-            if widths and (style := re.search(rb"""\bs=["'](\d+)""", attributes)):
-                padded[row - 1, column - 1] = widths.get(int(style[1]), 0)
+        if address := ADDRESS.search(attributes):
+            row = int(address["row"])
+            column = _column_number(address["letters"])
+            height = max(height, row)
+            width = max(width, column)
+            if digits_by_style and (style := STYLE.search(attributes)):
+                digits[row - 1, column - 1] = digits_by_style.get(int(style[1]), 0)
     if height * width > MAX_CELLS:
         raise Refusal(_("A sheet is too large. Delete any stray cells far below or beside the table."))
-    return padded
+    return digits
+
+
+def _column_number(letters: bytes) -> int:
+    """A is 1, and AA is 27."""
+    number = 0
+    for letter in letters.upper():
+        number = number * 26 + letter - ord("A") + 1
+    return number
 
 
 def _text(cell: object, digits: int) -> str:
+    """The cell as a spreadsheet shows it, but with dates and times in ISO form."""
     match cell:
-        case float() | int() if float(cell).is_integer() and abs(cell) < 1e15:
+        case float() | int() if float(cell).is_integer() and abs(cell) < 1e15:  # Excel keeps 15 digits
             return f"{int(cell):0{digits}}"
         case datetime() if cell.year < 1901:  # how Excel keeps 24:00
             return f"{cell:%H:%M}"
         case datetime():
-            return (cell + timedelta(seconds=0.5)).isoformat(" ", "seconds")
+            to_nearest_second = cell + timedelta(seconds=0.5)
+            return to_nearest_second.isoformat(" ", "seconds")
         case time():
             return _text(timedelta(hours=cell.hour, minutes=cell.minute, seconds=cell.second), 0)
         case timedelta():
-            return "{:02}:{:02}".format(*divmod(round(cell.total_seconds() / 60), 60))
-    return str(getattr(cell, "value", cell))
+            hours, minutes = divmod(round(cell.total_seconds() / 60), 60)
+            return f"{hours:02}:{minutes:02}"
+    return str(getattr(cell, "value", cell))  # an error, such as #N/A, has a value

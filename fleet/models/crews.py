@@ -16,6 +16,12 @@ from django.utils.translation import pgettext_lazy
 from fleet.models.names import SortKeyField
 from fleet.models.periods import Dated, DatedRows, Stamped, plausible_day
 
+# A staff number is part of the worker's address.
+STAFF_NUMBER = RegexValidator(r"\A\w[\w.-]*\Z", _("Use letters, digits, dots and dashes."))
+PHONE_NUMBER = RegexValidator(
+    r"\A\(?\+?(?:[ ()./-]*[0-9]){3,}\)?\Z", _("Write one phone number, such as +44 20 7946 0123.")
+)
+
 
 @cache
 def time_zones() -> list[tuple[str, str]]:
@@ -72,25 +78,9 @@ class Crew(Stamped):
 
 class Worker(Stamped):
     site = models.ForeignKey(Site, models.PROTECT, related_name="workers", verbose_name=_("site"))
-    staff_number = models.CharField(
-        _("staff number"),
-        max_length=40,
-        unique=True,
-        # It is part of the worker's address.
-        validators=[RegexValidator(r"\A\w[\w.-]*\Z", _("Use letters, digits, dots and dashes."))],
-    )
+    staff_number = models.CharField(_("staff number"), max_length=40, unique=True, validators=[STAFF_NUMBER])
     name = models.CharField(pgettext_lazy("of a person", "name"), max_length=200)
-    phone = models.CharField(
-        _("phone"),
-        max_length=30,
-        blank=True,
-        default="",
-        validators=[
-            RegexValidator(
-                r"\A\(?\+?(?:[ ()./-]*[0-9]){3,}\)?\Z", _("Write one phone number, such as +44 20 7946 0123.")
-            )
-        ],
-    )
+    phone = models.CharField(_("phone"), max_length=30, blank=True, default="", validators=[PHONE_NUMBER])
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, blank=True, related_name="worker")
     enrolled = models.DateTimeField(default=timezone.now, editable=False)
     sort_key = SortKeyField(sources=["name", "staff_number"])

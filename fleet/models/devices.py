@@ -1,11 +1,9 @@
 """Watches and trackers, and who has which."""
 
 from datetime import datetime
-from typing import Any, Self
+from typing import Self
 
-from django.core.exceptions import ValidationError
 from django.db import models
-from django.db.models import Q
 from django.utils.translation import gettext_lazy as _
 
 from fleet.keys import hash_key, new_key
@@ -77,20 +75,3 @@ class Assignment(Stamped):
 
     def covers(self, moment: datetime) -> bool:
         return self.start <= moment and self.overlaps(moment, None)
-
-    def save(self, *args: Any, **kwargs: Any) -> None:
-        # Timelines know only whole seconds.
-        self.start, self.end = self.start.replace(microsecond=0), self.end and self.end.replace(microsecond=0)
-        super().save(*args, **kwargs)
-
-    def clean(self) -> None:
-        if not self.start:
-            return
-        if self.end and self.end <= self.start:
-            raise ValidationError(_("The end must be after the start."))
-        others = Assignment.objects.filter(Q(device=self.device_id) | Q(worker=self.worker_id)).exclude(pk=self.pk)
-        if other := others.during(self.start, self.end).first():
-            raise ValidationError(
-                _("%(worker)s has watch %(device)s in that time."),
-                params={"worker": other.worker, "device": other.device},
-            )

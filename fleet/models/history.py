@@ -4,10 +4,13 @@ from typing import Any
 
 from django.conf import settings
 from django.db import models
+from django.db.models import F
+from django.db.models.signals import pre_delete
 from django.utils import timezone
 
-from fleet.models.crews import Crew, Worker
-from fleet.models.devices import Device
+from fleet.models.crews import Cover, Crew, Membership, Site, Worker
+from fleet.models.devices import Assignment, Device
+from fleet.models.rosters import Presence, Roster
 
 
 class Revision(models.Model):
@@ -15,6 +18,16 @@ class Revision(models.Model):
 
     number = models.PositiveBigIntegerField(default=0)
     at = models.DateTimeField(default=timezone.now)  # no stored row's `changed_at` is later
+
+    @classmethod
+    def lock(cls) -> int:
+        """Make other changes wait for the end of this transaction, and give the number of those before it."""
+        return cls.objects.select_for_update().get_or_create(pk=1)[0].number
+
+    @classmethod
+    def advance(cls) -> None:
+        """Count a change whose rows are written. The caller holds the lock."""
+        cls.objects.update(number=F("number") + 1, at=timezone.now())
 
 
 class Rewrite(models.Model):
@@ -59,3 +72,14 @@ class Deletion(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["table", "row_id"], name="one_deletion_per_row")]
+
+
+def note_deletion(sender: type[models.Model], instance: models.Model, **_: Any) -> None:
+    """Runs for every deletion, since a cascade or an erasure removes rows that no change names."""
+    Revision.lock()
+    Deletion.objects.create(table=sender.__name__.lower(), row_id=instance.pk)
+    Revision.advance()
+
+
+for copied in Site, Crew, Worker, Device, Membership, Assignment, Roster, Cover, Presence:
+    pre_delete.connect(note_deletion, copied)

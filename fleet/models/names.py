@@ -1,17 +1,18 @@
 """How names are compared and put in order."""
 
 import re
-import unicodedata
 from typing import Any
 
 from django.db import models
+
+from core.search import fold
 
 NUMBER = re.compile(r"0*([0-9]+)")
 
 
 def folded(name: str) -> str:
     """The name without what people do not mean as a difference: case, wide letters, spacing and a closing stop."""
-    words = unicodedata.normalize("NFKC", name).casefold().split()
+    words = fold(name).split()
     return " ".join(words).rstrip(".,;:。 ")
 
 

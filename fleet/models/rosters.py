@@ -15,6 +15,7 @@ from fleet.models.crews import Crew, Worker
 from fleet.models.periods import Dated, DatedRows, Stamped, plausible_day
 
 EVERY_DAY = "1234567"  # ISO weekdays: 1 is Monday
+SHIFT_FIELDS = ["weekdays", "start", "end", "break_start", "break_end"]
 MINUTES_A_DAY = 24 * 60
 MINUTES_A_WEEK = 7 * MINUTES_A_DAY
 
@@ -89,6 +90,9 @@ class Hours(models.Model):
     def minutes(self) -> int:
         """The shift's length. From midnight to midnight is a whole day."""
         return self._minutes_after_start(self.end) or MINUTES_A_DAY
+
+    def copy_for(self, roster: Roster) -> "Hours":
+        return Hours(roster=roster, **{name: getattr(self, name) for name in SHIFT_FIELDS})
 
     def starts_on(self, day: date) -> bool:
         return str(day.isoweekday()) in self.weekdays

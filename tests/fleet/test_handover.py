@@ -2,10 +2,9 @@ import pytest
 
 from core.clock import DAY
 from core.errors import Refusal
-from fleet.handover import hand_over
+from fleet import changes
 from fleet.models import Assignment
-from fleet.moves import move
-from tests.factories import MONDAY, at, make_crew, make_worker
+from tests.factories import MONDAY, at, change, make_crew, make_worker
 from timelines.models import Day
 
 pytestmark = pytest.mark.django_db
@@ -17,17 +16,21 @@ def holders(moment):
 
 def test_a_handover_ends_what_both_had_and_cannot_run_over_a_later_one():
     one, other = make_worker("1"), make_worker("2")
-    hand_over(one.watch, other, at(10))
+    change(changes.hand_over, one.watch, other, at(10))
     with pytest.raises(Refusal, match="Worker 2 has watch watch-1"):
-        hand_over(one.watch, one, at(8))
+        change(changes.hand_over, one.watch, one, at(8))
     assert holders(at(9)) == {("1", "watch-1"), ("2", "watch-2")}
     assert holders(at(10)) == {("2", "watch-1")}
-    hand_over(one.watch, None, at(10))
+    change(changes.hand_over, one.watch, None, at(10))
     assert holders(at(10)) == set()
 
 
 @pytest.mark.parametrize(
-    "change", [lambda w: hand_over(w.watch, None, at(10)), lambda w: move(w, make_crew("B"), MONDAY)]
+    "change",
+    [
+        lambda w: change(changes.hand_over, w.watch, None, at(10)),
+        lambda w: change(changes.move, w, make_crew("B"), MONDAY),
+    ],
 )
 def test_earlier_days_are_not_summarised_again(change):
     worker = make_worker()

@@ -6,6 +6,7 @@ from datetime import date, time
 import pytest
 import xlsxwriter
 from django.db import transaction
+from django.db.models import Q
 
 from core.errors import Refusal
 from fleet.imports import cells
@@ -88,7 +89,7 @@ def test_a_lost_sheet_is_replaced_only_for_what_was_never_used():
     (first := plan(FILES["workers"])).apply()
     Device.objects.filter(serial="W-2").update(last_contact=at(0))
     (second := plan(FILES["workers"], renew=True)).apply()
-    assert list(second.keys) == ["W-1"]
+    assert [key.name for key in second.keys] == ["W-1"]
     assert [LoginCode.matching("017", changes.codes[0][2]).exists() for changes in (first, second)] == [False, True]
 
 
@@ -145,7 +146,8 @@ def test_damaged_files_are_imported_or_refused():
         with suppress(Refusal), transaction.atomic():
             plan(damaged, kind).apply()
             for assignment in Assignment.objects.all():
-                assignment.clean()
+                rivals = Assignment.objects.filter(Q(device=assignment.device) | Q(worker=assignment.worker))
+                assert rivals.during(assignment.start, assignment.end).get() == assignment
             imported += 1
             transaction.set_rollback(True)
     assert 0 < imported < 150

@@ -4,10 +4,9 @@ from itertools import pairwise
 import pytest
 
 from core.clock import DAY
-from fleet.moves import move
+from fleet import changes
 from fleet.plans import plan_days, working_day
-from fleet.rostering import mark_absent, mark_present
-from tests.factories import LONG_AGO, MONDAY, at, make_crew, make_roster, make_worker
+from tests.factories import LONG_AGO, MONDAY, at, change, make_crew, make_roster, make_worker
 
 pytestmark = pytest.mark.django_db
 
@@ -68,21 +67,21 @@ def test_an_absence_beats_later_hours_and_one_day_of_it_can_be_undone():
     worker = make_worker()
     worker.rosters.create(first_day=MONDAY - DAY, last_day=MONDAY + 2 * DAY, absent=True)
     make_roster(worker, ("06:00", "14:00"))
-    mark_present(worker, MONDAY + DAY)
+    change(changes.end_absence, worker, MONDAY + DAY)
     assert [bool(shifts(worker, MONDAY + n * DAY)) for n in range(4)] == [False, True, False, True]
 
 
 def test_the_working_day_lasts_until_its_night_shift_ends_even_for_the_absent():
     worker = make_worker()
     make_roster(make_crew(), ("22:00", "06:00"))
-    mark_absent(worker, MONDAY)
+    change(changes.mark_absent, worker, MONDAY, MONDAY)
     assert [working_day(worker, at(hour)) for hour in (29, 30)] == [MONDAY, MONDAY + DAY]
 
 
 def test_a_move_changes_the_crew_from_its_day_and_moving_back_undoes_it():
     worker, market, station = make_worker(), make_crew(), make_crew("Station")
-    move(worker, None, MONDAY + DAY)
-    move(worker, station, MONDAY)
+    change(changes.leave, worker, MONDAY + DAY)
+    change(changes.move, worker, station, MONDAY)
     assert [plan.crew_id for plan in plan_days(worker, MONDAY - DAY, MONDAY + DAY)] == [market.pk, station.pk, None]
-    move(worker, market, MONDAY)
+    change(changes.move, worker, market, MONDAY)
     assert list(worker.memberships.values_list("crew", "last_day")) == [(market.pk, MONDAY)]

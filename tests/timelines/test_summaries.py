@@ -4,10 +4,22 @@ import pytest
 from django.utils import timezone
 
 from core.clock import DAY
-from fleet.handover import hand_over
-from fleet.models import Assignment, Hours, Membership
+from fleet import changes
+from fleet.models import Assignment
 from registry.activities import legend
-from tests.factories import MONDAY, at, make_crew, make_login, make_roster, make_worker, record, timeline, work_off
+from tests.factories import (
+    MONDAY,
+    at,
+    change,
+    make_crew,
+    make_login,
+    make_roster,
+    make_week,
+    make_worker,
+    record,
+    timeline,
+    work_off,
+)
 from timelines import staleness
 from timelines.models import Day, PlannedUntil, Shift
 from timelines.reading import readable_samples
@@ -39,9 +51,7 @@ def test_correcting_the_roster_corrects_the_summary(worker):
     make_roster(worker, ("06:00", "07:00"), last_day=MONDAY)
     record(worker.watch, at(5, 58), ("walk", 300))
     work_off()
-    hours = Hours.objects.get()
-    hours.start = at(5, 30).time()
-    hours.save()
+    change(changes.set_roster, worker, MONDAY, MONDAY, make_week(("05:30", "07:00")))
     assert totals(worker) == [{"walk": 300, "no_data": 5100}]
 
 
@@ -76,9 +86,9 @@ def test_a_watch_that_changes_hands_splits_and_a_late_correction_moves_the_split
     relief = make_worker("002")
     record(worker.watch, at(6), ("walk", 200))
     work_off()
-    hand_over(worker.watch, relief, at(6, 2))
+    change(changes.hand_over, worker.watch, relief, at(6, 2))
     assert (totals(worker), totals(relief)) == ([{"walk": 120}], [{"walk": 80}])
-    Assignment.objects.get(worker=relief, device=worker.watch).delete()
+    change(changes.unassign, Assignment.objects.get(worker=relief, device=worker.watch))
     assert totals(relief) == []
     assert [gap.recorded() for gap in unassigned.gaps()] == [(at(6, 2), at(6, 3, 20))]
 
@@ -87,10 +97,7 @@ def test_a_move_leaves_old_days_with_the_old_crew(worker):
     old, new = make_crew(), make_crew("Station")
     record(worker.watch, at(6), ("walk", 60))
     record(worker.watch, at(30), ("run", 60))
-    membership = worker.memberships.get()
-    membership.last_day = MONDAY
-    membership.save()
-    Membership.objects.create(worker=worker, crew=new, first_day=MONDAY + DAY)
+    change(changes.move, worker, new, MONDAY + DAY)
     work_off()
     assert list(Day.objects.filter(date__lte=MONDAY + DAY).order_by("date").values_list("crew", flat=True)) == [
         old.pk,

@@ -18,8 +18,3 @@ if (download) {
   const text = JSON.parse(document.getElementById("sheet").textContent);
   download.href = URL.createObjectURL(new Blob(["\ufeff", text], { type: "text/csv" }));
 }
-
-// A second click would replace the answer that holds the only copy of the codes.
-document.querySelectorAll("form[data-once]").forEach((form) => {
-  form.addEventListener("submit", () => (form.querySelector("button.primary").disabled = true));
-});

@@ -1,5 +1,3 @@
-import json
-
 from django.core.files.uploadedfile import SimpleUploadedFile
 
 from core.clock import EPOCH
@@ -26,25 +24,30 @@ def test_an_admin_enrols_a_watch_and_gives_its_stray_samples_to_a_worker(live_se
     page.goto("/devices/clocks/")
     admin.check_page()
     page.get_by_role("link", name="Put right").click()
-    page.get_by_label("Seconds to add").fill(json.dumps(at(6).timestamp()))
-    page.get_by_role("button", name="Save").click()
+    page.get_by_label("really begin").fill("2026-06-01T06:00")
+    page.get_by_role("button", name="Show the result").click()
+    page.get_by_role("button", name="Move them to").click()
 
     page.get_by_role("link", name="Unassigned samples").click()
     admin.check_page()
     page.get_by_role("link", name="Assign", exact=True).click()
     page.get_by_label("staff number").fill("001")
     page.get_by_role("button", name="Save").click()
+    assert "Worker 001 (001): Gets <b>7</b>" in page.locator("main").inner_text()
+    admin.check_page()
+    page.get_by_role("button", name="Confirm").click()
     page.get_by_role("heading", name="<b>7</b>").wait_for()
     admin.check_page()
     work_off()
     assert timeline(worker, at(6), at(6, 1)) == [("walk", 60)]
+    assert worker.assignments.get().end == at(6, 1)
 
     (file := tmp_path / "watch.csv").write_text("x;y;z\n" + "0,01;0,02;1\n0,3;0;0,9\n" * 100)
     page.get_by_role("link", name="Import a file").click()
     page.get_by_label("File:").set_input_files(file)
     page.get_by_text("If the file does not say").click()
-    page.get_by_label("--start").fill("2026-06-01T08:00")
-    page.get_by_label("--rate").fill("25")
+    page.get_by_label("Start").fill("2026-06-01T08:00")
+    page.get_by_label("Samples a second").fill("25")
     page.get_by_role("button", name="Import").click()
     page.get_by_text("Waiting").wait_for()
     read_waiting_files()

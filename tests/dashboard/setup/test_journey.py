@@ -38,7 +38,7 @@ def test_an_admin_sets_up_an_empty_site_and_a_worker_logs_in(live_server, visit,
     assert Device.objects.get().key_hash == hash_key(key[3])
     assert Hours.objects.count() == 2
 
-    Device.objects.create(serial="W-2")
+    Device.objects.create(serial="W-2").issue_key()
     page.goto("/workers/017/")
     click("Absent today")
     click("Undo absence")

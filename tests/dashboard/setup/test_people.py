@@ -4,7 +4,7 @@ from django.contrib.auth.models import User
 from fleet.imports.columns import KINDS
 from fleet.imports.sheets import read_grids
 from fleet.models import Crew, LoginCode, Site, Worker
-from tests.factories import MONDAY, make_crew, make_login, make_worker
+from tests.factories import MONDAY, make_crew, make_login, make_worker, post_and_confirm
 
 pytestmark = pytest.mark.django_db
 
@@ -48,7 +48,7 @@ def test_an_admin_makes_other_admins_but_cannot_lock_themselves_out(client, admi
 def test_a_worker_cannot_move_to_another_time_zone(client):
     worker = make_worker()
     for crew in make_crew("Station"), make_crew("Far", "Asia/Shanghai"):
-        client.post("/setup/workers/001/move/", {"crew": crew.pk, "first_day": MONDAY})
+        post_and_confirm(client, "/setup/workers/001/move/", {"crew": crew.pk, "first_day": MONDAY})
     assert worker.memberships.on(MONDAY).get().crew.name == "Station"
 
 

@@ -1,20 +1,20 @@
-from tests.site.urls import ADMINS, SUPERVISORS
+from tests.site.urls import MANAGERS, SITE_MANAGERS, SUPERVISORS
 
 WHO_MAY = {
     "devices": SUPERVISORS,
-    "device-new": ADMINS,
-    "device-unassigned": ADMINS,
-    "device-clocks": ADMINS,
-    "device-clock": ADMINS,
-    "device": ADMINS,
-    "device-edit": ADMINS,
-    "device-key": ADMINS,
-    "device-revoke": ADMINS,
-    "device-import": ADMINS,
-    "device-hand-over": ADMINS,
-    "device-assign": ADMINS,
-    "device-assignment": ADMINS,
-    "device-unassign": ADMINS,
+    "device-new": MANAGERS,
+    "device-unassigned": MANAGERS,
+    "device-clocks": MANAGERS,
+    "device-clock": SITE_MANAGERS,
+    "device": SITE_MANAGERS,
+    "device-edit": SITE_MANAGERS,
+    "device-key": SITE_MANAGERS,
+    "device-revoke": SITE_MANAGERS,
+    "device-import": SITE_MANAGERS,
+    "device-hand-over": SITE_MANAGERS,
+    "device-assign": SITE_MANAGERS,
+    "device-assignment": SITE_MANAGERS,
+    "device-unassign": SITE_MANAGERS,
 }
 
 

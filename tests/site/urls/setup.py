@@ -1,4 +1,6 @@
-from tests.site.urls import ADMINS, CREW, SUPERVISORS
+from fleet import changes
+from tests.factories import MONDAY
+from tests.site.urls import ADMINS, CREW, MANAGERS, SITE_MANAGERS, SUPERVISORS
 
 WHO_MAY = {
     "setup": SUPERVISORS,
@@ -6,36 +8,47 @@ WHO_MAY = {
     "setup-site-new": ADMINS,
     "setup-site": ADMINS,
     "setup-site-delete": ADMINS,
-    "setup-crew-new": ADMINS,
+    "setup-crew-new": MANAGERS,
     "setup-crew": CREW,
-    "setup-crew-edit": ADMINS,
-    "setup-crew-delete": ADMINS,
+    "setup-crew-edit": SITE_MANAGERS,
+    "setup-crew-delete": SITE_MANAGERS,
     "setup-crew-roster": CREW,
     "setup-roster": CREW,
     "setup-roster-delete": CREW,
     "setup-workers": SUPERVISORS,
-    "setup-worker-new": ADMINS,
+    "setup-worker-new": MANAGERS,
     "setup-worker": CREW,
-    "setup-worker-edit": ADMINS,
-    "setup-worker-move": ADMINS,
-    "setup-worker-code": ADMINS,
+    "setup-worker-edit": SITE_MANAGERS,
+    "setup-worker-move": SITE_MANAGERS,
+    "setup-worker-code": SITE_MANAGERS,
     "setup-worker-roster": CREW,
     "setup-swap": CREW,
     "setup-absent": CREW,
     "setup-present": CREW,
+    "setup-mark-present": CREW,
+    "setup-unmark-present": CREW,
+    "setup-worker-absence": CREW,
+    "setup-cover": CREW,
+    "setup-cover-delete": CREW,
+    "setup-changes": SUPERVISORS,
+    "setup-change-undo": CREW,
     "setup-extend": CREW,
-    "setup-import": ADMINS,
-    "setup-import-confirm": ADMINS,
-    "setup-import-template": ADMINS,
-    "setup-logins": ADMINS,
-    "setup-login-new": ADMINS,
-    "setup-login": ADMINS,
-    "setup-login-code": ADMINS,
+    "setup-import": MANAGERS,
+    "setup-import-confirm": MANAGERS,
+    "setup-import-template": MANAGERS,
+    "setup-logins": MANAGERS,
+    "setup-login-new": MANAGERS,
+    "setup-login": SITE_MANAGERS,
+    "setup-login-code": SITE_MANAGERS,
 }
 
 
 def examples(scene):
+    with changes.making(scene.supervisor) as change:
+        cover = changes.cover(change, scene.worker, scene.crew, MONDAY)
     return {
+        "covers": cover,
+        "changes": change.rewrite,
         "logins": scene.supervisor,
         "rosters": scene.roster,
         "day": "2026-06-01",

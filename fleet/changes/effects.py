@@ -1,0 +1,363 @@
+"""What a draft's edits mean, in words and in days.
+
+The preview, the log and the listeners all read these effects. They are worked out from the rows themselves, so no way
+of planning a change can leave one out.
+"""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import dataclass, field
+from datetime import date, datetime, timedelta
+from typing import Any, NamedTuple
+
+from django.contrib.auth.models import User
+from django.utils.translation import gettext, gettext_noop
+
+from core.clock import DAY
+from fleet.changes.draft import Draft, Edit, Supervision
+from fleet.models import (
+    Assignment,
+    AuditEntry,
+    Cover,
+    Crew,
+    Device,
+    LoginCode,
+    Membership,
+    Presence,
+    Roster,
+    Site,
+    Worker,
+)
+from fleet.models.periods import EARLIEST_DAY
+from fleet.models.rosters import shifts_by_weekday
+from fleet.plans import in_force
+
+Action = AuditEntry.Action
+SECOND = timedelta(seconds=1)
+
+
+class Wording(NamedTuple):
+    """Untranslated, because the log is kept in English. No wording names a person: an erasure need not edit it."""
+
+    action: Action
+    text: str
+    warning: str = ""  # what follows for days that have begun
+
+
+PASSES_ON = gettext_noop("The record of that time passes to the supervisors of %(new)s.")
+REWORKED = gettext_noop("The shifts of that time are worked out again.")
+HIDDEN = gettext_noop("That time has no shifts any more, whatever the watch recorded.")
+
+ENROLLED = Wording(Action.ENROL, gettext_noop("Enrolled in %(new)s"))
+JOINS = Wording(Action.MOVE, gettext_noop("Joins %(new)s"), PASSES_ON)
+MOVES = Wording(Action.MOVE, gettext_noop("Moves from %(old)s to %(new)s"), PASSES_ON)
+LEAVES = Wording(Action.LEAVE, gettext_noop("Leaves %(old)s"), HIDDEN)
+COVERS = Wording(Action.COVER, gettext_noop("Covers in %(new)s"), PASSES_ON)
+COVER_ENDS = Wording(Action.COVER, gettext_noop("No longer covers in %(old)s"), REWORKED)
+GETS = Wording(
+    Action.ASSIGN,
+    gettext_noop("Gets %(new)s"),
+    gettext_noop("What %(new)s recorded in that time becomes theirs."),
+)
+GIVES_UP = Wording(
+    Action.ASSIGN,
+    gettext_noop("Gives up %(old)s"),
+    gettext_noop("What %(old)s recorded in that time is no longer theirs, and shows as no data."),
+)
+SWAPS = Wording(
+    Action.ASSIGN,
+    gettext_noop("Has %(new)s in place of %(old)s"),
+    gettext_noop("What %(old)s recorded in that time is no longer theirs. Where %(new)s has nothing, no data shows."),
+)
+OTHER_HOURS = Wording(Action.ROSTER, gettext_noop("New hours"), REWORKED)
+DAYS_OFF = Wording(Action.ROSTER, gettext_noop("Days off"), HIDDEN)
+ROSTER_ENDS = Wording(Action.ROSTER, gettext_noop("A roster no longer holds"), REWORKED)
+ABSENT = Wording(Action.ABSENCE, gettext_noop("Absent"), HIDDEN)
+NOT_ABSENT = Wording(Action.ABSENCE, gettext_noop("No longer absent"), REWORKED)
+PRESENT = Wording(Action.PRESENT, gettext_noop("Marked present"))
+NOT_PRESENT = Wording(Action.PRESENT, gettext_noop("No longer marked present"))
+OTHER_ZONE = Wording(Action.EDIT, gettext_noop("Time zone changes from %(old)s to %(new)s"), REWORKED)
+SUPERVISOR_ADDED = Wording(Action.EDIT, gettext_noop("Gets a supervisor"))
+SUPERVISOR_REMOVED = Wording(Action.EDIT, gettext_noop("Loses a supervisor"))
+NEW_LOGIN = Wording(Action.ENROL, gettext_noop("New login"))
+NEW_CODE = Wording(Action.KEY, gettext_noop("New login code"))
+NEW_KEY = Wording(Action.KEY, gettext_noop("New key"))
+KEY_REVOKED = Wording(Action.KEY, gettext_noop("Key revoked"))
+DELETED = Wording(Action.EDIT, gettext_noop("Deleted"))
+ADDED: dict[type, Wording] = {
+    Site: Wording(Action.ENROL, gettext_noop("New site")),
+    Crew: Wording(Action.ENROL, gettext_noop("New crew")),
+    Device: Wording(Action.ENROL, gettext_noop("New watch or tracker")),
+}
+EDITED = {
+    "name": Wording(Action.EDIT, gettext_noop("Name changed")),
+    "staff_number": Wording(Action.EDIT, gettext_noop("Staff number changed")),
+    "phone": Wording(Action.EDIT, gettext_noop("Phone number changed")),
+    "serial": Wording(Action.EDIT, gettext_noop("Serial number changed")),
+    "kind": Wording(Action.EDIT, gettext_noop("Make and model changed")),
+}
+
+
+class WorkerDays(NamedTuple):
+    """Days of one worker, the last included. Without a last day they go on."""
+
+    worker: Worker
+    first_day: date
+    last_day: date | None
+
+
+class Difference(NamedTuple):
+    """From `start` up to `end`, which may be open, `new` holds in place of `old`. Both edges are dates or moments."""
+
+    start: Any
+    end: Any
+    old: Any
+    new: Any
+
+
+@dataclass(slots=True)
+class Effect:
+    """One thing that a change does to one worker, crew, site, device or login."""
+
+    subject: Worker | Crew | Site | Device | User
+    wording: Wording
+    old: Any = None  # a crew, a device or a time zone, where the wording has one
+    new: Any = None
+    private: str = ""  # for the preview and never for the log, such as a person's former name
+    first_day: date | None = None
+    last_day: date | None = None
+    start: datetime | None = None  # only if a device changes hands
+    end: datetime | None = None
+    reach: list[WorkerDays] = field(default_factory=list)  # whose shifts may change, and on which days
+    past: list[WorkerDays] = field(default_factory=list)  # the part of that which has begun: what is rewritten
+
+    @property
+    def text(self) -> str:
+        return self._filled(gettext(self.wording.text))
+
+    @property
+    def warning(self) -> str:
+        return self._filled(gettext(self.wording.warning)) if self.past and self.wording.warning else ""
+
+    @property
+    def log_text(self) -> str:
+        text = self._filled(self.wording.text)
+        if isinstance(self.subject, Site | Crew | Device):  # the log may outlive them
+            text = f"{self.subject}: {text}"
+        if self.start:
+            until = f"{self.end:%Y-%m-%d %H:%M} UTC" if self.end else ""
+            return f"{text}: {self.start:%Y-%m-%d %H:%M} UTC – {until}"
+        return f"{text}: {self.first_day} – {self.last_day or ''}" if self.first_day else text
+
+    def _filled(self, text: str) -> str:
+        return text % {"old": self.old, "new": self.new}
+
+
+def effects_of(draft: Draft, now: datetime) -> list[Effect]:
+    """All that the draft would do. It must not be written yet."""
+    effects = [
+        *_details(draft),
+        *_logins(draft),
+        *_crews(draft),
+        *_covers(draft),
+        *_rosters(draft),
+        *_presences(draft),
+        *_devices(draft),
+    ]
+    for effect in effects:
+        effect.past = list(_past(effect, now))
+    return effects
+
+
+def _past(effect: Effect, now: datetime) -> Iterator[WorkerDays]:
+    if effect.start and effect.start >= now:
+        return
+    # A new worker has no past, but a device that is given to them may have one.
+    device_has_past = isinstance(effect.new, Device) and not effect.new._state.adding
+    for worker, first_day, last_day in effect.reach:
+        if device_has_past or not worker._state.adding:
+            today = worker.site.date_of(now)
+            if first_day <= today:
+                yield WorkerDays(worker, first_day, min(last_day or today, today))
+
+
+def _details(draft: Draft) -> Iterator[Effect]:
+    """New, deleted and edited sites, crews, workers and devices. A new worker's effect comes with their crew."""
+    for model in Site, Crew, Worker, Device:
+        for edit in draft.edits(model):
+            if edit.removed:
+                yield Effect(edit.row, DELETED)
+            elif edit.before:
+                yield from _edited(draft, edit)
+            elif model in ADDED:
+                yield Effect(edit.row, ADDED[model])
+
+
+def _edited(draft: Draft, edit: Edit) -> Iterator[Effect]:
+    for name in sorted(edit.fields):
+        old = getattr(edit.before, name)
+        new = getattr(edit.row, name)
+        if name in EDITED:
+            yield Effect(edit.row, EDITED[name], private=f"{old or '–'} → {new or '–'}")
+        elif name == "key_hash":
+            yield Effect(edit.row, NEW_KEY if new else KEY_REVOKED)
+        elif name == "user":
+            yield Effect(edit.row, NEW_LOGIN)
+        elif name == "time_zone":
+            workers = draft.read(Worker.objects.filter(site=edit.row))
+            reach = [WorkerDays(worker, EARLIEST_DAY, None) for worker in workers]
+            yield Effect(edit.row, OTHER_ZONE, old, new, reach=reach)
+
+
+def _logins(draft: Draft) -> Iterator[Effect]:
+    for edit in draft.edits(Supervision):
+        wording = SUPERVISOR_REMOVED if edit.removed else SUPERVISOR_ADDED
+        yield Effect(edit.row.crew, wording, private=edit.row.user.username)
+    of_workers = {id(edit.row.user) for edit in draft.edits(Worker) if edit.before is None or "user" in edit.fields}
+    for edit in draft.edits(User):
+        if edit.before is None and id(edit.row) not in of_workers:
+            yield Effect(edit.row, NEW_LOGIN)
+    renewed = [edit.row.user for edit in draft.edits(LoginCode) if edit.after and edit.row.user.pk]
+    workers = {worker.user_id: worker for worker in draft.read(Worker.objects.filter(user__in=renewed))}
+    for user in renewed:
+        yield Effect(workers.get(user.pk, user), NEW_CODE)
+
+
+def _crews(draft: Draft) -> Iterator[Effect]:
+    """Changes to each worker's own crew. Being borrowed shows in `_covers`."""
+
+    def crew_on(memberships: list[Membership], day: date) -> Crew | None:
+        return next((row.own_crew for row in memberships if row.covers(day)), None)
+
+    for worker, before, after in _by_owner(draft.edits(Membership), "worker"):
+        for difference in _differences(before, after, _day_edges(before + after), crew_on):
+            if worker._state.adding:
+                wording = ENROLLED
+            elif difference.old and difference.new:
+                wording = MOVES
+            else:
+                wording = JOINS if difference.new else LEAVES
+            yield _dated(draft, worker, wording, difference)
+
+
+def _covers(draft: Draft) -> Iterator[Effect]:
+    for edit in draft.edits(Cover):
+        cover = edit.row
+        old = edit.before.crew if edit.before else None
+        new = None if edit.removed else cover.crew
+        difference = Difference(cover.date, cover.date + DAY, old, new)
+        yield _dated(draft, cover.worker, COVERS if new else COVER_ENDS, difference)
+
+
+def _presences(draft: Draft) -> Iterator[Effect]:
+    for edit in draft.edits(Presence):
+        wording = NOT_PRESENT if edit.removed else PRESENT
+        yield Effect(edit.row.worker, wording, first_day=edit.row.date, last_day=edit.row.date)
+
+
+class _Decision(NamedTuple):
+    """What a roster makes of a day, in a form that can be compared."""
+
+    absent: bool
+    reason: str
+    shifts: frozenset[tuple[object, ...]]
+    for_one_day: bool  # such hours hold even when the worker is borrowed
+
+
+def _rosters(draft: Draft) -> Iterator[Effect]:
+    """The days on which another of the owner's rosters wins. Absences are compared apart, as they hide the hours."""
+
+    def decision_on(rosters: list[Roster], day: date) -> _Decision | None:
+        roster = in_force(rosters, rosters[0].crew_id, day) if rosters else None
+        if roster is None:
+            return None
+        for_one_day = bool(roster.week) and roster.first_day == roster.last_day
+        return _Decision(roster.absent, roster.reason, shifts_by_weekday(roster.week), for_one_day)
+
+    edited = {id(edit.row) for edit in draft.edits(Roster)}
+    for owner, before, after in _by_owner(draft.edits(Roster), "owner"):
+        first_day = min(roster.first_day for roster in before + after)
+        others = [row for row in draft.of(Roster, owner) if id(row) not in edited and row.overlaps(first_day, None)]
+        for absent in {roster.absent for roster in before + after}:
+            old = [roster for roster in before + others if roster.absent == absent]
+            new = [roster for roster in after + others if roster.absent == absent]
+            for difference in _differences(old, new, _day_edges(old + new), decision_on):
+                wording = _roster_wording(difference.new, absent)
+                yield _dated(draft, owner, wording, difference._replace(old=None, new=None))
+
+
+def _roster_wording(decision: _Decision | None, of_absences: bool) -> Wording:
+    if of_absences:
+        return ABSENT if decision else NOT_ABSENT
+    if decision is None:
+        return ROSTER_ENDS
+    return OTHER_HOURS if decision.shifts else DAYS_OFF
+
+
+def _devices(draft: Draft) -> Iterator[Effect]:
+    def device_at(assignments: list[Assignment], moment: datetime) -> Device | None:
+        return next((row.device for row in assignments if row.covers(moment)), None)
+
+    for worker, before, after in _by_owner(draft.edits(Assignment), "worker"):
+        edges = {edge for row in before + after for edge in (row.start, row.end) if edge}
+        for is_tracker in {row.device.is_tracker for row in before + after}:
+            old_rows = [row for row in before if row.device.is_tracker == is_tracker]
+            new_rows = [row for row in after if row.device.is_tracker == is_tracker]
+            for start, end, old, new in _differences(old_rows, new_rows, edges, device_at):
+                wording = SWAPS if old and new else (GETS if new else GIVES_UP)
+                last_day = worker.site.date_of(end - SECOND) if end else None
+                days = WorkerDays(worker, worker.site.date_of(start), last_day)
+                yield Effect(worker, wording, old, new, start=start, end=end, reach=[days])
+
+
+def _dated(draft: Draft, subject: Worker | Crew, wording: Wording, difference: Difference) -> Effect:
+    """The effect of a difference between two dates. For a crew, it reaches whoever is a member then."""
+    first_day = difference.start
+    last_day = difference.end - DAY if difference.end else None
+    effect = Effect(subject, wording, difference.old, difference.new, first_day=first_day, last_day=last_day)
+    if isinstance(subject, Worker):
+        effect.reach = [WorkerDays(subject, first_day, last_day)]
+    elif subject.pk:
+        for row in draft.read(subject.memberships.during(first_day, last_day)):
+            until = min(filter(None, [last_day, row.last_day]), default=None)
+            effect.reach.append(WorkerDays(row.worker, max(first_day, row.first_day), until))
+    return effect
+
+
+def _by_owner(edits: Iterable[Edit], link: str) -> Iterator[tuple[Any, list[Any], list[Any]]]:
+    """Each owner, with their edited rows as they were and as they will be."""
+    owners = {}
+    before: dict[int, list[Any]] = defaultdict(list)
+    after: dict[int, list[Any]] = defaultdict(list)
+    for edit in edits:
+        for row, rows in (edit.before, before), (edit.after, after):
+            if row is not None:
+                owner = getattr(row, link)
+                owners[id(owner)] = owner
+                rows[id(owner)].append(row)
+    for key, owner in owners.items():
+        yield owner, before[key], after[key]
+
+
+def _day_edges(rows: list[Any]) -> set[date]:
+    """The dates on which one of the rows begins, or first no longer holds."""
+    return {row.first_day for row in rows} | {row.last_day + DAY for row in rows if row.last_day}
+
+
+def _differences(
+    before: list[Any], after: list[Any], edges: set[Any], value_at: Callable[[list[Any], Any], Any]
+) -> list[Difference]:
+    """Where the two lists of rows give different values. A value can change only at one of the `edges`."""
+    starts = sorted(edges)
+    differences: list[Difference] = []
+    for start, end in zip(starts, [*starts[1:], None], strict=True):
+        old = value_at(before, start)
+        new = value_at(after, start)
+        if old == new:
+            continue
+        latest = differences[-1] if differences else None
+        if latest and (latest.end, latest.old, latest.new) == (start, old, new):
+            differences[-1] = latest._replace(end=end)
+        else:
+            differences.append(Difference(start, end, old, new))
+    return differences

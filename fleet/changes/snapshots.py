@@ -1,0 +1,97 @@
+"""Rows as JSON, before and after a change that can be undone."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import SET_NULL, Field, Model
+from django.utils.translation import gettext as _
+
+from core.errors import Refusal
+from fleet.changes.draft import DERIVED_COLUMNS, Draft, Edit, links_of
+from fleet.models import (
+    Assignment,
+    Cover,
+    Device,
+    Hours,
+    Membership,
+    Presence,
+    Retraction,
+    Rewrite,
+    RewrittenRow,
+    Roster,
+    Site,
+    Worker,
+)
+from fleet.models.rosters import SHIFT_FIELDS
+
+# The tables that say who was where. Names, and what was enrolled, are no part of undoing.
+UNDOABLE: dict[str, type[Model]] = {
+    model.__name__.lower(): model for model in (Site, Membership, Assignment, Roster, Cover, Presence, Retraction)
+}
+
+
+def keep_for_undoing(draft: Draft, user: User | None, actions: list[Any]) -> Rewrite:
+    """Store what the draft's rows were and are. It has just been written."""
+    rewrite = Rewrite.objects.create(user=user, actions=actions)
+    RewrittenRow.objects.bulk_create(
+        RewrittenRow(
+            rewrite=rewrite,
+            worker_id=getattr(edit.row, "worker_id", None),
+            crew_id=edit.row.crew_id if table == "roster" else None,
+            table=table,
+            row_id=edit.row.pk,
+            before=snapshot(edit.before),
+            after=snapshot(edit.after),
+        )
+        for table, edit in _undoable_edits(draft)
+    )
+    return rewrite
+
+
+def snapshot(row: Model | None) -> dict[str, Any] | None:
+    """The row's values as text, by column."""
+    if row is None:
+        return None
+    values: dict[str, Any] = {
+        column.name: None if column.value_from_object(row) is None else column.value_to_string(row)
+        for column in _columns(type(row))
+    }
+    if isinstance(row, Roster):
+        shifts = [snapshot(hours) for hours in row.week]
+        values["week"] = sorted(shifts, key=str)
+    return values
+
+
+def values_from(draft: Draft, model: type[Model], stored: dict[str, Any]) -> dict[str, Any]:
+    """A snapshot as values for the model, with the draft's objects for its foreign keys."""
+    values = {column.name: column.to_python(stored[column.name]) for column in _columns(model)}
+    for link in links_of(model):
+        if target_id := values.get(link.name):
+            values[link.name] = draft.by_id(link.related_model, [target_id]).get(target_id)
+            if values[link.name] is None and link.remote_field.on_delete is not SET_NULL:
+                raise Refusal(_("It cannot be undone, because it names a crew or a worker that is gone."))
+    if model is Roster:
+        values["week"] = [Hours(**values_from(draft, Hours, shift)) for shift in stored["week"]]
+    return values
+
+
+def _columns(model: type[Model]) -> list["Field[Any, Any]"]:
+    kept = {Site: ["time_zone"], Hours: SHIFT_FIELDS}.get(model)
+    columns = [column for column in model._meta.fields if column.name not in {"id", *DERIVED_COLUMNS}]
+    return [column for column in columns if kept is None or column.name in kept]
+
+
+def _undoable_edits(draft: Draft) -> Iterator[tuple[str, Edit]]:
+    """Those of the `UNDOABLE` tables, but a new worker keeps their crew, and a new watch that came with them."""
+    new = {id(edit.row) for model in (Worker, Device) for edit in draft.edits(model) if edit.before is None}
+    for table, model in UNDOABLE.items():
+        for edit in draft.edits(model):
+            if model is Site:
+                undoable = edit.before is not None and "time_zone" in edit.fields
+            elif model is Assignment:
+                undoable = not new.issuperset([id(edit.row.worker), id(edit.row.device)])
+            else:
+                undoable = id(edit.row.worker) not in new
+            if undoable:
+                yield table, edit

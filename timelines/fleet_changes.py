@@ -1,0 +1,67 @@
+"""Marks the days that a change to the fleet makes stale."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import date
+
+from django.db.models import Max
+
+from core.clock import DAY, dates, from_second, midnight, to_second
+from fleet.changes import Change, Effect
+from fleet.models import Device, Membership, Site, Worker
+from recognition.bouts import BLOCK_S
+from timelines.models import Block, Day
+
+
+def mark_days(change: Change) -> None:
+    """Mark the days that a change reaches, and add those that it calls for, in few queries however large it is."""
+    new_days: set[tuple[Worker, date]] = set()
+    replanned: dict[tuple[date, date | None], list[Worker]] = defaultdict(list)
+    handed_over: dict[tuple[date, date | None], list[Effect]] = defaultdict(list)
+    for effect in change.effects:
+        if isinstance(effect.subject, Site):
+            Day.objects.filter(worker__in=[days.worker for days in effect.reach]).mark_stale()
+            continue
+        for worker, first, last in effect.reach:
+            if effect.start:
+                handed_over[first, last].append(effect)
+            else:
+                replanned[first, last].append(worker)
+                # Days without data exist only since the worker was enrolled.
+                since = max(first, worker.site.date_of(worker.enrolled))
+                until = min(last or date.max, worker.site.date_of(change.now))
+                new_days.update((worker, day) for day in dates(since, until))
+
+    for (first, last), workers in replanned.items():
+        # The day after may begin later or earlier now, if a night shift changed.
+        Day.objects.filter(worker__in=workers, date__range=(first, last + DAY if last else date.max)).mark_stale()
+    for (first, last), effects in handed_over.items():
+        # The day before counts if its night shift was still running.
+        start = min(effect.start for effect in effects if effect.start)
+        days = Day.objects.filter(date__range=(first - DAY, last or date.max), end__gt=start)
+        days.filter(worker__in=[effect.subject for effect in effects]).mark_stale()
+
+    new_days.update(_recorded_days([effect for effect in change.effects if isinstance(effect.new, Device)]))
+    change.preload(Membership, {worker for worker, _day in new_days})
+    Day.objects.bulk_create(
+        (
+            Day(worker=worker, date=day, crew=change.crew_on(worker, day), end=midnight(day + DAY, worker.site.zone))
+            for worker, day in new_days
+        ),
+        ignore_conflicts=True,
+    )
+
+
+def _recorded_days(hand_overs: list[Effect]) -> Iterator[tuple[Worker, date]]:
+    """The days on which the devices that workers get already hold samples."""
+    blocks = Block.objects.filter(device__in=[effect.new for effect in hand_overs])
+    latest_blocks = dict(blocks.order_by().values_list("device").annotate(Max("start")))
+    for effect in hand_overs:
+        assert effect.start
+        worker = effect.reach[0].worker
+        start = to_second(effect.start)
+        latest_block = latest_blocks.get(effect.new.pk)
+        if latest_block is not None and start < latest_block + BLOCK_S:
+            end = to_second(effect.end) if effect.end else latest_block + BLOCK_S
+            for second in Block.objects.filter(device=effect.new).during(start, end).values_list("start", flat=True):
+                yield worker, worker.site.date_of(from_second(max(second, start)))
