@@ -1,7 +1,7 @@
 """Writing a look at workers' records to the log."""
 
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import date, timedelta
 
 from django.contrib.auth.models import User
 from django.http import HttpRequest
@@ -14,10 +14,16 @@ ONE_LOOK = timedelta(minutes=10)
 
 
 def log_view(
-    request: HttpRequest | Request, *, worker: Worker | None = None, crews: Iterable[int | None] = (), detail: str = ""
+    request: HttpRequest | Request,
+    *,
+    worker: Worker | None = None,
+    crews: Iterable[int | None] = (),
+    days: tuple[date, date] | None = None,
+    detail: str = "",
 ) -> None:
     """Log that the user saw one worker's record, or the records of the workers in these crews.
 
+    Give `days`, the first and the last, if the page shows the crews on certain dates rather than as they are now.
     The detail is the address unless one is given. Every page and API answer that shows a worker's record calls this.
     A page that refreshes itself is logged again when it shows another crew, and otherwise every ten minutes.
     """
@@ -27,7 +33,7 @@ def log_view(
     crew_ids = {crew_id for crew_id in crews if crew_id}
     if "X-Refresh" in request.headers and _just_logged(user, detail, worker, crew_ids):
         return
-    AuditEntry.record(user, AuditEntry.Action.VIEW, detail, worker=worker, crews=sorted(crew_ids))
+    AuditEntry.record(user, AuditEntry.Action.VIEW, detail, worker=worker, crews=sorted(crew_ids), days=days)
 
 
 def _just_logged(user: User, detail: str, worker: Worker | None, crew_ids: set[int]) -> bool:

@@ -1,13 +1,19 @@
 """Reading the log. Pages are cut by time, never counted or offset, so that they stay quick with millions of entries."""
 
 from collections.abc import Iterator, Sequence
+from datetime import date, datetime, timedelta
 
 from django.db.models import QuerySet
 
 from core.clock import DAY, EPOCH, midnight
-from fleet.models import AuditEntry, Worker
+from fleet.models import AuditEntry, Membership, Worker
 
-PAGE = 50
+PAGE_SIZE = 50
+Action = AuditEntry.Action
+CHANGES_OF_CREW = (Action.MOVE, Action.LEAVE, Action.COVER, Action.UNDO)
+LOGGED_WITHIN = timedelta(minutes=1)  # of the change itself
+
+# Querysets whose entries are read as one list. Each can be read off one index, which their union could not.
 Sources = Sequence[QuerySet[AuditEntry]]
 
 
@@ -16,23 +22,51 @@ def everything() -> QuerySet[AuditEntry]:
     return AuditEntry.objects.filter(crew_count__isnull=False)
 
 
-def about(worker: Worker) -> list[QuerySet[AuditEntry]]:
-    """Entries that name the worker, or their crew while they were in it. Apart, each can be read off one index."""
-    zone, sources = worker.site.zone, [AuditEntry.objects.filter(worker=worker)]
+def about(worker: Worker) -> Sources:
+    """The entries that name the worker, and those about a crew that showed the worker as one of it."""
+    sources = [AuditEntry.objects.filter(worker=worker)]
     for membership in worker.memberships.all():
-        since = midnight(max(membership.first_day, EPOCH.date()), zone)
-        crew = AuditEntry.objects.filter(crew=membership.crew_id, worker=None, at__gte=since)
+        of_crew = AuditEntry.objects.filter(crew=membership.crew_id, worker=None)
+        # A look at certain dates shows whoever was in the crew on them, however much later it is.
+        last_day = membership.last_day or date.max
+        sources.append(
+            of_crew.filter(first_day__isnull=False, first_day__lte=last_day, last_day__gte=membership.first_day)
+        )
+        # Any other look shows whoever is listed in the crew at that moment.
+        joined = midnight(max(membership.first_day, EPOCH.date()), worker.site.zone)
+        while_listed = of_crew.filter(at__gte=joined)
         if membership.last_day and membership.last_day < worker.site.today():
-            crew = crew.filter(at__lt=midnight(membership.last_day + DAY, zone))
-        sources.append(crew)
+            end = midnight(membership.last_day + DAY, worker.site.zone)
+            unlisted = _unlisted_at(membership, end)
+            sources.append(while_listed.filter(first_day=None, at__lt=unlisted))
+            # Until a move is entered, the dates from which it counts still show the worker in their former crew.
+            sources.append(while_listed.filter(first_day__gt=membership.last_day, at__gte=end, at__lt=unlisted))
+        else:
+            sources.append(while_listed.filter(first_day=None))
     return sources
 
 
-def by_others(worker: Worker) -> list[QuerySet[AuditEntry]]:
-    return [source.exclude(user=worker.user_id) if worker.user_id else source for source in about(worker)]
+def _unlisted_at(membership: Membership, end: datetime) -> datetime:
+    """When the crew's pages stopped listing a member. A move is often entered after its first day has begun."""
+    if membership.changed_at <= end:
+        return end
+    changes = AuditEntry.objects.filter(
+        worker=membership.worker_id,
+        action__in=CHANGES_OF_CREW,
+        at__range=(end, membership.changed_at + LOGGED_WITHIN),
+    )
+    entered = changes.order_by("at").values_list("at", flat=True).last()
+    return entered or end + DAY  # a move that the log lacks was most likely entered on its day
 
 
-def page_after(sources: Sources, last: AuditEntry | None = None, size: int = PAGE) -> list[AuditEntry]:
+def by_others(worker: Worker) -> Sources:
+    """As `about`, less what the worker did themselves."""
+    if worker.user_id is None:
+        return about(worker)
+    return [source.exclude(user=worker.user_id) for source in about(worker)]
+
+
+def page_after(sources: Sources, last: AuditEntry | None = None, size: int = PAGE_SIZE) -> list[AuditEntry]:
     """The newest entries that are older than `last`."""
     found: set[AuditEntry] = set()
     for source in sources:
@@ -42,7 +76,8 @@ def page_after(sources: Sources, last: AuditEntry | None = None, size: int = PAG
 
 
 def read_all(sources: Sources) -> Iterator[AuditEntry]:
+    """Every entry, the newest first."""
     last = None
-    while page := page_after(sources, last, 1000):
+    while page := page_after(sources, last, size=1000):
         yield from page
         last = page[-1]

@@ -1,44 +1,49 @@
-from typing import Any
+"""The page on which admins read the log."""
+
+from typing import Any, TypeVar
 
 from django import forms
 from django.contrib.auth.models import User
+from django.db.models import Model, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from core.clock import DAY, EPOCH, midnight
+from core.search import same_text
 from dashboard.access import PageRequest, admins
+from dashboard.audit import log_view
 from dashboard.forms import DateInput
 from fleet.models import AuditEntry, Crew, Worker
 from rights import log
+
+LONGEST_ID = 18  # digits; more would overflow the database's integers
+Row = TypeVar("Row", bound=Model)
 
 
 class LogFilter(forms.Form):
     action = forms.ChoiceField(
         label=_("What"), choices=[("", _("Anything")), *AuditEntry.Action.choices], required=False
     )
-    login = forms.ModelChoiceField(
-        User.objects.all(),
-        to_field_name="username",
-        label=_("By login"),
-        required=False,
-        widget=forms.TextInput({"size": 12}),
-        error_messages={"invalid_choice": _("No login has that name.")},
-    )
-    worker = forms.ModelChoiceField(
-        Worker.objects.all(),
-        to_field_name="staff_number",
-        label=_("About staff number"),
-        required=False,
-        widget=forms.TextInput({"size": 12}),
-        error_messages={"invalid_choice": _("No worker has that staff number.")},
-    )
+    login = forms.CharField(label=_("By login"), required=False, widget=forms.TextInput({"size": 12}))
+    worker = forms.CharField(label=_("About staff number"), required=False, widget=forms.TextInput({"size": 12}))
     until = forms.DateField(label=_("Up to"), required=False, widget=DateInput())
+
+    def clean_login(self) -> User | None:
+        return _one(User.objects.all(), "username", self.cleaned_data["login"], _("No login has that name."))
+
+    def clean_worker(self) -> Worker | None:
+        typed = self.cleaned_data["worker"]
+        return _one(Worker.objects.all(), "staff_number", typed, _("No worker has that staff number."))
 
     def sources(self) -> log.Sources:
         asked = self.cleaned_data
-        conditions = {name: asked[field] for name, field in [("action", "action"), ("user", "login")] if asked[field]}
+        conditions = {}
+        if asked["action"]:
+            conditions["action"] = asked["action"]
+        if asked["login"]:
+            conditions["user"] = asked["login"]
         if asked["until"]:
             last = max(EPOCH.date(), min(asked["until"], timezone.localdate()))
             conditions["at__lt"] = midnight(last + DAY, timezone.get_current_timezone())
@@ -46,19 +51,34 @@ class LogFilter(forms.Form):
         return [source.filter(**conditions) for source in sources]
 
 
+def _one(rows: QuerySet[Row], field: str, typed: str, not_found: Any) -> Row | None:
+    """The row with exactly this text, or else with this text in another case. None if nothing was typed."""
+    if not typed:
+        return None
+    row = rows.filter(**{field: typed}).first() or rows.filter(same_text(field, typed)).first()
+    if not row:
+        raise forms.ValidationError(not_found)
+    return row
+
+
 @admins
 def whole_log(request: PageRequest) -> HttpResponse:
     form = LogFilter(request.GET, label_suffix="")
     page = log_page(request, form.sources() if form.is_valid() else [])
+    entries = page["entries"]
     # Not by a join: an entry outlives what it names.
-    workers = Worker.objects.in_bulk({entry.worker_id for entry in page["entries"]} - {None})
-    crews = Crew.objects.in_bulk({entry.crew_id for entry in page["entries"]} - {None})
-    rows = [(entry, workers.get(entry.worker_id), crews.get(entry.crew_id)) for entry in page["entries"]]
+    workers = Worker.objects.in_bulk({entry.worker_id for entry in entries} - {None})
+    crews = Crew.objects.in_bulk({entry.crew_id for entry in entries} - {None})
+    rows = [(entry, workers.get(entry.worker_id), crews.get(entry.crew_id)) for entry in entries]
+    log_view(request, worker=form.cleaned_data.get("worker"))
     return render(request, "rights/privacy/log.html", {"form": form, "rows": rows, **page})
 
 
 def log_page(request: PageRequest, sources: log.Sources) -> dict[str, Any]:
+    """The `entries` that follow the one in `?after=`, with what `rights/parts/older.html` needs to lead on."""
     after = request.GET.get("after", "")
-    last = AuditEntry.objects.filter(pk=after).first() if after.isdecimal() and len(after) < 19 else None
-    entries = log.page_after(sources, last, log.PAGE + 1)
-    return {"entries": entries[: log.PAGE], "older": len(entries) > log.PAGE and entries[-2].pk, "newer": bool(last)}
+    is_id = after.isdecimal() and len(after) <= LONGEST_ID
+    last = AuditEntry.objects.filter(pk=after).first() if is_id else None
+    found = log.page_after(sources, last, log.PAGE_SIZE + 1)  # the extra one tells whether there are older ones
+    entries = found[: log.PAGE_SIZE]
+    return {"entries": entries, "older": entries[-1].pk if len(found) > len(entries) else None, "newer": bool(last)}

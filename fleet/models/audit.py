@@ -1,6 +1,7 @@
 """The log. An entry holds only ids and never changes; its words are in a note, from which an erasure strikes names."""
 
 from collections.abc import Iterable, Sequence
+from datetime import date
 from typing import Any, NoReturn
 
 from django.contrib.auth.models import User
@@ -73,6 +74,9 @@ class AuditEntry(models.Model):
     crew: models.ForeignKey[Any, Crew | None] = models.ForeignKey(Crew, models.DO_NOTHING, null=True, **LOOSE)
     # A look at many crews makes an entry for each. Only the first has their number, and stands for all in the list.
     crew_count = models.PositiveIntegerField(null=True)
+    # The dates that a look at a crew showed. Without them, it showed the crew as it was at that moment.
+    first_day = models.DateField(null=True)
+    last_day = models.DateField(null=True)
     note = models.ForeignKey(AuditNote, models.DO_NOTHING, db_index=False, related_name="+")
 
     objects = Entries()
@@ -83,6 +87,7 @@ class AuditEntry(models.Model):
         indexes = [
             models.Index(fields=["worker", "at"], condition=Q(worker__isnull=False), name="log_of_worker"),
             models.Index(fields=["crew", "at"], condition=Q(crew__isnull=False), name="log_of_crew"),
+            models.Index(fields=["crew", "at"], condition=Q(first_day__isnull=False), name="log_of_crew_days"),
             models.Index(fields=["at"], condition=Q(crew_count__isnull=False), name="log_by_time"),
             models.Index(fields=["action", "at"], condition=Q(crew_count__isnull=False), name="log_by_action"),
             models.Index(fields=["user", "at"], condition=Q(crew_count__isnull=False), name="log_by_user"),
@@ -93,7 +98,14 @@ class AuditEntry(models.Model):
 
     @classmethod
     def record(
-        cls, user: User | None, action: Action, detail: str, *, worker: Worker | None = None, crews: Iterable[int] = ()
+        cls,
+        user: User | None,
+        action: Action,
+        detail: str,
+        *,
+        worker: Worker | None = None,
+        crews: Iterable[int] = (),
+        days: tuple[date, date] | None = None,
     ) -> None:
         """Name the worker whose record it was or, for a page or report of many workers, the ids of their crews."""
         crew_ids: Sequence[int | None] = [*crews][: 1 if worker else None]
@@ -101,6 +113,9 @@ class AuditEntry(models.Model):
         with transaction.atomic(savepoint=False):
             note = AuditNote.objects.create(username=user.username if user else "", detail=detail)
             entries = [cls(crew_id=crew_id, note=note, **shared) for crew_id in crew_ids or [None]]
+            if days:
+                for entry in entries:
+                    entry.first_day, entry.last_day = days
             entries[0].crew_count = len(crew_ids)
             cls.objects.bulk_create(entries)
 

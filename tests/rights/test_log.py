@@ -29,7 +29,7 @@ def test_an_entry_can_be_neither_changed_nor_deleted():
 def test_a_crews_entries_are_a_workers_only_while_they_were_in_it():
     worker, market, harbour = make_worker(), make_crew(), make_crew("Harbour")
     own, viewer = make_login("worker", worker=worker), make_login("viewer")
-    Membership.objects.update(last_day=date(2026, 6, 1))
+    Membership.objects.update(last_day=date(2026, 6, 1), changed_at=at(12))
     Membership.objects.create(worker=worker, crew=harbour, first_day=date(2026, 6, 2))
     for hour in (23, 24):
         with patch("django.utils.timezone.now", return_value=at(hour)):
@@ -42,6 +42,40 @@ def test_a_crews_entries_are_a_workers_only_while_they_were_in_it():
         "theirs",
         "Harbour at 24",
         "Market at 23",
+    ]
+
+
+def looked(viewer, crew, moment, detail, days=None):
+    with patch("django.utils.timezone.now", return_value=moment):
+        AuditEntry.record(viewer, "view", detail, crews=[crew.pk], days=days)
+
+
+@pytest.mark.parametrize("moved_on", [2, 4])
+def test_a_move_hides_no_look_that_showed_the_worker_and_adds_none_that_did_not(moved_on):
+    """The move counts from 2 June, and is entered at noon on that day or later."""
+    worker = make_worker()
+    market = make_crew()
+    harbour = make_crew("Harbour")
+    viewer = make_login("viewer")
+    first, second = date(2026, 6, 1), date(2026, 6, 2)
+    day = date(2026, 6, moved_on)
+    looked(viewer, market, at(8, day=day), "the fleet, before the move")
+    looked(viewer, market, at(9, day=day), "2 June, before the move", (second, second))
+    with patch("django.utils.timezone.now", return_value=at(12, day=day)):
+        former = Membership.objects.get()
+        former.last_day = first
+        former.save()
+        Membership.objects.create(worker=worker, crew=harbour, first_day=second)
+        AuditEntry.record(viewer, "move", "the move", worker=worker)
+    looked(viewer, market, at(13, day=day), "the fleet, afterwards")
+    looked(viewer, market, at(14, day=day), "2 June, afterwards", (second, second))
+    looked(viewer, harbour, at(15, day=day), "the new crew's 1 June", (first, first))
+    looked(viewer, market, at(900, day=day), "1 June, weeks later", (first, first))
+    assert [entry.note.detail for entry in log.read_all(log.by_others(worker))] == [
+        "1 June, weeks later",
+        "the move",
+        "2 June, before the move",
+        "the fleet, before the move",
     ]
 
 
