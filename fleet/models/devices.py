@@ -22,6 +22,7 @@ class Device(Stamped):
     )
     key_hash = models.CharField(max_length=64, unique=True, null=True, editable=False)  # noqa: DJ001  # None: no key
     last_contact = models.DateTimeField(_("last contact"), null=True, editable=False)
+    last_useful = models.DateTimeField(null=True, editable=False)  # when it last sent samples, or a tracker positions
     battery = models.PositiveSmallIntegerField(_("battery"), null=True, editable=False)  # per cent
     clock_error_s = models.FloatField(_("clock error"), null=True, editable=False)  # above 0: the watch is ahead
     allowance_used_until = models.DateTimeField(null=True, editable=False)  # see uploads.api.contact
