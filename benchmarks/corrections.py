@@ -1,6 +1,6 @@
 """How much do a new worker's corrections improve that worker's other bouts, and what do they cost other workers?
 
-python -m benchmarks.corrections DATA/wisdm-short [--tune] [--minutes 5 15] [--repeats 4]
+python -m benchmarks.corrections DATA/wisdm-short [--tune] [--minutes 5 15]
 
 Half of the unseen people are the new workers, all corrected at once, and the rest are the other workers. A supervisor
 reads the first half of each new worker's recording and corrects whole bouts, the most wrong first, until the minutes
@@ -10,7 +10,6 @@ are spent. The second half is never corrected, and only it is scored. One traini
 import argparse
 import time
 from dataclasses import replace
-from itertools import product
 from pathlib import Path
 
 import numpy as np
@@ -20,8 +19,7 @@ from recognition.learning.datasets import load_dataset
 from recognition.learning.training import train
 from recognition.model import Model
 from recognition.pipeline import recognise
-from recognition.signal.recording import MICROS, Label, LabelledRecording
-from training.weighting import MOST_REPEATS, weighted
+from recognition.signal.recording import MICROS, LabelledRecording, LabelledSpan
 
 UNSEEN_WHEN_TUNING = 10
 
@@ -39,7 +37,7 @@ def halves(person: LabelledRecording) -> tuple[LabelledRecording, LabelledRecord
 def corrections(read: LabelledRecording, model: Model, minutes: float) -> LabelledRecording:
     bouts = recognise(read.recording, model)
 
-    def share_right(label: Label) -> float:
+    def share_right(label: LabelledSpan) -> float:
         start, end = label.start / MICROS, label.end / MICROS
         agreeing = (bout for bout in bouts if bout.activity >= 0 and model.labels[bout.activity] == label.activity)
         return sum(max(min(end, bout.end) - max(start, bout.start), 0) for bout in agreeing) / (end - start)
@@ -71,7 +69,6 @@ def main() -> None:
     parser.add_argument("dataset", type=Path, help="a folder with train/ and test/")
     parser.add_argument("--tune", action="store_true", help="take the unseen people from train/, to choose settings")
     parser.add_argument("--minutes", type=float, nargs="+", default=[5, 15])
-    parser.add_argument("--repeats", type=int, nargs="+", default=[MOST_REPEATS])
     parser.add_argument("--threads", type=int, default=1)
     options = parser.parse_args()
     known = load_dataset(options.dataset / "train")
@@ -82,18 +79,16 @@ def main() -> None:
     read, scored = map(list, zip(*map(halves, unseen[::2]), strict=True))
     others = unseen[1::2]
     print(f"{len(known)} people to train on, {len(scored)} new workers, {len(others)} other workers\n")
-    print("| Corrections each | Most repeats | Error, new workers | Error, other workers | Unsure, other workers |")
-    print("|---|---|---|---|---|")
+    print("| Corrections each | Error, new workers | Error, other workers | Unsure, other workers |")
+    print("|---|---|---|---|")
     first = train(known, threads=options.threads)
     own, their = errors(scored, first), errors(others, first)
-    print(f"| none | | {np.mean(own):.1%} | {np.mean(their):.1%} | {unsure(others, first):.1%} |", flush=True)
-    for minutes, repeats in product(options.minutes, options.repeats):
+    print(f"| none | {np.mean(own):.1%} | {np.mean(their):.1%} | {unsure(others, first):.1%} |", flush=True)
+    for minutes in options.minutes:
         made = [corrections(half, first, minutes) for half in read]
-        model = train(weighted(known, made, repeats), threads=options.threads)
+        model = train(known, threads=options.threads, corrections=made)
         changes = change(own, errors(scored, model)), change(their, errors(others, model))
-        print(
-            f"| {minutes:g} min | {repeats} | {changes[0]} | {changes[1]} | {unsure(others, model):.1%} |", flush=True
-        )
+        print(f"| {minutes:g} min | {changes[0]} | {changes[1]} | {unsure(others, model):.1%} |", flush=True)
     print(f"\n{time.process_time():.0f} CPU seconds")
 
 

@@ -10,9 +10,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from scipy.ndimage import uniform_filter1d
 
-from recognition.learning.boosting import Job
 from recognition.learning.datasets import load_dataset
-from recognition.learning.examples import pure
+from recognition.learning.examples import pure_subwindows
+from recognition.learning.progress import Stage
 from recognition.learning.training import prepare, train
 from recognition.model import Model, load_model
 from recognition.signal.preprocessing import RATE, stretches
@@ -59,8 +59,8 @@ class MiniRocket:
         from sklearn.preprocessing import StandardScaler
 
         warnings.filterwarnings("ignore", "Data seen by")  # a still wrist is nearly constant, and rightly so
-        self.labels, examples = prepare(dataset, Job(lambda done: None, 1))
-        used = [(example, at) for example in examples if len(at := pure(example.truth, self.WINDOW_S))]
+        self.labels, examples = prepare(dataset, Stage())
+        used = [(example, at) for example in examples if len(at := pure_subwindows(example.truth, self.WINDOW_S))]
         windows = np.concatenate([self._windows(example.xyz)[at] for example, at in used])
         truth = np.concatenate([example.truth[at] for example, at in used])
         step = len(truth) // self.MOST_WINDOWS + 1

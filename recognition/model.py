@@ -4,35 +4,30 @@ import gzip
 import io
 import zlib
 from dataclasses import dataclass, field
-from typing import Any, TypedDict, get_args, get_origin, get_type_hints, is_typeddict
+from typing import Annotated, Any
 
+import msgspec
 import numpy as np
-import orjson
 
 from core.errors import Refusal
 from core.kernels import Floats, one_thread
 from recognition.bouts import STATE_NAMES, Seconds
 from recognition.default import recipe as default
-from recognition.evaluation.scores import Report
+from recognition.evaluation.scores import NOT_TOO_LONG, Scores, Text
 from recognition.learning.confidence import KNOTS, to_seconds
 from recognition.learning.forest import read_forest
-from recognition.learning.parts import Parts, Recipe
+from recognition.learning.recipe import Parameters, Recipe
 from recognition.paper import recipe as paper
+from recognition.ranges import RangeFit
 
-FORMAT, VERSION = "broomline-model", 1
+FORMAT = "broomline-model"
+VERSION = 2
 LARGEST_BYTES = 64 * 2**20  # packed or unpacked
-MOST_VALUES, LONGEST_LIST = 8_000_000, 100_000  # these bound the memory and time that reading takes
-MOST_LABELS, LONGEST_LABEL = 40, 100
+MOST_VALUES = 8_000_000  # this bounds the memory and time that reading takes
+LARGEST_PARAMETER = 1e6
+MOST_LABELS = 40
+LONGEST_LABEL = 100
 RECIPES: dict[str, Recipe] = {"default": default, "paper": paper}
-
-
-class Header(TypedDict):
-    labels: list[str]
-    recipe: str
-    threshold: float
-    people: list[str]
-    simulated: bool
-    scores: Report | None
 
 
 @dataclass(frozen=True)
@@ -40,30 +35,65 @@ class Model:
     labels: tuple[str, ...]
     recipe: str
     threshold: float  # a second with less confidence is unsure
-    people: tuple[str, ...]  # whom it was trained on
+    people: tuple[str, ...]  # whose labels and corrections it learned from
+    unlabelled_people: tuple[str, ...]  # whose unlabelled time it learned from
     simulated: bool
-    scores: Report | None = field(repr=False)  # on the folds that training held out
-    parts: Parts = field(repr=False, compare=False)
-    curve: Floats = field(repr=False, compare=False)
+    scores: Scores | None = field(repr=False)  # on the folds that training held out
+    parameters: Parameters = field(repr=False, compare=False)
+    curve: Floats = field(repr=False, compare=False)  # the confidence at each of KNOTS
+
+    @property
+    def range_fit(self) -> RangeFit | None:
+        """What the ranges of its totals are made from, if enough people were held out to know."""
+        return self.scores.get("ranges") if self.scores else None
 
     def answer(self, xyz: Floats, start: int) -> Seconds:
-        """Features, members and vote, for a prepared stretch that begins at the second `start`."""
+        """Judge each second of a prepared signal that begins at the second `start`."""
         with one_thread():
-            return to_seconds(RECIPES[self.recipe].guess(self.parts, xyz, start), self.curve, self.threshold)
+            predictions = RECIPES[self.recipe].predict(self.parameters, xyz, start)
+        return to_seconds(predictions, self.curve, self.threshold)
 
     def to_bytes(self) -> bytes:
-        content = {
-            "format": FORMAT,
-            "version": VERSION,
-            "header": {name: getattr(self, name) for name in Header.__annotations__},
-            "curve": self.curve.tolist(),
-            "arrays": {name: array.tolist() for name, array in self.parts.arrays.items()},
-            "forests": {name: orjson.Fragment(forest.source) for name, forest in self.parts.forests.items()},
-        }
-        return gzip.compress(orjson.dumps(content), compresslevel=3, mtime=0)
+        """The model file. The same model gives the same bytes."""
+        content = _File(
+            format=FORMAT,
+            version=VERSION,
+            header=msgspec.convert(self, _Header, from_attributes=True),
+            curve=self.curve.tolist(),
+            arrays={name: array.tolist() for name, array in self.parameters.arrays.items()},
+            forests={name: msgspec.Raw(forest.source) for name, forest in self.parameters.forests.items()},
+        )
+        return gzip.compress(msgspec.json.encode(content), compresslevel=3, mtime=0)
+
+
+class _Signature(msgspec.Struct):
+    """What every version of the file begins with."""
+
+    format: str
+    version: int
+
+
+class _Header(msgspec.Struct):
+    """The fields of a Model that pages show, so they must be able to trust them."""
+
+    labels: tuple[Text, ...]
+    recipe: str
+    threshold: Annotated[float, msgspec.Meta(ge=0, le=1)]
+    people: Annotated[tuple[Text, ...], NOT_TOO_LONG]
+    simulated: bool
+    scores: Scores | None
+    unlabelled_people: Annotated[tuple[Text, ...], NOT_TOO_LONG] = ()
+
+
+class _File(_Signature):
+    header: _Header
+    curve: list[Annotated[float, msgspec.Meta(ge=0, le=1)]]
+    arrays: dict[str, list[Any]]  # nested lists of numbers
+    forests: dict[str, msgspec.Raw]
 
 
 def check_labels(labels: list[str]) -> None:
+    """Refuse names that cannot be a model's activities."""
     if len(set(labels)) != len(labels) or not 2 <= len(labels) <= MOST_LABELS:
         found = f"only {labels[0]!r}" if len(labels) == 1 else len(labels)
         raise Refusal(f"A model needs 2 to {MOST_LABELS} different activities, and this has {found}.")
@@ -75,68 +105,77 @@ def check_labels(labels: list[str]) -> None:
 
 
 def load_model(data: bytes) -> Model:
+    """Read a model file of this release or an earlier one. It may come from anyone, so all of it is checked."""
     try:
-        text = gzip.GzipFile(fileobj=io.BytesIO(data)).read(LARGEST_BYTES + 1) if len(data) <= LARGEST_BYTES else data
-        if len(text) > LARGEST_BYTES:
-            raise Refusal(f"The model file is too large: the limit is {LARGEST_BYTES // 2**20} MB, unpacked.")
-        if sum(map(text.count, b",[{")) > MOST_VALUES:
-            raise Refusal(f"The model file is too large: the limit is {MOST_VALUES:,} values.")
-        content = orjson.loads(text)
-    except (OSError, EOFError, zlib.error, orjson.JSONDecodeError) as error:
+        text = _unpack(data)
+        signature = msgspec.json.decode(text, type=_Signature)
+    except (OSError, EOFError, zlib.error, ValueError, RecursionError) as error:
         raise Refusal("This is not a Broomline model file, or it is damaged or cut short.") from error
-    if not isinstance(content, dict) or content.get("format") != FORMAT:
+    if signature.format != FORMAT:
         raise Refusal("This is not a Broomline model file.")
-    if content.get("version") != VERSION:
-        raise Refusal(f"The model file is not of format version {VERSION}, which this release reads. Train it again.")
+    if not 1 <= signature.version <= VERSION:
+        raise Refusal(f"The model file needs a later Broomline: this one reads format versions 1 to {VERSION}.")
     try:
-        return _read(content)
-    except (LookupError, TypeError, ValueError, AttributeError, OverflowError) as error:
-        cause = " ".join(str(error).split())[:100] if isinstance(error, ValueError) else "a part is missing or wrong"
+        return _to_model(msgspec.json.decode(text, type=_File))
+    except (ValueError, TypeError, OverflowError) as error:
+        cause = " ".join(str(error).split())[:160]
         raise Refusal(f"The model file is damaged: {cause}.") from error
 
 
-def _read(content: dict[str, Any]) -> Model:
-    header = content["header"]
-    if not _conforms(header, Header) or header["recipe"] not in RECIPES or not 0 <= header["threshold"] <= 1:
-        raise ValueError("its description is not valid")
-    labels, scores = header["labels"], header["scores"]
+def _unpack(data: bytes) -> bytes:
+    too_large = Refusal(f"The model file is too large: the limit is {LARGEST_BYTES // 2**20} MB, unpacked.")
+    if len(data) > LARGEST_BYTES:
+        raise too_large
+    text = gzip.GzipFile(fileobj=io.BytesIO(data)).read(LARGEST_BYTES + 1)
+    if len(text) > LARGEST_BYTES:
+        raise too_large
+    if sum(map(text.count, b",[{")) > MOST_VALUES:
+        raise Refusal(f"The model file is too large: the limit is {MOST_VALUES:,} values.")
+    return text
+
+
+def _to_model(content: _File) -> Model:
+    """Check that the parts of a file agree with each other. Where they do not, this raises ValueError."""
+    header = content.header
+    labels = list(header.labels)
     check_labels(labels)
-    if scores and (
-        scores["labels"] != labels
-        or [each["activity"] for each in scores["activities"]] != labels
-        or np.shape(scores["confusion"]) != (len(labels), len(labels) + 1)
-    ):
+    if header.recipe not in RECIPES:
+        raise ValueError("its recipe is unknown")
+    if header.scores and not _scores_fit(header.scores, labels):
         raise ValueError("its scores are for other activities")
-    wanted, misfit = RECIPES[header["recipe"]].shapes(len(labels)), "its members do not fit its recipe and activities"
-    trees = {name for name in wanted if name.startswith("trees")}
-    if content["forests"].keys() != trees or content["arrays"].keys() != wanted.keys() - trees:
-        raise ValueError(misfit)
-    forests = {name: read_forest(booster) for name, booster in content["forests"].items()}
-    parts = Parts(forests, {name: _numbers(array, -1e6, 1e6) for name, array in content["arrays"].items()})
-    curve = _numbers(content["curve"], 0, 1)
-    if parts.shapes() != wanted or curve.shape != KNOTS.shape:
-        raise ValueError(misfit)
-    return Model(**header | {"labels": tuple(labels), "people": tuple(header["people"])}, parts=parts, curve=curve)
+
+    misfit = ValueError("its members do not fit its recipe and activities")
+    shapes = RECIPES[header.recipe].shapes(len(labels))
+    if content.forests.keys() != {name for name in shapes if name.startswith("trees")}:
+        raise misfit
+    forests = {name: read_forest(bytes(source)) for name, source in content.forests.items()}
+    arrays = {name: _to_array(values) for name, values in content.arrays.items()}
+    if content.version == 1 and header.recipe == "default":
+        arrays = default.from_version_1(arrays)
+    parameters = Parameters(forests, arrays)
+    if parameters.shapes() != shapes or len(content.curve) != len(KNOTS):
+        raise misfit
+    return Model(**msgspec.structs.asdict(header), parameters=parameters, curve=np.array(content.curve, np.float32))
 
 
-def _numbers(values: Any, low: float, high: float) -> Floats:
+def _scores_fit(scores: Scores, labels: list[str]) -> bool:
+    count = len(labels)
+    ranges = scores.get("ranges")
+    ranges_fit = not ranges or (
+        ranges["labels"] == labels
+        and len(ranges["shares"]) == count
+        and np.shape(ranges["mistaken_for"]) == (count, count)
+    )
+    return (
+        scores["labels"] == labels
+        and [each["activity"] for each in scores["activities"]] == labels
+        and np.shape(scores["confusion"]) == (count, count + 1)
+        and ranges_fit
+    )
+
+
+def _to_array(values: list[Any]) -> Floats:
     array = np.array(values, np.float64)
-    if not ((array >= low) & (array <= high)).all():
+    if not (np.abs(array) <= LARGEST_PARAMETER).all():
         raise ValueError("a number is out of range")
     return array.astype(np.float32)
-
-
-def _conforms(value: Any, kind: Any) -> bool:
-    """Whether parsed JSON is of this type. Pages show a file's header, and must be able to trust it."""
-    if is_typeddict(kind):
-        fields = get_type_hints(kind)
-        same_keys = isinstance(value, dict) and value.keys() == fields.keys()
-        return same_keys and all(_conforms(value[name], fields[name]) for name in fields)
-    if get_origin(kind) is list:
-        short_list = isinstance(value, list) and len(value) <= LONGEST_LIST
-        return short_list and all(_conforms(item, get_args(kind)[0]) for item in value)
-    if get_args(kind):
-        return any(_conforms(value, option) for option in get_args(kind))
-    if kind in (int, float):
-        return type(value) in (int, kind) and 0 <= value < 1e12
-    return type(value) is kind and not (kind is str and "\0" in value)

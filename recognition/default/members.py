@@ -1,78 +1,105 @@
-"""The default recipe's members, which each judge the subwindows of one size."""
+"""The default recipe's members, which each judge the subwindows of one size: three forests and a network."""
+
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from core.kernels import Floats
 from recognition.default import network
+from recognition.default.network import Network
 from recognition.default.subwindows import COLUMNS, subwindows
-from recognition.learning.boosting import Job, balanced, grow
-from recognition.learning.examples import UNLABELLED, Truth
-from recognition.learning.parts import Parts, Shapes
+from recognition.learning.examples import UNLABELLED, Truth, balanced_weights
+from recognition.learning.forest import Forest, grow
+from recognition.learning.progress import Stage
+from recognition.learning.recipe import Parameters, Shapes
 
-TREES_S, NETWORK_S = (1, 2, 4), 2
+TREES_S = (1, 2, 4)
+NETWORK_S = 2
 TREES_SHARE = 0.3  # of the vote
 MOST_ROWS = 24_000  # for one forest
+MOST_STEPS = 5000  # for the network
 BOOSTING = {"eta": 0.35, "subsample": 0.4, "colsample_bynode": 0.15, "min_child_weight": 2, "reg_lambda": 10}
 
 
+class Described(NamedTuple):
+    """An example, with the features of each second in place of its signal."""
+
+    person: str | None
+    features: Floats  # (seconds, len(movement.NAMES))
+    truth: Truth
+    recorded: bool  # false for an augmented copy
+
+
+class TrainingSet(NamedTuple):
+    """What members learn from. `truth` and `weights` have an item for each second of `features`, end to end."""
+
+    features: list[Floats]
+    truth: Truth
+    weights: NDArray[np.float64]  # they add up to 1, and are 0 where there is no label
+    recorded_s: int  # labelled seconds that are not copies, which set how long the members learn
+
+    @classmethod
+    def of(cls, examples: list[Described]) -> "TrainingSet":
+        """With weights under which each activity counts alike."""
+        truth = np.concatenate([example.truth for example in examples])
+        weights = np.zeros(len(truth))
+        weights[truth != UNLABELLED] = balanced_weights(truth[truth != UNLABELLED])
+        recorded_s = sum(int((example.truth != UNLABELLED).sum()) for example in examples if example.recorded)
+        return cls([example.features for example in examples], truth, weights / weights.sum(), recorded_s)
+
+    def rows(self, size: int, wanted: NDArray[np.bool_] | None = None) -> Floats:
+        """The subwindows of this size around the wanted seconds, or around all."""
+        wanted = np.ones(len(self.truth), np.bool_) if wanted is None else wanted
+        rows = np.empty(
+            (wanted.sum(), len(COLUMNS)), np.float32
+        )  # filled in place, as it may be a large share of memory
+        second = row = 0
+        for features in self.features:
+            own = subwindows(features, size)[wanted[second : second + len(features)]]
+            rows[row : row + len(own)] = own
+            second += len(features)
+            row += len(own)
+        return rows
+
+    def network_steps(self) -> int:
+        return int(min(50 + self.recorded_s**0.8, MOST_STEPS))
+
+
 def shapes(classes: int) -> Shapes:
-    layers = network.shapes(len(COLUMNS), classes)
-    return (
-        {f"trees_{size}": (classes, len(COLUMNS)) for size in TREES_S}
-        | {f"network_{number}": shape for number, shape in enumerate(layers)}
-        | {"usual": (2, classes, len(COLUMNS)), "usual_distance": (classes,)}
-    )
+    return {f"trees_{size}": (classes, len(COLUMNS)) for size in TREES_S} | network.shapes(len(COLUMNS), classes)
 
 
-def fit(described: list[Floats], truths: list[Truth], classes: int, seconds: int, job: Job) -> Parts:
-    """`seconds` is how much was really recorded, which sets how long the members learn."""
-    parts, random = Parts({}, {}), np.random.default_rng(0)
-    truth = np.concatenate([each[each != UNLABELLED] for each in truths])
-    jobs = (job.part(number, len(TREES_S) + 1) for number in range(len(TREES_S) + 1))
-    for size in TREES_S:
-        rows = np.concatenate([subwindows(d, size)[t != UNLABELLED] for d, t in zip(described, truths, strict=True)])
-        chance = np.minimum(balanced(truth) * min(MOST_ROWS, 2 * seconds) / len(truth), 1)
-        used = random.random(len(truth)) < chance
-        rounds = int(np.clip(seconds**0.5 / 4, 8, 40))
-        settings = {"objective": "multi:softprob", "num_class": classes, **BOOSTING}
-        forest = grow(rows[used], truth[used], rounds, next(jobs), balanced(truth[used]), **settings)
-        parts.forests[f"trees_{size}"] = forest
-        if size == NETWORK_S:
-            layers = network.fit(rows, truth, classes, int(min(50 + seconds**0.8, 5000)), next(jobs))
-            parts.arrays.update({f"network_{number}": layer for number, layer in enumerate(layers)})
-    parts.arrays.update(_usual(rows, truth, classes))
-    return parts
+def fit_network(data: TrainingSet, classes: int, stage: Stage) -> network.Trainer:
+    labelled = data.weights > 0
+    rows = data.rows(NETWORK_S, labelled)
+    trainer = network.Trainer(rows, classes)
+    trainer.train(rows, data.truth[labelled], data.weights[labelled], data.network_steps(), stage)
+    return trainer
 
 
-def evidence(parts: Parts, described: Floats) -> tuple[Floats, Floats]:
-    """The members' vote for each activity at each second, as log-odds; and the longest subwindows."""
+def fit_forests(data: TrainingSet, classes: int, stage: Stage) -> dict[str, Forest]:
+    """Each forest learns from its own random sample of the seconds."""
+    random = np.random.default_rng(0)
+    chance = np.minimum(data.weights * min(MOST_ROWS, 2 * data.recorded_s), 1)
+    rounds = int(np.clip(data.recorded_s**0.5 / 4, 8, 40))
+    settings = {"objective": "multi:softprob", "num_class": classes, **BOOSTING}
+    forests = {}
+    for size, step in zip(TREES_S, stage.split(len(TREES_S)), strict=True):
+        sampled = random.random(len(chance)) < chance
+        truth = data.truth[sampled]
+        forests[f"trees_{size}"] = grow(
+            data.rows(size, sampled), truth, rounds, step, balanced_weights(truth), **settings
+        )
+    return forests
+
+
+def vote(parameters: Parameters, described: Floats) -> tuple[Floats, Floats]:
+    """The members' joint log-odds of each activity, (seconds, classes), and the longest subwindows that they saw."""
     votes = []
     for size in TREES_S:
         rows = subwindows(described, size)
-        votes.append(parts.forests[f"trees_{size}"].margins(rows.T).T * (TREES_SHARE / len(TREES_S)))
+        votes.append(parameters.forests[f"trees_{size}"].margins(rows.T).T * (TREES_SHARE / len(TREES_S)))
         if size == NETWORK_S:
-            layers = [parts.arrays[f"network_{number}"] for number in range(network.LAYERS)]
-            votes.append(network.margins(layers, rows) * (1 - TREES_SHARE))
+            votes.append(Network.from_arrays(parameters.arrays).logits(rows) * (1 - TREES_SHARE))
     return np.sum(votes, axis=0), rows
-
-
-def strangeness(parts: Parts, rows: Floats, activity: NDArray[np.intp]) -> Floats:
-    """How much further each subwindow lies from its activity's centre than is usual in training, as a log ratio."""
-    return np.asarray(_distance(parts.arrays["usual"], rows, activity) - parts.arrays["usual_distance"][activity])
-
-
-def _distance(usual: Floats, rows: Floats, activity: NDArray[np.integer]) -> Floats:
-    away = rows - usual[0, activity]
-    away *= usual[1, activity]
-    return np.asarray(np.log(np.einsum("tf,tf->t", away, away) + np.float32(1)))
-
-
-def _usual(rows: Floats, truth: Truth, classes: int) -> dict[str, Floats]:
-    usual, distance = np.zeros((2, classes, rows.shape[1]), np.float32), np.zeros(classes, np.float32)
-    least_spread = rows.std(axis=0) / 10 + 0.001
-    for activity in np.unique(truth):
-        own = rows[truth == activity]
-        usual[:, activity] = own.mean(axis=0), 1 / (own.std(axis=0) + least_spread)
-        distance[activity] = _distance(usual, own, truth[truth == activity]).mean()
-    return {"usual": usual, "usual_distance": distance}

@@ -7,33 +7,45 @@ from core.kernels import Floats, kernel
 from recognition.default.movement import NAMES
 
 # Pairs of features whose covariance over the subwindow is a feature too.
-PAIRS = [
+COVARYING = [
     *((name, name) for name in NAMES if name.startswith("level")),
     *((f"pose.{axis}", f"level of {group}") for axis in "xyz" for group in ("turn", "band1")),
 ]
-FIRST, SECOND = (np.array([NAMES.index(name) for name in side]) for side in zip(*PAIRS, strict=True))
-COLUMNS = (*NAMES, *(f"{first} with {second}" for first, second in PAIRS))
-# For each of the eight ways to negate axes, the sign that each column takes.
-SIGNS = np.array(
-    [
-        [(-1) ** sum(name.count(f".{axis}") for bit, axis in enumerate("xyz") if way >> bit & 1) for name in COLUMNS]
-        for way in range(8)
-    ],
-    np.float32,
-)
+FIRST = np.array([NAMES.index(first) for first, _ in COVARYING])
+SECOND = np.array([NAMES.index(second) for _, second in COVARYING])
+COLUMNS = (*NAMES, *(f"{first} with {second}" for first, second in COVARYING))
+
+# Where the pose's means (x, y, z, m), mean squares (the same) and mean cross products (xy, yz, zx) begin.
+MEANS = NAMES.index("pose.x")
+SQUARES = NAMES.index("pose.x pose.x")
+CROSS_PRODUCTS = NAMES.index("pose.x pose.y")
+
+
+def _signs(negated: int) -> list[int]:
+    """The sign that each column takes when axes are negated: x if bit 0 is set, y for bit 1, z for bit 2."""
+    axes = [axis for bit, axis in enumerate("xyz") if negated >> bit & 1]
+    return [(-1) ** sum(name.count(f".{axis}") for axis in axes) for name in COLUMNS]
+
+
+SIGNS = np.array([_signs(negated) for negated in range(8)], np.float32)
 
 
 def subwindows(described: Floats, seconds: int) -> Floats:
-    """A row for the subwindow around each second, whose weights fall off so as to add up to `seconds`."""
+    """The features of the subwindow around each second: (seconds, len(COLUMNS)), from what `describe` gives.
+
+    The weights of its neighbours fall off exponentially, so as to add up to `seconds`.
+    """
     rows = _with_products(described, FIRST, SECOND)
     if seconds > 1:
-        rows = pool(rows, np.full(len(rows), (seconds - 1) / (seconds + 1), np.float32))
+        decay = (seconds - 1) / (seconds + 1)
+        rows = pool(rows, np.full(len(rows), decay, np.float32))
     _centre_and_turn(rows, FIRST, SECOND, SIGNS)
     return rows
 
 
 @kernel
 def _with_products(described: Floats, first: NDArray[np.intp], second: NDArray[np.intp]) -> Floats:
+    """A copy, with a column added for the product of each pair of columns."""
     count, width = described.shape
     rows = np.empty((count, width + len(first)), np.float32)
     for t in range(count):
@@ -45,42 +57,57 @@ def _with_products(described: Floats, first: NDArray[np.intp], second: NDArray[n
 
 
 @kernel
-def _centre_and_turn(rows: Floats, first: NDArray[np.intp], second: NDArray[np.intp], ways: Floats) -> None:
-    """Means of products become covariances. A row begins with the pose's 4 means, 4 squares and 3 cross products."""
+def _centre_and_turn(rows: Floats, first: NDArray[np.intp], second: NDArray[np.intp], all_signs: Floats) -> None:
+    """In place, make means of products into covariances, and turn each axis so that gravity is positive along it."""
     width = rows.shape[1] - len(first)
     for t in range(len(rows)):
         row = rows[t]
         for pair in range(len(first)):
             covariance = row[width + pair] - row[first[pair]] * row[second[pair]]
-            row[width + pair] = covariance / np.sqrt(abs(covariance) + np.float32(0.001))
+            row[width + pair] = covariance / np.sqrt(abs(covariance) + np.float32(0.001))  # a signed square root
+
+        # The pose's squares become log standard deviations, and its cross products correlations.
         for axis in range(4):
-            row[4 + axis] = np.sqrt(abs(row[4 + axis] - row[axis] * row[axis]) + np.float32(1e-4))
+            variance = abs(row[SQUARES + axis] - row[MEANS + axis] * row[MEANS + axis])
+            row[SQUARES + axis] = np.sqrt(variance + np.float32(1e-4))
         for axis in range(3):
             other = (axis + 1) % 3
-            row[8 + axis] = (row[8 + axis] - row[axis] * row[other]) / (row[4 + axis] * row[4 + other])
+            covariance = row[CROSS_PRODUCTS + axis] - row[MEANS + axis] * row[MEANS + other]
+            row[CROSS_PRODUCTS + axis] = covariance / (row[SQUARES + axis] * row[SQUARES + other])
         for axis in range(4):
-            row[4 + axis] = np.log(row[4 + axis])
-        # Turn each axis so that gravity is positive along it. Negating an axis then changes nothing.
-        signs = ways[(row[0] < 0) + 2 * (row[1] < 0) + 4 * (row[2] < 0)]
+            row[SQUARES + axis] = np.log(row[SQUARES + axis])
+
+        # After this, a watch whose axis points the other way gives the same row.
+        signs = all_signs[(row[MEANS] < 0) + 2 * (row[MEANS + 1] < 0) + 4 * (row[MEANS + 2] < 0)]
         for column in range(len(row)):
             row[column] *= signs[column]
 
 
 @kernel
-def pool(rows: Floats, keep: Floats) -> Floats:
-    """The weighted mean around each row, where the step between rows t - 1 and t multiplies a weight by `keep[t]`."""
+def pool(rows: Floats, decay: Floats) -> Floats:
+    """The weighted mean of the rows around each row.
+
+    A row's own weight is 1, and the step between rows t - 1 and t multiplies a weight by `decay[t]`.
+    """
     count, width = rows.shape
-    out, weights = rows.copy(), np.ones(count, np.float32)
+    # Forwards: the weighted sum of each row and all before it.
+    out = rows.copy()
+    weight_so_far = np.ones(count, np.float32)
     for t in range(1, count):
-        weights[t] += keep[t] * weights[t - 1]
-        earlier, here, kept = out[t - 1], out[t], keep[t]
+        factor = decay[t]
+        weight_so_far[t] += factor * weight_so_far[t - 1]
+        earlier = out[t - 1]
+        here = out[t]
         for column in range(width):
-            here[column] += kept * earlier[column]
-    later, weight = np.zeros(width, np.float32), np.float32(0)
+            here[column] += factor * earlier[column]
+    # Backwards: add the weighted sum of all later rows, and divide.
+    later = np.zeros(width, np.float32)
+    later_weight = np.float32(0)
     for t in range(count - 1, -1, -1):
-        share, kept = np.float32(1) / (weights[t] + weight), keep[t]
+        factor = decay[t]
+        share = np.float32(1) / (weight_so_far[t] + later_weight)
         for column in range(width):
             out[t, column] = (out[t, column] + later[column]) * share
-            later[column] = kept * (later[column] + rows[t, column])
-        weight = kept * (weight + np.float32(1))
+            later[column] = factor * (later[column] + rows[t, column])
+        later_weight = factor * (later_weight + np.float32(1))
     return out

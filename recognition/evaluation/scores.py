@@ -1,52 +1,67 @@
-"""The report that sets a model's answers beside the truth, second by second."""
+"""Scores: a model's answers set beside the truth, second by second.
 
+They are plain JSON, kept in model files and in the database. The annotations bound what a model file may claim.
+"""
+
+from collections import defaultdict
 from collections.abc import Sequence
-from typing import NamedTuple, TypedDict
+from typing import Annotated, NamedTuple, NotRequired, TypedDict
 
+import msgspec
 import numpy as np
 from numpy.typing import NDArray
 
 from recognition.bouts import Seconds
+from recognition.ranges import RangeFit, fit_ranges
 
-BINS = 10
+CONFIDENCE_BINS = 10
+
+Amount = Annotated[float, msgspec.Meta(ge=0, lt=1e12)]
+Count = Annotated[int, msgspec.Meta(ge=0, lt=10**12)]
+Text = Annotated[str, msgspec.Meta(pattern=r"\A[^\x00]*\Z")]  # PostgreSQL cannot store a null character
+NOT_TOO_LONG = msgspec.Meta(max_length=100_000)
 
 
 class ActivityScore(TypedDict):
-    activity: str
-    precision: float
-    recall: float
-    f1: float
-    true_minutes: float
-    predicted_minutes: float
-    typical_error: float | None  # the median over people of |predicted - true| / true minutes
+    activity: Text
+    precision: Amount
+    recall: Amount
+    f1: Amount
+    true_minutes: Amount
+    predicted_minutes: Amount
+    typical_error: Amount | None  # the median over people of |predicted - true| / true minutes
 
 
 class PersonScore(TypedDict):
-    person: str
-    macro_f1: float
-    minutes: float
+    person: Text
+    macro_f1: Amount
+    minutes: Amount
 
 
 class ConfidenceBin(TypedDict):
-    confidence: float
-    accuracy: float
-    seconds: int
+    confidence: Amount
+    accuracy: Amount
+    seconds: Count
 
 
-class Report(TypedDict):
-    macro_f1: float  # over the activities that truly occur
-    accuracy: float
-    seconds: int
+class Scores(TypedDict):
+    macro_f1: Amount  # over the activities that truly occur
+    accuracy: Amount
+    seconds: Count
     flattering: bool  # training saw these people, or may have
-    labels: list[str]
+    labels: list[Text]
     activities: list[ActivityScore]  # in the order of `labels`
-    confusion: list[list[int]]  # seconds; a row per true label, a column per answer and a last one for no answer
-    people: list[PersonScore]
-    calibration: list[ConfidenceBin]
-    ece: float
-    threshold: float
-    coverage: float  # the share of seconds with a sure answer
-    sure_accuracy: float | None
+    confusion: list[list[Count]]  # seconds; a row per true label, a column per answer and a last one for no answer
+    people: Annotated[list[PersonScore], NOT_TOO_LONG]
+    calibration: Annotated[list[ConfidenceBin], NOT_TOO_LONG]
+    ece: Amount  # the expected calibration error
+    threshold: Amount
+    coverage: Amount  # the share of seconds with a sure answer
+    sure_accuracy: Amount | None
+    ranges: NotRequired[RangeFit | None]  # None without enough unseen people; missing from the scores of release 0.1.0
+
+
+Report = Scores  # until its callers have moved
 
 
 class Answers(NamedTuple):
@@ -57,48 +72,72 @@ class Answers(NamedTuple):
     said: Seconds
 
 
-def report(answers: list[Answers], labels: Sequence[str], threshold: float, flattering: bool) -> Report:
-    count = len(labels)
-    tables: dict[str, NDArray[np.int64]] = {}
-    for person, truth, said in answers:
-        if len(truth):
-            table = tables.setdefault(person or "", np.zeros((count, count + 1), np.int64))
-            np.add.at(table, (truth, np.where(said["activity"] < 0, count, said["activity"])), 1)
-    confusion = np.sum(list(tables.values()), axis=0)
-    said = np.concatenate([each.said for each in answers])
-    right = said["activity"] == np.concatenate([each.truth for each in answers])
+def score(answers: list[Answers], labels: Sequence[str], threshold: float, flattering: bool) -> Scores:
+    """Score answers, whose activities are places in `labels`. A person may appear more than once."""
+    people = _by_person(answers)
+    confusions = np.array([_confusion(each, len(labels)) for each in people])  # (people, true, answer)
+    confusion = confusions.sum(axis=0)
+    said = np.concatenate([each.said for each in people])
+    right = said["activity"] == np.concatenate([each.truth for each in people])
     answered = said["activity"] >= 0
     sure = answered & ~said["unsure"]
     bins = _calibration(said["percent"][answered], right[answered])
-    return Report(
+    miscalibrated_s = sum(abs(each["confidence"] - each["accuracy"]) * each["seconds"] for each in bins)
+    return Scores(
         macro_f1=_macro_f1(confusion),
         accuracy=float(right.mean()),
         seconds=len(right),
         flattering=flattering,
         labels=list(labels),
-        activities=[_activity(label, row, np.array(list(tables.values()))) for row, label in enumerate(labels)],
+        activities=[_activity_score(label, code, confusions) for code, label in enumerate(labels)],
         confusion=confusion.tolist(),
         people=[
-            PersonScore(person=person, macro_f1=_macro_f1(table), minutes=float(table.sum() / 60))
-            for person, table in sorted(tables.items())
+            PersonScore(person=each.person or "", macro_f1=_macro_f1(own), minutes=len(each.truth) / 60)
+            for each, own in zip(people, confusions, strict=True)
         ],
         calibration=bins,
-        ece=sum(abs(b["confidence"] - b["accuracy"]) * b["seconds"] for b in bins) / max(int(answered.sum()), 1),
+        ece=miscalibrated_s / max(int(answered.sum()), 1),
         threshold=threshold,
         coverage=float(sure.mean()),
         sure_accuracy=float(right[sure].mean()) if sure.any() else None,
+        ranges=None if flattering else fit_ranges([(each.truth, each.said) for each in people], labels),
     )
 
 
+def _by_person(answers: list[Answers]) -> list[Answers]:
+    """One item for each person who has any seconds, in order of name. All the unnamed count as one."""
+    pieces = defaultdict(list)
+    for each in answers:
+        if len(each.truth):
+            pieces[each.person or ""].append(each)
+    return [
+        Answers(person, np.concatenate([each.truth for each in own]), np.concatenate([each.said for each in own]))
+        for person, own in sorted(pieces.items())
+    ]
+
+
+def _confusion(answers: Answers, classes: int) -> NDArray[np.int64]:
+    table = np.zeros((classes, classes + 1), np.int64)
+    activity = answers.said["activity"]
+    np.add.at(table, (answers.truth, np.where(activity < 0, classes, activity)), 1)
+    return table
+
+
 def _macro_f1(confusion: NDArray[np.int64]) -> float:
-    true, predicted = confusion.sum(axis=1), confusion.sum(axis=0)[:-1]
-    return float((2 * confusion.diagonal() / np.maximum(true + predicted, 1))[true > 0].mean())
+    true = confusion.sum(axis=1)
+    predicted = confusion.sum(axis=0)[:-1]
+    f1 = 2 * confusion.diagonal() / np.maximum(true + predicted, 1)
+    return float(f1[true > 0].mean())
 
 
-def _activity(label: str, row: int, tables: NDArray[np.int64]) -> ActivityScore:
-    true_each, predicted_each = tables[:, row].sum(axis=1), tables[:, :, row].sum(axis=1)
-    hits, true, predicted = int(tables[:, row, row].sum()), int(true_each.sum()), int(predicted_each.sum())
-    errors = np.abs(predicted_each - true_each)[true_each > 0] / true_each[true_each > 0]
+def _activity_score(label: str, code: int, confusions: NDArray[np.int64]) -> ActivityScore:
+    true_by_person = confusions[:, code].sum(axis=1)
+    predicted_by_person = confusions[:, :, code].sum(axis=1)
+    hits = int(confusions[:, code, code].sum())
+    true = int(true_by_person.sum())
+    predicted = int(predicted_by_person.sum())
+    did_it = true_by_person > 0
+    relative_errors = np.abs(predicted_by_person - true_by_person)[did_it] / true_by_person[did_it]
     return ActivityScore(
         activity=label,
         precision=hits / max(predicted, 1),
@@ -106,15 +145,18 @@ def _activity(label: str, row: int, tables: NDArray[np.int64]) -> ActivityScore:
         f1=2 * hits / max(true + predicted, 1),
         true_minutes=true / 60,
         predicted_minutes=predicted / 60,
-        typical_error=float(np.median(errors)) if true else None,
+        typical_error=float(np.median(relative_errors)) if true else None,
     )
 
 
 def _calibration(percent: NDArray[np.uint8], right: NDArray[np.bool_]) -> list[ConfidenceBin]:
-    place = np.minimum(percent // (100 // BINS), BINS - 1)
-    return [
-        ConfidenceBin(
-            confidence=float(percent[own].mean() / 100), accuracy=float(right[own].mean()), seconds=int(own.sum())
+    """The mean confidence and the accuracy in each band of confidence that holds any answers."""
+    bin_of = np.minimum(percent // (100 // CONFIDENCE_BINS), CONFIDENCE_BINS - 1)
+    bins = []
+    for number in np.unique(bin_of):
+        inside = bin_of == number
+        confidence = float(percent[inside].mean() / 100)
+        bins.append(
+            ConfidenceBin(confidence=confidence, accuracy=float(right[inside].mean()), seconds=int(inside.sum()))
         )
-        for own in (place == number for number in np.unique(place))
-    ]
+    return bins

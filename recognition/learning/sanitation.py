@@ -9,8 +9,8 @@ from tempfile import TemporaryDirectory
 from urllib.request import urlopen
 
 from core.errors import Refusal
+from recognition.formats import PAPER_RATE_HZ
 from recognition.formats.labels import tidy_label
-from recognition.formats.table import PAPER_RATE_HZ
 from recognition.learning.datasets import load_dataset
 
 URL = (
@@ -47,7 +47,7 @@ def download(destination: Path, url: str = URL) -> Path:
             writer = csv.writer(file, lineterminator="\n")
             writer.writerow(["time (s)", "x", "y", "z", "label"])
             writer.writerows([f"{number / PAPER_RATE_HZ:.2f}", *row] for number, row in enumerate(rows))
-        load_dataset(draft)
+        load_dataset(draft)  # a file that training could not read is refused now
         return draft.replace(destination)
 
 
@@ -61,18 +61,20 @@ def fetch(url: str) -> bytes:
 
 
 def check_hash(data: bytes) -> None:
+    """Refuse any bytes but the published file's, by the hash that Git gives a blob."""
     found = hashlib.sha1(b"blob %d\0" % len(data) + data).hexdigest()
     if found != GIT_BLOB_SHA1:
         raise Refusal(f"The download is not the published file: its Git hash is {found}, not {GIT_BLOB_SHA1}.")
 
 
 def labelled_rows(data: bytes) -> list[list[str]]:
-    """Its authors go by position: x, y, z and label come first, under one header row."""
+    """The x, y, z and label of each complete row. Like its authors' loader, this goes by position, not by header."""
     _, *rows = csv.reader(data.decode(errors="replace").splitlines())
     return [[*row[:3], tidy_label(row[3])] for row in rows if len(row) > 3 and all(map(str.strip, row[:4]))]
 
 
 def check_counts(found: Counter[str]) -> None:
+    """Refuse a file in which we read other numbers of samples than its authors state."""
     for label in sorted(found.keys() | SAMPLES.keys()):
         if found[label] != SAMPLES.get(label, 0):
             raise Refusal(f"The download has {found[label]:,} samples of {label!r}, not {SAMPLES.get(label, 0):,}.")

@@ -1,24 +1,27 @@
 """Training: hold each fold out in turn to learn how far to trust the answers, then fit on everything."""
 
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
-from numpy.typing import NDArray
 
 from core.errors import Refusal
 from core.kernels import one_thread
-from recognition.evaluation.scores import Answers, report
-from recognition.learning.boosting import Job
+from recognition.evaluation.scores import Answers, score
 from recognition.learning.confidence import choose_threshold, fit_curve, to_seconds
-from recognition.learning.examples import UNLABELLED, Example, Truth, examples_of, thinned
-from recognition.learning.folds import shared_activities, split
-from recognition.learning.parts import Guesses, Parts, Recipe
+from recognition.learning.examples import Example, examples_of, sample_unlabelled, seconds_of_each, thinned
+from recognition.learning.folds import Folds, split
+from recognition.learning.progress import Stage
+from recognition.learning.recipe import Fitted, Predictions, Recipe
 from recognition.model import RECIPES, Model, check_labels
-from recognition.signal.recording import LabelledRecording
+from recognition.signal.recording import LabelledRecording, UnlabelledRecording
 
 FEWEST_SECONDS = 20  # of each activity
 MOST_THREADS = 8
+# Corrections are few and show where a model is wrong, so they are repeated, up to a share of the labelled time.
+MOST_REPEATS = 3
+CORRECTIONS_SHARE = 1 / 3
 
 
 def train(
@@ -26,43 +29,59 @@ def train(
     recipe: str = "default",
     progress: Callable[[float], None] | None = None,
     threads: int | None = None,
+    *,
+    unlabelled: Iterable[UnlabelledRecording] = (),
+    corrections: Sequence[LabelledRecording] = (),
 ) -> Model:
-    """The same dataset gives the same model. `progress` gets the fraction done, and may raise to cancel."""
+    """Train a model. The same data gives the same model. `progress` gets the fraction done, and may raise to cancel.
+
+    Corrections and unlabelled time teach the model, but only `dataset` gives its confidence, scores and ranges.
+    Corrections are a model's hardest moments, and would make it doubt everyone. The labels that it gives to
+    unlabelled time are its own answers, and would make it doubt nothing.
+    """
     if recipe not in RECIPES:
         raise Refusal(f"Unknown recipe {recipe!r}: use one of {', '.join(RECIPES)}.")
-    job = Job(progress or (lambda done: None), threads or min(os.cpu_count() or 1, MOST_THREADS))
-    labels, examples = prepare(dataset, job)
-    folds, flattering = split(examples)
+    stage = Stage(progress or (lambda done: None), threads or min(os.cpu_count() or 1, MOST_THREADS))
+    labels, examples = prepare(dataset, stage)
+    folds = replace(split(examples), corrections=_repeated_corrections(corrections, labels, examples))
+    # The paper's recipe stays as published.
+    sample = sample_unlabelled(unlabelled, stage) if recipe == "default" else []
     with one_thread():
-        parts, without = RECIPES[recipe].fit(folds, len(labels), job)
-        people, truth, guesses = _held_out(folds, without, RECIPES[recipe])
-    fair = np.isin(truth, shared_activities(folds))
-    curve = fit_curve(guesses.score[fair], (guesses.activity == truth)[fair])
-    threshold = choose_threshold(to_seconds(guesses, curve, 0)[fair])
-    said = to_seconds(guesses, curve, threshold)
-    answers = [Answers(name, truth[people == name], said[people == name]) for name in np.unique(people).tolist()]
+        fitted = RECIPES[recipe].fit(folds, sample, len(labels), stage)
+        held_out = _held_out_predictions(folds, fitted, RECIPES[recipe])
+
+    truth = np.concatenate([example.truth for example, _ in held_out])
+    testable = np.isin(truth, folds.testable_activities())
+    activity = np.concatenate([predictions.activity for _, predictions in held_out])[testable]
+    raw_score = np.concatenate([predictions.score for _, predictions in held_out])[testable]
+    curve = fit_curve(raw_score, activity == truth[testable])
+    threshold = choose_threshold(to_seconds(Predictions(activity, raw_score), curve, 0))
+    answers = [
+        Answers(example.person, example.truth[example.labelled], to_seconds(said, curve, threshold)[example.labelled])
+        for example, said in held_out
+    ]
     return Model(
         labels=tuple(labels),
         recipe=recipe,
         threshold=threshold,
-        people=tuple(sorted({item.person for item in dataset if item.labels and item.person is not None})),
+        people=_names(item.person for item in [*dataset, *corrections] if item.labels),
+        unlabelled_people=_names(example.person for example in sample),
         simulated=False,
-        scores=report(answers, labels, threshold, flattering),
-        parts=parts,
+        scores=score(answers, labels, threshold, folds.flattering),
+        parameters=fitted.final,
         curve=curve,
     )
 
 
-def prepare(dataset: list[LabelledRecording], job: Job) -> tuple[list[str], list[Example]]:
-    """A dataset's activities and examples, if there is enough to learn from."""
+def prepare(dataset: list[LabelledRecording], stage: Stage) -> tuple[list[str], list[Example]]:
+    """A dataset's activities and examples. It is refused unless there is enough to learn from."""
     labels = sorted({label.activity for item in dataset for label in item.labels})
     check_labels(labels)
     examples = []
     for item in dataset:
-        job.report(0)
+        stage.report(0)
         examples += examples_of(item, labels)
-    for code, label in enumerate(labels):
-        seconds = sum(int((example.truth == code).sum()) for example in examples)
+    for label, seconds in zip(labels, seconds_of_each(examples, len(labels)), strict=True):
         if seconds < FEWEST_SECONDS:
             raise Refusal(
                 f"The activity {label!r} has only {seconds} s of labelled samples, and training needs "
@@ -71,15 +90,27 @@ def prepare(dataset: list[LabelledRecording], job: Job) -> tuple[list[str], list
     return labels, thinned(examples, len(labels))
 
 
-def _held_out(
-    folds: list[list[Example]], without: list[Parts], recipe: Recipe
-) -> tuple[NDArray[np.object_], Truth, Guesses]:
-    """Each labelled second's person, its activity, and the guess of a model that never saw it."""
-    pieces = []
-    for fold, parts in zip(folds, without, strict=True):
-        for example in fold:
-            people = np.full(len(example.truth), example.person or "", object)
-            columns = people, example.truth, *recipe.guess(parts, example.xyz, 0)
-            pieces.append([column[example.truth != UNLABELLED] for column in columns])
-    people, truth, *guesses = map(np.concatenate, zip(*pieces, strict=True))
-    return people, truth, Guesses(*guesses)
+def _repeated_corrections(
+    corrections: Sequence[LabelledRecording], labels: list[str], labelled: list[Example]
+) -> list[Example]:
+    """The examples that corrections give. Any to an activity without labels is left out."""
+    examples = []
+    for item in corrections:
+        examples += examples_of(replace(item, labels=[span for span in item.labels if span.activity in labels]), labels)
+    examples = thinned(examples, len(labels))
+    room_s = CORRECTIONS_SHARE * seconds_of_each(labelled, len(labels)).sum()
+    corrected_s = max(seconds_of_each(examples, len(labels)).sum(), 1)
+    return examples * int(np.clip(room_s // corrected_s, 1, MOST_REPEATS))
+
+
+def _held_out_predictions(folds: Folds[Example], fitted: Fitted, recipe: Recipe) -> list[tuple[Example, Predictions]]:
+    """Each held-out example, with what was made of it by the parameters that never saw it."""
+    return [
+        (example, recipe.predict(parameters, example.xyz, 0))
+        for fold, parameters in zip(folds.held_out, fitted.without_fold, strict=True)
+        for example in fold
+    ]
+
+
+def _names(people: Iterable[str | None]) -> tuple[str, ...]:
+    return tuple(sorted({person for person in people if person is not None}))

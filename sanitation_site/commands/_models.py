@@ -18,6 +18,7 @@ model_option = click.option(
 
 
 def read_model(path: Path) -> "Model":
+    """Load a model file, and warn if it is of simulated data."""
     from recognition.model import LARGEST_BYTES, load_model
 
     with path.open("rb") as file:

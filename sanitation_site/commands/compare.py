@@ -6,7 +6,7 @@ import click
 
 from sanitation_site.commands._progress import progress_bar
 from sanitation_site.commands._reading import reading_options
-from sanitation_site.commands._tables import FLATTERING, aligned
+from sanitation_site.commands._scores import FLATTERING, aligned
 
 if TYPE_CHECKING:
     from recognition.formats import ReadOptions
@@ -24,20 +24,22 @@ def command(dataset: Path, as_json: bool, options: "ReadOptions") -> None:
     from recognition.evaluation.comparison import compare
     from recognition.learning.datasets import load_dataset, train_and_test
 
-    taught, tested = train_and_test(dataset) or (dataset, None)
+    train_path, test_path = train_and_test(dataset) or (dataset, None)
     with progress_bar("Comparing") as progress:
-        reports = compare(load_dataset(taught, options), load_dataset(tested, options) if tested else None, progress)
-    ours = reports["Default"]
+        test = load_dataset(test_path, options) if test_path else None
+        results = compare(load_dataset(train_path, options), test, progress)
+    flattering = results["Default"]["flattering"]
     f1 = {
-        name: {each["activity"]: each["f1"] for each in report["activities"] if each["true_minutes"]}
-        for name, report in reports.items()
+        method: {each["activity"]: each["f1"] for each in scores["activities"] if each["true_minutes"]}
+        for method, scores in results.items()
     }
     if as_json:
-        methods = {name: {"macro_f1": report["macro_f1"], "f1": f1[name]} for name, report in reports.items()}
-        click.echo(json.dumps({"flattering": ours["flattering"], "methods": methods}, indent=2))
+        methods = {method: {"macro_f1": scores["macro_f1"], "f1": f1[method]} for method, scores in results.items()}
+        click.echo(json.dumps({"flattering": flattering, "methods": methods}, indent=2))
         return
-    rows = [[activity, *(f"{f1[name].get(activity, 0):.3f}" for name in f1)] for activity in f1["Default"]]
-    click.echo(aligned([["F1", *reports], *rows, ["Mean", *(f"{r['macro_f1']:.3f}" for r in reports.values())]]))
-    click.echo(f"\nScored on {tested}." if tested else "\nScored on the parts that were held out in turn.")
-    if ours["flattering"]:
+    rows = [[activity, *(f"{f1[method].get(activity, 0):.3f}" for method in results)] for activity in f1["Default"]]
+    means = ["Mean", *(f"{scores['macro_f1']:.3f}" for scores in results.values())]
+    click.echo(aligned([["F1", *results], *rows, means]))
+    click.echo(f"\nScored on {test_path}." if test_path else "\nScored on the parts that were held out in turn.")
+    if flattering:
         click.echo(FLATTERING)

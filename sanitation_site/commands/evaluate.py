@@ -7,7 +7,7 @@ import click
 from sanitation_site.commands._models import model_option, read_model
 from sanitation_site.commands._progress import progress_bar
 from sanitation_site.commands._reading import reading_options
-from sanitation_site.commands._tables import as_plain_text
+from sanitation_site.commands._scores import as_page, as_plain_text
 
 if TYPE_CHECKING:
     from recognition.formats import ReadOptions
@@ -29,9 +29,7 @@ def command(dataset: Path, model_file: Path, as_json: bool, html: Path | None, o
 
     model = read_model(model_file)
     with progress_bar("Scoring") as progress:
-        report = evaluate(load_dataset(dataset, options), model, progress)
+        scores = evaluate(load_dataset(dataset, options), model, progress)
     if html:
-        from sanitation_site.commands._report import as_page
-
-        html.write_text(as_page(report, f"{model_file.name} on {dataset}"), encoding="utf-8")
-    click.echo(json.dumps(report, indent=2) if as_json else as_plain_text(report))
+        html.write_text(as_page(scores, f"{model_file.name} on {dataset}"), encoding="utf-8")
+    click.echo(json.dumps(scores, indent=2) if as_json else as_plain_text(scores))

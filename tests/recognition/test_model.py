@@ -11,6 +11,7 @@ from recognition.pipeline import recognise
 from tests.recognition.toys import model, perform
 
 TREE = ("forests", "trees_1", "learner", "gradient_booster", "model", "trees", 0)
+LEAF = {"left_children": [-1], "right_children": [-1], "split_indices": [0], "split_conditions": [0]}
 
 
 def content():
@@ -39,23 +40,26 @@ def test_a_saved_model_comes_back_whole(recipe):
 @pytest.mark.parametrize(
     ("path", "value", "cause"),
     [
-        (("version",), 2, "format version 1"),
+        (("version",), 3, "later Broomline"),
         (("format",), "other", "not a Broomline model"),
         (("header", "labels", 0), "unsure", "cannot be an activity"),
         (("header", "labels", 0), "walk", "different activities"),
         (("header", "recipe"), "paper", "do not fit its recipe"),
-        (("header", "threshold"), 7, "description"),
-        (("header", "scores", "macro_f1"), "<b>", "description"),
+        (("header", "threshold"), 7, "header.threshold"),
+        (("header", "scores", "macro_f1"), "<b>", "header.scores.macro_f1"),
         (("header", "scores", "confusion"), [[1]], "scores are for other activities"),
-        (("curve", 3), 2, "out of range"),
-        (("arrays", "usual_distance"), [1], "do not fit its recipe"),
+        (("curve", 3), 2, r"<= 1.0 - at `\$.curve"),
+        (("arrays", "smoothing", 0), 1e7, "out of range"),
+        (("header", "people", 0), "a\0", "header.people"),
+        (("header", "scores", "ranges", "mistaken_for"), [[1]], "scores are for other activities"),
+        (("arrays", "usual_distances"), [1], "do not fit its recipe"),
         ((*TREE, "split_indices", 0), 10**6, "feature or an activity that does not exist"),
         ((*TREE, "split_indices", 0), -1, "feature or an activity that does not exist"),
         ((*TREE[:-2], "tree_info", 0), 3, "feature or an activity that does not exist"),
         ((*TREE, "left_children", 0), 999, "points outside itself"),
         ((*TREE, "left_children", 0), 0, "deep"),
         ((*TREE, "right_children"), [], "incomplete"),
-        (TREE[:-1], [{}] * 5000, "1 to 4000 trees"),
+        (TREE[:-1], [LEAF] * 5000, "length <= 4000"),
     ],
 )
 def test_an_inconsistent_file_is_refused_with_its_cause(path, value, cause):

@@ -4,9 +4,8 @@ import numpy as np
 import pytest
 from scipy.ndimage import convolve1d
 
-from recognition.default.changes import CONTRASTS, SPANS_S, contrasts
+from recognition.default.changes import CONTRASTS, SPANS_S, contrasts, forward_backward
 from recognition.default.channels import CHANNELS, PAD_S, channels
-from recognition.default.detector import forward_backward
 from recognition.default.movement import NAMES, NOISE_G, PRODUCTS, describe
 from recognition.default.subwindows import pool, subwindows
 

@@ -8,7 +8,7 @@ from sklearn import metrics
 from core.spreadsheet import as_text
 from recognition.bouts import NO_DATA, blank_seconds
 from recognition.evaluation.figures import figures
-from recognition.evaluation.scores import Answers, report
+from recognition.evaluation.scores import Answers, score
 from recognition.evaluation.scoring import evaluate
 from tests.recognition.toys import SHIFT, START, model, perform
 
@@ -22,7 +22,7 @@ def answers(person, truth, activity, percent=90):
 def test_scores_equal_scikit_learns():
     random = np.random.default_rng(0)
     truth, said = random.integers(3, size=500), random.integers(NO_DATA, 4, size=500)
-    found = report([answers("a", truth, said)], "wxyz", 0.6, False)
+    found = score([answers("a", truth, said)], "wxyz", 0.6, False)
     wanted = metrics.precision_recall_fscore_support(truth, said, labels=range(4), zero_division=0)
     for name, values in zip(("precision", "recall", "f1"), wanted, strict=False):
         assert [each[name] for each in found["activities"]] == pytest.approx(values)
@@ -32,7 +32,7 @@ def test_scores_equal_scikit_learns():
 
 def test_minutes_calibration_and_coverage_are_as_worked_by_hand():
     first = answers("a", [0] * 60, [0] * 30 + [1] * 30, [90] * 30 + [40] * 30)
-    found = report([first, answers("b", [0] * 60, [0] * 60)], ["sweep", "walk"], 0.6, False)
+    found = score([first, answers("b", [0] * 60, [0] * 60)], ["sweep", "walk"], 0.6, False)
     sweep, walk = found["activities"]
     assert (sweep["true_minutes"], sweep["predicted_minutes"], sweep["typical_error"]) == (2, 1.5, 0.25)
     assert (walk["predicted_minutes"], walk["typical_error"]) == (0.5, None)
@@ -54,7 +54,7 @@ def test_scores_on_people_who_may_have_been_trained_on_say_so(person, flattering
 
 
 def test_names_stay_text_in_figures():
-    drawn = figures(report([answers("<b>", [0, 1], [0, 1])], ["<a href=x>", "walk"], 0.6, False))
+    drawn = figures(score([answers("<b>", [0, 1], [0, 1])], ["<a href=x>", "walk"], 0.6, False))
     names = [name for figure in drawn.values() for name in figure.data[0].x]
     assert {"&lt;a href=x&gt;", "&lt;b&gt;"} <= set(names)
 

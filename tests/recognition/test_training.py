@@ -9,7 +9,7 @@ from recognition.learning import examples
 from recognition.learning.datasets import load_dataset
 from recognition.learning.examples import Example, thinned
 from recognition.learning.training import train
-from recognition.signal.recording import Label
+from recognition.signal.recording import LabelledSpan
 from tests.recognition.toys import SHIFT, dataset, model, perform
 
 
@@ -52,7 +52,7 @@ def test_without_people_who_share_activities_the_score_is_marked_as_flattering(i
         ([perform([("walk", 60)])], "only 'walk'"),
         ([perform([*SHIFT, ("shake", 4)])], "'shake' has only 4 s"),
         (
-            [replace(perform(), labels=[Label(0, 1, "no_data")]), perform()],
+            [replace(perform(), labels=[LabelledSpan(0, 1, "no_data")]), perform()],
             "no_data",
         ),
     ],

@@ -5,7 +5,7 @@ from functools import cache
 import numpy as np
 
 from recognition.learning.training import train
-from recognition.signal.recording import MICROS, Label, LabelledRecording, Recording, to_mg
+from recognition.signal.recording import MICROS, LabelledRecording, LabelledSpan, Recording, to_mg
 
 START = 1_780_000_200  # a block begins here
 # The pose, the direction of the swing, and its frequency in Hz
@@ -28,7 +28,7 @@ def perform(plan=SHIFT, person="a", rate=25, start=START, jitter=0):
     now = np.searchsorted(edges, times, "right") - 1
     g = pose[now] + swing[now] * np.sin(2 * np.pi * hz[now] * times)[:, None] + random.normal(0, 0.005, (len(now), 3))
     micros = [round((start + edge) * MICROS) for edge in edges]
-    labels = [Label(micros[n], micros[n + 1], name) for n, (name, _) in enumerate(plan)]
+    labels = [LabelledSpan(micros[n], micros[n + 1], name) for n, (name, _) in enumerate(plan)]
     return LabelledRecording(person, Recording(micros[0] + np.rint(times * MICROS).astype(int), to_mg(g, "g")), labels)
 
 
