@@ -78,7 +78,7 @@ class Postgres(Server):
 
 
 @contextmanager
-def postgres():
+def postgres(*options):
     user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
     with tempfile.TemporaryDirectory(prefix="broomline-postgres-") as name:
         folder, port = Path(name), free_port()
@@ -86,9 +86,10 @@ def postgres():
         if user:
             shutil.chown(folder, user)
         create = ["--pgdata=data", "--username=broomline", "--pwfile=password", "--auth=scram-sha-256", "--no-sync"]
-        create += ["--encoding=UTF8", "--locale=C"]
+        # It sorts and folds text by English rules, as Docker's image does.
+        create += ["--encoding=UTF8", "--locale=C.UTF-8", "--locale-provider=icu", "--icu-locale=en-US"]
         subprocess.run([program("initdb"), *create], cwd=folder, user=user, check=True, capture_output=True)
-        command = [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", ""]
+        command = [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", "", *options]
         with Postgres(folder, port, command, user=user) as server:
             yield server
 
