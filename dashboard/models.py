@@ -8,3 +8,24 @@ class Submission(models.Model):
     fingerprint = models.CharField(primary_key=True, max_length=40)
     sent = models.DateTimeField(default=timezone.now, db_index=True)
     sealed_answer = models.BinaryField(null=True)  # None while the view is at work
+
+
+class ProviderGroup(models.Model):
+    """The roles that single sign-on gives to the members of one of the provider's groups."""
+
+    name = models.CharField(max_length=255, unique=True)
+    admin = models.BooleanField(default=False)
+    crews = models.ManyToManyField("fleet.Crew", related_name="+")
+    managed_sites = models.ManyToManyField("fleet.Site", related_name="+")
+    inspected_sites = models.ManyToManyField("fleet.Site", related_name="+")
+
+
+class CacheEntry(models.Model):
+    """The table of Django's database cache, through which all processes share their counts of failed logins.
+
+    As a model it is made by a migration, and needs no `createcachetable`.
+    """
+
+    cache_key = models.CharField(primary_key=True, max_length=255)
+    value = models.TextField()
+    expires = models.DateTimeField(db_index=True)

@@ -2,16 +2,17 @@
 
 from typing import Any
 
-from axes.models import AccessAttempt, AccessAttemptExpiration, AccessFailureLog, AccessLog
+from allauth.account.models import EmailAddress, EmailConfirmation
+from allauth.mfa.models import Authenticator
+from allauth.socialaccount.models import SocialAccount, SocialApp, SocialToken
 from django.contrib.auth.models import Group, Permission, User
 from django.contrib.contenttypes.models import ContentType
 from django.contrib.sessions.models import Session
-from django.db.models import Q, QuerySet
+from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from core.personal_data import LoginTable, Subject, Table, declare, holds_none, part_of
-from core.search import same_text
-from dashboard.models import Submission
+from core.personal_data import LoginTable, Part, Subject, declare, holds_none, part_of
+from dashboard.models import CacheEntry, ProviderGroup, Submission
 from fleet.models import ApiToken, LoginCode
 from fleet.models.logins import Preferences, ServiceToken, sessions_of
 
@@ -19,7 +20,8 @@ holds_none(Permission, ContentType)
 holds_none(Submission, program_text=["fingerprint"])  # only a browser can decrypt an answer, and it goes in an hour
 part_of(ServiceToken, "user")
 holds_none(Group, program_text=["name"])
-part_of(AccessAttemptExpiration, "access_attempt")
+holds_none(ProviderGroup, program_text=["name"])
+holds_none(CacheEntry, program_text=["cache_key", "value"])  # times of tries, under hashes
 
 
 @declare(User)
@@ -61,22 +63,29 @@ class Sessions(LoginTable):
         return sessions_of(subject.user_id)
 
 
-@declare(AccessFailureLog)
-@declare(AccessLog)
-class LoginAttempts(Table):
-    title = _("Attempts to log in")
-    not_exported = "Anyone may have typed the name, and the address would be theirs."
-
-    def rows_of(self, subject: Subject) -> QuerySet[Any]:
-        """Under the login's name, or under the staff number unless that is another login's name."""
-        other_logins = User.objects.exclude(worker=subject.worker_id)
-        typed = Q(pk__in=[])
-        for name in filter(None, [subject.username, subject.staff_number]):
-            if not other_logins.filter(same_text("username", name)).exists():
-                typed |= same_text("username", name)
-        return self.all_rows().filter(typed)
+@declare(Authenticator)
+class SecondFactors(LoginTable):
+    title = _("Second factors")
+    program_text = ["data"]
+    sheet_name = "second_factors"
+    columns = ["type", "created_at", "last_used_at"]
 
 
-@declare(AccessAttempt)
-class FailedLogins(LoginAttempts):
-    program_text = ["get_data", "post_data"]
+@declare(SocialAccount)
+class LinkedIdentities(LoginTable):
+    title = _("Link to single sign-on")
+    program_text = ["provider", "uid", "extra_data"]
+    sheet_name = "single_sign_on"
+    columns = ["date_joined", "last_login"]
+
+
+# allauth's other tables stay empty: the provider is in the settings, and neither its tokens nor addresses are kept.
+holds_none(SocialApp, program_text=["provider", "provider_id", "name", "client_id", "secret", "key", "settings"])
+part_of(EmailAddress, "user")
+part_of(EmailConfirmation, "email_address")
+
+
+@declare(SocialToken)
+class ProviderTokens(Part):
+    parent = "account"
+    program_text = ["token", "token_secret"]

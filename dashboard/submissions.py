@@ -13,7 +13,6 @@ import re
 import secrets
 import time
 import zlib
-from base64 import urlsafe_b64encode
 from collections.abc import Callable
 from dataclasses import asdict, dataclass, field
 from datetime import timedelta
@@ -21,7 +20,7 @@ from hashlib import sha256
 from typing import Any, Literal
 from urllib.parse import urlencode
 
-from cryptography.fernet import Fernet, InvalidToken
+from cryptography.fernet import InvalidToken
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.views import redirect_to_login
@@ -36,6 +35,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 
+from dashboard.encryption import cipher
 from dashboard.models import Submission
 
 KEPT_FOR = timedelta(hours=1)
@@ -83,19 +83,16 @@ class BrowserSecret:
         return salted_hmac("form fingerprint", sending, algorithm="sha256").hexdigest()[:40]
 
     def seal(self, answer: Answer) -> bytes:
-        return self._cipher().encrypt(zlib.compress(json.dumps(asdict(answer)).encode()))
+        return cipher("form answer", self.text).encrypt(zlib.compress(json.dumps(asdict(answer)).encode()))
 
     def find_answer(self, fingerprint: str) -> Answer | None:
         """None if there is none yet, it has expired, or it was another browser's."""
         kept = Submission.objects.filter(pk=fingerprint, sent__gt=timezone.now() - KEPT_FOR)
         sealed = kept.values_list("sealed_answer", flat=True).first()
         try:
-            return Answer(**json.loads(zlib.decompress(self._cipher().decrypt(bytes(sealed or b"")))))
+            return Answer(**json.loads(zlib.decompress(cipher("form answer", self.text).decrypt(bytes(sealed or b"")))))
         except InvalidToken:
             return None
-
-    def _cipher(self) -> Fernet:
-        return Fernet(urlsafe_b64encode(salted_hmac("form answer", self.text, algorithm="sha256").digest()))
 
 
 @dataclass

@@ -3,6 +3,7 @@
 Ask `may` whether a login may do a kind of thing at all, and take the rows that it may do it to from the rest.
 """
 
+from collections.abc import Iterable
 from datetime import date
 from enum import StrEnum
 
@@ -74,9 +75,24 @@ def is_admin(user: User) -> bool:
     return user.is_superuser
 
 
-def set_admin(user: User, admin: bool) -> None:
-    """Give or take the admin's role, without saving."""
-    user.is_superuser = admin
+def set_roles(
+    user: User,
+    *,
+    admin: bool | None = None,
+    crews: Iterable[Crew] | None = None,
+    managed_sites: Iterable[Site] | None = None,
+    inspected_sites: Iterable[Site] | None = None,
+) -> None:
+    """Save the login with these roles. One that is not named stays as it is."""
+    if admin is not None:
+        user.is_superuser = admin
+    user.save()
+    if crews is not None:
+        user.crews.set(crews)
+    if managed_sites is not None:
+        user.managed_sites.set(managed_sites)
+    if inspected_sites is not None:
+        user.inspected_sites.set(inspected_sites)
 
 
 def admin_logins() -> QuerySet[User]:
@@ -194,8 +210,9 @@ def may_plan(user: User, worker: Worker, first: date, last: date | None) -> bool
     """Whether the user may set the worker's hours: the days begin in the user's crews, and touch no other."""
     if manages(user, worker):
         return True
+    crews = supervised_crews(user)
     memberships = Membership.objects.filter(worker=worker)
-    theirs = memberships.filter(crew__in=supervised_crews(user))
+    theirs = memberships.filter(Q(crew__in=crews) | Q(lent_by__in=crews))  # a day on loan is the lender's too
     return theirs.on(first).exists() and not memberships.during(first, last).exclude(pk__in=theirs).exists()
 
 

@@ -3,14 +3,13 @@
 from django.conf import settings
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from core import outbox
-from core.errors import Refusal
 from core.search import same_text
-from fleet.models import Worker
+from fleet.models import ApiToken, AuditEntry, LoginCode, Worker
+from fleet.models.logins import sessions_of
 
 
 def new_login(username: str) -> User:
@@ -23,21 +22,37 @@ def username_taken(username: str, by_other_than: int | None = None) -> bool:
     return others.filter(same_text("username", username)).exists()
 
 
+def username_reserved(username: str, by_other_than: int | None = None) -> bool:
+    """Whether another login has the name, or a worker's login will need it."""
+    workers = Worker.objects.filter(same_text("staff_number", username), user=None)
+    return username_taken(username, by_other_than) or workers.exists()
+
+
+def find_login(username: str) -> User | None:
+    """A person's login, by its name in any case. Where two names differ only in case, it must be exact."""
+    people = User.objects.filter(service_token=None)
+    if exact := people.filter(username=username).first():
+        return exact
+    similar = list(people.filter(same_text("username", username))[:2])
+    return similar[0] if len(similar) == 1 else None
+
+
+def end_credentials(user: User, keeping: str | None = None) -> None:
+    """End the login's code, its API token, and its sessions but the one with the key `keeping`."""
+    LoginCode.objects.filter(user=user).delete()
+    ApiToken.objects.filter(user=user).delete()
+    sessions_of(user.pk).exclude(pk=keeping or "").delete()
+
+
+def log_login_change(by: User | None, login: User, what: str) -> None:
+    """A worker's login is named only by the entry's link to the worker, which an erasure leaves leading nowhere."""
+    worker = Worker.objects.filter(user=login).first()
+    detail = what if worker or by == login else f"{login.username}: {what}"
+    AuditEntry.record(by, AuditEntry.Action.LOGIN, detail, worker=worker)
+
+
 def taken_message(staff_number: str) -> str:
     return _("Worker %(number)s gets no login, because another login has that name.") % {"number": staff_number}
-
-
-@transaction.atomic
-def login_of(worker: Worker) -> User:
-    """The worker's login. It is made if need be, but one that exists is never taken over."""
-    if worker.user is None:
-        if username_taken(worker.staff_number):
-            raise Refusal(taken_message(worker.staff_number))
-        user = new_login(worker.staff_number)
-        user.save()
-        worker.user = user
-        worker.save(update_fields=["user"])
-    return worker.user
 
 
 def email_recipients(users: QuerySet[User]) -> list[outbox.Recipient]:

@@ -5,7 +5,7 @@ from pathlib import Path
 
 import django_stubs_ext
 
-from sanitation_site import environment
+from sanitation_site import environment, sign_in
 from sanitation_site.data_folder import data_folder, demo_kind, secret_key
 
 django_stubs_ext.monkeypatch()
@@ -31,10 +31,15 @@ SECURE_REDIRECT_EXEMPT = [r"^health/$"]
 INSTALLED_APPS = [
     "django.contrib.auth",
     "django.contrib.contenttypes",
+    "django.contrib.humanize",  # for allauth's pages
     "django.contrib.messages",
     "django.contrib.sessions",
     "django.contrib.staticfiles",
-    "axes",
+    "allauth",
+    "allauth.account",
+    "allauth.mfa",
+    "allauth.socialaccount",
+    "allauth.socialaccount.providers.openid_connect",
     "drf_spectacular",
     "drf_spectacular_sidecar",
     "core",  # Broomline's own apps follow it; see core.discovery
@@ -61,7 +66,8 @@ MIDDLEWARE = [
     "django.contrib.messages.middleware.MessageMiddleware",
     "django.middleware.clickjacking.XFrameOptionsMiddleware",
     "dashboard.middleware.page_defaults",
-    "axes.middleware.AxesMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+    "dashboard.accounts.second_factor.SecondFactorMiddleware",
 ]
 CSRF_FAILURE_VIEW = "dashboard.submissions.stale_form"
 ROOT_URLCONF = "sanitation_site.urls"
@@ -93,8 +99,11 @@ DATABASES = {"default": environment.database(DATA)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 CACHES = {
-    "default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},
-    "process": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"},  # quick, but each process has its own
+    "default": {
+        "BACKEND": "django.core.cache.backends.db.DatabaseCache",
+        "LOCATION": "dashboard_cacheentry",
+        "OPTIONS": {"MAX_ENTRIES": 1_000_000},  # a full cache drops entries, and with them the locks on logins
+    }
 }
 
 MEDIA_ROOT = DATA / "files"
@@ -111,17 +120,27 @@ MAP_CREDIT = environment.text("BROOMLINE_MAP_CREDIT")
 
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "fleet"
-AUTHENTICATION_BACKENDS = ["axes.backends.AxesStandaloneBackend", "django.contrib.auth.backends.ModelBackend"]
+SESSION_SERIALIZER = "dashboard.encryption.SessionSerializer"
+CLIENT_ADDRESS = "sanitation_site.proxy.client_address"
 AUTH_PASSWORD_VALIDATORS = [
     {"NAME": f"django.contrib.auth.password_validation.{rule}Validator"}
     for rule in ("UserAttributeSimilarity", "MinimumLength", "CommonPassword", "NumericPassword")
 ]
-AXES_FAILURE_LIMIT = 10
-AXES_COOLOFF_TIME = 0.25  # hours
-AXES_LOCKOUT_PARAMETERS = [["username", "ip_address"]]  # a depot shares one address
-AXES_CLIENT_IP_CALLABLE = "sanitation_site.proxy.client_address"
-AXES_LOCKOUT_TEMPLATE = "accounts/locked.html"
-AXES_RESET_ON_SUCCESS = AXES_DISABLE_ACCESS_LOG = True
+ACCOUNT_ADAPTER = "dashboard.accounts.adapters.AccountAdapter"
+ACCOUNT_EMAIL_VERIFICATION = "none"
+ACCOUNT_RATE_LIMITS = {"login_failed": "10/15m/key"}
+
+SECOND_FACTOR_ROLES = sign_in.second_factor_roles()
+MFA_ADAPTER = "dashboard.accounts.adapters.SecondFactorAdapter"
+MFA_SUPPORTED_TYPES = ["totp", "webauthn", "recovery_codes"]
+MFA_PASSKEY_LOGIN_ENABLED = True
+MFA_RATE_LIMITS = {"webauthn_login": "120/m/ip"}  # a depot shares one address
+MFA_TOTP_ISSUER = "Broomline"
+MFA_TOTP_TOLERANCE = 1  # half a minute either way, for a slow link or a phone's clock
+
+SOCIALACCOUNT_PROVIDERS = sign_in.providers()
+SOCIALACCOUNT_ADAPTER = "dashboard.accounts.single_sign_on.ProviderAdapter"
+SOCIALACCOUNT_LOGIN_ON_GET = True  # the content policy lets no form lead to another host
 
 EMAIL_ENABLED = bool(environment.text("EMAIL_URL"))
 vars().update(environment.email())
@@ -130,6 +149,7 @@ DEFAULT_FROM_EMAIL = environment.text("BROOMLINE_FROM_EMAIL") or f"broomline@{_a
 
 TIME_ZONE = "UTC"
 LANGUAGE_CODE = "en"
+LANGUAGE_COOKIE_AGE = 365 * 86400
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
 LOCALE_PATHS = [PACKAGE.parent / "dashboard" / "locale"]  # so that its words come before those of libraries
 FORMAT_MODULE_PATH = "dashboard.formats"

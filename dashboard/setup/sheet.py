@@ -1,47 +1,61 @@
-"""The one-time sheet of login codes and watch keys. It exists only in the answer that shows it."""
+"""The sheet of new login codes and watch keys. Only their hashes are stored, so it cannot be made a second time."""
 
 import csv
 import io
 from collections.abc import Sequence
+from functools import partial
 
-from axes.utils import reset as unlock
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.http import HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.template.response import TemplateResponse
 from django.urls import reverse
 from django.utils.html import format_html_join
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
 
 from core.spreadsheet import as_text
-from fleet.models import LoginCode
+from dashboard.access import PageRequest
+from dashboard.accounts.recovery import issue_code
 from fleet.models.logins import CODE_LIFE
 
-Lines = Sequence[tuple[str, str, str]]
+Lines = Sequence[tuple[str, str, str]]  # each a username or serial number, the worker's name, and the secret
+
+# A template's loop would be too slow for the 10,000 rows of an import.
 SLIP = "<li><b>{}</b><span>{}</span><span>{} <code>{}</code></span><span>{} <code>{}</code></span></li>"
+KEY_ROW = '<tr><th scope="row">{}</th><td>{}</td><td><code>{}</code></td></tr>'
 
 
 def show_sheet(request: HttpRequest, back: str, codes: Lines, keys: Lines = ()) -> HttpResponse:
-    """A line holds a username or serial number, whose it is, and the secret."""
-    file = io.StringIO()
-    lines = [(_("Login code"), *line) for line in codes] + [(_("Watch key"), *line) for line in keys]
-    header = (_("Kind"), _("Username or serial number"), _("Worker"), _("Code or key"))
-    csv.writer(file).writerows([as_text(cell) for cell in line] for line in [header, *lines])
-    address, words = settings.SITE_URL + reverse("login-code"), (_("Username"), _("Login code"))
-    slips = ((name or username, address, words[0], username, words[1], code) for username, name, code in codes)
+    """Its words are made as it is rendered, so that the language switch can give it in the workers' language."""
     context = {
-        "title": _("Codes and keys") if keys else _("Login codes"),
-        "slips": format_html_join("", SLIP, slips),
-        "keys": format_html_join("", "<tr><th scope=row>{}</th><td>{}</td><td><code>{}</code></td></tr>", keys),
-        "csv": file.getvalue(),
+        "title": gettext_lazy("Codes and keys") if keys else gettext_lazy("Login codes"),
+        "slips": partial(_slips, codes) if codes else "",
+        "keys": format_html_join("", KEY_ROW, keys),
+        "csv": partial(_as_csv, codes, keys),
         "days": CODE_LIFE.days,
         "back": back,
     }
-    return render(request, "setup/sheet.html", context)
+    return TemplateResponse(request, "setup/sheet.html", context)
 
 
-def show_new_code(request: HttpRequest, user: User, back: str) -> HttpResponse:
-    for username in user.username, user.username.casefold():
-        unlock(username=username)
-    name = user.worker.name if hasattr(user, "worker") else ""
-    return show_sheet(request, back, [(user.username, name, LoginCode.issue(user))])
+def show_new_code(request: PageRequest, login: User, back: str) -> HttpResponse:
+    name = login.worker.name if hasattr(login, "worker") else ""
+    return show_sheet(request, back, [(login.username, name, issue_code(request.user, login))])
+
+
+def _slips(codes: Lines) -> str:
+    address = settings.SITE_URL + reverse("login-code")
+    username_label = _("Username")
+    code_label = _("Login code")
+    cells = ((name or username, address, username_label, username, code_label, code) for username, name, code in codes)
+    return format_html_join("", SLIP, cells)
+
+
+def _as_csv(codes: Lines, keys: Lines) -> str:
+    file = io.StringIO()
+    writer = csv.writer(file)
+    writer.writerow([_("Kind"), _("Username or serial number"), _("Worker"), _("Code or key")])
+    for kind, lines in (_("Login code"), codes), (_("Watch key"), keys):
+        writer.writerows([kind, *map(as_text, line)] for line in lines)
+    return file.getvalue()

@@ -1,6 +1,6 @@
 """The log. An entry holds only ids and never changes; its words are in a note, from which an erasure strikes names."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from datetime import date
 from typing import Any, NoReturn
 
@@ -21,6 +21,8 @@ def _refuse(*args: Any, **kwargs: Any) -> NoReturn:
 
 
 class AuditNote(models.Model):
+    """The words of one or more entries."""
+
     username = models.CharField(max_length=150)
     detail = models.TextField(blank=True)
 
@@ -107,15 +109,25 @@ class AuditEntry(models.Model):
         crews: Iterable[int] = (),
         days: tuple[date, date] | None = None,
     ) -> None:
-        """Name the worker whose record it was or, for a page or report of many workers, the ids of their crews."""
-        crew_ids: Sequence[int | None] = [*crews][: 1 if worker else None]
-        shared = {"at": timezone.now(), "action": action, "user_id": user.pk if user else None, "worker": worker}
+        """Write to the log. Name the worker whose record it was or, for many workers, the ids of their crews."""
+        crew_ids = list(crews)[:1] if worker else list(crews)
+        first_day, last_day = days or (None, None)
+        now = timezone.now()
         with transaction.atomic(savepoint=False):
             note = AuditNote.objects.create(username=user.username if user else "", detail=detail)
-            entries = [cls(crew_id=crew_id, note=note, **shared) for crew_id in crew_ids or [None]]
-            if days:
-                for entry in entries:
-                    entry.first_day, entry.last_day = days
+            entries = [
+                cls(
+                    at=now,
+                    action=action,
+                    user_id=user.pk if user else None,
+                    worker=worker,
+                    crew_id=crew_id,
+                    first_day=first_day,
+                    last_day=last_day,
+                    note=note,
+                )
+                for crew_id in list[int | None](crew_ids) or [None]
+            ]
             entries[0].crew_count = len(crew_ids)
             cls.objects.bulk_create(entries)
 

@@ -176,13 +176,18 @@ def test_failed_logins_count_against_the_address_that_the_proxy_saw(stack):
         cookie = "a" * 32
         form = {"username": username, "password": "wrong", "csrfmiddlewaretoken": cookie}
         options = {"cookies": {"csrftoken": cookie}, "verify": stack.certificate, "allow_redirects": False}
-        requests.post(f"{url}/login/", form, headers={"Origin": stack.url, **headers}, **options)
+        return requests.post(f"{url}/login/", form, headers={"Origin": stack.url, **headers}, **options).status_code
 
-    forwarded = {"X-Forwarded-For": "127.0.0.9", "X-Forwarded-Proto": "https"}
-    fail_login(f"http://127.0.0.1:{stack.port}", "as the proxy", **forwarded)
-    fail_login(stack.url, "through the proxy", **forwarded)
-    attempts = stack.sql("SELECT username, host(ip_address) FROM axes_accessattempt ORDER BY username")
-    assert attempts == [("as the proxy", "127.0.0.9"), ("through the proxy", "127.0.0.1")]
+    def locks(url, username, addresses):
+        statuses = [
+            fail_login(url, username, **{"X-Forwarded-For": a, "X-Forwarded-Proto": "https"}) for a in addresses
+        ]
+        return statuses[-1] == 429
+
+    behind_the_proxy = f"http://127.0.0.1:{stack.port}"
+    assert locks(behind_the_proxy, "as the proxy", ["127.0.0.9"] * 10)
+    assert not locks(behind_the_proxy, "as the proxy", ["127.0.0.8"])
+    assert locks(stack.url, "through the proxy", [f"127.0.0.{number}" for number in range(10, 20)])
 
 
 @compose_only

@@ -12,6 +12,7 @@ from tests.site.addresses import AREA_OF, routes
 from tests.site.urls import ANYONE, CREW, NAME, WORKER
 
 PROJECT = Path(__file__).parents[2]
+NAMED_BY_ALLAUTH = ("account_", "mfa_", "openid_connect_")
 
 
 def ask(client, method, url):
@@ -32,7 +33,8 @@ def test_every_url_is_known():
 
 
 def test_urls_are_named_in_one_way():
-    assert not [name for name, _ in routes() if not re.fullmatch(r"[a-z]+(-[a-z]+)*", name)]
+    own_names = [name for name, _ in routes() if not name.startswith(NAMED_BY_ALLAUTH)]
+    assert not [name for name in own_names if not re.fullmatch(r"[a-z]+(-[a-z]+)*", name)]
     assert not [route for _, route in routes() if re.search(r"<\w+>|<int:(?!(\w+_)?pk>)", route)]
 
 

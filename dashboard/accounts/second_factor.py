@@ -1,0 +1,67 @@
+"""Requiring a second factor, and logging changes to it. The pages and the checks are allauth's."""
+
+from collections.abc import Callable
+from typing import Any
+
+from allauth.mfa.models import Authenticator
+from allauth.mfa.signals import authenticator_added, authenticator_removed, authenticator_reset
+from django.conf import settings
+from django.contrib import messages
+from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
+from django.dispatch import Signal, receiver
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import redirect
+from django.utils.translation import gettext as _
+
+from dashboard.accounts.single_sign_on import is_linked
+from fleet.access import roles_of
+from fleet.logins import log_login_change
+
+CHANGES = {authenticator_added: "Added", authenticator_removed: "Removed", authenticator_reset: "Renewed"}
+
+
+def has_second_factor(user: User) -> bool:
+    return bool(Authenticator.objects.filter(user=user).exists())
+
+
+def remove_second_factors(user: User) -> None:
+    Authenticator.objects.filter(user=user).delete()
+
+
+def must_add_second_factor(user: User) -> bool:
+    """Single sign-on leaves the second factor to its provider."""
+    if not settings.SECOND_FACTOR_ROLES or has_second_factor(user) or is_linked(user):
+        return False
+    return not roles_of(user).isdisjoint(settings.SECOND_FACTOR_ROLES)
+
+
+class SecondFactorMiddleware:
+    """A login that must have a second factor can do nothing but add one."""
+
+    def __init__(self, get_response: Callable[[HttpRequest], HttpResponse]) -> None:
+        self.get_response = get_response
+
+    def __call__(self, request: HttpRequest) -> HttpResponse:
+        return self.get_response(request)
+
+    def process_view(self, request: HttpRequest, view: Any, args: Any, kwargs: Any) -> HttpResponse | None:
+        user = request.user
+        if not isinstance(user, User):
+            return None
+        is_api = getattr(view, "csrf_exempt", False)  # it takes sessions too, though it does not insist on one
+        if not is_api and not getattr(view, "login_required", True):
+            return None
+        if view.__module__.startswith("allauth."):
+            return redirect("account") if is_linked(user) else None
+        if not must_add_second_factor(user):
+            return None
+        if is_api:
+            raise PermissionDenied
+        messages.warning(request, _("This site asks for a second factor. Add an authenticator app or a security key."))
+        return redirect("mfa_index")
+
+
+@receiver(list(CHANGES))
+def log_change(signal: Signal, user: User, authenticator: Authenticator, **kwargs: Any) -> None:
+    log_login_change(user, user, f"{CHANGES[signal]} a second factor: {authenticator.type}")

@@ -1,0 +1,22 @@
+import click
+
+from sanitation_site.start import prepare_site, start_django
+
+
+@click.command()
+@click.argument("username")
+@click.option("--admin", is_flag=True, help="Also make the login an admin, and create it if there is none.")
+def command(username: str, admin: bool) -> None:
+    """Let somebody who is locked out choose a new password.
+
+    It unblocks the login, and ends its password, second factors, link to single sign-on, sessions and API token.
+    """
+    start_django()
+    prepare_site()
+    from django.conf import settings
+    from django.urls import reverse
+
+    from dashboard.accounts.recovery import recover
+
+    login, code = recover(username, make_admin=admin)
+    click.echo(f"Open {settings.SITE_URL}{reverse('login-code')} and give the username {login} with the code {code}")
