@@ -67,7 +67,8 @@ def storage() -> dict[str, object]:
 
 def email() -> dict[str, Any]:
     url = _url("EMAIL_URL", " ".join(Env.EMAIL_SCHEMES), "smtp+tls://USER:PASSWORD@HOST:587")
-    return dict(Env.email_url_config(url or "dummymail://"))
+    # Everywhere but in django-environ, smtps means TLS from the first byte.
+    return dict(Env.email_url_config(url.replace("smtps://", "smtp+ssl://", 1) or "dummymail://"))
 
 
 def _url(name: str, schemes: str, example: str) -> str:

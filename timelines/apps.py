@@ -7,5 +7,5 @@ class TimelinesConfig(AppConfig):
     name = "timelines"
 
     def ready(self) -> None:
-        import_module("timelines.listeners")
-        import_module("timelines.rollups")
+        for with_receivers in ("listeners", "rollups", "trails.listeners"):
+            import_module(f"timelines.{with_receivers}")

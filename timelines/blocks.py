@@ -1,74 +1,89 @@
 """Stale blocks in, answers out."""
 
-from collections.abc import Iterator
+from typing import TYPE_CHECKING
 
 import numpy as np
 from django.db import transaction
+from numpy.typing import NDArray
 
 from core.clock import to_second
 from core.errors import Outage, Refusal
 from core.jobs import attempt
-from recognition.bouts import BLOCK_S, MARGIN_S
+from core.models import Priority
+from recognition.bouts import BLOCK_S, MARGIN_S, WAITING, Seconds
 from registry import versions
 from registry.models import Activity, ModelVersion
 from timelines import packing, staleness
-from timelines.models import Block, Priority
+from timelines.answers import runs_of
+from timelines.models import Block
 from uploads.models import Calibration
 from uploads.samples import device_samples, hold_device
 
+if TYPE_CHECKING:
+    from recognition.model import Model
+
 BATCH = 24
+HANDED_TO_FIRST_MODEL = 500  # blocks at a time, so that a long wait for a model ends without a long write lock
 
 
 def recognise_due_blocks() -> int:
-    """Recognise one batch, and say how many blocks it held. With no active model they wait."""
+    """Recognise one batch, and say how many blocks it held. Without a model, that finds only wear and movement."""
     version = versions.active_version()
-    if not version:
-        return 0
+    if version:
+        _queue_blocks_without_model()
     blocks = Block.objects.defer("seconds").claim(BATCH)
-    for stretch in _stretches(blocks):
-        with attempt(stretch):
-            _store(stretch, version, _recognise(stretch, version))
+    blocks.sort(key=lambda block: (block.priority, block.device_id, block.start))
+    # Neighbouring blocks share their uploads, which are then read once.
+    for run in runs_of(blocks, alike="device_id"):
+        with attempt(run):
+            model, activity_ids = _load(version)
+            seconds = recognise_blocks(run[0].device_id, run[0].start, run[-1].end, model, activity_ids)
+            _store(run, version, seconds)
     return len(blocks)
 
 
-def _stretches(blocks: list[Block]) -> Iterator[list[Block]]:
-    """Neighbouring blocks of a device share their uploads, which are then read once."""
-    stretch: list[Block] = []
-    for block in sorted(blocks, key=lambda block: (block.priority, block.device_id, block.start)):
-        if stretch and (block.device_id, block.start) != (stretch[-1].device_id, stretch[-1].start + BLOCK_S):
-            yield stretch
-            stretch = []
-        stretch.append(block)
-    if stretch:
-        yield stretch
-
-
-def _recognise(stretch: list[Block], version: ModelVersion) -> list[bytes]:
+def recognise_blocks(
+    device_id: int, start: int, end: int, model: "Model | None", activity_ids: NDArray[np.integer]
+) -> Seconds:
+    """The answers from one block's start to another's, with `activity_ids[i]` for the model's i-th label."""
     from recognition.pipeline import recognise_block  # heavy, and only workers need it
 
+    recording = device_samples(device_id, start - MARGIN_S, end + MARGIN_S, whole=True)
+    calibrations = list(Calibration.objects.filter(device=device_id).order_by("-start"))
+    parts = []
+    for block_start in range(start, end, BLOCK_S):
+        offsets = ((row.x, row.y, row.z) for row in calibrations if to_second(row.start) <= block_start)
+        parts.append(recognise_block(recording, block_start, model, next(offsets, (0, 0, 0))))
+    seconds = np.concatenate(parts)
+    activity = seconds["activity"]
+    activity[activity >= 0] = activity_ids[activity[activity >= 0]]
+    seconds["percent"][activity == WAITING] = 100  # unlike seconds that are merely stored, these were looked at
+    return seconds
+
+
+def _queue_blocks_without_model() -> None:
+    waiting = Block.objects.without_model()
+    if ids := list(waiting.values_list("pk", flat=True)[:HANDED_TO_FIRST_MODEL]):
+        waiting.filter(pk__in=ids).mark_stale()
+
+
+def _load(version: ModelVersion | None) -> tuple["Model | None", NDArray[np.int64]]:
+    """The version's model, and the activity id of each of its labels."""
+    if version is None:
+        return None, np.empty(0, np.int64)
     try:
         model = versions.load(version)
-    except Refusal as refusal:  # no fault of these blocks
+    except Refusal as refusal:  # it is no fault of the blocks, and holds up all of them alike
         raise Outage(str(refusal)) from refusal
-    device_id = stretch[0].device_id
     ids = dict(Activity.objects.values_list("name", "id"))
-    activity_ids = np.array([ids[label] for label in model.labels])
-    recording = device_samples(device_id, stretch[0].start - MARGIN_S, stretch[-1].start + BLOCK_S + MARGIN_S)
-    calibrations = list(Calibration.objects.filter(device=device_id).order_by("-start"))
-    answers = []
-    for block in stretch:
-        offset = next(((c.x, c.y, c.z) for c in calibrations if to_second(c.start) <= block.start), (0, 0, 0))
-        seconds = recognise_block(recording, block.start, model, offset)
-        found = seconds["activity"] >= 0
-        seconds["activity"][found] = activity_ids[seconds["activity"][found]]
-        answers.append(packing.pack_seconds(seconds))
-    return answers
+    return model, np.array([ids[label] for label in model.labels])
 
 
-@transaction.atomic
-def _store(stretch: list[Block], version: ModelVersion, answers: list[bytes]) -> None:
-    first, last = stretch[0], stretch[-1]
-    hold_device(first.device_id)
-    for block, answer in zip(stretch, answers, strict=True):
-        block.finish(version=version, seconds=answer)
-    staleness.device_changed(first.device_id, first.start, last.start + BLOCK_S, Priority(first.priority))
+def _store(run: list[Block], version: ModelVersion | None, seconds: Seconds) -> None:
+    first = run[0]
+    packed = [packing.pack_seconds(seconds[block.start - first.start : block.end - first.start]) for block in run]
+    with transaction.atomic():
+        hold_device(first.device_id)
+        for block, answer in zip(run, packed, strict=True):
+            block.finish(version=version, seconds=answer, joined=False)
+        staleness.device_changed(first.device_id, first.start, run[-1].end, Priority(first.priority))

@@ -12,7 +12,8 @@ from core.clock import to_second
 from core.errors import Refusal
 from fleet.models import AuditEntry, Worker
 from registry.models import Activity
-from timelines import staleness, summaries
+from timelines import summaries
+from timelines.models import Day
 from timelines.models.corrections import Correction
 from timelines.reading import readable_spans
 from timelines.seconds import worker_timeline
@@ -86,7 +87,7 @@ def describe(worker: Worker, start: datetime, end: datetime) -> str:
 
 
 def _summarise_again(correction: Correction) -> None:
-    days = staleness.days_during(correction.worker, correction.start, correction.end)
+    days = Day.objects.during(correction.worker, correction.start, correction.end)
     days.mark_stale()
     while summaries.summarise_due_days(among=days):
         pass

@@ -4,12 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
 
-from django.db.models import Max
+from django.db.models import F, Max
 
 from core.clock import DAY, dates, from_second, midnight, to_second
 from fleet.changes import Change, Effect
 from fleet.models import Device, Membership, Site, Worker
-from recognition.bouts import BLOCK_S
 from timelines.models import Block, Day
 
 
@@ -43,25 +42,24 @@ def mark_days(change: Change) -> None:
 
     new_days.update(_recorded_days([effect for effect in change.effects if isinstance(effect.new, Device)]))
     change.preload(Membership, {worker for worker, _day in new_days})
-    Day.objects.bulk_create(
-        (
-            Day(worker=worker, date=day, crew=change.crew_on(worker, day), end=midnight(day + DAY, worker.site.zone))
-            for worker, day in new_days
-        ),
-        ignore_conflicts=True,
+    Day.objects.add(
+        Day(worker=worker, date=day, crew=change.crew_on(worker, day), end=midnight(day + DAY, worker.site.zone))
+        for worker, day in new_days
     )
 
 
 def _recorded_days(hand_overs: list[Effect]) -> Iterator[tuple[Worker, date]]:
     """The days on which the devices that workers get already hold samples."""
     blocks = Block.objects.filter(device__in=[effect.new for effect in hand_overs])
-    latest_blocks = dict(blocks.order_by().values_list("device").annotate(Max("start")))
+    ends = blocks.order_by().values_list("device").annotate(last=Max(F("start") + F("length")))
+    last_seconds: dict[int, int] = dict(ends)
     for effect in hand_overs:
         assert effect.start
         worker = effect.reach[0].worker
         start = to_second(effect.start)
-        latest_block = latest_blocks.get(effect.new.pk)
-        if latest_block is not None and start < latest_block + BLOCK_S:
-            end = to_second(effect.end) if effect.end else latest_block + BLOCK_S
-            for second in Block.objects.filter(device=effect.new).during(start, end).values_list("start", flat=True):
-                yield worker, worker.site.date_of(from_second(max(second, start)))
+        end = to_second(effect.end) if effect.end else last_seconds.get(effect.new.pk, start)
+        if start < last_seconds.get(effect.new.pk, start):
+            held = Block.objects.filter(device=effect.new).during(start, end)
+            for first, length in held.values_list("start", "length"):
+                for second in (max(first, start), min(first + length, end) - 1):
+                    yield worker, worker.site.date_of(from_second(second))

@@ -1,5 +1,6 @@
 """Earlier packages cannot import this one, so it listens to them."""
 
+from datetime import datetime
 from typing import Any
 
 from django.dispatch import receiver
@@ -8,14 +9,20 @@ from fleet.changes import Change, fleet_changed
 from recognition.signal.recording import Recording
 from registry.versions import activated
 from timelines import fleet_changes, staleness
+from timelines.models import Horizon
 from timelines.wakeup import wake_workers
-from uploads.signals import samples_stored
+from uploads.signals import samples_expired, samples_stored
 
 
 @receiver(samples_stored)
 def on_samples(device_id: int, recording: Recording, **_: Any) -> None:
     staleness.samples_changed(device_id, recording)
     wake_workers()
+
+
+@receiver(samples_expired)
+def on_expiry(before: datetime, **_: Any) -> None:
+    Horizon.advance(samples_before=before)
 
 
 @receiver(activated)

@@ -1,4 +1,8 @@
-"""The stored form of results: a format version byte, then zlib over little-endian records."""
+"""The stored form of results: a format version byte, then zlib over little-endian records.
+
+Version 1 lists the records one after another. Version 2 lists every record's first byte, then every second byte, and
+so on, which is a third smaller.
+"""
 
 import zlib
 
@@ -7,7 +11,7 @@ from numpy.typing import NDArray
 
 from recognition.bouts import SECOND, Bout, Seconds
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BOUT = np.dtype([("length", "<u4"), ("activity", "<i2"), ("permille", "<u2")])
 
 
@@ -20,18 +24,20 @@ def unpack_seconds(data: bytes | memoryview) -> Seconds:
 
 
 def pack_bouts(bouts: list[Bout]) -> bytes:
-    """The bouts must follow each other without a gap."""
-    return _pack(np.array([(b.end - b.start, b.activity, round(b.confidence * 1000)) for b in bouts], BOUT))
+    """Pack bouts that follow each other without a gap. Their start is not kept."""
+    records = [(bout.end - bout.start, bout.activity, round(bout.confidence * 1000)) for bout in bouts]
+    return _pack(np.array(records, BOUT))
 
 
-def unpack_records(data: bytes | memoryview) -> NDArray[np.void]:
+def unpack_bout_records(data: bytes | memoryview) -> NDArray[np.void]:
     """A shift's bouts as BOUT records, for lists that cannot afford an object each."""
     return _unpack(data, BOUT)
 
 
 def unpack_bouts(data: bytes | memoryview, start: int, until: int) -> list[Bout]:
+    """The bouts of a shift that began at `start`, cut off at `until`."""
     bouts = []
-    for length, activity, permille in unpack_records(data).tolist():
+    for length, activity, permille in unpack_bout_records(data).tolist():
         if start >= until:
             break
         bouts.append(Bout(start, min(start + length, until), activity, permille / 1000))
@@ -40,10 +46,16 @@ def unpack_bouts(data: bytes | memoryview, start: int, until: int) -> list[Bout]
 
 
 def _pack(records: NDArray[np.void]) -> bytes:
-    return bytes([FORMAT_VERSION]) + zlib.compress(records.tobytes(), 1)
+    by_byte = np.frombuffer(records.tobytes(), np.uint8).reshape(-1, records.itemsize).T  # (byte, record)
+    compressor = zlib.compressobj(strategy=zlib.Z_RLE)
+    return bytes([FORMAT_VERSION]) + compressor.compress(by_byte.tobytes()) + compressor.flush()
 
 
 def _unpack(data: bytes | memoryview, record: np.dtype[np.void]) -> NDArray[np.void]:
-    if data[0] != FORMAT_VERSION:
-        raise ValueError(f"Results of format version {data[0]} need a later Broomline.")
-    return np.frombuffer(zlib.decompress(data[1:]), record)
+    version = data[0]
+    if version > FORMAT_VERSION:
+        raise ValueError(f"Results of format version {version} need a later Broomline.")
+    content = zlib.decompress(data[1:])
+    if version == 2:
+        content = np.frombuffer(content, np.uint8).reshape(record.itemsize, -1).T.tobytes()
+    return np.frombuffer(content, record)

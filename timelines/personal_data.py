@@ -4,14 +4,12 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime
 from typing import Any
 
-from django.db import transaction
-from django.db.models import QuerySet
+from django.db.models import Max, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from core.clock import DAY, from_second, midnight, to_second
 from core.personal_data import (
-    BATCH,
     Expiry,
     Hold,
     RetentionPeriod,
@@ -24,16 +22,15 @@ from core.personal_data import (
     holds_none,
 )
 from fleet.models import Device
-from recognition.bouts import BLOCK_S, MARGIN_S, NO_DATA, WAITING, blank_seconds
+from recognition.bouts import MARGIN_S, NO_DATA, WAITING
 from registry.activities import legend
 from registry.personal_data import seconds_in_words
-from timelines import packing, rollups
-from timelines.models import Block, Day, PlannedUntil, Priority, Shift
+from timelines import answers
+from timelines.models import Block, Day, Horizon, PlannedUntil, Shift
 from timelines.models.alerts import Alert, HotDay, Limits
 from timelines.models.corrections import Correction
 from timelines.models.reports import ReportSchedule, Rollup
 from uploads.personal_data import SAMPLES
-from uploads.samples import hold_device
 
 RESULTS = RetentionPeriod(
     "results",
@@ -41,7 +38,7 @@ RESULTS = RetentionPeriod(
     _("Timelines and shift totals, with their corrections, disputes and alerts. Reports need them."),
 )
 
-holds_none(Limits, HotDay, PlannedUntil)
+holds_none(Limits, HotDay, Horizon, PlannedUntil)
 holds_none(Rollup)  # a crew's totals, which are added up again without the days that go
 
 
@@ -66,11 +63,10 @@ class Days(WorkerTable):
     def older_than(self, cutoff: datetime) -> QuerySet[Any]:
         return Day.objects.filter(date__lt=first_kept_date(cutoff))
 
-    @transaction.atomic
-    def delete_batch(self, rows: QuerySet[Any]) -> bool:
-        batch = Day.objects.filter(pk__in=list(rows.order_by().values_list("pk", flat=True)[:BATCH]))
-        rollups.forget(batch)
-        return super().delete_batch(batch)
+    def expire(self, expiry: Expiry) -> Iterator[None]:
+        if (cutoff := expiry.cutoff(RESULTS)) and (last := self.older_than(cutoff).aggregate(last=Max("date"))["last"]):
+            Horizon.advance(days_before=last + DAY)
+        yield from super().expire(expiry)
 
 
 @declare(Shift)
@@ -118,7 +114,7 @@ def _bouts_sheet(shifts: Iterable[Shift]) -> Sheet:
 
 @declare(Block)
 class Blocks(WatchTable):
-    title = _("The model's answers, five minutes each")
+    title = _("The model's answers, in blocks")
     not_exported = "The bouts give the same answers for each shift."
     periods = [RESULTS]
     dated_by = "start"
@@ -128,27 +124,11 @@ class Blocks(WatchTable):
 
     def older_than(self, cutoff: datetime) -> QuerySet[Any]:
         # Naming the devices lets the database use the index on device and start.
-        finished = Block.objects.filter(device__in=Device.objects.all(), due=None, tries=0)
-        return finished.filter(start__lt=to_second(first_kept_moment(cutoff)))
+        finished = Block.objects.filter(device__in=Device.objects.all(), due=None, tries=0, version__isnull=False)
+        return finished.filter(start__lt=to_second(first_kept_moment(cutoff)))  # no joined block crosses a midnight
 
     def erase_time(self, time: WatchTime) -> None:
-        """Delete the blocks that lie within the time, and blank its seconds in those at its edges."""
-        start = to_second(time.start)
-        end = to_second(time.end)
-        within = Block.objects.filter(device=time.device_id, start__range=(start, end - BLOCK_S))
-        while self.delete_batch(within):
-            pass
-        with transaction.atomic():
-            hold_device(time.device_id)
-            for block in list(self.rows_in(time)):
-                row = Block.objects.filter(pk=block.pk)
-                if block.seconds:
-                    seconds = packing.unpack_seconds(block.seconds).copy()
-                    theirs = seconds[max(start - block.start, 0) : end - block.start]
-                    theirs[:] = blank_seconds(len(theirs))
-                    row.update(seconds=packing.pack_seconds(seconds))
-                if block.due:  # it may be in the hands of a process that read the erased samples
-                    row.mark_stale(Priority(block.priority))
+        answers.cut(time.device_id, to_second(time.start), to_second(time.end))
 
     def holds(self, expiry: Expiry, period: RetentionPeriod, device_id: int | None) -> Iterable[Hold]:
         """Samples stay until they are recognised."""
@@ -158,11 +138,12 @@ class Blocks(WatchTable):
         old = Block.objects.filter(start__lt=to_second(cutoff) + MARGIN_S)
         if device_id:
             old = old.filter(device=device_id)
-        # Two queries, since one with OR would use neither of their indexes.
-        waiting = [*old.pending().values_list("device", "start"), *old.set_aside().values_list("device", "start")]
+        # A query each, since one with OR would use none of their indexes.
+        unrecognised = [old.pending(), old.set_aside(), old.without_model()]
+        waiting = [row for blocks in unrecognised for row in blocks.values_list("device", "start", "length")]
         holds: list[Hold] = []
-        for device, start in sorted(waiting):
-            hold = Hold(from_second(start - MARGIN_S), from_second(start + BLOCK_S + MARGIN_S), device_id=device)
+        for device, start, length in sorted(waiting):
+            hold = Hold(from_second(start - MARGIN_S), from_second(start + length + MARGIN_S), device_id=device)
             if holds and holds[-1].device_id == device and holds[-1].end >= hold.start:
                 holds[-1] = holds[-1]._replace(end=hold.end)
             else:

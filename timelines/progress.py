@@ -10,7 +10,7 @@ def upload_state(upload: Upload) -> tuple[str, str]:
         return "failed", "The watch's clock is wrong. The samples are kept until an admin gives the offset."
     first, last = upload.start.timestamp() - MARGIN_S, upload.end.timestamp() + MARGIN_S
     blocks = Block.objects.filter(device=upload.device_id).during(first, last)
-    if blocks.pending().exists():
+    if blocks.pending().exists() or blocks.without_model().exists():
         return "waiting", "" if active_version() else "No model is active."
     failed = blocks.set_aside().first()
     return ("failed", failed.error) if failed else ("done", "")

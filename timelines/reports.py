@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
 from itertools import groupby
@@ -13,73 +14,155 @@ from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
 from core.clock import dates
-from fleet.access import supervised_crews, supervised_records
-from fleet.models import Membership, Site, Worker
+from fleet.access import is_admin, supervised_crews, supervised_records
+from fleet.models import Crew, Membership, Site, Worker
 from registry.activities import legend
 from timelines import rollups
 from timelines.models import Day
 from timelines.models.reports import Grouping
-from timelines.report_parts import Place, Question, Row
-from timelines.tallies import SHIFT_S, SHIFTS, SIMULATED, UNFINISHED, Tallier, Tallies, column
+from timelines.rollups import Tallier, Tallies, column
 
 WORKERS_PER_QUERY = 500
+
+
+@dataclass(frozen=True)
+class Question:
+    """What a report is asked for."""
+
+    first: date
+    last: date
+    by: str = Grouping.CREW
+    site: Site | None = None
+    crew: Crew | None = None
+    worker: Worker | None = None
+
+
+@dataclass(frozen=True)
+class Place:
+    """Where a day was worked: in a crew, or at a site without one."""
+
+    site: Site
+    crew: Crew | None
+
+    def sort_key(self) -> tuple[str, bool, str]:
+        return self.site.sort_key, self.crew is None, self.crew.sort_key if self.crew else ""
+
+
+@dataclass(frozen=True)
+class ReportRow:
+    """The totals of a worker, crew, site or date, or of the whole report."""
+
+    places: list[Place]
+    shifts: int
+    shift_s: int
+    seconds: list[int]  # in the order of `Report.states`; they add up to `shift_s`
+    ranges: dict[int, tuple[int, int]]  # low and high seconds by activity code; empty if a shift lacks them
+    unmeasured: set[int]  # the codes of activities that no model knew, whose zero says nothing
+    worker: Worker | None = None
+    day: date | None = None
+
+    @property
+    def sites(self) -> list[Site]:
+        return list(dict.fromkeys(place.site for place in self.places))
+
+    @property
+    def crews(self) -> list[Crew]:
+        return [place.crew for place in self.places if place.crew]
 
 
 class Report:
     """A sequence of rows, in the order of their names and never of their figures. It holds what the user may see."""
 
     def __init__(self, user: User, question: Question) -> None:
-        self.user, self.question, self.now = user, question, timezone.now()
-        self.states, self._tallier = list(legend().values()), Tallier(self.now)
+        self.user = user
+        self.question = question
+        self.now = timezone.now()
+        self.legend = legend()
+        self.states = list(self.legend.values())
+        self._activities = [state.code for state in self.states if state.code >= 0]
+        self._tallier = Tallier(self.now)
         self._dates = list(dates(question.first, question.last))
         self._sites = Site.objects.in_bulk()
-        crews = supervised_crews(user).filter(**_given(site=question.site, pk=question.crew and question.crew.pk))
-        self._crews = {crew.pk: crew for crew in crews}
-        self._days = Day.objects.filter(supervised_records(user), **_given(crew=question.crew, worker=question.worker))
-        if question.site:
-            self._days = self._days.filter(Q(crew__in=self._crews) | Q(crew=None, worker__site=question.site))
+        self._crews = self._asked_crews().in_bulk()
+        self._days = self._asked_days()
         self._places, self._tallies = self._by_place_and_date()
-        everything = self._tallies.sum(axis=(0, 1))
-        self.total = self._row(self._places, everything)
-        self.unfinished = bool(everything[UNFINISHED])
-        self.simulated_data, self.simulated_model = settings.DEMO == "simulated", bool(everything[SIMULATED])
+
+        self._whole = self._tallies.sum(axis=(0, 1))
+        self.total = self._row(self._places, self._whole)
+        self.unfinished = bool(self._whole[rollups.UNFINISHED])
+        self.rough_ranges = bool(self._whole[rollups.ROUGH_RANGES])
+        self.simulated_data = settings.DEMO == "simulated"
+        self.simulated_model = bool(self._whole[rollups.SIMULATED])
 
     def __len__(self) -> int:
         return len(self._worker_ids if self.question.by == Grouping.WORKER else self._rows)
 
-    def __getitem__(self, part: slice) -> list[Row]:
-        return self._worker_rows(self._worker_ids[part]) if self.question.by == Grouping.WORKER else self._rows[part]
+    def __getitem__(self, part: slice) -> list[ReportRow]:
+        if self.question.by == Grouping.WORKER:
+            return self._worker_rows(self._worker_ids[part])
+        return self._rows[part]
 
-    def __iter__(self) -> Iterator[Row]:
+    def __iter__(self) -> Iterator[ReportRow]:
         for at in range(0, len(self), WORKERS_PER_QUERY):
             yield from self[at : at + WORKERS_PER_QUERY]
 
+    def by_date(self) -> list[ReportRow]:
+        """A row for each date that had a shift, whatever the report's own rows are."""
+        tallies = zip(self._dates, self._tallies.sum(axis=0), strict=True)
+        return [self._row(self._places, tally, day=day) for day, tally in tallies if tally[rollups.SHIFTS]]
+
+    def _asked_crews(self) -> QuerySet[Crew]:
+        crews = supervised_crews(self.user)
+        if self.question.site:
+            crews = crews.filter(site=self.question.site)
+        if self.question.crew:
+            crews = crews.filter(pk=self.question.crew.pk)
+        return crews
+
+    def _asked_days(self) -> QuerySet[Day]:
+        """On any date."""
+        asked = self.question
+        days = Day.objects.filter(supervised_records(self.user))
+        if asked.site:
+            days = days.filter(Q(crew__in=self._crews) | Q(crew=None, worker__site=asked.site))
+        if asked.crew:
+            days = days.filter(crew=asked.crew)
+        if asked.worker:
+            days = days.filter(worker=asked.worker)
+        return days
+
     def _by_place_and_date(self) -> tuple[list[Place], Tallies]:
-        """Only places that had a shift, so that a crew formed later does not turn up in an old report."""
-        first, last, worker = self.question.first, self.question.last, self.question.worker
-        found: dict[Place, Tallies] = defaultdict(lambda: np.zeros((len(self._dates), self._tallier.width), np.int64))
-        if not worker:
-            stored = rollups.by_crew_and_date(self._tallier, list(self._crews), first, last)
-            found.update(
-                zip((self._place(crew.pk, crew.site_id) for crew in self._crews.values()), stored, strict=True)
-            )
-        if worker or (self.user.is_superuser and not self.question.crew):
-            days = (self._days if worker else self._days.filter(crew=None)).filter(date__in=self._dates)
-            for (*where, day), tally in zip(*self._tallier.add_up(days, "crew", "worker__site", "date"), strict=True):
-                found[self._place(*where)][(day - first).days] += tally
-        places = sorted((place for place in found if found[place][:, SHIFTS].any()), key=_in_order)
-        tallies = np.array([found[place] for place in places], np.int64)
-        return places, tallies.reshape(len(places), len(self._dates), self._tallier.width)
+        """The places that had a shift, and their tallies of shape (place, date, column).
+
+        A crew that was formed later so stays out of an old report.
+        """
+        asked = self.question
+        shape = (len(self._dates), self._tallier.width)
+        found: dict[Place, Tallies] = defaultdict(lambda: np.zeros(shape, np.int64))
+        without_rollups = self._days
+        if not asked.worker:
+            stored = rollups.by_crew_and_date(self._tallier, list(self._crews), asked.first, asked.last)
+            for crew, tallies in zip(self._crews.values(), stored, strict=True):
+                found[self._place(crew.pk, crew.site_id)] = tallies
+            sees_days_outside_crews = is_admin(self.user) and not asked.crew
+            without_rollups = self._days.filter(crew=None) if sees_days_outside_crews else self._days.none()
+        added_up = self._tallier.add_up(without_rollups.filter(date__in=self._dates), "crew", "worker__site", "date")
+        for (crew_id, site_id, day), tally in added_up.items():
+            found[self._place(crew_id, site_id)][(day - asked.first).days] += tally
+        places = sorted((place for place in found if found[place][:, rollups.SHIFTS].any()), key=Place.sort_key)
+        return places, np.array([found[place] for place in places], np.int64).reshape(len(places), *shape)
 
     @cached_property
-    def _rows(self) -> list[Row]:
+    def _rows(self) -> list[ReportRow]:
+        """All rows of a report by date, crew or site."""
         if self.question.by == Grouping.DATE:
-            by_date = zip(self._dates, self._tallies.sum(axis=0), strict=True)
-            return [self._row(self._places, tally, day=day) for day, tally in by_date if tally[SHIFTS]]
-        by_place = dict(zip(self._places, self._tallies.sum(axis=1), strict=True))
-        by_site = self.question.by == Grouping.SITE
-        groups = [list(group) for _, group in groupby(by_place, lambda place: place.site if by_site else place)]
-        return [self._row(group, np.sum([by_place[place] for place in group], axis=0)) for group in groups]
+            return self.by_date()
+        tally_of = dict(zip(self._places, self._tallies.sum(axis=1), strict=True))
+        if self.question.by == Grouping.SITE:
+            groups = [list(places) for _site, places in groupby(self._places, lambda place: place.site)]
+        else:
+            groups = [[place] for place in self._places]
+        return [self._row(group, np.sum([tally_of[place] for place in group], axis=0)) for group in groups]
 
     @cached_property
     def _days_in_range(self) -> QuerySet[Day]:
@@ -87,35 +170,40 @@ class Report:
 
     @cached_property
     def _worker_ids(self) -> list[int]:
-        asked, workers = self.question, Worker.objects.all()
-        if asked.worker:
-            workers = workers.filter(pk=asked.worker.pk)
-        elif asked.site or asked.crew or not self.user.is_superuser:
-            # This only spares reading everyone's days. A day's crew follows the membership once it is summarised.
-            members = Membership.objects.filter(crew__in=self._crews).during(asked.first, asked.last)
-            theirs = Day.objects.filter(crew__in=self._crews)
-            likely = Q(site=asked.site) if self.user.is_superuser and asked.site and not asked.crew else Q()
-            for rows in (members, theirs.pending(), theirs.set_aside()):
-                likely |= Q(pk__in=rows.values("worker"))
-            workers = workers.filter(pk__in=list(workers.filter(likely).order_by().values_list("pk", flat=True)))
+        """The workers who have a day in the report, by name."""
         # PostgreSQL would turn an EXISTS into a scan of all days; this stays one look into the index per worker.
         a_day = self._days_in_range.filter(worker=OuterRef("pk")).order_by("date").values("date")[:1]
-        return list(workers.alias(a_day=Subquery(a_day)).filter(a_day__isnull=False).values_list("pk", flat=True))
+        workers = self._likely_workers().alias(a_day=Subquery(a_day)).filter(a_day__isnull=False)
+        return list(workers.values_list("pk", flat=True))
 
-    def _worker_rows(self, ids: list[int]) -> list[Row]:
-        workers, parts = Worker.objects.in_bulk(ids), defaultdict(list)
-        days = self._days_in_range.filter(worker__in=ids)
-        for (worker_id, crew_id), tally in zip(*self._tallier.add_up(days, "worker", "crew"), strict=True):
-            parts[worker_id].append((self._place(crew_id, workers[worker_id].site_id), tally))
-        return [
-            self._row(
-                sorted((place for place, _ in parts[pk]), key=_in_order),
-                np.sum([tally for _, tally in parts[pk]], axis=0),
-                worker=workers[pk],
-            )
-            for pk in ids
-            if pk in parts  # unless erased a moment ago
-        ]
+    def _likely_workers(self) -> QuerySet[Worker]:
+        """All who may have a day in the report. This only spares reading everyone's days."""
+        asked = self.question
+        if asked.worker:
+            return Worker.objects.filter(pk=asked.worker.pk)
+        sees_days_outside_crews = is_admin(self.user) and not asked.crew
+        if sees_days_outside_crews and not asked.site:
+            return Worker.objects.all()
+        likely = Q(site=asked.site) if sees_days_outside_crews else Q()
+        members = Membership.objects.filter(crew__in=self._crews).during(asked.first, asked.last)
+        # A day's crew follows the membership only once it is summarised.
+        days = Day.objects.filter(crew__in=self._crews)
+        for rows in (members, days.pending(), days.set_aside()):
+            likely |= Q(pk__in=rows.values("worker"))
+        return Worker.objects.filter(pk__in=list(Worker.objects.filter(likely).order_by().values_list("pk", flat=True)))
+
+    def _worker_rows(self, ids: list[int]) -> list[ReportRow]:
+        workers = Worker.objects.in_bulk(ids)
+        tallies: dict[int, dict[Place, Tallies]] = defaultdict(dict)
+        added_up = self._tallier.add_up(self._days_in_range.filter(worker__in=workers), "worker", "crew")
+        for (worker_id, crew_id), tally in added_up.items():
+            tallies[worker_id][self._place(crew_id, workers[worker_id].site_id)] = tally
+        rows = []
+        for pk in ids:
+            if by_place := tallies.get(pk):  # unless erased a moment ago
+                places = sorted(by_place, key=Place.sort_key)
+                rows.append(self._row(places, np.sum(list(by_place.values()), axis=0), worker=workers[pk]))
+        return rows
 
     def _place(self, crew_id: int | None, site_id: int) -> Place:
         crew = self._crews[crew_id] if crew_id else None
@@ -123,15 +211,31 @@ class Report:
 
     def _row(
         self, places: Iterable[Place], tally: Tallies, worker: Worker | None = None, day: date | None = None
-    ) -> Row:
-        numbers = tally.tolist()
-        seconds = [numbers[column(state.code)] for state in self.states]
-        return Row(list(places), numbers[SHIFTS], numbers[SHIFT_S], seconds, worker, day)
+    ) -> ReportRow:
+        figures = tally.tolist()
+        unmeasured = self._unmeasured(figures)
+        if len(unmeasured) == len(self._activities):  # no model saw these shifts, so those of the period count
+            unmeasured = self._unmeasured(self._whole.tolist())
+        ranges = {
+            code: (figures[column(code, rollups.LOW)], figures[column(code, rollups.HIGH)])
+            for code in self._activities
+            if code not in unmeasured and not figures[rollups.WITHOUT_RANGES]
+        }
+        return ReportRow(
+            places=list(places),
+            shifts=figures[rollups.SHIFTS],
+            shift_s=figures[rollups.SHIFT_S],
+            seconds=[figures[column(state.code)] for state in self.states],
+            ranges=ranges if any(high for _low, high in ranges.values()) else {},
+            unmeasured=unmeasured,
+            worker=worker,
+            day=day,
+        )
 
-
-def _in_order(place: Place) -> tuple[str, bool, str]:
-    return place.site.name, place.crew is None, place.crew.name if place.crew else ""
-
-
-def _given(**filters: object) -> dict[str, object]:
-    return {name: value for name, value in filters.items() if value}
+    def _unmeasured(self, figures: list[int]) -> set[int]:
+        """The activities that no model of these shifts knew, and no correction named."""
+        return {
+            code
+            for code in self._activities
+            if not figures[column(code, rollups.KNOWN_IN_SHIFTS)] and not figures[column(code)]
+        }

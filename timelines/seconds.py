@@ -1,80 +1,153 @@
-"""What each second of a worker's time was: blocks, then wear, then assignments, then corrections."""
+"""What each second of a worker's time was: blocks, then wear, then assignments, then corrections.
 
-from collections.abc import Iterator
-from dataclasses import dataclass, field
+All times here are seconds since 1970.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from functools import partial
+from typing import TYPE_CHECKING, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from core.clock import from_second, to_second
 from fleet.models import Assignment
 from recognition.bouts import BLOCK_S, NO_DATA, UNSURE, WAITING, Seconds, blank_seconds
 from recognition.signal.wear import WEAR_CONTEXT_S, mark_not_worn
+from registry.activities import apply_merges
 from timelines import packing
+from timelines.blocks import recognise_blocks
 from timelines.models import Block
 from timelines.models.corrections import Correction
 from uploads.models import Upload
 
+if TYPE_CHECKING:
+    from recognition.model import Model
+
+
+class Source(NamedTuple):
+    """Which watch and which model version a stretch of time came from."""
+
+    start: int
+    end: int
+    device_id: int
+    version_id: int | None
+
 
 @dataclass
 class Timeline:
-    """Times are in seconds since 1970. Here a second that the model was unsure of has the activity UNSURE."""
+    """Each array has one element for every second from `start` on."""
 
     start: int
-    seconds: Seconds
-    sources: list[tuple[int, int, int, int | None]] = field(default_factory=list)  # start, end, device, model version
+    seconds: Seconds  # the record: with corrections, and with the activity UNSURE where the model was
+    answers: Seconds  # as the watch and the model gave them: no corrections, and a best guess in every second
+    corrected: NDArray[np.bool_]
+    sources: list[Source]
 
     def between(self, start: int, end: int) -> Seconds:
-        return self.seconds[max(start - self.start, 0) : max(end - self.start, 0)]
+        return self.seconds[self.slice_of(start, end)]
+
+    def slice_of(self, start: int, end: int) -> slice:
+        return _slice(self.start, start, end)
+
+    def part(self, start: int, end: int) -> "Timeline":
+        """A view of the time from `start`, which must lie in this timeline, to `end`."""
+        within = self.slice_of(start, end)
+        sources = [source for source in self.sources if max(source.start, start) < min(source.end, end)]
+        return Timeline(start, self.seconds[within], self.answers[within], self.corrected[within], sources)
+
+
+# Gives a device's answers from one block's start to another's, and where they came from.
+AnswerReader = Callable[[int, int, int], tuple[Seconds, list[Source]]]
 
 
 def worker_timeline(worker_id: int, start: int, end: int, *, corrected: bool = True) -> Timeline:
-    """It knows nothing of rosters or of who is asking; pages go through `timelines.reading`."""
-    timeline = Timeline(start, blank_seconds(end - start))
-    for device_id, first, last in assigned(worker_id, start, end):
-        worn = device_timeline(device_id, first, last)
-        timeline.between(first, last)[:] = worn.seconds
-        timeline.sources += [(max(a, first), min(b, last), device, version) for a, b, device, version in worn.sources]
-    if corrected:
-        for correction in Correction.objects.filter(worker=worker_id).during(from_second(start), from_second(end)):
-            stretch = timeline.between(to_second(correction.start), to_second(correction.end))
-            stretch["activity"], stretch["percent"] = correction.activity_id, 100
-    return timeline
+    """The worker's stored record. It knows nothing of rosters or of who is asking: pages use `timelines.reading`."""
+    return _timeline(worker_id, start, end, _stored_answers, corrected=corrected)
+
+
+def trial_timeline(worker_id: int, start: int, end: int, model: "Model", activity_ids: NDArray[np.integer]) -> Timeline:
+    """The record as it would be if `model` recognised the stored samples afresh. Nothing is stored.
+
+    `activity_ids` holds the code for each of the model's labels.
+    """
+    return _timeline(worker_id, start, end, partial(_fresh_answers, model, activity_ids), corrected=True)
 
 
 def assigned(worker_id: int, start: int, end: int) -> Iterator[tuple[int, int, int]]:
-    """Each device that the worker had in this time, with the part of the time that they had it."""
-    assignments = Assignment.objects.filter(worker=worker_id).during(from_second(start), from_second(end))
+    """Each watch that the worker had in this time, with the start and end of the part for which they had it."""
+    assignments = Assignment.objects.of_watches().filter(worker=worker_id).during(from_second(start), from_second(end))
     for device_id, since, until in assignments.order_by("start").values_list("device", "start", "end"):
         yield device_id, max(start, to_second(since)), min(end, to_second(until)) if until else end
 
 
-def device_timeline(device_id: int, start: int, end: int) -> Timeline:
-    first, last = start - WEAR_CONTEXT_S, end + WEAR_CONTEXT_S
-    first, last = first - first % BLOCK_S, last + -last % BLOCK_S
-    blocks = Block.objects.filter(device=device_id).during(first, last)
-    context, unfinished = Timeline(first, blank_seconds(last - first)), []
-    for begins, packed, version_id, due, tries in blocks.values_list("start", "seconds", "version", "due", "tries"):
-        if packed:
-            context.between(begins, begins + BLOCK_S)[:] = packing.unpack_seconds(packed)
-        if due or tries:
-            unfinished.append(begins)
-        context.sources.append((begins, begins + BLOCK_S, device_id, version_id))
-    context.seconds = mark_not_worn(context.seconds)
-    if unfinished:
-        _mark_waiting(context, device_id, unfinished)
-    seconds = context.between(start, end)
+def _timeline(worker_id: int, start: int, end: int, read: AnswerReader, *, corrected: bool) -> Timeline:
+    answers = blank_seconds(end - start)
+    sources = []
+    for device_id, first, last in assigned(worker_id, start, end):
+        # Wear is judged from the time around, whoever had the watch then.
+        context_start = (first - WEAR_CONTEXT_S) // BLOCK_S * BLOCK_S
+        context_end = -(-(last + WEAR_CONTEXT_S) // BLOCK_S) * BLOCK_S
+        context, context_sources = read(device_id, context_start, context_end)
+        answers[_slice(start, first, last)] = mark_not_worn(context)[_slice(context_start, first, last)]
+        sources += [part._replace(start=max(part.start, first), end=min(part.end, last)) for part in context_sources]
+
+    seconds = answers.copy()
     seconds["activity"][seconds["unsure"] & (seconds["activity"] >= 0)] = UNSURE
     seconds["unsure"] = False
-    return Timeline(start, seconds, context.sources)
+    timeline = Timeline(start, seconds, answers, np.zeros(len(seconds), np.bool_), sources)
+    if corrected:
+        _lay_corrections_over(timeline, worker_id, end)
+    apply_merges(seconds["activity"])
+    return timeline
 
 
-def _mark_waiting(timeline: Timeline, device_id: int, unfinished: list[int]) -> None:
-    """Seconds that are stored but have no answer yet."""
-    stored, open_block = np.zeros((2, len(timeline.seconds)), np.bool_)
-    for begins in unfinished:
-        open_block[begins - timeline.start :][:BLOCK_S] = True
-    during = from_second(min(unfinished)), from_second(max(unfinished) + BLOCK_S)
-    for span in Upload.objects.filter(device=device_id).during(*during).values_list("start", "end"):
-        stored[slice(*(max(round(edge.timestamp()) - timeline.start, 0) for edge in span))] = True
-    activity = timeline.seconds["activity"]
-    activity[stored & open_block & (activity == NO_DATA)] = WAITING
+def _lay_corrections_over(timeline: Timeline, worker_id: int, end: int) -> None:
+    corrections = Correction.objects.filter(worker=worker_id).during(from_second(timeline.start), from_second(end))
+    for correction in corrections:
+        within = timeline.slice_of(to_second(correction.start), to_second(correction.end))
+        timeline.seconds["activity"][within] = correction.activity_id
+        timeline.seconds["percent"][within] = 100
+        timeline.corrected[within] = True
+
+
+def _stored_answers(device_id: int, start: int, end: int) -> tuple[Seconds, list[Source]]:
+    answers = blank_seconds(end - start)
+    unanswered = np.zeros(end - start, np.bool_)
+    sources = []
+    blocks = Block.objects.filter(device=device_id).during(start, end)
+    for first, length, packed, version_id, due, tries in blocks.values_list(
+        "start", "length", "seconds", "version", "due", "tries"
+    ):
+        within = _slice(start, first, first + length)
+        if packed:
+            answers[within] = packing.unpack_seconds(packed)[_slice(first, start, end)]
+        if due or tries:
+            unanswered[within] = True
+        sources.append(Source(first, first + length, device_id, version_id))
+    if unanswered.any():
+        _mark_waiting(answers, start, device_id, unanswered)
+    return answers, sources
+
+
+def _mark_waiting(answers: Seconds, start: int, device_id: int, unanswered: NDArray[np.bool_]) -> None:
+    """Mark the seconds whose samples are stored, but that have no answer yet."""
+    first, last = (start + np.flatnonzero(unanswered)[[0, -1]]).tolist()
+    uploads = Upload.objects.filter(device=device_id).during(from_second(first), from_second(last + 1))
+    stored = np.zeros_like(unanswered)
+    for since, until in uploads.values_list("start", "end"):
+        stored[_slice(start, round(since.timestamp()), round(until.timestamp()))] = True
+    activity = answers["activity"]
+    activity[stored & unanswered & (activity == NO_DATA)] = WAITING
+
+
+def _fresh_answers(
+    model: "Model", activity_ids: NDArray[np.integer], device_id: int, start: int, end: int
+) -> tuple[Seconds, list[Source]]:
+    return recognise_blocks(device_id, start, end, model, activity_ids), []
+
+
+def _slice(origin: int, start: int, end: int) -> slice:
+    """Where the time from `start` to `end` lies in an array of seconds that begins at `origin`."""
+    return slice(max(start - origin, 0), max(end - origin, 0))

@@ -15,65 +15,85 @@ from timelines.models import Shift
 BRIEF_S = 15  # a doubt or a hole this short does not cut a bout in two
 
 
-class Sequence(NamedTuple):
-    """What `Shift.bouts` gives, for code that reads many shifts at once."""
+class LastState(NamedTuple):
+    code: int
+    start: int
+    end: int
+
+
+class BoutArrays(NamedTuple):
+    """What `Shift.bouts` gives, for code that reads many shifts at once. Times are seconds since 1970."""
 
     start: int
     lengths: NDArray[np.int64]
     codes: NDArray[np.int16]
 
     @classmethod
-    def of(cls, shift: Shift, now: datetime) -> "Sequence":
-        start, bouts = to_second(shift.start), packing.unpack_records(shift.packed_bouts)
+    def of(cls, shift: Shift, now: datetime) -> "BoutArrays":
+        start = to_second(shift.start)
+        bouts = packing.unpack_bout_records(shift.packed_bouts)
         ends = np.minimum(bouts["length"].cumsum(dtype=np.int64), to_second(shift.so_far(now)) - start)
         lengths = np.diff(ends, prepend=0)
         return cls(start, lengths[lengths > 0], bouts["activity"][lengths > 0])
 
-    def last(self, *, skipping: Collection[int]) -> tuple[int, int, int] | None:
-        """The newest state but for these: its code, start and end."""
+    @property
+    def edges(self) -> NDArray[np.int64]:
+        """Each bout's start, and the last one's end."""
+        return np.append(0, self.lengths.cumsum()) + self.start
+
+    def last(self, *, skipping: Collection[int]) -> LastState | None:
+        """The newest bout that is none of these states."""
         end = self.start + int(self.lengths.sum())
         for code, length in zip(self.codes[::-1], self.lengths[::-1], strict=True):
             if code not in skipping:
-                return int(code), end - int(length), end
+                return LastState(int(code), end - int(length), end)
             end -= int(length)
         return None
 
-    def seconds_of(self, code: int, start: int, end: int) -> int:
-        edges = np.append(0, self.lengths.cumsum()) + self.start
-        return int(np.diff(edges.clip(start, max(start, end)))[self.codes == code].sum())
+
+class Unbroken(NamedTuple):
+    """How long someone went without a break, in seconds of work, travel and the short pauses between."""
+
+    longest_s: int
+    current_s: int  # 0 after a break
+    breaks: int  # how many were seen between two spells of work
 
 
-class Stretches(NamedTuple):
-    """Seconds of work without a break."""
-
-    longest: int
-    current: int  # 0 after a break
-
-
-def counted_bouts(sequence: Sequence) -> dict[int, NDArray[np.int64]]:
+def counted_bouts(bouts: BoutArrays) -> dict[int, NDArray[np.int64]]:
     """The lengths of each activity's bouts, as a person watching would count them."""
-    kept = (sequence.codes >= 0) | (sequence.lengths > BRIEF_S)
-    codes, lengths = _joined(sequence.codes[kept], sequence.lengths[kept])
+    kept = (bouts.codes >= 0) | (bouts.lengths > BRIEF_S)
+    codes, lengths = _joined(bouts.codes[kept], bouts.lengths[kept])
     return {code: lengths[codes == code] for code in np.unique(codes[codes >= 0]).tolist()}
 
 
-def work_stretches(sequence: Sequence, pauses: Collection[int], break_s: int) -> Stretches:
-    """A stretch ends after `break_s` seconds of `pauses`, the activities that are neither work nor travel.
+def time_without_a_break(shift: Shift, bouts: BoutArrays, pauses: Collection[int], break_s: int) -> Unbroken:
+    """A break is `break_s` seconds of `pauses`, the activities that are neither work nor travel.
 
-    Seconds without an activity prove nothing, so they neither lengthen a stretch nor end it.
+    Unknown time proves nothing, so it neither lengthens a spell of work nor ends it. The planned break is the
+    exception: a watch may be laid down for it, and nobody is then said to have worked through.
     """
-    known = sequence.codes >= 0
-    paused, lengths = _joined(np.isin(sequence.codes[known], list(pauses)), sequence.lengths[known])
-    longest = current = pause = 0
-    for is_pause, length in zip(paused.tolist(), lengths.tolist(), strict=True):
-        if is_pause:
-            current, pause = (current, length) if current and length < break_s else (0, 0)
+    unknown = bouts.codes < 0
+    lengths = np.where(unknown, 0, bouts.lengths)
+    if shift.break_start and shift.break_end:
+        in_planned_break = np.diff(bouts.edges.clip(to_second(shift.break_start), to_second(shift.break_end)))
+        lengths = np.where(unknown, in_planned_break, lengths)
+    paused = unknown | np.isin(bouts.codes, list(pauses))
+    paused_runs, run_lengths = _joined(paused[lengths > 0], lengths[lengths > 0])
+
+    longest_s = current_s = short_pause_s = spells = 0
+    for is_pause, length in zip(paused_runs.tolist(), run_lengths.tolist(), strict=True):
+        if not is_pause:
+            spells += current_s == 0
+            current_s += short_pause_s + length
+            longest_s = max(longest_s, current_s)
+        elif current_s and length < break_s:
+            short_pause_s = length  # it counts only once the work goes on
         else:
-            current += pause + length
-            longest = max(longest, current)
-    return Stretches(longest, current)
+            current_s = short_pause_s = 0
+    return Unbroken(longest_s, current_s, max(spells - 1, 0))
 
 
 def _joined(values: NDArray[np.generic], lengths: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """The values and lengths once neighbours of equal value are one."""
     starts, _ = runs(values)
     return values[starts].astype(np.int64), np.add.reduceat(lengths, starts)

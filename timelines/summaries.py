@@ -1,23 +1,30 @@
 """Stale days in, shift summaries out."""
 
+from collections import Counter
+from datetime import datetime
+
 import numpy as np
 from django.db import transaction
 from django.db.models import QuerySet
 from django.dispatch import Signal
+from numpy.typing import NDArray
 
 from core.clock import DAY, from_second, midnight, to_second
 from core.jobs import attempt
-from fleet.plans import PlannedShift, plan_days
-from recognition.bouts import NO_DATA, NOT_WORN, to_bouts
-from timelines import packing
+from fleet.models import Worker
+from fleet.plans import DayPlan, PlannedShift, plan_days
+from recognition.bouts import NO_DATA, NOT_WORN, WAITING, Seconds, to_bouts
+from timelines import packing, rollups
 from timelines.models import Day, Shift
 from timelines.seconds import Timeline, worker_timeline
 
 BATCH = 24
 # Without a roster, a shift ends when the watch is off or silent for this long.
 BETWEEN_SHIFTS_S = 2 * 3600
+# Without a roster, wear that goes on for longer than this is no one shift, and midnight divides it.
+LONGEST_OVER_MIDNIGHT_S = 16 * 3600
 
-# Sent inside the transaction that stores a day's shifts, with `day` and `former_crew_id`.
+# Sent inside the transaction that stores a day's shifts, with `day`.
 day_summarised = Signal()
 
 
@@ -31,59 +38,116 @@ def summarise_due_days(among: QuerySet[Day] | None = None) -> int:
     return len(claimed)
 
 
+def summary(day: Day, timeline: Timeline, planned: PlannedShift) -> Shift:
+    """The unsaved summary of one shift, which must lie in the timeline."""
+    part = timeline.part(to_second(planned.start), to_second(planned.end))
+    bouts = to_bouts(part.start, part.seconds)
+    recorded: Counter[str] = Counter()
+    for bout in bouts:
+        if bout.activity != NO_DATA:
+            recorded[str(bout.activity)] += bout.end - bout.start
+    return Shift(
+        day=day,
+        **planned._asdict(),
+        device_ids=sorted({source.device_id for source in part.sources}),
+        version_ids=sorted({source.version_id for source in part.sources if source.version_id}),
+        last_data=_end_of_data(part.start, part.seconds),
+        recorded=recorded,
+        packed_bouts=packing.pack_bouts(bouts),
+        last_sample=_end_of_data(part.start, part.answers),
+        filled_in_s=int(np.count_nonzero(part.corrected & ~_is_worn(part.answers))),
+        taken_off_s=_taken_off_s(part, planned),
+    )
+
+
 def _summarise(day: Day) -> None:
-    [plan] = plan_days(day.worker, day.date, day.date)
-    start, end = to_second(plan.start), to_second(plan.end)
-    timeline = worker_timeline(day.worker_id, to_second(midnight(day.date, day.worker.site.zone)), end)
-    if (timeline.between(0, start)["activity"] != NO_DATA).any():  # the end of last night's shift
-        Day.objects.bulk_create([Day(worker=day.worker, date=day.date - DAY, end=plan.start)], ignore_conflicts=True)
-    timeline = Timeline(start, timeline.between(start, end), timeline.sources)
-    shifts = [_summary(day, timeline, planned) for planned in (plan.shifts if plan.roster else _worn(timeline))]
-    recorded = np.count_nonzero(timeline.seconds["activity"] != NO_DATA)
+    worker = day.worker
+    eve, plan, morrow = plan_days(worker, day.date - DAY, day.date + DAY)
+    first_second = to_second(midnight(day.date, worker.site.zone))
+    timeline = worker_timeline(worker.pk, first_second, to_second(plan.end))
+    start = _turn_of_day(worker, eve, plan, timeline)
+    end = _turn_of_day(worker, plan, morrow, timeline)
+    if end > plan.end:
+        timeline = worker_timeline(worker.pk, first_second, to_second(end))
+    has_last_nights_data = (timeline.between(first_second, to_second(start))["activity"] != NO_DATA).any()
+    timeline = timeline.part(to_second(start), to_second(end))
+
+    shifts = [summary(day, timeline, planned) for planned in (plan.shifts if plan.roster else _worn(timeline))]
+    recorded_s = np.count_nonzero(timeline.seconds["activity"] != NO_DATA)
     facts = {
         "crew_id": plan.crew_id,
-        "end": plan.end,
+        "end": end,
         "rostered": plan.roster is not None,
         "absent": bool(plan.roster and plan.roster.absent),
-        "outside_s": recorded - sum(sum(shift.recorded.values()) for shift in shifts) if plan.roster else 0,
+        "outside_s": recorded_s - sum(sum(shift.recorded.values()) for shift in shifts) if plan.roster else 0,
     }
     with transaction.atomic():
-        if day.finish(**facts):
-            _replace_shifts(day, shifts)
-            former_crew_id, day.crew_id = day.crew_id, plan.crew_id
-            day_summarised.send(Day, day=day, former_crew_id=former_crew_id)
+        if not day.finish(**facts):
+            return
+        _replace_shifts(day, shifts)
+        if has_last_nights_data:
+            Day.objects.add([Day(worker=worker, date=eve.date, end=start)])
+        # Neighbouring days must agree on where the one ends and the other begins.
+        if not plan.roster:
+            Day.objects.filter(worker=worker, date=eve.date).exclude(end=start).mark_stale()
+        if end != day.end:
+            Day.objects.filter(worker=worker, date=morrow.date).mark_stale()
+        rollups.unsettle([(day.crew_id, day.date), (plan.crew_id, day.date)])
+        day.crew_id = plan.crew_id
+        day.end = end
+        day_summarised.send(Day, day=day)
+
+
+def _turn_of_day(worker: Worker, before: DayPlan, after: DayPlan, known: Timeline) -> datetime:
+    """When one day ends and the next begins. Without rosters, a shift over midnight keeps its day open until it ends.
+
+    `known` holds one of the two days, and spares reading more where nothing was worn near midnight.
+    """
+    turn = to_second(before.end)
+    if before.roster or after.roster or before.crew_id != after.crew_id:
+        return before.end
+    if not _is_worn(known.between(turn - BETWEEN_SHIFTS_S, turn + BETWEEN_SHIFTS_S)).any():
+        return before.end
+    reach = LONGEST_OVER_MIDNIGHT_S + BETWEEN_SHIFTS_S
+    for shift in _worn(worker_timeline(worker.pk, turn - reach, turn + reach)):
+        if shift.start < before.end < shift.end:
+            is_one_shift = (shift.end - shift.start).total_seconds() <= LONGEST_OVER_MIDNIGHT_S
+            return shift.end if is_one_shift else before.end
+    return before.end
 
 
 def _worn(timeline: Timeline) -> list[PlannedShift]:
-    activity = timeline.seconds["activity"]
-    worn = timeline.start + np.flatnonzero((activity != NO_DATA) & (activity != NOT_WORN))
+    """The shifts of a day without a roster: the stretches in which the watch was worn."""
+    worn = timeline.start + np.flatnonzero(_is_worn(timeline.seconds))
     stretches = np.split(worn, np.flatnonzero(np.diff(worn) > BETWEEN_SHIFTS_S) + 1)
     return [PlannedShift(from_second(part[0]), from_second(part[-1] + 1)) for part in stretches if len(part)]
 
 
-def _summary(day: Day, timeline: Timeline, planned: PlannedShift) -> Shift:
-    start, end = to_second(planned.start), to_second(planned.end)
-    bouts = to_bouts(start, timeline.between(start, end))
-    recorded: dict[str, int] = {}
-    last_data = None
-    for bout in bouts:
-        if bout.activity != NO_DATA:
-            recorded[str(bout.activity)] = recorded.get(str(bout.activity), 0) + bout.end - bout.start
-            last_data = bout.end
-    sources = [source[2:] for source in timeline.sources if max(source[0], start) < min(source[1], end)]
-    return Shift(
-        day=day,
-        **planned._asdict(),
-        last_data=from_second(last_data) if last_data else None,
-        recorded=recorded,
-        packed_bouts=packing.pack_bouts(bouts),
-        device_ids=sorted({device_id for device_id, _ in sources}),
-        version_ids=sorted({version_id for _, version_id in sources if version_id}),
-    )
+def _is_worn(seconds: Seconds) -> NDArray[np.bool_]:
+    return np.asarray((seconds["activity"] != NO_DATA) & (seconds["activity"] != NOT_WORN))
+
+
+def _end_of_data(start: int, seconds: Seconds) -> datetime | None:
+    with_data = np.flatnonzero(seconds["activity"] != NO_DATA)
+    return from_second(start + with_data[-1] + 1) if len(with_data) else None
+
+
+def _taken_off_s(shift: Timeline, planned: PlannedShift) -> int:
+    """For how long the watch has lain still since it was last worn. It may come off for the planned break."""
+    activity = shift.answers["activity"]
+    lying = activity == NOT_WORN
+    # A block that has yet to be looked at says nothing of wear, though it has samples.
+    looked_at = (activity != WAITING) | (shift.answers["percent"] > 0)
+    worn = np.flatnonzero(_is_worn(shift.answers) & looked_at)
+    if len(worn):
+        lying[: worn[-1]] = False
+    if planned.break_start and planned.break_end:
+        lying[shift.slice_of(to_second(planned.break_start), to_second(planned.break_end))] = False
+    return int(np.count_nonzero(lying))
 
 
 def _replace_shifts(day: Day, shifts: list[Shift]) -> None:
-    """Rows are reused in order, so that a link to a shift outlives its next summary."""
+    """Store a day's shifts in its old rows, in order, so that a link to a shift outlives its next summary."""
     ids = list(day.shifts.values_list("pk", flat=True))
     for shift in shifts:
         shift.pk = ids.pop(0) if ids else None

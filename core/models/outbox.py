@@ -1,5 +1,4 @@
 from datetime import datetime, timedelta
-from typing import Self
 
 from django.conf import settings
 from django.db import models
@@ -11,12 +10,6 @@ from core.models.jobs import RETRY_AFTER, Job, Jobs, Priority, lease_end
 
 GIVEN_UP_AFTER = timedelta(days=2)
 LONGEST_WAIT = timedelta(minutes=15)
-
-
-class Messages(Jobs["Message"]):
-    def undelivered(self) -> Self:
-        """Those that met trouble and have not gone out, whether or not they will be tried again."""
-        return self.filter(sent=None).exclude(error="")
 
 
 class Message(Job):
@@ -39,7 +32,7 @@ class Message(Job):
     created = models.DateTimeField(default=timezone.now, db_index=True)
     sent = models.DateTimeField(null=True)
 
-    objects = Messages.as_manager()
+    objects = Jobs.as_manager()
     retried_when_set_aside = False  # a message that comes days late misleads
 
     class Meta(Job.Meta):

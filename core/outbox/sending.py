@@ -55,8 +55,9 @@ def send(kind: str, recipients: Iterable[Recipient], *, topic: str = "", urgent:
     Whoever already has a message of this kind and topic gets no second one. `details` are ids, never names or secrets.
     """
     priority = Priority.LIVE if urgent else Priority.BACKLOG
+    now = timezone.now()
     messages = [
-        Message(kind=kind, topic=topic, details=details, priority=priority, **recipient._asdict())
+        Message(kind=kind, topic=topic, details=details, priority=priority, created=now, due=now, **recipient._asdict())
         for recipient in dict.fromkeys(recipients)
     ]
     Message.objects.bulk_create(messages, ignore_conflicts=True)

@@ -13,9 +13,10 @@ from core.errors import Refusal
 from dashboard.access import find_worker
 from dashboard.api.auth import user_of
 from dashboard.audit import log_view
+from fleet.models.logins import Scope
 from recognition.bouts import NO_DATA, WAITING
 from registry.activities import legend
-from rights import retention
+from timelines.models import Horizon
 from timelines.reading import readable_bouts
 from uploads.api.errors import Problem
 from uploads.api.forms import Moment
@@ -44,6 +45,8 @@ class TimelineOut(serializers.Serializer[Any]):
 
 
 class TimelineView(APIView):
+    scopes = {"GET": Scope.READ_TIMELINES}
+
     @extend_schema(
         summary="A worker's timeline",
         description="Time outside a roster, and the newest minutes that the watch has yet to send, have no bout.",
@@ -61,7 +64,8 @@ class TimelineView(APIView):
         start, end = (min(start, latest), min(end, latest)) if start <= end else (start, end)
         if not EPOCH <= start <= end or end - start > LONGEST:
             raise Refusal(f"Give a `from` after 1970, and a `to` at most {LONGEST.days} days after it.")
-        start = max(start, retention.results_begin(zone))  # what has expired is not missing
+        if first_kept := Horizon.current().days_before:
+            start = max(start, midnight(first_kept, zone))  # what has expired is not missing
         names = {code: state.name for code, state in legend().items()}
         bouts = [
             {

@@ -5,7 +5,6 @@ from datetime import timedelta
 from typing import NamedTuple
 
 from django.conf import settings
-from django.contrib.auth.models import User
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -13,6 +12,8 @@ from django.utils.translation import gettext as _
 from core import outbox
 from core.clock import DAY
 from core.models import DiskReading, Message
+from fleet.access import admin_logins
+from fleet.logins import email_recipients
 
 WARN_BELOW_DAYS = 14
 WARN_BELOW_BYTES = 2**30
@@ -61,5 +62,4 @@ def take_reading() -> None:
 
 
 def admin_recipients() -> list[outbox.Recipient]:
-    admins = User.objects.filter(is_superuser=True, is_active=True)
-    return [to for user in admins for to in outbox.by_email(user.email, settings.LANGUAGE_CODE, user.pk)]
+    return email_recipients(admin_logins())

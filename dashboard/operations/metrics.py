@@ -6,6 +6,7 @@ from math import inf
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
+from core.jobs import all_queues
 from dashboard.operations import status
 from dashboard.operations.disk import disk
 
@@ -19,8 +20,8 @@ class SiteMetrics(Collector):
             ("age_s", "backlog_age_seconds", "How long the oldest waiting job has been due"),
         ]:
             yield _gauge(name, meaning, "priority", {key: getattr(row, field) for key, row in backlog.items()})
-        jobs = status.all_jobs().items()
-        failing = {kind: status.failing(rows).count() for kind, rows in jobs}
+        jobs = all_queues().items()
+        failing = {kind: rows.failing().count() for kind, rows in jobs}
         yield _gauge("jobs_failing", "Jobs whose last try failed, and that will be tried again", "kind", failing)
         set_aside = {kind: rows.set_aside().count() for kind, rows in jobs}
         yield _gauge("jobs_set_aside", "Jobs that failed every try", "kind", set_aside)

@@ -1,24 +1,23 @@
-"""How the background work is going. The System page, the metrics and the health check all read it here."""
+"""The state of the site's background work, for the System page, /health/ and /metrics/."""
 
 from datetime import datetime, timedelta
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-from django.db.models import Count, Max, Min, Q
+from django.db.models import Count, Max, Min
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
-from core.jobs import all_queues
-from core.models import Heartbeat, Jobs, Priority, Wakeup
+from core.models import Heartbeat, Priority, Wakeup
 from timelines.models import Block, Day
 
 SILENT_AFTER = timedelta(seconds=60)
 PARTS = {
     "recognition": (_("Recognition"), _("Turns samples into timelines and shift summaries")),
-    "chores": (_("Chores"), _("Raises alerts, sends reports and packs finished days")),
-    "training": (_("Training"), _("Trains and compares models")),
+    "chores": (_("Chores"), _("Raises alerts, sends messages and packs finished days")),
+    "training": (_("Training"), _("Trains and compares models, and reads imported files")),
     "beat": (_("Clock"), _("Starts the regular work")),
-    "broker": (_("Messages"), _("Tells the other parts that there is work")),
+    "broker": (_("Broker"), _("Tells the other parts that there is work")),
 }
 PRIORITIES = {Priority.LIVE: _("Live"), Priority.BACKLOG: _("Late or imported"), Priority.REPROCESS: _("Reprocessing")}
 
@@ -26,7 +25,7 @@ PRIORITIES = {Priority.LIVE: _("Live"), Priority.BACKLOG: _("Late or imported"),
 class Part(NamedTuple):
     name: str
     title: StrOrPromise
-    job: StrOrPromise
+    purpose: StrOrPromise
     seen: datetime | None
 
     @property
@@ -39,11 +38,7 @@ class Backlog(NamedTuple):
     title: StrOrPromise
     blocks: int
     days: int
-    age_s: float
-
-
-def all_jobs() -> dict[str, Jobs[Any]]:
-    return all_queues()
+    age_s: float  # of the job that has been due the longest
 
 
 def parts() -> list[Part]:
@@ -53,17 +48,13 @@ def parts() -> list[Part]:
 
 
 def backlog() -> list[Backlog]:
-    now, rows = timezone.now(), []
+    """What waits to reach the timelines, by priority."""
+    now = timezone.now()
+    figures = {"count": Count("pk"), "oldest": Min("due", default=now)}
+    rows = []
     for priority, title in PRIORITIES.items():
-        blocks, days = (
-            jobs.pending().filter(priority=priority).aggregate(count=Count("pk"), oldest=Min("due"))
-            for jobs in (Block.objects.all(), Day.objects.all())
-        )
-        oldest = min(blocks["oldest"] or now, days["oldest"] or now, now)
+        blocks = Block.objects.pending().filter(priority=priority).aggregate(**figures)
+        days = Day.objects.pending().filter(priority=priority).aggregate(**figures)
+        oldest = min(blocks["oldest"], days["oldest"], now)
         rows.append(Backlog(priority, title, blocks["count"], days["count"], (now - oldest).total_seconds()))
     return rows
-
-
-def failing(jobs: Jobs[Any]) -> Jobs[Any]:
-    """Jobs whose last try failed, and that will be tried again."""
-    return jobs.pending().filter(~Q(error=""))

@@ -6,5 +6,6 @@ urlpatterns = [
     path("health/", views.health, name="health"),
     path("metrics/", views.metrics, name="metrics"),
     path("system/", views.system, name="system"),
-    path("system/retry/", views.retry, name="retry_set_aside"),
+    path("system/messages/", views.sent_messages, name="system-messages"),
+    path("system/retry/", views.retry, name="system-retry"),
 ]

@@ -1,10 +1,8 @@
-from typing import Any
-
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
 from django.db import Error
-from django.db.models import Count
+from django.db.models import Case, Count, Q, When
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
 from django.utils.crypto import constant_time_compare
@@ -12,16 +10,18 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
 from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
-from core.clock import from_second
+from core.jobs import all_queues
+from core.models import Loss, Message
 from dashboard.access import PageRequest, admins
+from dashboard.lists import page_of, searched
 from dashboard.operations import status
 from dashboard.operations.disk import FULL_BELOW_BYTES, admin_recipients, disk
 from dashboard.operations.metrics import SiteMetrics
 from registry.versions import active_version
-from timelines.models import Block, Day
 from timelines.wakeup import wake_workers
 
-MOST_SHOWN = 20
+CAUSES_SHOWN = 3  # of each kind of job
+JOBS_SHOWN = 20
 
 
 @login_not_required
@@ -49,21 +49,19 @@ def metrics(request: HttpRequest) -> HttpResponse:
 @admins
 @require_safe
 def system(request: PageRequest) -> HttpResponse:
-    backlog, jobs = status.backlog(), status.all_jobs().values()
+    backlog = status.backlog()
+    queues = all_queues().values()
+    causes = [jobs.failing().values("error").annotate(jobs=Count("pk")).order_by("-jobs") for jobs in queues]
     context = {
-        "title": _("System"),
         "backlog": backlog,
         "waiting": sum(row.blocks + row.days for row in backlog),
         "longest_wait_s": max(row.age_s for row in backlog),
         "no_model": not active_version(),
         "parts": status.parts(),
-        "failing": [
-            cause
-            for rows in jobs
-            for cause in status.failing(rows).values("error").annotate(jobs=Count("pk")).order_by("-jobs")[:3]
-        ],
-        "set_aside_count": sum(rows.set_aside().count() for rows in jobs),
-        "set_aside": _newest_set_aside(),
+        "failing": [cause for commonest in causes for cause in commonest[:CAUSES_SHOWN]],
+        "set_aside_count": sum(jobs.set_aside().count() for jobs in queues),
+        "set_aside": [job for jobs in queues for job in jobs.set_aside().order_by("-pk")[:JOBS_SHOWN]],
+        "page": page_of(request, Loss.objects.order_by("-noticed"), JOBS_SHOWN),
         "disk": disk(),
         "email_enabled": settings.EMAIL_ENABLED,
         "addresses": [recipient.address for recipient in admin_recipients()],
@@ -72,15 +70,19 @@ def system(request: PageRequest) -> HttpResponse:
 
 
 @admins
+@require_safe
+def sent_messages(request: PageRequest) -> HttpResponse:
+    in_trouble = Q(sent=None) & ~Q(error="")
+    trouble_first = Message.objects.order_by(Case(When(in_trouble, then=0), default=1), "-pk")
+    rows = searched(request, trouble_first, "address")
+    context = {"page": page_of(request, rows), "email_enabled": settings.EMAIL_ENABLED}
+    return render(request, "operations/messages.html", context)
+
+
+@admins
 @require_POST
 def retry(request: PageRequest) -> HttpResponse:
-    count = sum(jobs.set_aside().mark_stale() for jobs in status.all_jobs().values())
+    count = sum(jobs.set_aside().mark_stale() for jobs in all_queues().values())
     wake_workers()
     messages.success(request, _("Jobs that will be tried again: %(count)d.") % {"count": count})
     return redirect("system")
-
-
-def _newest_set_aside() -> list[dict[str, Any]]:
-    blocks = Block.objects.set_aside().order_by("-pk").values("device__serial", "start", "error")[:MOST_SHOWN]
-    days = Day.objects.set_aside().order_by("-pk").values("worker__staff_number", "date", "error")[:MOST_SHOWN]
-    return [*({**block, "start": from_second(block["start"])} for block in blocks), *map(dict, days)]

@@ -1,22 +1,23 @@
-"""A report as CSV and as xlsx. Both hold exact seconds."""
+"""A report as CSV and as xlsx. Both hold exact seconds, and leave empty what was not measured."""
 
 import csv
 import io
+from collections.abc import Sequence
 from typing import Any
 
 from django.utils.translation import gettext as _
 
 from core.spreadsheet import as_text
 from dashboard.reports import wording
-from timelines.report_parts import Row
-from timelines.reports import Report
+from timelines.reports import Report, ReportRow
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 DAY_S = 86400
 
 
 def file_name(report: Report, extension: str) -> str:
-    asked, mark = report.question, "-simulated" if wording.warnings(report) else ""
+    asked = report.question
+    mark = "-simulated" if wording.warnings(report) else ""
     return f"report-by-{asked.by}-{asked.first}-to-{asked.last}{mark}.{extension}"
 
 
@@ -26,63 +27,119 @@ def time_titles(report: Report) -> list[str]:
 
 def as_csv(report: Report) -> bytes:
     """A plain table with no totals row, for other programs. So each row carries its dates and any warning."""
-    asked, warnings, text = report.question, wording.warnings(report), io.StringIO()
-    times = [_("%(title)s (seconds)") % {"title": title} for title in time_titles(report)]
-    about = [_("From"), _("To"), _("Time zone"), *(_("Note") for _warning in warnings)]
+    asked = report.question
+    rows = list(report)
+    warnings = wording.warnings(report)
+    ranged = _codes_with_ranges(report, rows)
+
+    def in_seconds(titles: list[str]) -> list[str]:
+        return [_("%(title)s (seconds)") % {"title": title} for title in titles]
+
+    header = [*wording.label_titles(asked.by), _("Shifts"), *in_seconds(time_titles(report))]
+    header += [_("From"), _("To"), _("Time zone"), *(_("Note") for _warning in warnings)]
+    header += in_seconds(_range_titles(report, ranged))
+    text = io.StringIO()
     writer = csv.writer(text)
-    writer.writerow(map(as_text, [*wording.label_titles(asked.by), _("Shifts"), *times, *about]))
-    for row in report:
-        covers = row.day or asked.first, row.day or asked.last, wording.time_zones(row)
+    writer.writerow(map(as_text, header))
+    for row in rows:
         labels = map(as_text, wording.labels(asked.by, row))
-        writer.writerow([*labels, row.shifts, row.shift_s, *row.seconds, *covers, *warnings])
+        covers = [row.day or asked.first, row.day or asked.last, wording.time_zones(row)]
+        writer.writerow([*labels, row.shifts, *_times(report, row), *covers, *warnings, *_range_ends(row, ranged)])
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel reads the local code page
 
 
 def as_xlsx(report: Report) -> bytes:
     import xlsxwriter  # here, to keep it out of every process's start
 
-    asked, file = report.question, io.BytesIO()
-    titles = wording.label_titles(asked.by)
+    asked = report.question
+    rows = list(report)
+    ranged = _codes_with_ranges(report, rows)
+    label_titles = wording.label_titles(asked.by)
+    figure_titles = [_("Shifts"), *time_titles(report), *_range_titles(report, ranged)]
+    file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
-        sheet, bold = book.add_worksheet(), book.add_format({"bold": True})
-        above = [f"{wording.subject(asked)} · {wording.period(asked)}", *wording.warnings(report)]
-        for at, line in enumerate([*above, *wording.notes(report)]):
-            _write_text(sheet, at, 0, line, bold if at < len(above) else None)
-        top, header = at + 2, {"bold": True, "text_wrap": True, "bottom": 1}
-        left, right = book.add_format(header), book.add_format(header | {"align": "right"})
-        for at, title in enumerate([*titles, _("Shifts"), *time_titles(report)]):
-            _write_text(sheet, top, at, title, left if at < len(titles) else right)
+        sheet = book.add_worksheet()
+        header_line = _write_preface(book, sheet, report) + 1
+        header = {"bold": True, "text_wrap": True, "bottom": 1}
+        for column, title in enumerate([*label_titles, *figure_titles]):
+            align = "left" if column < len(label_titles) else "right"
+            _write_text(sheet, header_line, column, title, book.add_format(header | {"align": align}))
 
-        def formats(**look: object) -> list[Any]:
-            return [book.add_format(look | {"num_format": kind}) for kind in ("@", "0", "[h]:mm:ss")]
+        plain = RowWriter(book, sheet)
+        for line, row in enumerate(rows, header_line + 1):
+            plain.write(line, wording.labels(asked.by, row), row, _times(report, row) + _range_ends(row, ranged))
+        total = report.total
+        RowWriter(book, sheet, bold=True, top=1).write(
+            header_line + len(rows) + 1,
+            [_("Total"), *[""] * (len(label_titles) - 1)],
+            total,
+            _times(report, total) + _range_ends(total, ranged),
+        )
 
-        plain, as_date, last = formats(), book.add_format({"num_format": "yyyy-mm-dd", "align": "left"}), top
-        for last, row in enumerate(report, top + 1):
-            _write_row(sheet, last, wording.labels(asked.by, row), row, plain)
-            if row.day:
-                sheet.write_datetime(last, 0, row.day, as_date)
-        _write_row(sheet, last + 1, [_("Total"), *[""] * (len(titles) - 1)], report.total, formats(bold=True, top=1))
-        sheet.set_column(0, len(titles) - 1, 22)
-        sheet.set_column(len(titles), len(titles) + len(report.states) + 1, 15)
-        sheet.set_row(top, 32)
-        sheet.freeze_panes(top + 1, 1)
-        sheet.repeat_rows(top)
+        sheet.set_column(0, len(label_titles) - 1, 22)
+        sheet.set_column(len(label_titles), len(label_titles) + len(figure_titles) - 1, 15)
+        sheet.set_row(header_line, 32)
+        sheet.freeze_panes(header_line + 1, 1)
+        sheet.repeat_rows(header_line)
         sheet.set_landscape()
         sheet.fit_to_pages(1, 0)
     return file.getvalue()
 
 
-def _write_row(sheet: Any, at: int, labels: list[str], row: Row, formats: list[Any]) -> None:
-    text, count, clock = formats
-    for column, label in enumerate(labels):
-        _write_text(sheet, at, column, label, text)
-    sheet.write_number(at, len(labels), row.shifts, count)
-    for column, seconds in enumerate([row.shift_s, *row.seconds], len(labels) + 1):
-        sheet.write_number(at, column, seconds / DAY_S, clock)
+class RowWriter:
+    """Writes a report's rows into a sheet, in one look."""
+
+    def __init__(self, book: Any, sheet: Any, **look: object) -> None:
+        self.sheet = sheet
+        self.text = book.add_format(look | {"num_format": "@"})
+        self.count = book.add_format(look | {"num_format": "0"})
+        self.duration = book.add_format(look | {"num_format": "[h]:mm:ss"})
+        self.date = book.add_format(look | {"num_format": "yyyy-mm-dd", "align": "left"})
+
+    def write(self, line: int, labels: list[str], row: ReportRow, times: Sequence[int | None]) -> None:
+        for column, label in enumerate(labels):
+            _write_text(self.sheet, line, column, label, self.text)
+        if row.day:
+            self.sheet.write_datetime(line, 0, row.day, self.date)
+        self.sheet.write_number(line, len(labels), row.shifts, self.count)
+        for column, seconds in enumerate(times, len(labels) + 1):
+            if seconds is not None:
+                self.sheet.write_number(line, column, seconds / DAY_S, self.duration)
 
 
-def _write_text(sheet: Any, row: int, column: int, text: str, look: Any) -> None:
+def _times(report: Report, row: ReportRow) -> list[int | None]:
+    """Shift time, then each state's seconds."""
+    by_state = zip(report.states, row.seconds, strict=True)
+    return [row.shift_s, *(None if state.code in row.unmeasured else seconds for state, seconds in by_state)]
+
+
+def _codes_with_ranges(report: Report, rows: list[ReportRow]) -> list[int]:
+    found = {code for row in rows for code in row.ranges}
+    return [state.code for state in report.states if state.code in found]
+
+
+def _range_titles(report: Report, codes: list[int]) -> list[str]:
+    ends = [_("%(title)s, at least"), _("%(title)s, at most")]
+    return [end % {"title": report.legend[code].title} for code in codes for end in ends]
+
+
+def _range_ends(row: ReportRow, codes: list[int]) -> list[int | None]:
+    return [end for code in codes for end in row.ranges.get(code, (None, None))]
+
+
+def _write_preface(book: Any, sheet: Any, report: Report) -> int:
+    """Write the title, warnings and notes, and say how many lines they took."""
+    asked = report.question
+    stressed = [f"{wording.subject(asked)} · {wording.period(asked)}", *wording.warnings(report)]
+    lines = [*stressed, *wording.notes(report)]
+    bold = book.add_format({"bold": True})
+    for line, text in enumerate(lines):
+        _write_text(sheet, line, 0, text, bold if line < len(stressed) else None)
+    return len(lines)
+
+
+def _write_text(sheet: Any, line: int, column: int, text: str, look: Any) -> None:
     if text.startswith("<r>"):  # XlsxWriter would take the rest for its own markup
-        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *filter(None, [look]))
+        sheet.write_rich_string(line, column, text[0], text[1], text[2:], *filter(None, [look]))
     else:
-        sheet.write_string(row, column, text, look)
+        sheet.write_string(line, column, text, look)

@@ -14,7 +14,7 @@ from core.clock import DAY
 from dashboard.forms import DateInput
 from fleet.access import supervised_crews, supervised_sites, supervised_workers
 from timelines.models.reports import Grouping, Period
-from timelines.report_parts import Question
+from timelines.reports import Question
 
 LONGEST_YEARS = 10
 MOST_RECIPIENTS = 10

@@ -1,21 +1,48 @@
 """A report as the screen and the printed page show it."""
 
 from collections.abc import Iterable
-from typing import Any
+from html import escape
+from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
 from django.utils.formats import date_format
-from django.utils.html import format_html_join
+from django.utils.safestring import SafeString, mark_safe
 
 from dashboard.reports import wording
+from registry.activities import State
 from timelines.models.reports import Grouping
-from timelines.report_parts import Question, Row
-from timelines.reports import Report
+from timelines.reports import Question, Report, ReportRow
+
+PRINTED_COLUMNS = 11  # the states that fit across a landscape page
 
 
-def shown(report: Report, rows: Iterable[Row]) -> dict[str, Any]:
-    asked, total = report.question, report.total
-    parts = zip(report.states, total.seconds, strict=True)
+class Line(NamedTuple):
+    name: str
+    details: str  # the small print below the name
+    finer: str  # the query string of the next finer report, if there is one
+    cells: SafeString
+
+
+class Table(NamedTuple):
+    states: list[State]
+    lines: list[Line]
+    total: SafeString
+
+
+def shown(report: Report, rows: Iterable[ReportRow], *, printed: bool = False) -> dict[str, Any]:
+    """The context of `reports/table.html`. In print, columns that would not fit go on in further tables."""
+    asked = report.question
+    total = report.total
+    width = PRINTED_COLUMNS if printed else len(report.states)
+    parts = [slice(first, first + width) for first in range(0, len(report.states), width)]
+    tables = [
+        Table(report.states[part], [], cells) for part, cells in zip(parts, _cells(report, total, parts), strict=True)
+    ]
+    for row in rows:
+        heading = _heading(asked, row, linked=not printed)
+        for table, cells in zip(tables, _cells(report, row, parts), strict=True):
+            table.lines.append(Line(*heading, cells))
+    seconds_by_state = zip(report.states, total.seconds, strict=True)
     return {
         "report": report,
         "subject": wording.subject(asked),
@@ -23,9 +50,8 @@ def shown(report: Report, rows: Iterable[Row]) -> dict[str, Any]:
         "warnings": wording.warnings(report),
         "notes": wording.notes(report),
         "label_title": wording.label_titles(asked.by)[0],
-        "lines": [_line(asked, row) for row in rows],
-        "total": _cells(total),
-        "shares": [(state, seconds, seconds / total.shift_s) for state, seconds in parts if seconds],
+        "tables": tables if tables[0].lines else [],
+        "shares": [(state, seconds / total.shift_s) for state, seconds in seconds_by_state if seconds],
     }
 
 
@@ -42,22 +68,31 @@ def query(asked: Question, **changes: object) -> str:
     return "?" + urlencode({name: value for name, value in (parts | changes).items() if value})
 
 
-def _line(asked: Question, row: Row) -> tuple[str, str, str, str]:
-    """Its name, the small print below, a link to the next finer report, and its cells."""
+def _heading(asked: Question, row: ReportRow, *, linked: bool) -> tuple[str, str, str]:
+    """A line's name, its small print, and its link."""
     name, *details = wording.labels(asked.by, row)
-    finer = ""
+    finer: dict[str, object] = {}
     if row.day:
-        name, finer = date_format(row.day), query(asked, by=Grouping.WORKER, **{"from": row.day, "to": row.day})
+        name = date_format(row.day)
+        finer = {"by": Grouping.WORKER, "from": row.day, "to": row.day}
     elif row.worker:
-        details, finer = details[:2], query(asked, by=Grouping.DATE, worker=row.worker.staff_number)
+        details = details[:2]  # the staff number and the crew
+        finer = {"by": Grouping.DATE, "worker": row.worker.staff_number}
     elif asked.by == Grouping.SITE:
-        finer = query(asked, by=Grouping.CREW, site=row.sites[0].pk)
+        finer = {"by": Grouping.CREW, "site": row.sites[0].pk}
     elif row.crews:
-        finer = query(asked, by=Grouping.WORKER, crew=row.crews[0].pk)
-    return name, " · ".join(details), finer, _cells(row)
+        finer = {"by": Grouping.WORKER, "crew": row.crews[0].pk}
+    return name, " · ".join(details), query(asked, **finer) if finer and linked else ""
 
 
-def _cells(row: Row) -> str:
-    """A template loop over this many cells would be the slowest part of the page."""
-    cells = [f"{row.shifts:,}", *wording.on_clock(row)]
-    return format_html_join("", '<td class="number{}">{}</td>', ((" muted" * (cell == "0:00"), cell) for cell in cells))
+def _cells(report: Report, row: ReportRow, parts: list[slice]) -> list[SafeString]:
+    """A row's cells for each part of the states. A template loop over this many would be the page's slowest part."""
+    shift_time, *times = wording.on_clock(report, row)
+    lead = f'<td class="number">{row.shifts:,}</td><td class="number">{shift_time}</td>'
+    cells = []
+    for state, time in zip(report.states, times, strict=True):
+        faint = " muted" if time == "0:00" or state.code in row.unmeasured else ""
+        low, high = row.ranges.get(state.code, (0, 0))
+        margin = f'<span class="under">{wording.range_on_clock(low, high)}</span>' if high else ""
+        cells.append(f'<td class="number{faint}">{escape(time)}{margin}</td>')
+    return [mark_safe(lead + "".join(cells[part])) for part in parts]

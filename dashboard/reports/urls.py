@@ -1,5 +1,6 @@
 from django.urls import path
 
+from dashboard.api.workers import WorkersView
 from dashboard.reports import api, schedules, views
 
 urlpatterns = [
@@ -8,8 +9,8 @@ urlpatterns = [
     path("reports/csv/", views.csv_file, name="report-csv"),
     path("reports/xlsx/", views.xlsx_file, name="report-xlsx"),
     path("reports/schedules/", schedules.schedules_page, name="report-schedules"),
-    path("reports/schedules/<int:id>/stop/", schedules.stop, name="report-schedule-stop"),
+    path("reports/schedules/<int:pk>/stop/", schedules.stop, name="report-schedule-stop"),
     path("api/v1/reports/", api.ReportView.as_view(), name="api-report"),
-    path("api/v1/workers/", api.WorkersView.as_view(), name="api-workers"),
+    path("api/v1/workers/", WorkersView.as_view(), name="api-workers"),
     path("api/v1/workers/<str:staff_number>/shifts/", api.ShiftsView.as_view(), name="api-shifts"),
 ]

@@ -21,8 +21,7 @@ from dashboard.reports.forms import ReportForm, choices
 from dashboard.reports.table import query, shown
 from fleet.models import AuditEntry
 from timelines.models.reports import Grouping, Period
-from timelines.report_parts import Question
-from timelines.reports import Report
+from timelines.reports import Question, Report
 
 ROWS_PER_PAGE = 25
 
@@ -64,7 +63,7 @@ def report_page(request: PageRequest, asked: Question) -> HttpResponse:
 @asks_for_report
 def print_page(request: PageRequest, asked: Question) -> HttpResponse:
     report = _exported(request, asked)
-    return render(request, "reports/print.html", shown(report, report) | {"query": query(asked)})
+    return render(request, "reports/print.html", shown(report, report, printed=True) | {"query": query(asked)})
 
 
 @supervisors

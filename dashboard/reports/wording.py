@@ -1,6 +1,7 @@
 """What the screen, the files and the email all say about a report."""
 
 from collections.abc import Iterable
+from math import ceil
 
 from django.contrib.auth.models import User
 from django.utils import timezone
@@ -8,10 +9,9 @@ from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from fleet.models import AuditEntry
-from rights.models import Retention
+from timelines.models import Horizon
 from timelines.models.reports import Grouping
-from timelines.report_parts import Question, Row
-from timelines.reports import Report
+from timelines.reports import Question, Report, ReportRow
 
 MOST_CREWS_IN_A_SUM = 50
 
@@ -35,7 +35,7 @@ def label_titles(by: str) -> list[str]:
     }[by]
 
 
-def labels(by: str, row: Row) -> list[str]:
+def labels(by: str, row: ReportRow) -> list[str]:
     if row.day:
         return [row.day.isoformat()]
     sites = ", ".join(site.name for site in row.sites)
@@ -45,23 +45,24 @@ def labels(by: str, row: Row) -> list[str]:
     return [row.worker.name, row.worker.staff_number, crews, sites] if row.worker else [crews, sites]
 
 
-def time_zones(row: Row) -> str:
+def time_zones(row: ReportRow) -> str:
     return ", ".join(dict.fromkeys(site.time_zone for site in row.sites))
 
 
 def warnings(report: Report) -> list[str]:
-    said = {
-        _("These totals come from simulated data."): report.simulated_data,
-        _("A model trained on simulated data recognised these activities."): report.simulated_model,
-    }
-    return [text for text, holds in said.items() if holds][:1]
+    if report.simulated_data:
+        return [_("These totals come from simulated data.")]
+    if report.simulated_model:
+        return [_("A model trained on simulated data recognised these activities.")]
+    return []
 
 
 def notes(report: Report) -> list[str]:
     said = [_("Activities are a model's estimates. Unsure, not worn, no data and waiting are unknown time, not rest.")]
+    said += _about_accuracy(report) if report.total.shifts else []
     if zones := time_zones(report.total):
         said.append(_("A shift counts on the date it starts, in its site's time zone (%(zones)s).") % {"zones": zones})
-    kept_from = Retention.objects.values_list("results_gone_before", flat=True).first()
+    kept_from = Horizon.current().days_before
     if kept_from and kept_from > report.question.first:
         said.append(_("Shifts before %(date)s have expired, and are not counted.") % {"date": date_format(kept_from)})
     if report.unfinished:
@@ -74,19 +75,47 @@ def notes(report: Report) -> list[str]:
     return said
 
 
-def on_clock(row: Row) -> list[str]:
+def _about_accuracy(report: Report) -> list[str]:
+    said = []
+    if unmeasured := [state.title for state in report.states if state.code in report.total.unmeasured]:
+        text = _("Not measured, since no model of these dates knew them: %(titles)s.")
+        said.append(text % {"titles": ", ".join(unmeasured)})
+    if report.total.ranges:
+        said.append(_("A range holds the true time about nine times in ten, and takes account of unsure time."))
+        if report.rough_ranges:
+            said.append(_("Few of this site's workers were checked, so the ranges are rough."))
+    elif any(seconds for state, seconds in zip(report.states, report.total.seconds, strict=True) if state.kind):
+        said.append(_("For some of these shifts, too few people were checked to know how far off the totals may be."))
+    return said
+
+
+def on_clock(report: Report, row: ReportRow) -> list[str]:
     """Shift time, then each state, as hours:minutes. The parts are rounded so that they still add up."""
-    whole = (row.shift_s + 30) // 60
+    whole_minutes = (row.shift_s + 30) // 60
     minutes = [seconds // 60 for seconds in row.seconds]
-    for at in sorted(range(len(minutes)), key=lambda at: -(row.seconds[at] % 60))[: whole - sum(minutes)]:
+    nearest_to_next_minute = sorted(range(len(minutes)), key=lambda at: -(row.seconds[at] % 60))
+    for at in nearest_to_next_minute[: whole_minutes - sum(minutes)]:
         minutes[at] += 1
-    return [f"{count // 60:,}:{count % 60:02}" for count in (whole, *minutes)]
+    parts = zip(report.states, minutes, strict=True)
+    return [_clock(whole_minutes), *("–" if state.code in row.unmeasured else _clock(count) for state, count in parts)]
 
 
-def log(user: User, action: AuditEntry.Action, question: Question, rows: Iterable[Row]) -> None:
-    """A sum over very many crews tells nothing of any one of them, so it stays out of their workers' logs."""
+def range_on_clock(low_s: int, high_s: int) -> str:
+    """A range as hours:minutes, rounded outwards."""
+    return f"{_clock(low_s // 60)}–{_clock(ceil(high_s / 60))}"
+
+
+def _clock(minutes: int) -> str:
+    return f"{minutes // 60:,}:{minutes % 60:02}"
+
+
+def log(user: User, action: AuditEntry.Action, question: Question, rows: Iterable[ReportRow]) -> None:
+    """Log a look at a report, or its export.
+
+    A sum over very many crews tells nothing of any one of them, so it stays out of their workers' logs.
+    """
     crews = sorted({crew.pk for row in rows for crew in row.crews})
     if question.worker or (question.by in (Grouping.SITE, Grouping.DATE) and len(crews) > MOST_CREWS_IN_A_SUM):
         crews = []
     detail = f"Report by {question.by}, {question.first} to {question.last}"
-    AuditEntry.record(user, action, detail, worker=question.worker, crews=crews)
+    AuditEntry.record(user, action, detail, worker=question.worker, crews=crews, days=(question.first, question.last))

@@ -8,13 +8,12 @@ import numpy as np
 
 from dashboard.supervise.timeline import timeline_data
 from fleet.models import Device
-from recognition.bouts import NO_DATA, NOT_WORN
 from registry.activities import State, legend
 from registry.models import Activity, ModelVersion
-from timelines.alerts.limits import limits_on
+from timelines.alerts.limits import dates_of, limits_on
 from timelines.models import Shift
 from timelines.models.corrections import Correction
-from timelines.sequences import Sequence, counted_bouts, work_stretches
+from timelines.sequences import BoutArrays, counted_bouts, time_without_a_break
 from training.models import Check
 
 
@@ -30,20 +29,20 @@ class Total:
 
 
 def account_of(shift: Shift, now: datetime) -> dict[str, Any]:
-    states, seconds, sequence = legend(), shift.totals(now), Sequence.of(shift, now)
+    states, seconds, sequence = legend(), shift.totals(now), BoutArrays.of(shift, now)
     versions = list(ModelVersion.objects.filter(pk__in=shift.version_ids))
     corrections = list(Correction.objects.filter(worker=shift.day.worker_id).during(shift.start, shift.end))
-    limits = limits_on(shift.day.worker.site_id, shift.day.date)
+    limits = limits_on(shift.day.worker.site_id, *dates_of(shift, shift.day.worker.site, now))
     pauses = [code for code, state in states.items() if state.kind == Activity.Kind.OTHER]
     totals = _totals(states, seconds, sequence, typical_errors(versions))
-    stretch_s = work_stretches(sequence, pauses, limits.break_min * 60).longest
+    stretch_s = time_without_a_break(shift, sequence, pauses, limits.break_min * 60).longest_s
     return {
         "shift": shift,
         "running": shift.day.rostered and shift.start <= now < shift.end,
         "length_s": sum(seconds.values()),
         "work_s": seconds_of_kind(seconds, states, Activity.Kind.WORK),
         "travel_s": seconds_of_kind(seconds, states, Activity.Kind.TRAVEL),
-        "coverage": coverage(seconds),
+        "coverage": coverage([shift], now),
         "stretch_s": stretch_s,
         "over_limit": shift.day.rostered and stretch_s >= limits.work_min * 60,
         "largest_s": max(seconds.values()),
@@ -62,10 +61,10 @@ def seconds_of_kind(seconds: dict[int, int], states: dict[int, State], kind: str
     return sum(seconds.get(code, 0) for code, state in states.items() if state.kind == kind)
 
 
-def coverage(seconds: dict[int, int]) -> float | None:
-    """The share of the time for which a worn watch sent samples."""
-    length = sum(seconds.values())
-    return 1 - (seconds.get(NO_DATA, 0) + seconds.get(NOT_WORN, 0)) / length if length else None
+def coverage(shifts: list[Shift], now: datetime) -> float | None:
+    """The share of the shifts so far for which a worn watch sent samples. No correction changes it."""
+    length_s = sum(sum(shift.totals(now).values()) for shift in shifts)
+    return sum(shift.worn_s for shift in shifts) / length_s if length_s else None
 
 
 def typical_errors(versions: list[ModelVersion]) -> dict[str, float]:
@@ -84,7 +83,7 @@ def typical_errors(versions: list[ModelVersion]) -> dict[str, float]:
 
 
 def _totals(
-    states: dict[int, State], seconds: dict[int, int], sequence: Sequence, errors: dict[str, float]
+    states: dict[int, State], seconds: dict[int, int], sequence: BoutArrays, errors: dict[str, float]
 ) -> list[Total]:
     """The activities that occurred, then all four non-activities."""
     counted, length, totals = counted_bouts(sequence), sum(seconds.values()) or 1, []

@@ -38,7 +38,7 @@ def crew_day(request: PageRequest, pk: int) -> HttpResponse:
     shifts = [shift for row in shown.values() for shift in row.shifts.all()]
     start, end = _whole_hours(shifts, crew.site.zone) if shifts else (0, 0)
     rows = [_row(worker, shown.get(worker.pk), start, end, states, now) for worker in page]
-    log_view(request, crews=[crew.pk])
+    log_view(request, crews=[crew.pk], days=(day, day))
     context = {
         "crew": crew,
         "date": day,
@@ -86,6 +86,6 @@ def _row(
         "day": day,
         "shifts": shifts,
         "strip": strip(shifts, start, end, CELLS, states, now) if shifts else None,
-        "coverage": coverage(seconds),
+        "coverage": coverage(shifts, now),
         "seconds": [seconds[code] for code in states],
     }

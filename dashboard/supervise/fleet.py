@@ -1,5 +1,4 @@
 from collections import defaultdict
-from datetime import date
 from typing import Any
 
 from django import forms
@@ -17,7 +16,8 @@ from dashboard.lists import page_of
 from dashboard.supervise.asking import asked
 from dashboard.supervise.fleet_rows import fleet_rows
 from fleet.access import Permission, managed_workers, supervised_crews, supervised_records, supervised_sites
-from fleet.models import Crew, Membership, Site, Worker
+from fleet.models import Membership, Site, Worker
+from fleet.plans import members_now
 from registry.activities import legend
 from registry.models import ModelVersion
 from timelines.alerts.causes import shifts_in_progress
@@ -54,14 +54,14 @@ def fleet_page(request: PageRequest) -> HttpResponse:
     user, now, states = request.user, timezone.now(), legend()
     sites = list(supervised_sites(user))
     form = FleetQuery(request, sites)
-    query, members = asked(request, form), members_today(sites)
+    query, members = asked(request, form), members_now(sites, now)
     workers = _matching(user, members, query)
     alerts = Alert.objects.open().filter(supervised_records(user))
     unanswered = alerts.unanswered().values("worker")
     on_shift = shifts_in_progress(now).filter(supervised_records(user, "day__")).values("day__worker")
     groups = [unanswered.filter(kind__in=HEALTH), unanswered, alerts.values("worker"), on_shift]
     urgency = Case(*(When(pk__in=group, then=rank) for rank, group in enumerate(groups)), default=len(groups))
-    in_order = workers.order_by(urgency, "name", "staff_number").values_list("pk", flat=True)
+    in_order = workers.order_by(urgency, "sort_key", "staff_number").values_list("pk", flat=True)
     page = page_of(request, in_order, PAGE)
     rows = fleet_rows(user, list(page), members, states, now)
     log_view(request, crews={row.crew.pk for row in rows if row.crew})
@@ -82,17 +82,6 @@ def fleet_page(request: PageRequest) -> HttpResponse:
     return render(request, "supervise/fleet.html", context)
 
 
-def members_today(sites: list[Site]) -> QuerySet[Membership]:
-    """Sites in different time zones may be on different dates."""
-    by_date: dict[date, list[Site]] = defaultdict(list)
-    for site in sites:
-        by_date[site.today()].append(site)
-    members = Membership.objects.none()
-    for today, there in by_date.items():
-        members |= Membership.objects.on(today).filter(crew__in=Crew.objects.filter(site__in=there))
-    return members
-
-
 def _matching(user: User, members: QuerySet[Membership], query: dict[str, Any]) -> QuerySet[Worker]:
     """Today's members. A manager also sees workers who have yet to join a crew, and can search for those who left."""
     theirs = members.filter(supervised_records(user))
@@ -105,7 +94,7 @@ def _matching(user: User, members: QuerySet[Membership], query: dict[str, Any]) 
                 pk__in=Membership.objects.filter(last_day__lte=timezone.localdate()).values("worker")
             )
         listed = Q(pk__in=others) | Q(pk__in=theirs.values("worker"))
-    listed &= matching(query.get("q", ""), "name", "staff_number")
+    listed &= matching(query.get("q", ""), "sort_key", "staff_number")
     return Worker.objects.filter(listed, Q(site=query["site"]) if query.get("site") else Q())
 
 

@@ -16,7 +16,7 @@ from timelines.alerts.causes import shifts_in_progress
 from timelines.models import Day, Shift
 from timelines.models.alerts import Alert
 from timelines.models.days import TIME_TO_SEND
-from timelines.sequences import BRIEF_S, Sequence
+from timelines.sequences import BRIEF_S, BoutArrays
 
 CELLS = 64
 
@@ -45,7 +45,7 @@ def fleet_rows(
     rows = {pk: Row(workers[pk]) for pk in ids if pk in workers}
     for membership in members.filter(worker__in=rows).select_related("crew"):
         rows[membership.worker_id].crew = membership.crew
-    for assignment in Assignment.objects.filter(worker__in=rows).at(now).select_related("device"):
+    for assignment in Assignment.objects.of_watches().filter(worker__in=rows).at(now).select_related("device"):
         rows[assignment.worker_id].watch = assignment.device
     for alert in Alert.objects.open().filter(supervised_records(user), worker__in=rows).order_by("pk"):
         rows[alert.worker_id].alerts.append(alert)
@@ -69,7 +69,7 @@ def fleet_rows(
 def _add_latest(row: Row, states: dict[int, State], now: datetime) -> None:
     """A moment's doubt, or samples still on their way through, do not hide what came just before."""
     if shift := next((shift for shift in reversed(row.shifts) if shift.last_data), None):
-        sequence = Sequence.of(shift, now)
+        sequence = BoutArrays.of(shift, now)
         last = sequence.last(skipping=[NO_DATA, WAITING]) or sequence.last(skipping=[NO_DATA])
         if last and last[0] == UNSURE and last[2] - last[1] <= BRIEF_S:
             last = sequence.last(skipping=[NO_DATA, WAITING, UNSURE]) or last

@@ -9,7 +9,7 @@ import numpy as np
 from core.clock import to_second
 from registry.activities import State
 from timelines.models import Shift
-from timelines.sequences import Sequence
+from timelines.sequences import BoutArrays
 
 HEIGHT = 20
 THINNEST = 2
@@ -27,7 +27,7 @@ def strip(shifts: list[Shift], start: int, end: int, cells: int, states: dict[in
     cell_s, codes = (end - start) / cells, list(states)
     edges, seconds = np.linspace(start, end, cells + 1), np.zeros((len(codes), cells))
     for shift in shifts:
-        sequence = Sequence.of(shift, now)
+        sequence = BoutArrays.of(shift, now)
         times = np.append(0, sequence.lengths.cumsum()) + sequence.start
         for row, code in enumerate(codes):
             if (own := sequence.codes == code).any():

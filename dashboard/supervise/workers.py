@@ -26,7 +26,9 @@ def worker_page(request: PageRequest, staff_number: str) -> HttpResponse:
         "worker": worker,
         "crew": membership.crew if membership and is_theirs_now else None,
         "supervises": membership and supervised_crews(request.user).filter(pk=membership.crew_id).exists(),
-        "assignment": worker.assignments.at(now).select_related("device").first() if is_theirs_now else None,
+        "assignment": worker.assignments.of_watches().at(now).select_related("device").first()
+        if is_theirs_now
+        else None,
         "alerts": worker.alerts.filter(visible_records(request.user), closed=None),
         "date": date,
         "day": day,

@@ -1,12 +1,11 @@
-from datetime import timedelta
+from datetime import date, timedelta
 
 import pytest
 from django.utils import timezone
 
 from fleet.models import ApiToken, AuditEntry
-from rights.expiry import expire
-from rights.models import Retention
 from tests.factories import at, make_crew, make_login, make_worker, record, work_off
+from timelines.models import Horizon
 
 TIMELINE = "/api/v1/workers/001/timeline/"
 
@@ -60,6 +59,5 @@ def test_another_crews_worker_is_not_found(ask):
 
 
 def test_expired_dates_are_left_out_and_not_called_missing(ask):
-    Retention.objects.create(results_days=30)
-    expire()
+    Horizon.advance(days_before=date(2026, 6, 2))
     assert ask("?from=2026-06-01T06:00Z&to=2026-06-01T07:00Z").json() == {"bouts": []}

@@ -33,7 +33,7 @@ def assert_recognised(worker):
 
 @pytest.mark.parametrize("error", [OperationalError("the server closed the connection"), OSError(5, "I/O error")])
 def test_an_outage_sets_nothing_aside_however_long_it_lasts(active_model, monkeypatch, error):
-    def unavailable(*arguments):
+    def unavailable(*arguments, **options):
         raise error
 
     worker = make_worker()
@@ -53,7 +53,7 @@ def test_work_that_was_set_aside_completes_by_itself_once_its_file_is_back(activ
     try_often()
     tasks.retry_set_aside()
     work_off()
-    assert "FileNotFoundError" in Block.objects.set_aside().get().error
+    assert "is missing" in Block.objects.set_aside().get().error
     away.rename(file)
     tasks.retry_set_aside()
     work_off()

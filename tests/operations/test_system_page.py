@@ -8,9 +8,10 @@ from prometheus_client.parser import text_string_to_metric_families
 
 from core import outbox
 from core.background import note_arrival
+from core.jobs import all_queues
 from core.models import DiskReading, Heartbeat, Message
 from core.models.jobs import TRIES
-from dashboard.operations import disk, status
+from dashboard.operations import disk
 from tests.factories import at, make_crew, make_login, make_worker, record
 from timelines.models import Block, Day
 
@@ -113,4 +114,4 @@ def test_an_admin_sees_why_work_was_set_aside_and_tries_it_again(live_server, vi
     admin.check_page()
     admin.page.get_by_role("button", name="Try all again").click()
     admin.page.get_by_text(f"Jobs that will be tried again: {days + 1}.").wait_for()
-    assert not any(jobs.set_aside().exists() for jobs in status.all_jobs().values())
+    assert not any(jobs.set_aside().exists() for jobs in all_queues().values())

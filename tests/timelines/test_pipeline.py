@@ -1,4 +1,5 @@
 import random
+import zlib
 from datetime import timedelta
 from itertools import pairwise
 
@@ -8,13 +9,14 @@ from django.core.files.storage import default_storage
 from django.utils import timezone
 
 from core.models.jobs import TRIES
-from recognition.bouts import NO_DATA, UNSURE, WAITING
+from recognition.bouts import NO_DATA, UNSURE, WAITING, blank_seconds
 from recognition.pipeline import recognise
 from recognition.signal.recording import MICROS, Recording, even_times
 from registry import versions
 from sanitation_site.demo import simulator
-from tests.factories import at, make_worker, record, timeline, work_off
-from timelines import blocks
+from tests.factories import MONDAY, at, make_roster, make_worker, record, timeline, work_off
+from timelines import answers, blocks, packing
+from timelines.alerts.checking import check_site
 from timelines.models import Block, Shift
 from timelines.progress import upload_state
 from timelines.reading import readable_bouts
@@ -113,5 +115,46 @@ def test_work_that_always_fails_is_set_aside_and_holds_up_nothing(worker, active
         Block.objects.pending().update(due=timezone.now())
         blocks.recognise_due_blocks()
     assert upload_state(sound) == ("done", "")
-    assert upload_state(damaged) == ("failed", f"ValueError: The file {damaged.file} is cut short.")
+    assert upload_state(damaged) == ("failed", f"The stored file {damaged.file} is damaged.")
     assert timeline(worker, at(6), at(6, 0, 30)) == [("waiting", 30)]
+
+
+def test_without_a_model_a_shift_shows_wear_and_the_watch_alerts_work(worker):
+    make_roster(worker, ("06:00", "08:00"), last_day=MONDAY)
+    upload = record(worker.watch, at(6), ("walk", 60), ("table", 3000))
+    work_off()
+    assert timeline(worker, at(6, 1, 10), at(6, 50)) == [("not_worn", 2930)]
+    assert timeline(worker, at(6), at(6, 0, 50)) == [("waiting", 50)]
+    assert upload_state(upload) == ("waiting", "No model is active.")
+    check_site(worker.site, at(6, 55))
+    assert [alert.kind for alert in worker.alerts.all()] == ["not_worn"]
+
+
+def test_joining_and_splitting_blocks_changes_no_answer(worker, active_model):
+    def bouts(worker):
+        return readable_bouts(None, worker, at(6), at(7))
+
+    twin = make_worker("twin")
+    for each in (worker, twin):
+        samples.store(each.watch, "s", simulator.perform(SCRIPT, START, person=9).recording)
+    work_off()
+    Block.objects.filter(device=twin.watch).update(joined=True)
+    answers.join_finished(seconds=10)
+    assert list(worker.watch.blocks.values_list("length", flat=True)) == [900]
+    assert bouts(worker) == bouts(twin)
+    for each in (worker, twin):
+        record(each.watch, at(6, 1), ("dump", 60))
+    assert list(worker.watch.blocks.pending().values_list("length", flat=True)) == [300]
+    work_off()
+    answers.join_finished(seconds=10)
+    for each in (worker, twin):
+        answers.cut(each.watch.pk, START + 50, START + 500)
+    assert bouts(worker) == bouts(twin)
+    assert timeline(worker, at(6, 4, 10), at(6, 11, 40)) == [("no_data", 450)]
+
+
+def test_results_of_format_version_1_are_still_read():
+    seconds = blank_seconds(5, 3)
+    seconds["percent"] = range(5)
+    for packed in (b"\x01" + zlib.compress(seconds.tobytes()), packing.pack_seconds(seconds)):
+        assert packing.unpack_seconds(packed).tolist() == seconds.tolist()

@@ -3,19 +3,18 @@ from collections import Counter
 from datetime import timedelta
 
 import pytest
-from django.db import transaction
 from django.utils import timezone
 
-from fleet.models import Membership, Worker
+from fleet import changes
+from fleet.models import Worker
 from recognition.bouts import NOT_WORN, UNSURE, WAITING
 from registry.activities import activities_named
-from tests.factories import MONDAY, at, make_crew, make_login, make_roster, make_worker, record, work_off
+from tests.factories import MONDAY, at, change, make_crew, make_login, make_roster, make_worker, record, work_off
 from timelines import rollups
 from timelines.models import Day, Shift
 from timelines.models.reports import Grouping, Rollup
-from timelines.report_parts import Question
-from timelines.reports import Report
-from timelines.tallies import Tallier
+from timelines.reports import Question, Report
+from timelines.rollups import Tallier
 
 FIRST, TODAY = MONDAY - timedelta(4), MONDAY + timedelta(3)
 NOW = at(3, day=TODAY)  # in the middle of yesterday's night shifts
@@ -108,10 +107,7 @@ def test_settled_dates_are_not_added_up_again(crews, admin):
 
 def test_erased_and_expired_days_leave_the_totals(crews, admin):
     rollups.settle()
-    with transaction.atomic():
-        old = Day.objects.filter(date__lte=FIRST + timedelta(1))
-        rollups.forget(old)
-        old.delete()
+    Day.objects.filter(date__lte=FIRST + timedelta(1)).delete()
     Worker.objects.first().delete()
     check(admin, Shift.objects.all())
     rollups.settle()
@@ -121,7 +117,7 @@ def test_erased_and_expired_days_leave_the_totals(crews, admin):
 def test_a_change_while_a_rollup_is_worked_out_is_not_lost(crews, admin, monkeypatch):
     def overtaken(self, days, *fields):
         answer = add_up(self, days, *fields)
-        rollups.forget(days)
+        rollups.unsettle(days.values_list("crew", "date"))
         Shift.objects.filter(day__in=days).update(recorded={})
         return answer
 
@@ -140,8 +136,6 @@ def test_late_samples_and_a_corrected_crew_reach_a_settled_report(active_model, 
         work_off()
         check(admin, Shift.objects.all())
         rollups.settle()
-    membership = Membership.objects.get()
-    membership.crew = other
-    membership.save()
+    change(changes.move, worker, other, MONDAY)
     work_off()
     assert [row.crews for row in Report(admin, Question(MONDAY, MONDAY))] == [[other]]

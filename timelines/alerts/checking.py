@@ -1,40 +1,84 @@
-"""Brings the open alerts into line with their causes."""
+"""Brings the open alerts into line with their causes, and tells those responsible of the new ones."""
 
-from datetime import datetime
-from itertools import islice
+from collections import defaultdict
+from datetime import date, datetime
 
-from django.conf import settings
 from django.db import transaction
 
-from fleet.models import Membership, Site
-from timelines.alerts.causes import causes_at
-from timelines.models.alerts import Alert
+from core import outbox
+from fleet.access import admin_logins, supervisors_of
+from fleet.logins import email_recipients
+from fleet.models import Site
+from fleet.plans import members_now
+from timelines.alerts.causes import Cause, causes_at, shifts_in_progress
+from timelines.models.alerts import ABOUT_A_SHIFT, Alert
 
 BATCH = 500
 
 
 def check_site(site: Site, now: datetime) -> None:
     """Open an alert for each new cause, and close each one whose cause has gone or has passed to another crew."""
-    already = Alert.objects.open().filter(worker__site=site).values_list("worker", "crew", "kind", "pk")
-    opened = {(worker_id, crew_id, kind): pk for worker_id, crew_id, kind, pk in already}
-    members = Membership.objects.filter(worker__site=site).on(site.date_of(now))
-    crews = dict(members.values_list("worker", "crew"))
-    causes = {(c.worker_id, c.crew_id or crews.get(c.worker_id), c.kind): c for c in causes_at(site, now)}
-    new = [
-        Alert(
-            worker_id=worker_id,
-            crew_id=crew_id,
-            kind=kind,
-            amount=cause.amount,
-            hot=cause.limits.hot,
-            opened=now,
-            email_due=settings.EMAIL_ENABLED and cause.limits.email,
-        )
-        for (worker_id, crew_id, kind), cause in causes.items()
-        if (worker_id, crew_id, kind) not in opened
-    ]
-    gone = (pk for key, pk in opened.items() if key not in causes)
-    with transaction.atomic():
-        while batch := list(islice(gone, BATCH)):
-            Alert.objects.open().filter(pk__in=batch).update(closed=now)
-        Alert.objects.bulk_create(new, BATCH, ignore_conflicts=True)  # another check may be running
+    today = site.date_of(now)
+    running = shifts_in_progress(now).filter(day__worker__site=site).order_by()
+    on_shift = {
+        worker: (crew, day) for worker, crew, day in running.values_list("day__worker", "day__crew", "day__date")
+    }
+    members = members_now([site], now).values_list("worker", "crew")
+    # Until a night shift ends, its worker is with the crew and the date that it began with.
+    places: dict[int, tuple[int | None, date]] = defaultdict(lambda: (None, today))
+    places |= {worker: (crew, today) for worker, crew in members} | on_shift
+
+    causes = {(cause.worker_id, cause.kind): cause for cause in causes_at(site, now)}
+    ended: dict[Alert.Ending, list[int]] = defaultdict(list)
+    already = Alert.objects.open().filter(worker__site=site).values_list("pk", "worker", "crew", "kind")
+    for pk, worker_id, crew_id, kind in already:
+        if (worker_id, kind) not in causes:
+            out_of_sight = kind in ABOUT_A_SHIFT and worker_id not in on_shift
+            ended[Alert.Ending.SHIFT_ENDED if out_of_sight else Alert.Ending.CAUSE_GONE].append(pk)
+        elif places[worker_id][0] != crew_id:
+            ended[Alert.Ending.CHANGED_CREW].append(pk)
+        else:
+            del causes[worker_id, kind]
+
+    new = [_alert(cause, *places[cause.worker_id], now) for cause in causes.values()]
+    to_tell = [alert for alert, cause in zip(new, causes.values(), strict=True) if cause.limits.email]
+    if new or ended:
+        _store(new, to_tell, ended, now)
+
+
+def _alert(cause: Cause, crew_id: int | None, day: date, now: datetime) -> Alert:
+    return Alert(
+        worker_id=cause.worker_id,
+        crew_id=crew_id,
+        date=day,
+        kind=cause.kind,
+        amount=cause.amount,
+        silence=cause.silence,
+        hot=cause.limits.hot,
+        opened=now,
+    )
+
+
+@transaction.atomic
+def _store(new: list[Alert], to_tell: list[Alert], ended: dict[Alert.Ending, list[int]], now: datetime) -> None:
+    for ending, ids in ended.items():
+        for at in range(0, len(ids), BATCH):
+            Alert.objects.open().filter(pk__in=ids[at : at + BATCH]).update(closed=now, ending=ending)
+    Alert.objects.bulk_create(new, BATCH, ignore_conflicts=True)  # another check may be running
+    _tell(to_tell, now)
+
+
+def _tell(alerts: list[Alert], now: datetime) -> None:
+    """Queue one message for each person, of all the alerts that this check opened for them."""
+    workers = {alert.worker_id for alert in alerts}
+    stored = Alert.objects.open().filter(opened=now).values_list("pk", "worker", "crew")
+    by_crew = defaultdict(list)
+    for pk, worker_id, crew_id in stored if alerts else []:
+        if worker_id in workers:
+            by_crew[crew_id].append(pk)
+    by_recipient: dict[outbox.Recipient, list[int]] = defaultdict(list)
+    for crew_id, ids in by_crew.items():
+        for recipient in email_recipients(supervisors_of(crew_id)) or email_recipients(admin_logins()):
+            by_recipient[recipient] += ids
+    for recipient, ids in by_recipient.items():
+        outbox.send("alerts", [recipient], topic=str(min(ids)), alert_ids=ids)

@@ -1,3 +1,4 @@
+import datetime
 from typing import Self
 
 from django.core.validators import MaxValueValidator, MinValueValidator
@@ -73,16 +74,31 @@ class Alert(models.Model):
         LOW_BATTERY = "low_battery", _("Low battery")
         FAILED_UPLOADS = "failed_uploads", _("Failed uploads")
 
+    class Silence(models.TextChoices):
+        """Why no samples come."""
+
+        NO_WATCH = "no_watch", _("No watch is assigned to this worker.")
+        NEVER_CONNECTED = "never_connected", _("The watch has never connected.")
+        NO_SAMPLES = "no_samples", _("The watch is in reach, but sends no usable movement.")
+        NO_CONTACT = "no_contact", _("The watch may be flat or out of reach.")
+
+    class Ending(models.TextChoices):
+        CAUSE_GONE = "cause_gone", _("Its cause had gone")
+        SHIFT_ENDED = "shift_ended", _("It still held when the shift ended")
+        CHANGED_CREW = "changed_crew", _("It passed to the worker's new crew")
+
     worker = models.ForeignKey(Worker, models.CASCADE, related_name="alerts")
     crew = models.ForeignKey(Crew, models.SET_NULL, null=True, related_name="alerts")  # when it opened
+    date = models.DateField(null=True)  # of the worker's day; None in alerts of 0.1.0, which are dated by `opened`
     kind = models.CharField(max_length=20, choices=Kind)
+    silence = models.CharField(max_length=20, choices=Silence, blank=True, default="")
     amount = models.PositiveIntegerField(default=0)  # what was measured when it opened: seconds, or per cent
     hot = models.BooleanField(default=False)
     opened = models.DateTimeField(default=timezone.now)
     closed = models.DateTimeField(null=True, db_index=True)
+    ending = models.CharField(max_length=20, choices=Ending, blank=True, default="")
     acknowledged = models.DateTimeField(null=True)
     acknowledged_by = models.CharField(max_length=150, blank=True)
-    email_due = models.BooleanField(default=False)
 
     objects = Alerts.as_manager()
 
@@ -90,8 +106,13 @@ class Alert(models.Model):
         constraints = [models.UniqueConstraint(fields=["worker", "kind"], condition=Q(closed=None), name="fires_once")]
 
     @property
+    def working_date(self) -> datetime.date:
+        return self.date or self.worker.site.date_of(self.opened)
+
+    @property
     def about_health(self) -> bool:
         return self.kind in HEALTH
 
 
 HEALTH = (Alert.Kind.LONG_WORK, Alert.Kind.SHORT_REST)
+ABOUT_A_SHIFT = (*HEALTH, Alert.Kind.SILENT, Alert.Kind.NOT_WORN)

@@ -1,12 +1,17 @@
-from datetime import datetime, timedelta
+from collections.abc import Iterable
+from datetime import date, datetime, timedelta
+from typing import Self
 
 from django.db import models
 from django.urls import reverse
+from django.utils import timezone
+from django.utils.formats import date_format
+from django.utils.translation import gettext as _
 
-from core.clock import to_second
+from core.clock import DAY, to_second
 from core.models import Job, Jobs
 from fleet.models import Crew, Site, Worker
-from recognition.bouts import NO_DATA, Bout
+from recognition.bouts import NO_DATA, NOT_WORN, Bout
 from timelines import packing
 
 # A watch that sends every five minutes may miss one turn before its silence counts as "no data".
@@ -17,6 +22,39 @@ def known_until(now: datetime, last_data: datetime | None) -> datetime:
     """Where a record ends so far: the newest minutes are neither data nor missing."""
     overdue = (now - TIME_TO_SEND).replace(microsecond=0)
     return max(overdue, last_data or overdue)
+
+
+class Horizon(models.Model):
+    """One row: how far retention has deleted. What has expired stays so, even if its period grows."""
+
+    days_before = models.DateField(null=True)  # no earlier day is made anew
+    samples_before = models.DateTimeField(null=True)  # no earlier answer is worked out again
+
+    @classmethod
+    def current(cls) -> "Horizon":
+        return cls.objects.first() or cls()
+
+    @classmethod
+    def advance(cls, **before: date) -> None:
+        """Move these fields forward, and never back."""
+        cls.objects.get_or_create(pk=1)
+        for field, moment in before.items():
+            cls.objects.exclude(**{f"{field}__gte": moment}).update(**{field: moment})
+
+
+class Days(Jobs["Day"]):
+    def add(self, days: Iterable["Day"]) -> None:
+        """Store these days as stale, but for those that exist already or have expired."""
+        days = list(days)
+        surely_kept = timezone.now().date() - DAY  # no period is shorter; this spares live uploads a query
+        if any(day.date < surely_kept for day in days) and (first_kept := Horizon.current().days_before):
+            days = [day for day in days if day.date >= first_kept]
+        self.bulk_create(days, ignore_conflicts=True)
+
+    def during(self, worker: Worker, start: datetime, end: datetime) -> Self:
+        """The worker's days that hold any of this time."""
+        first = worker.site.date_of(start) - DAY  # its night shift may still run
+        return self.filter(worker=worker, date__range=(first, worker.site.date_of(end)), end__gt=start)
 
 
 class Day(Job):
@@ -30,11 +68,15 @@ class Day(Job):
     absent = models.BooleanField(default=False)
     outside_s = models.PositiveIntegerField(default=0)  # recorded outside the roster
 
-    objects = Jobs.as_manager()
+    objects = Days.as_manager()
 
     class Meta(Job.Meta):
         constraints = [models.UniqueConstraint(fields=["worker", "date"], name="one_day_per_date")]
         indexes = [*Job.Meta.indexes, models.Index(fields=["date", "crew"])]
+
+    def describe(self) -> str:
+        facts = {"number": self.worker.staff_number, "date": date_format(self.date)}
+        return _("Summarising worker %(number)s, %(date)s") % facts
 
 
 class Shift(models.Model):
@@ -45,11 +87,22 @@ class Shift(models.Model):
     end = models.DateTimeField(db_index=True)
     break_start = models.DateTimeField(null=True)  # as planned
     break_end = models.DateTimeField(null=True)
+    device_ids = models.JSONField(default=list)
+    version_ids = models.JSONField(default=list)
+
+    # The record, with corrections
     last_data = models.DateTimeField(null=True)
     recorded = models.JSONField(default=dict)  # seconds by state code, without "no data"
     packed_bouts = models.BinaryField()  # from start to end
-    device_ids = models.JSONField(default=list)
-    version_ids = models.JSONField(default=list)
+    # The range that holds each activity's true seconds nine times in ten, by code; None where it is not known
+    low = models.JSONField(null=True)
+    high = models.JSONField(null=True)
+    rough_ranges = models.BooleanField(default=False, db_default=False)  # few people are behind them, or not the site's
+
+    # The watch, which no correction changes
+    last_sample = models.DateTimeField(null=True)
+    filled_in_s = models.PositiveIntegerField(default=0, db_default=0)  # corrected, where no worn watch sent samples
+    taken_off_s = models.PositiveIntegerField(default=0, db_default=0)  # since it was last worn, less the planned break
 
     class Meta:
         ordering = ["start"]
@@ -58,12 +111,24 @@ class Shift(models.Model):
         return reverse("shift", args=[self.pk])
 
     def so_far(self, now: datetime) -> datetime:
+        """The moment up to which the shift is known."""
         return max(self.start, min(self.end, known_until(now, self.last_data)))
 
     def totals(self, now: datetime) -> dict[int, int]:
         """Seconds by state code. They add up to the shift's length so far."""
         recorded = {int(code): seconds for code, seconds in self.recorded.items()}
-        return recorded | {NO_DATA: to_second(self.so_far(now)) - to_second(self.start) - sum(recorded.values())}
+        length_s = to_second(self.so_far(now)) - to_second(self.start)
+        return recorded | {NO_DATA: length_s - sum(recorded.values())}
+
+    def ranges(self) -> dict[int, tuple[int, int]]:
+        """The low and high seconds by activity code; empty if too few people were checked to know."""
+        return {int(code): (low, self.high[code]) for code, low in self.low.items()} if self.low and self.high else {}
+
+    @property
+    def worn_s(self) -> int:
+        """The seconds for which a worn watch sent samples."""
+        seconds: int = sum(self.recorded.values()) - self.recorded.get(str(NOT_WORN), 0) - self.filled_in_s
+        return seconds
 
     def bouts(self, now: datetime) -> list[Bout]:
         return packing.unpack_bouts(self.packed_bouts, to_second(self.start), to_second(self.so_far(now)))

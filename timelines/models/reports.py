@@ -56,8 +56,6 @@ class ReportSchedule(models.Model):
     crew = models.ForeignKey(Crew, models.CASCADE, null=True, related_name="+")
     worker = models.ForeignKey(Worker, models.CASCADE, null=True, related_name="+")
     next_first = models.DateField()  # the first date of the next period to send
-    last_sent = models.DateTimeField(null=True)
-    error = models.TextField(blank=True)
 
     class Meta:
         ordering = ["pk"]

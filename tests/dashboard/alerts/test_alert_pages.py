@@ -22,7 +22,7 @@ def test_a_supervisor_acknowledges_and_an_admin_tightens_a_hot_day(live_server, 
     visitor = visit(live_server, "admin", width=375)
     page = visitor.page
     page.goto("/alerts/")
-    page.get_by_text("4 h 10 min of work").wait_for()
+    page.get_by_text("no break seen for 4 h 10 min").wait_for()
     page.get_by_role("button", name="Acknowledge").click()
     page.get_by_text("Acknowledged by admin").wait_for()
     visitor.check_page()

@@ -7,13 +7,14 @@ import openpyxl
 import pytest
 from django.core import mail as django_mail
 
-from dashboard.reports import mail, wording
+from core import outbox
+from dashboard.reports import scheduling, wording
 from fleet.models import AuditEntry, Crew, Membership, Site, Worker
 from registry.models import Activity, ModelVersion
-from rights.models import Retention
 from tests.factories import MONDAY, at, make_login, work_off
 from timelines import rollups
-from timelines.report_parts import Question
+from timelines.models import Horizon, Shift
+from timelines.reports import Question
 
 DAY = {"from": "2026-06-01", "to": "2026-06-01"}
 PATHS = ["/reports/", "/reports/print/", "/reports/csv/", "/reports/xlsx/", "/api/v1/reports/"]
@@ -57,10 +58,11 @@ def test_every_form_gives_the_same_totals_in_each_sites_own_time_zone(city, clie
         assert all(abs(shown * 60 - true) < 60 for shown, true in zip(minutes, exact, strict=True))
 
     settings.EMAIL_ENABLED = True
-    row = mail.schedule(city.admin, Question(MONDAY, MONDAY, by), "day", ["office@example.org"], "en")
+    row = scheduling.schedule(city.admin, Question(MONDAY, MONDAY, by), "day", ["office@example.org"], "en")
     row.next_first = MONDAY
     row.save()
-    mail.send_due()
+    scheduling.queue_due()
+    outbox.deliver_due()
     assert xlsx_seconds(django_mail.outbox[0].attachments[0].content) == rows
     assert "Shift time: 1:30" in django_mail.outbox[0].body
 
@@ -138,7 +140,7 @@ def test_a_supervisor_gets_only_their_crews_and_each_look_is_logged(city, client
 
 
 def test_a_report_says_when_its_first_dates_have_expired(city, client):
-    Retention.objects.create(results_gone_before=MONDAY)
+    Horizon.objects.create(days_before=MONDAY)
     client.force_login(city.admin)
     assert "have expired" not in client.get("/reports/", DAY).text
     assert "before Mon 1 Jun 2026 have expired" in client.get("/reports/", DAY | {"from": "2026-05-31"}).text
@@ -187,6 +189,45 @@ def test_the_api_pages_its_lists_and_documents_them(city, client, clock):
     assert east["start"] == "2026-06-01T06:00:00+08:00"
 
     shapes = client.get("/api/schema/").json()["components"]["schemas"]
-    answers = {"ReportOut": report, "RowOut": report["results"][0], "ShiftOut": east, "WorkerOut": first["results"][0]}
+    answers = {"Report": report, "ReportRow": report["results"][0], "Shift": east, "Worker": first["results"][0]}
     for name, answer in answers.items():
         assert set(shapes[name]["required"]) <= set(answer) <= set(shapes[name]["properties"])
+
+
+def test_an_activity_that_no_model_knew_is_not_measured_in_any_form(city, client):
+    Activity.objects.create(name="paint", title="Painting", colour="#000000")
+    client.force_login(city.admin)
+    page, printed, as_csv, xlsx, api = (client.get(path, DAY) for path in PATHS)
+    for html in (page.text, printed.text):
+        assert "Not measured, since no model of these dates knew them: Painting." in html
+        assert html.count(">–</td>") == 3
+    header, *lines = in_csv(as_csv)
+    assert [line[header.index("Painting (seconds)")] for line in lines] == ["", ""]
+    assert {len(row) for row in xlsx_seconds(xlsx.content)} == {
+        len(api.json()["total"]["seconds"])
+    }  # one less, and the sum
+    assert api.json()["total"]["not_measured"] == ["paint"]
+
+
+def test_print_goes_on_in_further_tables_where_the_activities_do_not_fit(city, client):
+    for number in range(18):
+        Activity.objects.create(name=f"a{number}", title=f"Task {number}", colour="#000000")
+    client.force_login(city.admin)
+    tables = client.get("/reports/print/", DAY).text.split("<table")[1:]
+    assert [table.count('class="chip"') for table in tables] == [11, 11, 7]
+
+
+def test_the_ranges_of_a_persons_days_are_added_end_to_end_in_every_form(city, client):
+    walk = Activity.objects.get(name="walk").pk
+    Shift.objects.update(low={walk: 60}, high={walk: 590})
+    client.force_login(city.admin)
+    asked = DAY | {"to": "2026-06-02", "worker": "001"}
+    page, printed, as_csv, _, api = (client.get(path, asked) for path in PATHS)
+    assert api.json()["total"]["ranges"]["walk"] == {"low": 120, "high": 1180}
+    assert ["0:02–0:20" in html for html in (page.text, printed.text)] == [True, True]
+    header, line = in_csv(as_csv)
+    assert line[header.index("Walking, at most (seconds)")] == "1180"
+    assert client.get("/api/v1/workers/001/shifts/", DAY).json()["results"][0]["ranges"]["walk"]["high"] == 590
+    Shift.objects.exclude(last_data=None).update(low=None, high=None)
+    assert client.get("/api/v1/reports/", asked).json()["total"]["ranges"] is None
+    assert "too few people were checked" in client.get("/reports/", asked).text

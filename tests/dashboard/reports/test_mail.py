@@ -3,11 +3,19 @@ from smtplib import SMTPDataError, SMTPServerDisconnected
 
 import pytest
 from django.core.mail.backends.locmem import EmailBackend
+from django.utils import timezone
 
-from dashboard.reports import files, mail
+from core import outbox
+from core.models import Message
+from dashboard.reports import files, scheduling
 from fleet.models import Crew
 from tests.factories import MONDAY, at, make_login
 from timelines.models.reports import Period, ReportSchedule
+
+
+def send_due():
+    scheduling.queue_due()
+    outbox.deliver_due()
 
 
 @pytest.fixture
@@ -29,35 +37,34 @@ def test_a_period_is_sent_once_when_it_is_due_even_by_two_workers_at_once(city, 
     Crew.objects.filter(pk=city.market.pk).update(name="Market\nBcc: x@example.org")
     order(f"crew={city.market.pk}", " a@example.org；b@example.org, a@example.org")
     clock(at(32, 59))
-    mail.send_due()
+    send_due()
     assert not mailoutbox
 
     def overtaken(report):
         monkeypatch.setattr(files, "as_xlsx", as_xlsx)
-        mail.send_due()
+        send_due()
         return as_xlsx(report)
 
     as_xlsx = files.as_xlsx
     monkeypatch.setattr(files, "as_xlsx", overtaken)
     clock(at(33))
-    mail.send_due()
-    mail.send_due()
-    [message] = mailoutbox
-    assert message.recipients() == ["a@example.org", "b@example.org"]
-    assert message.subject == "Broomline: By worker · Market Bcc: x@example.org · Mon 1 Jun 2026"
+    send_due()
+    send_due()
+    assert sorted(message.recipients() for message in mailoutbox) == [["a@example.org"], ["b@example.org"]]
+    assert mailoutbox[0].subject == "Broomline: By worker · Market Bcc: x@example.org · Mon 1 Jun 2026"
 
 
 def test_a_report_holds_what_its_owner_may_see_at_the_time_of_sending(city, order, mailoutbox, clock):
     order()
     order(f"crew={city.market.pk}")
     city.boss.crews.set([city.east])
-    mail.send_due()
+    send_due()
     assert ["Shift time: 0:30" in message.body for message in mailoutbox] == [True]
-    assert "no longer" in ReportSchedule.objects.last().error
+    assert "no longer" in Message.objects.last().error
     city.boss.is_active = False
     city.boss.save()
     clock(at(57))
-    mail.send_due()
+    send_due()
     assert len(mailoutbox) == 1
 
 
@@ -79,11 +86,12 @@ def test_an_email_is_tried_again_only_if_it_surely_did_not_go(
     order()
     with monkeypatch.context() as patch:
         patch.setattr(EmailBackend, step, fail)
-        mail.send_due()
-    assert ReportSchedule.objects.get().error
-    mail.send_due()
+        send_due()
+    assert Message.objects.get().error
+    Message.objects.pending().update(due=timezone.now())
+    send_due()
     assert len(mailoutbox) == sent_later
-    assert bool(ReportSchedule.objects.get().error) != bool(sent_later)
+    assert bool(Message.objects.get().error) != bool(sent_later)
 
 
 def test_a_schedule_needs_email_and_good_addresses_and_is_its_owners_to_stop(city, order, client, settings):

@@ -4,5 +4,5 @@ WHO_MAY = {
     "health": ANYONE,
     "metrics": NO_LOGIN,
     "system": ADMINS,
-    "retry_set_aside": ADMINS,
+    "system-messages system-retry": ADMINS,
 }

@@ -1,5 +1,5 @@
 from tests.factories import MONDAY
-from tests.site.urls import CREW, LOGINS, SUPERVISORS, WORKER
+from tests.site.urls import ADMINS, CREW, LOGINS, SUPERVISORS, WORKER
 from timelines.models.reports import ReportSchedule
 
 WHO_MAY = {
@@ -8,7 +8,7 @@ WHO_MAY = {
     "report-csv": SUPERVISORS,
     "report-xlsx": SUPERVISORS,
     "report-schedules": SUPERVISORS,
-    "report-schedule-stop": CREW,
+    "report-schedule-stop": ADMINS | {"supervisor"},
     "api-report": SUPERVISORS,
     "api-workers": LOGINS,
     "api-shifts": CREW | WORKER,

@@ -1,13 +1,18 @@
 import pytest
 from django.db import connection
 from django.test.utils import CaptureQueriesContext
+from django.utils import timezone
 
+from core import outbox
+from core.models import Message
 from fleet.models import Device
-from tests.factories import MONDAY, at, make_crew, make_login, make_worker
+from registry.models import Activity
+from tests.factories import MONDAY, at, make_crew, make_login, make_roster, make_worker, record, work_off
 from tests.shifts import make_shift
 from timelines.alerts.checking import check_site
-from timelines.alerts.mail import email_new_alerts
-from timelines.models import Block
+from timelines.alerts.wording import explanation
+from timelines.corrections import correct
+from timelines.models import Block, Shift
 from timelines.models.alerts import Alert, HotDay
 
 HOUR = 3600
@@ -129,10 +134,57 @@ def test_an_alert_is_emailed_once_to_its_own_crew_even_after_a_failure(worker, s
     make_shift(worker, at(6), at(14))
     check_site(worker.site, at(7))
     with monkeypatch.context() as patch:
-        patch.setattr("timelines.alerts.mail.send_mail", refuse)
-        email_new_alerts()
-    email_new_alerts()
-    email_new_alerts()
+        patch.setattr("django.core.mail.backends.locmem.EmailBackend.open", refuse)
+        outbox.deliver_due()
+    for _ in range(2):
+        check_site(worker.site, at(7))
+        Message.objects.pending().update(due=timezone.now())
+        outbox.deliver_due()
     [message] = mailoutbox
     assert message.to == ["Market@example.org"]
     assert "Worker 001 (001): Watch silent" in message.body
+
+
+def test_a_watch_laid_down_for_the_planned_break_is_not_said_to_have_worked_through(worker):
+    script = ("sweep", 2 * HOUR), ("unsure", 600), ("not_worn", 1200), ("walk", 2 * HOUR)
+    make_shift(worker, at(6), at(14), *script, break_start=at(8), break_end=at(8, 30))
+    assert open_at(worker, at(10, 35)) == []
+
+
+def test_a_silence_that_outlasts_the_shift_is_not_said_to_have_ended(worker):
+    make_shift(worker, at(6), at(14), ("sweep", HOUR))
+    assert (open_at(worker, at(13)), open_at(worker, at(14, 1))) == (["silent"], [])
+    assert Alert.objects.get().ending == Alert.Ending.SHIFT_ENDED
+
+
+@pytest.mark.parametrize(
+    ("contact", "said"), [(None, "never connected"), (at(7, 55), "no usable movement"), (at(6), "flat or out of reach")]
+)
+def test_a_silent_watch_says_what_is_known_of_it(worker, contact, said):
+    make_shift(worker, at(6), at(14))
+    Device.objects.update(last_contact=contact)
+    open_at(worker, at(8))
+    assert said in explanation(Alert.objects.get())
+
+
+def test_a_worker_without_a_watch_is_not_said_to_have_a_flat_one(worker):
+    make_shift(worker, at(6), at(14))
+    worker.assignments.update(end=at(0))
+    open_at(worker, at(8))
+    assert explanation(Alert.objects.get()).endswith("No watch is assigned to this worker.")
+
+
+def test_a_night_shift_runs_into_a_hot_day_and_its_alerts_keep_its_date(worker):
+    make_shift(worker, at(22), at(30), ("sweep", 3 * HOUR))
+    HotDay.objects.create(site=worker.site, date=at(24).date())
+    assert (open_at(worker, at(23, 55)), open_at(worker, at(25))) == ([], ["long_work"])
+    assert Alert.objects.get().working_date == MONDAY
+
+
+def test_a_correction_of_missing_time_neither_closes_the_alert_nor_raises_the_watchs_share(worker, active_model):
+    make_roster(worker, ("06:00", "08:00"), last_day=MONDAY)
+    record(worker.watch, at(6), ("walk", 60))
+    work_off()
+    correct(make_login("admin", admin=True), worker, at(6), at(7), Activity.objects.get(name="sweep"), "I saw her")
+    assert open_at(worker, at(7)) == ["silent"]
+    assert Shift.objects.get().worn_s == 60

@@ -1,0 +1,146 @@
+"""Every kind of email, through a real mail server: each recipient gets it once, or a page says why not."""
+
+import socket
+from contextlib import ExitStack
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from core import outbox
+from core.models import Message
+from core.outbox.courier import Courier
+from core.outbox.sending import Recipient
+from dashboard.reports import scheduling
+from sanitation_site import environment
+from tests.factories import at, make_crew, make_login, make_worker
+from tests.mail import PASSWORD, mail_server
+from tests.shifts import make_shift
+from tests.sites import eventually
+from timelines.alerts.checking import check_site
+from timelines.models.reports import ReportSchedule
+from timelines.reports import Question
+
+pytestmark = pytest.mark.django_db
+
+
+@outbox.kind("test")
+def greeting(message):
+    return outbox.Letter("Hello\r\nBcc: x@example.org", "Text")
+
+
+@pytest.fixture
+def start_server(settings, monkeypatch, tmp_path):
+    with ExitStack() as stack:
+
+        def start(scheme="smtp+tls"):
+            mailbox = stack.enter_context(mail_server(tmp_path, scheme))
+            for name, value in mailbox.environment.items():
+                monkeypatch.setenv(name, value)
+            for name, value in (environment.email() | {"EMAIL_ENABLED": True}).items():
+                setattr(settings, name, value)
+            return mailbox
+
+        yield start
+
+
+def deliver_again():
+    Message.objects.pending().update(due=timezone.now())
+    outbox.deliver_due()
+
+
+def supervisor(name, crew):
+    login = make_login(name, supervises=[crew])
+    login.email = f"{name}@example.org"
+    login.save()
+    return login
+
+
+@pytest.mark.parametrize("scheme", ["smtp+tls", "smtp+ssl", "smtps"])
+def test_a_message_arrives_once_and_its_subject_stays_one_line(start_server, scheme):
+    mailbox = start_server(scheme)
+    for _ in range(2):
+        outbox.send("test", outbox.by_email("a@example.org", "en"), topic="same")
+        deliver_again()
+    [(address, email)] = mailbox.received
+    assert (address, email["Subject"], email["Bcc"]) == ("a@example.org", "Hello Bcc: x@example.org", None)
+    assert Message.objects.get().outcome == Message.Outcome.SENT
+
+
+def test_one_deferred_or_refused_recipient_of_a_report_affects_no_other(start_server, client):
+    mailbox = start_server()
+    mailbox.replies = {"slow@example.org": "450 Mailbox busy", "gone@example.org": "550 No such <b>user"}
+    owner = supervisor("owner", make_crew())
+    addresses = ["slow@example.org", "gone@example.org", "fine@example.org"]
+    scheduling.schedule(owner, Question(at(0).date(), at(0).date()), "day", addresses, "en")
+    ReportSchedule.objects.update(next_first=at(0).date())
+    scheduling.queue_due()
+    deliver_again()
+    assert mailbox.addresses() == ["fine@example.org"]
+    client.force_login(owner)
+    page = client.get("/reports/schedules/").text
+    assert "asked to try later (450 Mailbox busy)" in page
+    assert "refused it (550 No such &lt;b&gt;user)" in page
+    mailbox.replies = {}
+    deliver_again()
+    assert mailbox.addresses() == ["fine@example.org", "slow@example.org"]
+
+
+def test_one_crews_refused_alert_holds_up_no_other_crews(start_server, client):
+    mailbox = start_server()
+    mailbox.refused_text = "Worker 1"
+    for number, name in enumerate(["Market", "Station"], 1):
+        worker = make_worker(str(number), make_crew(name))
+        supervisor(name, make_crew(name))
+        make_shift(worker, at(6), at(14))
+    check_site(worker.site, at(7))
+    deliver_again()
+    assert mailbox.addresses() == ["Station@example.org"]
+    client.force_login(make_login("admin", admin=True))
+    assert "554 Looks like spam" in client.get("/system/messages/").text
+
+
+def test_a_wrong_login_or_certificate_is_named_and_the_message_waits(start_server, settings, monkeypatch):
+    mailbox = start_server()
+    outbox.send("test", outbox.by_email("a@example.org", "en"))
+    settings.EMAIL_HOST_PASSWORD = "wrong"
+    deliver_again()
+    assert "did not accept the site's login" in outbox.trouble_with("email")
+    settings.EMAIL_HOST_PASSWORD = PASSWORD
+    with monkeypatch.context() as patch:
+        patch.delenv("SSL_CERT_FILE")
+        deliver_again()
+    assert "No secure connection" in outbox.trouble_with("email")
+    deliver_again()
+    assert (mailbox.addresses(), outbox.trouble_with("email")) == (["a@example.org"], "")
+
+
+def test_a_message_that_is_deferred_for_days_is_given_up(start_server):
+    start_server().replies = {"a@example.org": "451 Later"}
+    outbox.send("test", outbox.by_email("a@example.org", "zh-hans"))
+    Message.objects.update(created=timezone.now() - timedelta(hours=1))
+    deliver_again()
+    assert Message.objects.get().due > timezone.now() + timedelta(minutes=10)
+    Message.objects.update(created=timezone.now() - timedelta(days=3))
+    deliver_again()
+    assert Message.objects.get().outcome == Message.Outcome.FAILED
+
+
+@pytest.mark.django_db(transaction=True)
+def test_a_server_that_hangs_holds_up_no_other_transport(settings):
+    delivered = []
+    outbox.transport("test")(lambda message, letter: delivered.append(message.address))
+    courier = Courier()
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
+        settings.EMAIL_ENABLED = True
+        settings.EMAIL_HOST, settings.EMAIL_PORT = silent.getsockname()
+        outbox.send("test", [to for number in range(9) for to in outbox.by_email(f"{number}@example.org", "en")])
+        outbox.send("test", [Recipient("test", "last", "en")])
+        while courier.start_next():
+            pass
+        assert eventually(lambda: delivered, 5) == ["last"]
+        assert not Message.objects.filter(transport="email").exclude(error="").exists()
+    for thread in courier.under_way:
+        thread.join()
+    assert Message.objects.failing().count() == 4
