@@ -20,7 +20,7 @@ from timelines.models import Shift
 from uploads.models import Upload
 
 ROLES = "admin", "supervisor"
-ONLY_FOR = {"/me/": ["worker"], "/admin/": ["admin"], "/metrics/": ["admin"], "/api/v1/uploads/": ["admin"]}
+ONLY_FOR = {"/me/": ["worker"], "/metrics/": ["admin"], "/api/v1/uploads/": ["admin"]}
 SECONDS_PER_PAGE = 5  # a slow page gets fewer runs
 # The model whose first row stands for an id, by the part of the address before it. The first worker has real samples.
 MODELS = {
@@ -30,6 +30,7 @@ MODELS = {
     "crews": "fleet.Crew",
     "devices": "fleet.Device",
     "disputes": "rights.Dispute",
+    "groups": "dashboard.ProviderGroup",
     "limits": "fleet.Site",
     "logins": "auth.User",
     "models": "registry.ModelVersion",
@@ -39,7 +40,7 @@ MODELS = {
 SKIPPED = (
     r"/\^|.*<token>|/language/",  # catch-alls, one-time links and a redirect
     r"/api/v1/(uploads|sensor-logger)/$",  # for watches to post to
-    r"/admin/(?!$|(fleet|uploads)/\w+/($|<object_id>/change/))",  # of Django's admin, our lists and forms are enough
+    r"/login/sso/|/account/(link|second-factor/.+)",  # they need a provider or a second factor
 )
 
 
@@ -79,7 +80,7 @@ def filled(route: str) -> str:
             return f"{before}/{Shift.objects.filter(day__worker=worker).latest('start').pk}"
         if before == "uploads":
             return f"{before}/{Upload.objects.filter(device__assignments__worker=worker).latest('pk').pk}"
-        model = ".".join(route.split("/")[2:4]) if route.startswith("/admin/") else MODELS.get(before)
+        model = MODELS.get(before)
         row = apps.get_model(model).objects.order_by("pk").first() if model else None
         return f"{before}/{row.pk if row else 0}"  # a page without an example shows up as a 404
 

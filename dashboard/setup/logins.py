@@ -14,7 +14,6 @@ from django.views.decorators.http import require_POST
 
 from dashboard.access import PageRequest, managers
 from dashboard.accounts.roles import PLACES, ROLE_FIELDS, RoleFields
-from dashboard.accounts.roles import CrewsField as CrewsField
 from dashboard.accounts.second_factor import has_second_factor, remove_second_factors
 from dashboard.accounts.single_sign_on import is_linked, unlink
 from dashboard.audit import log_view
@@ -30,8 +29,8 @@ from fleet.access import (
     managed_sites,
     may,
     set_roles,
+    staff_logins,
 )
-from fleet.access import staff_logins as staff_logins
 from fleet.logins import end_credentials, log_login_change, new_login, username_reserved
 
 
