@@ -1,9 +1,20 @@
 import logging
 import re
 
+SECRETS_IN_ADDRESSES = re.compile(
+    r"""
+      (?<=token=)[\w%-]+                    # a key, from an app whose only setting is an address
+    | (?<=id=)k[\w-]{43}                    # a key, as Traccar Client's device identifier
+    | (?<=/login/reset/)[\w-]+/[\w-]+       # the link for a new password
+    | (?<=/welcome/)\w+                     # the first admin's link
+    | (?<=[?&]code=)[^&\s]+                 # an OpenID provider's answer
+    """,
+    re.VERBOSE,
+)
+
 
 class WithoutKeys(logging.Formatter):
-    """Some watches can only send their key in the address, and the web server logs an address that fails."""
+    """Hides the secrets that an address can hold, since the web server logs an address that fails."""
 
     def format(self, record: logging.LogRecord) -> str:
-        return re.sub(r"(?<=token=)[\w%-]+", "HIDDEN", super().format(record))
+        return SECRETS_IN_ADDRESSES.sub("HIDDEN", super().format(record))

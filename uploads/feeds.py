@@ -42,6 +42,11 @@ class Delivery:
     def as_fixes(self) -> Fixes:
         return fixes.join([np.array(self.points, FIX)])
 
+    @property
+    def warning(self) -> str:
+        """What was skipped, in words."""
+        return self.reason + (f" In all, {self.skipped:,} were skipped." if self.skipped > 1 else "")
+
     def skip(self, reason: str, count: int = 1) -> None:
         self.skipped += count
         self.reason = self.reason or reason

@@ -8,6 +8,7 @@ from django.utils import timezone
 from fleet.models import Device
 from uploads import events, positions
 from uploads.feeds import Delivery
+from uploads.fixes import Fixes
 from uploads.models import Event, LastRefusal, Upload
 from uploads.models.contact import LONGEST_REASON
 
@@ -32,27 +33,30 @@ def store_events(device: Device, delivery: Delivery) -> list[Event]:
 
 def store_positions(device: Device, delivery: Delivery, beside: Upload | None = None) -> Kept:
     """Store the positions that can be used. Those that came `beside` samples share their clock's error."""
-    if not delivery.points and not delivery.skipped:
-        return Kept(0)
-    new = delivery.as_fixes()
-    if len(new) and not positions.collected():
+    if delivery.points and not positions.collected():
         note_refusal(device, Cause.POSITIONS_OFF, POSITIONS_OFF)
         return Kept(0, POSITIONS_OFF)
+    count = 0
+    if delivery.points and beside and (beside.bad_clock or beside.shift_us):
+        misdated = delivery.as_fixes()
+        positions.store_misdated(beside.session, misdated, corrected=not beside.bad_clock)
+        count = len(misdated)
+    elif delivery.points:
+        possible = possible_fixes(delivery)
+        positions.store(device.pk, possible)
+        count = len(possible)
+    if delivery.skipped:
+        note_refusal(device, Cause.BAD_POSITIONS, delivery.warning)
+    return Kept(count, delivery.warning)
 
-    if len(new) and beside and (beside.bad_clock or beside.shift_us):
-        positions.store_misdated(beside.session, new, corrected=not beside.bad_clock)
-    elif len(new):
-        possible = positions.possible(new)
-        if misdated := len(new) - len(possible):
-            delivery.skip("A position: The time lies before 2010 or in the future.", misdated)
-        new = possible
-        positions.store(device.pk, new)
 
-    if not delivery.skipped:
-        return Kept(len(new))
-    warning = delivery.reason + (f" In all, {delivery.skipped:,} were skipped." if delivery.skipped > 1 else "")
-    note_refusal(device, Cause.BAD_POSITIONS, warning)
-    return Kept(len(new), warning)
+def possible_fixes(delivery: Delivery) -> Fixes:
+    """The fixes whose time can be right. The others count as skipped."""
+    delivered = delivery.as_fixes()
+    possible = positions.possible(delivered)
+    if misdated := len(delivered) - len(possible):
+        delivery.skip("A position: The time lies before 2010 or in the future.", misdated)
+    return possible
 
 
 def note_refusal(device: Device, cause: Cause, reason: str) -> None:

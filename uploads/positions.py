@@ -153,6 +153,17 @@ def cut(device_id: int, start: datetime, end: datetime) -> None:
             return
 
 
+@transaction.atomic
+def remove(device_id: int, start: datetime, end: datetime) -> None:
+    """Like `cut`, but for positions that were never true: what was worked out from them is worked out again."""
+    hold_device(device_id)
+    removed = device_fixes(device_id, start, end)
+    cut(device_id, start, end)
+    for day in fixes.grouped(removed, DAY_MS).values():
+        first, last = fixes.span(day)
+        positions_stored.send(Trail, device_id=device_id, start=first, end=last)
+
+
 def _cut_row(pk: int, start: datetime, end: datetime) -> bool:
     try:
         row = Trail.objects.get(pk=pk)

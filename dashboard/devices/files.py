@@ -3,6 +3,8 @@
 from typing import Any
 
 from django import forms
+from django.contrib import messages
+from django.db import transaction
 from django.db.models import Count, Max, Min, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
@@ -14,11 +16,12 @@ from dashboard.access import PageRequest, managers
 from dashboard.forms import DateTimeInput, LongSelect
 from dashboard.lists import page_of
 from fleet.access import managed_devices
-from fleet.models import AuditEntry
+from fleet.models import AuditEntry, Device
 from fleet.models.crews import time_zones
 from recognition.formats import OptionNeeded, ReadOptions
 from recognition.formats.limits import MAX_BYTES
 from recognition.signal.recording import MG_PER_UNIT
+from uploads import positions
 from uploads.imports.importing import time_zone_of
 from uploads.imports.tasks import queue
 
@@ -81,6 +84,8 @@ def import_file(request: PageRequest, pk: int) -> HttpResponse:
     device = get_object_or_404(managed_devices(request.user), pk=pk)
     if zone := time_zone_of(device):
         timezone.activate(zone)
+    if "remove" in request.POST:
+        return _remove_positions(request, device)
     form = FileForm(request.POST or None, request.FILES or None)
     if form.is_valid():
         queue(device, form.cleaned_data["file"], form.options())
@@ -99,3 +104,15 @@ def import_file(request: PageRequest, pk: int) -> HttpResponse:
         "page": page_of(request, recordings.prefetch_related("imports").order_by("-pk"), 20),
     }
     return render(request, "devices/import.html", context)
+
+
+@transaction.atomic
+def _remove_positions(request: PageRequest, device: Device) -> HttpResponse:
+    asked = request.POST["remove"][:18]
+    job = get_object_or_404(device.imports, pk=asked if asked.isdecimal() else 0)
+    if job.positions_start and job.positions_end:
+        positions.remove(device.pk, job.positions_start, job.positions_end)
+        AuditEntry.record(request.user, AuditEntry.Action.EDIT, f"Removed from {device}: {job.outcome}")
+        job.delete()
+        messages.success(request, _("The positions of that time are removed."))
+    return redirect("device-import", device.pk)

@@ -15,6 +15,7 @@ from uploads.api.bodies import discard_body
 from uploads.api.contact import check_rate, note_contact
 from uploads.feeds import Delivery
 from uploads.intake import Cause, Kept
+from uploads.samples import hold_device
 
 CAUSES = {400: Cause.UNREADABLE, 413: Cause.TOO_LARGE, 415: Cause.UNREADABLE, 429: Cause.TOO_OFTEN}
 
@@ -63,5 +64,7 @@ def accept(device: Device, delivery: Delivery) -> Kept:
     if not intake.store_events(device, delivery):
         check_rate(device)
     with transaction.atomic():  # one commit, since each waits for the disk
-        note_contact(device, delivery.battery)
-        return intake.store_positions(device, delivery)
+        hold_device(device.pk)
+        kept = intake.store_positions(device, delivery)
+        note_contact(device, delivery.battery, useful=device.is_tracker and kept.positions > 0)
+    return kept

@@ -21,17 +21,28 @@ def check_rate(device: Device) -> None:
 
 
 def note_contact(
-    device: Device, battery: float | None = None, clock_error: timedelta | None = None, *, charged: bool = True
+    device: Device,
+    battery: float | None = None,
+    clock_error: timedelta | None = None,
+    *,
+    useful: bool = False,
+    charged: bool = True,
 ) -> None:
-    """Note that the device was heard from, with whatever it told of itself, and charge it for the request."""
-    told: dict[str, Any] = {}
+    """Note that the device was heard from, with whatever it told of itself, and charge it for the request.
+
+    A watch's request is `useful` if it brought samples, and a tracker's if it brought positions.
+    """
+    now = timezone.now()
+    told: dict[str, Any] = {"last_contact": now}
+    if useful:
+        told["last_useful"] = now
     if battery is not None:
         told["battery"] = battery
     if clock_error is not None:
         told["clock_error_s"] = clock_error.total_seconds()
     if charged:
         told["allowance_used_until"] = _used_until(device) + COST
-    Device.objects.filter(pk=device.pk).update(last_contact=timezone.now(), **told)
+    Device.objects.filter(pk=device.pk).update(**told)
 
 
 def _used_until(device: Device) -> datetime:

@@ -43,8 +43,11 @@ class SensorLoggerView(DeviceView):
         check_rate(self.device)
         session_name, delivery, motion = parse_body(request, _read_push)
         with transaction.atomic():  # one commit, since each waits for the disk
-            note_contact(self.device)
-            intake.store_positions(self.device, delivery)
+            samples.hold_device(self.device.pk)
+            kept = intake.store_positions(self.device, delivery)
+            note_contact(
+                self.device, useful=kept.positions > 0 if self.device.is_tracker else isinstance(motion, Recording)
+            )
             if isinstance(motion, Refusal):
                 intake.note_refusal(self.device, Cause.NO_WATCH_DATA, str(motion))
                 return HttpResponse(str(motion), "text/plain; charset=utf-8", 499)  # the app shows it to the wearer

@@ -11,9 +11,9 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.errors import Refusal
-from uploads import feeds, intake, samples
-from uploads.api.base import DeviceView, accept
-from uploads.api.bodies import parse_body, parse_json
+from uploads import feeds, intake, pairing, positions, samples
+from uploads.api.base import DeviceView, SenderView, accept
+from uploads.api.bodies import parse_body, parse_json, short_message
 from uploads.api.contact import check_rate, note_contact
 from uploads.api.errors import PositionsOff, Problem
 from uploads.api.forms import Details, JsonUpload, PositionList, ReportedEvent, read_upload
@@ -36,6 +36,16 @@ class PositionsReceipt(serializers.Serializer[Any]):
 
 class EventReceipt(serializers.Serializer[Any]):
     id = serializers.IntegerField()
+
+
+class Pairing(serializers.Serializer[Any]):
+    code = serializers.CharField(max_length=40, help_text="As on the card. Case, dashes and spaces do not matter.")
+
+
+class Paired(serializers.Serializer[Any]):
+    key = serializers.CharField()
+    serial = serializers.CharField()
+    positions = serializers.BooleanField(help_text="Whether the site collects positions.")
 
 
 class UploadView(DeviceView):
@@ -64,7 +74,7 @@ class UploadView(DeviceView):
 
         written = samples.write(self.device.pk, recording)
         with transaction.atomic():  # one commit, since each waits for the disk
-            note_contact(self.device, details.get("battery"), clock_error)
+            note_contact(self.device, details.get("battery"), clock_error, useful=True)
             upload = samples.register(written, details["session"], recording, clock_is_suspect=suspect)
             if clock_error and clock_is_off:
                 WatchSession.objects.filter(pk=upload.session_id).update(clock_error_s=clock_error.total_seconds())
@@ -101,6 +111,24 @@ class EventsView(DeviceView):
         [event] = intake.store_events(self.device, delivery)
         note_contact(self.device, charged=False)
         return Response(EventReceipt({"id": event.pk}).data, status=201)
+
+
+class PairView(SenderView):
+    authentication_classes = []
+
+    @extend_schema(
+        summary="Exchange a pairing code for the device's key",
+        description="The device's earlier key stops working. If the answer is lost, ask again within 10 minutes.",
+        request={"application/json": Pairing},
+        responses={201: Paired, **ERRORS},
+    )
+    def post(self, request: Request) -> Response:
+        asked = Pairing(data=parse_json(short_message(request)))
+        asked.is_valid(raise_exception=True)
+        device, key = pairing.redeem(asked.validated_data["code"])
+        return Response(
+            Paired({"key": key, "serial": device.serial, "positions": positions.collected()}).data, status=201
+        )
 
 
 def _read_positions(body: bytes) -> Delivery:

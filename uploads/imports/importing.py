@@ -1,11 +1,12 @@
-"""A device file into uploads, for `broomline import` and the import page alike."""
+"""A device file into uploads or positions, for `broomline import` and the import page alike."""
 
 import hashlib
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import datetime
+from datetime import datetime, tzinfo
 from pathlib import Path
 from typing import NamedTuple
+from zoneinfo import ZoneInfo
 
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -13,28 +14,64 @@ from django.utils.translation import gettext as _
 from core.clock import to_micros
 from core.errors import Refusal
 from fleet.models import Device, Site
+from matching import gpx
 from recognition.formats import Reading, ReadOptions, read_file
 from recognition.signal.recording import MICROS, Recording
-from uploads import samples
+from uploads import fixes, intake, positions, samples
+from uploads.feeds import Delivery
 from uploads.models import WatchSession
 
 SAME_START_US = 60 * MICROS  # the page asks for no seconds
 
 
 class Imported(NamedTuple):
-    session: WatchSession
     outcome: str  # what was stored, in words
+    session: WatchSession | None = None  # of the samples
+    positions_start: datetime | None = None
+    positions_end: datetime | None = None
 
 
 def import_file(device: Device, path: Path, options: ReadOptions, progress: Callable[[float], None]) -> Imported:
-    """Store a file's samples, an upload for each hour. Importing a file again stores nothing new."""
+    """Store a logger's samples, or a GPX file's positions. Importing a file again stores nothing new."""
+    if gpx.is_gpx(path):
+        return _import_positions(device, path, progress)
+    return _import_samples(device, path, options, progress)
+
+
+def _import_positions(device: Device, path: Path, progress: Callable[[float], None]) -> Imported:
+    if not positions.collected():
+        raise Refusal(_("This site does not collect positions. An admin can turn them on under Watches, Positions."))
+    points = gpx.read_track_points(path)
+    if not any(point.time for point in points):
+        raise Refusal(_("The track's points have no times. Export the recorded track, with its times."))
+    delivery = Delivery()
+    for point in points:
+        delivery.add_position(*point)
+    track = intake.possible_fixes(delivery)
+    if not len(track):
+        raise Refusal(delivery.reason)
+    stored = 0
+    for day in fixes.grouped(track, fixes.DAY_MS).values():
+        positions.store(device.pk, day)
+        stored += len(day)
+        progress(stored / len(track))
+
+    start, end = fixes.span(track)
+    zone = ZoneInfo(time_zone_of(device) or "UTC")
+    words = {"count": f"{len(track):,}", "start": _in_words(start, zone), "end": _in_words(end, zone)}
+    outcome = _("%(count)s positions (GPX), from %(start)s to %(end)s.") % words
+    return Imported(f"{outcome} {delivery.warning}".strip(), positions_start=start, positions_end=end)
+
+
+def _import_samples(device: Device, path: Path, options: ReadOptions, progress: Callable[[float], None]) -> Imported:
+    """Store an upload for each hour."""
     reading = read_file(path, replace(options, site_timezone=time_zone_of(device)))
     recording = reading.in_utc()
     samples.check_times(recording)
     if options.start:
         recording = _begun_at(options.start, reading)
     span = samples.span(recording)
-    start, end = (f"{moment.astimezone(reading.zone):%Y-%m-%d %H:%M %Z}" for moment in span)
+    start, end = (_in_words(moment, reading.zone) for moment in span)
     # A logger that resets its clock begins every file at the same time, and each needs a correction of its own.
     name = f"File from {start} ({_fingerprint(recording)})"
     stored = 0
@@ -47,7 +84,7 @@ def import_file(device: Device, path: Path, options: ReadOptions, progress: Call
     outcome = _("%(count)s samples (%(format)s), from %(start)s to %(end)s.") % words
     if upload.bad_clock:
         outcome += " " + _("That cannot be right: say when it really began under Watches, Wrong clocks.")
-    return Imported(upload.session, outcome)
+    return Imported(outcome, upload.session)
 
 
 def time_zone_of(device: Device) -> str | None:
@@ -72,6 +109,10 @@ def _begun_at(start: datetime, reading: Reading) -> Recording:
     moved = reading.recording.shifted(change_us)
     samples.check_times(moved)
     return moved
+
+
+def _in_words(moment: datetime, zone: tzinfo) -> str:
+    return f"{moment.astimezone(zone):%Y-%m-%d %H:%M %Z}"
 
 
 def _fingerprint(recording: Recording) -> str:

@@ -36,4 +36,4 @@ def _read(job: FileImport) -> None:
         options["start"] = datetime.fromisoformat(options["start"])
     with files.local_copy(str(job.file)) as path:
         imported = import_file(job.device, path, ReadOptions(**options), job.report)
-    job.finish(outcome=imported.outcome, session=imported.session)
+    job.finish(**imported._asdict())

@@ -1,5 +1,7 @@
 """Getting devices connected, and seeing why one is not."""
 
+from datetime import timedelta
+
 from django.db import models
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
@@ -27,6 +29,11 @@ class LastRefusal(models.Model):
     cause = models.CharField(max_length=20, choices=Cause)
     reason = models.CharField(max_length=LONGEST_REASON)  # as the device was told
 
+    @property
+    def is_outdated(self) -> bool:
+        """Whether the device has gone on sending without it."""
+        return bool(self.device.last_contact and self.device.last_contact > self.at + timedelta(minutes=30))
+
 
 class PairingCode(models.Model):
     """A short code that an app exchanges for its device's key. See `uploads.pairing`."""
@@ -34,7 +41,8 @@ class PairingCode(models.Model):
     device = models.OneToOneField(Device, models.CASCADE, primary_key=True, related_name="pairing_code")
     code_hash = models.CharField(max_length=64, unique=True)
     expires = models.DateTimeField()
-    key_hash = models.CharField(max_length=64, blank=True)  # of the key that it gave, until that key is first used
+    key_hash = models.CharField(max_length=64)  # the device's; if that changes in any other way, the code ends
+    used = models.DateTimeField(null=True)
 
 
 class Forwarder(models.Model):

@@ -116,6 +116,8 @@ class FileImport(LongJob):
     received = models.DateTimeField(default=timezone.now)
     outcome = models.TextField(blank=True)  # what was stored
     session = models.ForeignKey(WatchSession, models.SET_NULL, null=True, related_name="imports")
+    positions_start = models.DateTimeField(null=True)  # for a GPX file, until its positions are removed
+    positions_end = models.DateTimeField(null=True)
 
     objects = Jobs.as_manager()
 

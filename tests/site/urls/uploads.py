@@ -1,8 +1,18 @@
-from tests.site.urls import NO_LOGIN
+from tests.site.urls import ADMINS, ANYONE, MANAGERS, NO_LOGIN, SITE_MANAGERS
+from uploads.models import Forwarder
 
 WHO_MAY = {
     "api-uploads": NO_LOGIN,
     "api-positions": NO_LOGIN,
+    "rollout": MANAGERS,
+    "rollout-cards": MANAGERS,
+    "device-card": SITE_MANAGERS,
+    "device-live": SITE_MANAGERS,
+    "positions": ADMINS,
+    "server-new": ADMINS,
+    "server-delete": ADMINS,
+    "pair": ANYONE,
+    "api-pair": NO_LOGIN,
     "api-events": NO_LOGIN,
     "api-traccar-client": NO_LOGIN,
     "api-traccar-server": NO_LOGIN,
@@ -15,4 +25,5 @@ WHO_MAY = {
 def examples(scene):
     return {
         "uploads": scene.upload,
+        "servers": Forwarder.objects.create(name="The city's", key_hash="0"),
     }

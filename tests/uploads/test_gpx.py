@@ -1,0 +1,108 @@
+import os
+import random
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
+
+from core.errors import Refusal
+from matching import gpx
+from recognition.formats import ReadOptions
+from tests.factories import at
+from timelines.trails import worker_positions
+from uploads import positions
+from uploads.imports.importing import import_file
+from uploads.imports.tasks import read_waiting_files
+from uploads.models import FileImport, Trail
+
+GPX = """<?xml version="1.0" encoding="UTF-8"?>
+<gpx version="1.1" creator="A test" xmlns="http://www.topografix.com/GPX/1/1">
+  <metadata><time>2026-06-01T12:00:00Z</time></metadata>
+  <wpt lat="50" lon="8"><time>2026-06-01T06:30:00Z</time></wpt>
+  <trk><name>Café</name>
+    <trkseg><trkpt lat="12.97162" lon="77.59462"><time>2026-06-01T11:30:05+05:30</time></trkpt></trkseg>
+    <trkseg>
+      <trkpt lon="77.59462" lat="12.97161"><ele>912</ele><time>
+        2026-06-01T06:00:00.000Z
+      </time><extensions><time>5</time></extensions></trkpt>
+    </trkseg>
+  </trk>
+</gpx>
+"""
+TRACK = [(at(6).timestamp(), 12.97161), (at(6, 0, 5).timestamp(), 12.97162)]
+SAVED = {
+    "plain": GPX.encode(),
+    "with a mark and CRLF": GPX.replace("\n", "\r\n").encode("utf-8-sig"),
+    "after a blank line": b"\n" + GPX.encode(),
+    "UTF-16": GPX.replace("UTF-8", "UTF-16").encode("utf-16"),
+    "Latin-1": GPX.replace("UTF-8", "ISO-8859-1").encode("latin-1"),
+    "GBK": GPX.replace("UTF-8", "GBK").replace("Café", "东街").encode("gbk"),
+    "version 1.0, no zone": GPX.replace("1/1", "1/0").replace(".000Z", "").encode(),
+}
+
+
+def imported(device, tmp_path, data):
+    (path := tmp_path / "track.gpx").write_bytes(data)
+    return import_file(device, path, ReadOptions(), lambda done: None).outcome
+
+
+def track(watch):
+    return worker_positions(watch.worker, at(0), at(24))[["time", "lat"]].tolist()
+
+
+@pytest.mark.parametrize("saved", SAVED)
+def test_a_track_is_stored_once_however_it_was_saved(tracked, tmp_path, saved):
+    for _ in range(2):
+        assert imported(tracked.device, tmp_path, SAVED[saved]).startswith("2 positions (GPX), from 2026-06-01 06:00")
+    assert track(tracked) == TRACK
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        (GPX[:-30], "cut short"),
+        (GPX.replace("trkpt", "rtept"), "holds no track"),
+        (GPX.replace("time>", "when>"), "have no times"),
+        (GPX.replace("2026", "1999"), "before 2010"),
+        (GPX.replace("<gpx", '<!DOCTYPE gpx [<!ENTITY a "b">]><gpx'), "document type"),
+        ("<gpx>" + "<a>" * 100, "32 deep"),
+    ],
+    ids=lambda value: value[:15],
+)
+def test_a_file_without_a_usable_track_is_refused_with_its_cause(tracked, tmp_path, text, cause):
+    with pytest.raises(Refusal, match=cause):
+        imported(tracked.device, tmp_path, text.encode())
+    assert not Trail.objects.exists()
+
+
+def test_limits_and_the_sites_switch_hold_for_files_too(tracked, tmp_path, monkeypatch):
+    monkeypatch.setattr(gpx, "MOST_POINTS", 1)
+    with pytest.raises(Refusal, match="over 1 points"):
+        imported(tracked.device, tmp_path, GPX.encode())
+    positions.set_collected(False)
+    with pytest.raises(Refusal, match="does not collect"):
+        imported(tracked.device, tmp_path, GPX.encode())
+
+
+def test_a_track_for_the_wrong_watch_can_be_removed(tracked, admin_client):
+    address = reverse("device-import", args=[tracked.device.pk])
+    admin_client.post(address, {"file": SimpleUploadedFile("track.gpx", GPX.encode())})
+    read_waiting_files()
+    assert "Remove the positions" in admin_client.get(address).text
+    assert track(tracked) == TRACK
+    admin_client.post(address, {"remove": FileImport.objects.get().pk})
+    assert not Trail.objects.exists()
+
+
+def test_a_damaged_file_gives_a_result_or_a_refusal(tracked, tmp_path):
+    chance = random.Random(1)
+    outcomes = set()
+    for _ in range(int(os.environ.get("BROOMLINE_FUZZ_ROUNDS", 60))):
+        damaged = bytearray(GPX.encode())
+        place = chance.randrange(len(damaged))
+        damaged[place : place + chance.randint(0, 3)] = chance.choice([b"", b"9" * 19, b"e9", b"<", b"\xff", b"&"])
+        try:
+            outcomes.add(imported(tracked.device, tmp_path, damaged)[0])
+        except Refusal:
+            outcomes.add("refused")
+    assert outcomes == {"1", "2", "refused"}

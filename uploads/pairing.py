@@ -1,0 +1,69 @@
+"""Pairing: a short code, typed or scanned, that an app exchanges for its device's key."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+
+from django.db import transaction
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from core.errors import Refusal
+from fleet.keys import hash_code, hash_key, new_code, new_key
+from fleet.models import AuditEntry, Device
+from uploads.models import PairingCode
+from uploads.samples import hold_device
+
+CODE_LIFE = timedelta(days=30)
+ANOTHER_TRY_WITHIN = timedelta(minutes=10)
+PURPOSE = "pairing code"
+
+
+@transaction.atomic
+def issue(devices: Sequence[Device]) -> list[str]:
+    """Replace these devices' codes, and give the only copy of each. A device's key works until its code is used."""
+    # A code lasts only as long as the key that it replaces, so that revoking a key ends both.
+    keyless = [device for device in devices if not device.key_hash]
+    for device in keyless:
+        device.key_hash = hash_key(new_key())
+    Device.objects.bulk_update(keyless, ["key_hash"])
+
+    codes = [new_code() for _device in devices]
+    expires = timezone.now() + CODE_LIFE
+    rows = [
+        PairingCode(device=device, code_hash=hash_code(PURPOSE, code), expires=expires, key_hash=str(device.key_hash))
+        for device, code in zip(devices, codes, strict=True)
+    ]
+    PairingCode.objects.bulk_create(
+        rows,
+        update_conflicts=True,
+        unique_fields=["device"],
+        update_fields=["code_hash", "expires", "key_hash", "used"],
+    )
+    return codes
+
+
+@transaction.atomic
+def redeem(code: str) -> tuple[Device, str]:
+    """Give a code's device a new key.
+
+    The answer may be lost on its way, so the code works again for a few minutes, unless that key is in use.
+    """
+    matching = PairingCode.objects.filter(code_hash=hash_code(PURPOSE, code), expires__gt=timezone.now())
+    for device_id in matching.values_list("device", flat=True):
+        hold_device(device_id)
+    pairing = matching.select_related("device").first()
+    if not pairing or not _is_open(pairing):
+        raise Refusal(_("This code is wrong, used or expired. Ask an admin for a new one."))
+    key = pairing.device.issue_key()
+    matching.update(key_hash=hash_key(key), used=pairing.used or timezone.now())
+    AuditEntry.record(None, AuditEntry.Action.KEY, f"Paired {pairing.device}")
+    return pairing.device, key
+
+
+def _is_open(pairing: PairingCode) -> bool:
+    if pairing.key_hash != pairing.device.key_hash:
+        return False
+    if not pairing.used:
+        return True
+    key_in_use = pairing.device.last_contact and pairing.device.last_contact > pairing.used
+    return not key_in_use and timezone.now() < pairing.used + ANOTHER_TRY_WITHIN
