@@ -16,7 +16,8 @@ from typing import Any
 
 from benchmarks.pages import NOW, in_site
 
-CREWS, WORKERS = 250, 5000
+CREWS = 250
+WORKERS = 5000
 
 
 def main() -> None:
@@ -31,6 +32,7 @@ def main() -> None:
 
 
 def build(entries: int, shifts: int) -> None:
+    """Two workers with so many packed shifts each, and a long log."""
     from django.core.management import call_command
 
     from sanitation_site.demo import simulator
@@ -40,7 +42,8 @@ def build(entries: int, shifts: int) -> None:
     from uploads.packing import repack
 
     call_command("migrate", verbosity=0)
-    admin, workers = make_login("admin", admin=True), [make_worker(number) for number in ("A-1", "A-2")]
+    admin = make_login("admin", admin=True)
+    workers = [make_worker(number) for number in ("A-1", "A-2")]
     make_login("worker", worker=workers[0])
     chunk = simulator.perform([("sweep", 200), ("walk", 100)], int(NOW.timestamp())).recording
     for worker in workers:
@@ -56,11 +59,14 @@ def fill_log(entries: int, user_id: int) -> None:
     from django.db import connection, transaction
 
     first = NOW.replace(tzinfo=None) - timedelta(seconds=10 * entries)
-    rows = (
-        (n, str(first + timedelta(seconds=10 * n)), user_id, n % 2)
-        + ((None, 1 + n // 2 % CREWS) if n % 2 else (1 + n // 2 % WORKERS, None))
-        for n in range(1, entries + 1)
-    )
+
+    def entry(number: int) -> tuple[object, ...]:
+        at = str(first + timedelta(seconds=10 * number))
+        if number % 2:
+            return number, at, user_id, 1, None, 1 + number // 2 % CREWS
+        return number, at, user_id, 0, 1 + number // 2 % WORKERS, None
+
+    rows = map(entry, range(1, entries + 1))
     with transaction.atomic():
         notes = ((n, f"/workers/A-{1 + n // 2 % WORKERS}/?date=2026-06-01") for n in range(1, entries + 1))
         connection.connection.executemany(
@@ -80,9 +86,11 @@ def client_of(username: str) -> Any:
 
 
 def timed(title: str, work: Callable[[], object], runs: int = 1) -> None:
-    walls, cpus = [], []
+    walls = []
+    cpus = []
     for _ in range(runs):
-        wall, cpu = perf_counter(), process_time()
+        wall = perf_counter()
+        cpu = process_time()
         work()
         walls.append(perf_counter() - wall)
         cpus.append(process_time() - cpu)
@@ -93,6 +101,7 @@ def pages() -> None:
     queries = ["", "after=100", "action=erase", "login=worker", "worker=A-1", "worker=A-1&action=export"]
     queries += ["login=admin&action=erase", "login=worker&action=view", "worker=A-1&login=admin&action=view"]
     asked = [("worker", "/me/views/"), ("admin", "/privacy/?samples_days=1&results_days=1")]
+    asked.append(("admin", "/privacy/erase/A-1/"))
     for username, path in asked + [("admin", f"/privacy/log/?{query}") for query in queries]:
         client = client_of(username)
         assert client.get(path).status_code == 200, path
@@ -100,7 +109,8 @@ def pages() -> None:
 
 
 def download() -> None:
-    client, sizes = client_of("worker"), []
+    client = client_of("worker")
+    sizes = []
     timed("Download", lambda: sizes.append(sum(map(len, client.get("/me/download/").streaming_content))))
     print(f"  {sizes[0] / 1e6:.0f} MB, at a peak of {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1024:.0f} MB")
 
@@ -109,17 +119,17 @@ def deletions() -> None:
     from django.contrib.auth.models import User
 
     from fleet.models import Worker
-    from rights import erasure, expiry, retention
+    from rights import erasure, retention
     from rights.models import Erasure
     from timelines.models import Block
     from uploads.models import Upload
 
     admin = User.objects.get(username="admin")
     Block.objects.update(due=None)  # as if recognised
-    erasure.request(admin, Worker.objects.get(staff_number="A-1"))
+    erasure.request(admin, erasure.plan(Worker.objects.get(staff_number="A-1")))
     timed("Erasing one worker", erasure.carry_out)
-    retention.choose(admin, 1, 1)
-    timed("Expiring the other's data", lambda: expiry.expire(for_s=3600))
+    retention.choose(admin, {"samples": 1, "results": 1})
+    timed("Expiring the other's data", lambda: retention.expire(seconds=3600))
     assert Erasure.objects.get().finished
     assert not Upload.objects.exists()
 

@@ -13,10 +13,11 @@ and retention all read the register and know no table by name. Choose by whose a
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, tzinfo
+from graphlib import TopologicalSorter
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
 from django.core.files.storage import default_storage
-from django.db.models import FileField, Model, QuerySet, Sum
+from django.db.models import CASCADE, PROTECT, FileField, Model, QuerySet, Sum
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -94,12 +95,17 @@ class Expiry:
         self.days = days  # by period name
         self.now = timezone.now()
 
-    def cutoff(self, *periods: RetentionPeriod) -> datetime | None:
-        """The moment before which all these periods have passed, or None if one of them is for ever."""
+    def days_kept(self, *periods: RetentionPeriod) -> int | None:
+        """The longest of these periods, or None if there is none or one of them is for ever."""
         lengths = [self.days.get(period.name, period.default_days) for period in periods]
         if not lengths or None in lengths:
             return None
-        return self.now - timedelta(days=max(filter(None, lengths)))
+        return max(filter(None, lengths))
+
+    def cutoff(self, *periods: RetentionPeriod) -> datetime | None:
+        """The moment before which all these periods have passed, or None if they never do."""
+        days = self.days_kept(*periods)
+        return self.now - timedelta(days) if days else None
 
     def holds(self, period: RetentionPeriod, device_id: int | None = None) -> list[Hold]:
         """What any table still needs of the data under this period: of one watch, or of all workers and watches."""
@@ -185,13 +191,15 @@ class Table:
         Their files go first: after a crash the rows still lead to what is left.
         """
         ids = list(rows.order_by().values_list("pk", flat=True)[:BATCH])
+        if not ids:
+            return False
         batch = rows.filter(pk__in=ids)
         for column in self.model._meta.fields:
             if isinstance(column, FileField):
                 for name in filter(None, batch.values_list(column.name, flat=True)):
                     default_storage.delete(name)
         batch.delete()
-        return bool(ids)
+        return True
 
     # Retention
 
@@ -223,8 +231,9 @@ class Table:
             yield
 
     def amount_expired(self, expiry: Expiry) -> Amount:
-        amount = self.amount(self.expired(expiry).order_by()[:MOST_COUNTED])
-        return amount._replace(more=amount.rows == MOST_COUNTED)
+        rows = self.expired(expiry).order_by()
+        amount = self.amount(rows[:MOST_COUNTED])
+        return amount._replace(more=amount.rows == MOST_COUNTED and rows[MOST_COUNTED:].exists())
 
     def expiry_notes(self, expiry: Expiry) -> Iterable[str]:
         """Sentences for the retention preview, on what else these periods would mean."""
@@ -345,6 +354,17 @@ def _enter(table: Table) -> None:
 def tables() -> list[Table]:
     import_all("personal_data")
     return list(_declared.values())
+
+
+def dependents_first() -> list[Table]:
+    """The tables, each before those whose deletion would take its rows along or be refused because of them."""
+    dependents: dict[type[Model], list[type[Model]]] = {table.model: [] for table in tables()}
+    for model in dependents:
+        for column in model._meta.fields:
+            link = column.remote_field
+            if link and link.on_delete in (CASCADE, PROTECT) and link.model is not model:
+                dependents.get(link.model, []).append(model)
+    return [_declared[model] for model in TopologicalSorter(dependents).static_order()]
 
 
 def periods() -> list[RetentionPeriod]:

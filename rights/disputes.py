@@ -17,16 +17,18 @@ from timelines import corrections
 from timelines.models import Day
 from timelines.models.corrections import Correction
 
-Action, State = AuditEntry.Action, Dispute.State
+Action = AuditEntry.Action
+State = Dispute.State
 
 
 def decidable_by(user: User) -> QuerySet[Dispute]:
+    """The disputes of the user's crews, but never their own."""
     return Dispute.objects.filter(supervised_records(user, "day__")).exclude(day__worker__user=user)
 
 
 @transaction.atomic
 def open_dispute(user: User, day: Day, start: datetime, end: datetime, activity: Activity, reason: str) -> Dispute:
-    """Sending the same dispute twice, as a phone on a bad link does, makes one."""
+    """Store the worker's word on a stretch, with what the record said. The same open dispute again adds nothing."""
     worker = day.worker
     _check_own(user, day)
     corrections.check_stretch(user, worker, start, end)
@@ -41,8 +43,9 @@ def open_dispute(user: User, day: Day, start: datetime, end: datetime, activity:
 
 @transaction.atomic
 def uphold(user: User, dispute: Dispute, answer: str = "") -> None:
-    """What the worker said becomes a correction, and so training data."""
-    worker, reason = dispute.day.worker, answer.strip() or dispute.reason
+    """Close the dispute in the worker's favour. What they said becomes a correction, and so training data."""
+    worker = dispute.day.worker
+    reason = answer.strip() or dispute.reason
     _close(user, dispute, State.UPHELD, answer)
     correction = corrections.correct(user, worker, dispute.start, dispute.end, dispute.activity, reason)
     Dispute.objects.filter(pk=dispute.pk).update(correction=correction)
@@ -50,6 +53,7 @@ def uphold(user: User, dispute: Dispute, answer: str = "") -> None:
 
 @transaction.atomic
 def reject(user: User, dispute: Dispute, answer: str) -> None:
+    """Close the dispute and leave the record as it is. The worker is owed an answer."""
     corrections.check_impartial(user, dispute.day.worker)
     if not answer.strip():
         raise Refusal(_("Say why the dispute is not upheld. The worker will read it."))
@@ -58,13 +62,14 @@ def reject(user: User, dispute: Dispute, answer: str) -> None:
 
 @transaction.atomic
 def take_back(user: User, dispute: Dispute) -> None:
+    """Close the dispute at the worker's own wish."""
     _check_own(user, dispute.day)
     _close(user, dispute, State.WITHDRAWN, "")
 
 
 @transaction.atomic
 def withdraw_correction(user: User, correction: Correction) -> bool:
-    """If it upheld a dispute, the worker is owed a new answer. Says whether a dispute was reopened."""
+    """Withdraw a correction, and reopen any dispute that it upheld. Says whether there was one."""
     corrections.withdraw(user, correction)
     undecided = {"state": State.OPEN, "answer": "", "decided": None, "decided_by": "", "correction": None}
     return bool(Dispute.objects.filter(correction=correction).update(**undecided))
@@ -87,6 +92,5 @@ def _close(user: User, dispute: Dispute, state: Dispute.State, answer: str) -> N
 
 def _log(user: User, action: AuditEntry.Action, dispute: Dispute, what: str) -> None:
     worker = dispute.day.worker
-    AuditEntry.record(
-        user, action, f"{corrections.describe(worker, dispute.start, dispute.end)}: {what}", worker=worker
-    )
+    stretch = corrections.describe(worker, dispute.start, dispute.end)
+    AuditEntry.record(user, action, f"{stretch}: {what}", worker=worker)

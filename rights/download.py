@@ -1,28 +1,25 @@
-"""All that is held about a worker, as a zip of CSV files. It is made as it is sent, an hour of samples at a time."""
+"""All that is held about a worker, as a zip of CSV files. It is made as it is sent, so its size costs no memory."""
 
 import csv
 import io
 import zipfile
 from collections.abc import Iterable, Iterator
-from datetime import date, datetime, tzinfo
+from datetime import datetime, tzinfo
 from typing import Any
 
-from core.clock import DAY, MICROSECOND, dates, midnight, to_second
+from django.utils import translation
+
+from core import personal_data
+from core.personal_data import Sheet, Subject
 from core.spreadsheet import as_text
 from fleet.models import Worker
-from recognition.signal.recording import Recording
-from rights import erasure, tables
-from timelines.seconds import assigned
-from training.models import LabelledFile
-from uploads import codec
-from uploads.models import Upload
-from uploads.samples import device_samples
+from rights.subjects import subject_of
 
-CHUNK = 2**16
+CHUNK_CHARACTERS = 2**16
 
 
 class Pipe(io.RawIOBase):
-    """It cannot seek, which makes zipfile write straight through."""
+    """A file that keeps what is written until it is drained. It cannot seek, so zipfile writes straight through."""
 
     def __init__(self) -> None:
         self.parts: list[bytes] = []
@@ -31,80 +28,59 @@ class Pipe(io.RawIOBase):
         self.parts.append(bytes(data))
         return len(data)
 
-    def drain(self) -> Iterator[bytes]:
-        parts, self.parts = self.parts, []
-        yield from parts
+    def drain(self) -> bytes:
+        written = b"".join(self.parts)
+        self.parts.clear()
+        return written
 
 
-def archive(worker: Worker, *, with_samples: bool) -> Iterator[bytes]:
+def archive(worker: Worker, language: str, *, with_raw_files: bool) -> Iterator[bytes]:
+    """The zip file, in parts. Its key is in the given language."""
     pipe = Pipe()
+    with translation.override(language):
+        key = list(_key())
     with zipfile.ZipFile(pipe, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as zipped:
-        for name, chunks in _files(worker, with_samples):
+        zipped.writestr("key.csv", b"".join(_as_csv(key, worker.site.zone)))
+        for name, chunks in _files(subject_of(worker), with_raw_files):
             with zipped.open(name, "w") as file:
                 for chunk in chunks:
                     file.write(chunk)
-                    yield from pipe.drain()
-    yield from pipe.drain()
+                    yield pipe.drain()
+    yield pipe.drain()
 
 
-def _files(worker: Worker, with_samples: bool) -> Iterator[tuple[str, Iterable[bytes]]]:
-    zone = worker.site.zone
-    for table in tables.ALL:
-        yield f"{table.__name__}.csv", _as_csv(table(worker), zone)
-    if not with_samples:
-        return
-    for day in _dates_with_samples(worker):
-        hours = _hours(worker, to_second(midnight(day, zone)), to_second(midnight(day + DAY, zone)))
-        yield f"samples/{day}.csv", _samples_as_csv(hours)
-    for labelled in LabelledFile.objects.filter(person__worker=worker).defer("labels"):
-        with labelled.samples.open() as stored:
-            yield f"samples/labelled-{labelled.pk}.csv", _samples_as_csv(codec.decode(stored.read()).by_hour())
+def _key() -> Sheet:
+    """What each code in the other files means."""
+    yield "code", "meaning"
+    codes = ((code, str(meaning)) for table in personal_data.tables() for code, meaning in table.codes())
+    yield from dict.fromkeys(codes)
 
 
-def _as_csv(rows: Iterable[Iterable[object]], zone: tzinfo) -> Iterator[bytes]:
-    def cell(value: object) -> object:
-        if isinstance(value, datetime):
-            return value.astimezone(zone).isoformat(timespec="seconds")
-        return as_text(value) if isinstance(value, str) else value
+def _files(subject: Subject, with_raw_files: bool) -> Iterator[tuple[str, Iterable[bytes]]]:
+    for table in personal_data.tables():
+        for name, sheet in table.sheets(subject):
+            yield f"{name}.csv", _as_csv(sheet, subject.zone)
+    if with_raw_files:
+        for table in personal_data.tables():
+            yield from table.raw_files(subject)
 
+
+def _as_csv(sheet: Sheet, zone: tzinfo) -> Iterator[bytes]:
     text = io.StringIO()
-    text.write("\ufeff")  # without it, Excel garbles Chinese
+    text.write("\ufeff")  # without a byte order mark, Excel garbles Chinese
     writer = csv.writer(text)
-    for row in rows:
-        writer.writerow(map(cell, row))
-        if text.tell() > CHUNK:
+    for row in sheet:
+        writer.writerow(_cell(value, zone) for value in row)
+        if text.tell() > CHUNK_CHARACTERS:
             yield text.getvalue().encode()
-            text.truncate(text.seek(0))
+            text.seek(0)
+            text.truncate()
     yield text.getvalue().encode()
 
 
-def _dates_with_samples(worker: Worker) -> list[date]:
-    found: set[date] = set()
-    for device_id, start, end in erasure.watch_times(worker):
-        uploads = Upload.objects.filter(device=device_id).during(start, end)
-        for first, last in uploads.values_list("start", "end").iterator():
-            found.update(dates(*map(worker.site.date_of, (max(first, start), min(last, end) - MICROSECOND))))
-    return sorted(found)
-
-
-def _hours(worker: Worker, start: int, end: int) -> Iterator[Recording]:
-    """Also outside the roster: pages hide that time from others, but it is held, so it is the worker's to have."""
-    for device_id, first, last in assigned(worker.pk, start, end):
-        for hour in range(first, last, 3600):
-            yield device_samples(device_id, hour, min(hour + 3600, last))
-
-
-def _samples_as_csv(pieces: Iterable[Recording]) -> Iterator[bytes]:
-    import pyarrow as pa  # heavy, and seldom needed in the web process
-    import pyarrow.compute
-    import pyarrow.csv
-
-    yield b"time,x,y,z\n"
-    for piece in filter(len, pieces):
-        # As plain times, with the Z added after: Arrow is far slower with a time zone.
-        times = pa.compute.binary_join_element_wise(
-            pa.array(piece.times, pa.timestamp("us")).cast(pa.string()), "Z", ""
-        )
-        table, text = pa.table([times, *piece.mg.T], names=["time", "x", "y", "z"]), io.BytesIO()
-        pyarrow.csv.write_csv(table, text, pyarrow.csv.WriteOptions(include_header=False, quoting_style="none"))
-        yield text.getvalue()
+def _cell(value: object, zone: tzinfo) -> object:
+    if isinstance(value, datetime):
+        return value.astimezone(zone).isoformat(timespec="seconds")
+    if isinstance(value, str):
+        return as_text(value)
+    return value

@@ -1,15 +1,13 @@
+from datetime import datetime
 from typing import Any
 
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 from django.dispatch import receiver
-from django.utils import timezone
 
+from core.personal_data import watch_data_stored
 from recognition.signal.recording import Recording
-from rights import expiry
 from rights.models import ErasedTime
-from timelines.models import Day
-from timelines.summaries import day_summarised
 from uploads.samples import span
 from uploads.signals import samples_stored
 
@@ -20,12 +18,12 @@ def overwrite_what_is_deleted(connection: BaseDatabaseWrapper, **_: Any) -> None
         connection.connection.execute("PRAGMA secure_delete=ON")
 
 
+@receiver(watch_data_stored)
+def erase_again(device_id: int, start: datetime, end: datetime, **_: Any) -> None:
+    """Queue the erased times in which this data falls."""
+    ErasedTime.objects.filter(device=device_id, start__lte=end, end__gt=start).mark_stale()
+
+
 @receiver(samples_stored)
 def on_samples(device_id: int, recording: Recording, **_: Any) -> None:
-    ErasedTime.objects.filter(device=device_id).during(*span(recording)).update(due=timezone.now())
-    expiry.keep_answers(device_id, *span(recording))  # after the listener in `timelines`, an earlier app
-
-
-@receiver(day_summarised)
-def on_summary(day: Day, **_: Any) -> None:
-    expiry.drop_if_expired(day)
+    erase_again(device_id, *span(recording))

@@ -1,8 +1,11 @@
 from django.db import models
+from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
+from core.models import Job, Jobs
 from fleet.models import Device, Worker
 from fleet.models.periods import TimedRows
 from registry.models import Activity
@@ -46,39 +49,42 @@ class Dispute(models.Model):
 
 
 class Retention(models.Model):
-    """One row, once an admin has chosen. A period of None keeps for ever."""
+    """One row, once an admin has chosen periods. Read it through `rights.retention`."""
 
-    samples_days = models.PositiveIntegerField(null=True)
-    results_days = models.PositiveIntegerField(null=True)
+    days = models.JSONField(default=dict)  # by a period's name; None keeps for ever
     chosen = models.DateTimeField(auto_now=True)
-    samples_gone_before = models.DateTimeField(null=True)
-    results_gone_before = models.DateField(null=True)  # what has expired stays so, even if the period grows
 
 
-class Erasure(models.Model):
-    """A promise to erase a worker. Once it is kept, only the two times remain."""
+class Erasure(Job):
+    """A promise to erase a worker. Once it is kept, only its times remain."""
 
     worker = models.OneToOneField(Worker, models.SET_NULL, null=True, related_name="erasure")
+    confirmed = models.JSONField(default=dict)  # see core.personal_data.Subject
     requested = models.DateTimeField(default=timezone.now)
     finished = models.DateTimeField(null=True)
 
-    class Meta:
+    objects = Jobs.as_manager()
+
+    class Meta(Job.Meta):
         ordering = ["-id"]
 
+    def describe(self) -> str:
+        return gettext("Erasing a worker")
 
-class ErasedTime(models.Model):
-    """When an erased worker had a watch. It names nobody, and stays so that samples which arrive late go too."""
+    def times(self) -> "Jobs[ErasedTime]":
+        """The times that must be clear before it is finished: its own, and those whose erasure is not known."""
+        return ErasedTime.objects.filter(Q(erasure=self) | Q(erasure=None))
 
+
+class ErasedTime(Job):
+    """When an erased worker had a watch. It names nobody, and stays so that data which arrives late goes too."""
+
+    erasure = models.ForeignKey(Erasure, models.SET_NULL, null=True, related_name="+")
     device = models.ForeignKey(Device, models.CASCADE, related_name="+")
     start = models.DateTimeField()
     end = models.DateTimeField()
-    due = models.DateTimeField(null=True, default=timezone.now)  # None while no samples are known in it
 
-    objects = TimedRows.as_manager()
+    objects = Jobs.as_manager()
 
-
-class DoomedFile(models.Model):
-    """Noted in the transaction that drops a file's rows, so that a crash cannot leave its bytes behind."""
-
-    device = models.ForeignKey(Device, models.SET_NULL, null=True, related_name="+")  # whose uploads may share it
-    name = models.CharField(max_length=200)
+    def describe(self) -> str:
+        return gettext("Erasing a worker's time from watch %(watch)s") % {"watch": self.device}

@@ -7,7 +7,7 @@ from typing import Any
 from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from core.clock import DAY, MICROSECOND, from_second, midnight, to_second
+from core.clock import DAY, MICROSECOND, midnight
 from core.personal_data import (
     ERASED,
     Expiry,
@@ -24,14 +24,13 @@ from fleet.models import AuditEntry, Worker
 from fleet.models.audit import AuditNote
 from registry.personal_data import seconds_in_words
 from rights import log
-from rights.models import Dispute, DoomedFile, ErasedTime, Erasure, Retention
+from rights.models import Dispute, ErasedTime, Erasure, Retention
 from timelines.personal_data import RESULTS, first_kept_date
-from timelines.seconds import assigned
 
 TIME_TO_READ_ANSWER = timedelta(days=30)
 LONGEST_DAY = 2 * DAY  # with a night shift at its end
 
-holds_none(Retention, ErasedTime, DoomedFile)
+holds_none(Retention, ErasedTime)
 
 
 @declare(Erasure)
@@ -45,7 +44,7 @@ class Disputes(WorkerTable):
     login_names = ["decided_by"]
     free_text = ["reason", "answer"]
     title = _("Disputes")
-    description = _("Your disputes and their answers. A disputed day is kept until 30 days after the answer.")
+    description = _("Your disputes and their answers. A disputed day stays for at least 30 days after the answer.")
     sheet_name = "disputes"
     columns = [
         *["start", "end", "reason", "created", "state", "answer", "decided", "decided_by"],
@@ -72,12 +71,13 @@ class Disputes(WorkerTable):
         disputes = disputes.filter(day__end__lt=cutoff + LONGEST_DAY)
         if device_id:
             disputes = disputes.filter(day__worker__assignments__device=device_id)
-        for worker_id, date, end in set(disputes.values_list("day__worker", "day__date", "day__end")):
+        for day in {dispute.day for dispute in disputes.select_related("day__worker__site")}:
+            start = midnight(day.date, day.worker.site.zone)
             # From just after midnight, which is where the day before ends.
-            start = midnight(date, Worker.objects.get(pk=worker_id).site.zone)
-            yield Hold(start + MICROSECOND, end, worker_id=worker_id)
-            for watch_id, first, last in assigned(worker_id, to_second(end - LONGEST_DAY), to_second(end)):
-                yield Hold(from_second(first), from_second(last), device_id=watch_id)
+            yield Hold(start + MICROSECOND, day.end, worker_id=day.worker_id)
+            for worn in day.worker.assignments.during(day.end - LONGEST_DAY, day.end):
+                end = min(worn.end or day.end, day.end)
+                yield Hold(max(worn.start, day.end - LONGEST_DAY), end, device_id=worn.device_id)
 
 
 @declare(AuditEntry)
@@ -104,12 +104,16 @@ class LogEntries(Table):
 class LogNotes(Table):
     login_names = ["username"]
     free_text = ["detail"]
-    title = _("Details in the log")
+    title = _("Words of log entries")
     not_exported = "They can name other workers."
 
     def rows_of(self, subject: Subject) -> QuerySet[Any]:
+        """The notes about this worker alone. One change to many workers gives their entries one note."""
         about = AuditEntry.objects.filter(worker=subject.worker_id)
-        return AuditNote.objects.filter(pk__in=about.values("note")).exclude(detail="")
+        # Entries that share a note share their time, which has an index.
+        shared = log.everything().filter(at__in=about.values("at")).exclude(worker=subject.worker_id)
+        notes = AuditNote.objects.filter(pk__in=about.values("note")).exclude(pk__in=shared.values("note"))
+        return notes.exclude(detail="")
 
     def erase(self, subject: Subject) -> None:
         """The log still says who did what and when, to a record that is now only a number."""

@@ -1,13 +1,15 @@
-from core.background import task
-from rights import erasure, expiry
+"""Both tasks can rewrite large files, so they use the queue for long work: alerts must not wait for them."""
+
+from core.background import task, wake
+from rights import erasure, retention
 
 
-@task("chores", every_s=30)
+@task("training", every_s=30)
 def erase() -> None:
     erasure.carry_out()
 
 
-@task("chores", every_s=600)
+@task("training", every_s=600)
 def expire() -> None:
-    if expiry.expire():
-        expire.delay()  # behind the other chores
+    if retention.expire():
+        wake("rights.tasks.expire")  # behind whatever else waits

@@ -1,3 +1,5 @@
+"""The pages on which supervisors decide disputes, and a worker withdraws one."""
+
 from django import forms
 from django.contrib import messages
 from django.http import HttpResponse
@@ -16,7 +18,7 @@ from registry.activities import legend
 from rights import disputes
 from rights.models import Dispute
 
-PAGE = 25
+PAGE_SIZE = 25
 
 
 class DecisionForm(forms.Form):
@@ -25,16 +27,19 @@ class DecisionForm(forms.Form):
 
 @supervisors
 def dispute_list(request: PageRequest) -> HttpResponse:
-    """The open ones come oldest first, since those have waited longest."""
+    """The open disputes, those that have waited longest first; or the closed ones, the newest first."""
     theirs = disputes.decidable_by(request.user).select_related("day__worker__site", "day__crew")
     closed = request.GET.get("show") == "closed"
-    rows = theirs.exclude(state=Dispute.State.OPEN) if closed else theirs.filter(state=Dispute.State.OPEN).reverse()
-    page = page_of(request, rows, PAGE)
-    if crews := {dispute.day.crew_id for dispute in page if dispute.day.crew_id}:
-        log_view(request, crews=crews)
-    return render(
-        request, "rights/disputes.html", {"page": page, "closed": closed, "waiting": not closed, "legend": legend()}
-    )
+    if closed:
+        rows = theirs.exclude(state=Dispute.State.OPEN).order_by("-id")
+    else:
+        rows = theirs.filter(state=Dispute.State.OPEN).order_by("id")
+    page = page_of(request, rows, PAGE_SIZE)
+    # By worker, since a dispute stays in the list after its worker has moved to another crew.
+    for worker in {dispute.day.worker for dispute in page}:
+        log_view(request, worker=worker)
+    shown = {"page": page, "closed": closed, "waiting": not closed, "legend": legend()}
+    return render(request, "rights/disputes.html", shown)
 
 
 @supervisors
@@ -47,14 +52,17 @@ def dispute_page(request: PageRequest, pk: int) -> HttpResponse:
 @supervisors
 @require_POST
 def decide(request: PageRequest, pk: int, upheld: bool) -> HttpResponse:
-    dispute, form = _find(request, pk), DecisionForm(request.POST, label_suffix="")
+    dispute = _find(request, pk)
+    form = DecisionForm(request.POST, label_suffix="")
     if not form.is_valid():
         return _show(request, dispute, form)
+    close = disputes.uphold if upheld else disputes.reject
     try:
-        (disputes.uphold if upheld else disputes.reject)(request.user, dispute, form.cleaned_data["answer"])
+        close(request.user, dispute, form.cleaned_data["answer"])
     except Refusal as refusal:
         form.add_error(None, str(refusal))
-        return _show(request, _find(request, pk), form)
+        dispute.refresh_from_db()  # somebody else may have closed it
+        return _show(request, dispute, form)
     messages.success(request, _("Upheld. The record is corrected.") if upheld else _("Your answer is saved."))
     return redirect("disputes")
 

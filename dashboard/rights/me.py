@@ -1,52 +1,63 @@
 """A worker's own pages."""
 
+from collections import defaultdict
+from math import inf
 from typing import Any
 
 from django.http import HttpResponse, StreamingHttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 from django.utils.http import content_disposition_header
+from django.utils.translation import get_language
 from django.views.decorators.http import require_GET
 
+from core import personal_data
 from core.clock import to_second
+from core.personal_data import Expiry
 from dashboard.access import PageRequest, everyone
+from dashboard.audit import log_view
 from dashboard.lists import page_of
 from dashboard.rights.log import log_page
 from dashboard.supervise.strips import strip
 from fleet.models import AuditEntry, Worker
 from registry.activities import legend
-from rights import log
+from rights import log, retention
 from rights.download import archive
-from rights.models import Dispute, Retention
+from rights.models import Dispute
 from timelines.models import Shift
 from timelines.models.corrections import Correction
 
-PAGE, CELLS = 14, 96
+PAGE_SIZE = 14
+STRIP_CELLS = 96
 
 
 @everyone
 def shifts(request: PageRequest) -> HttpResponse:
-    worker, now = _own(request), timezone.now()
+    worker = _own(request)
+    now = timezone.now()
+    states = legend()
     begun = Shift.objects.filter(day__worker=worker, start__lte=now).order_by("-start")
-    page, states = page_of(request, begun, PAGE), legend()
-    rows = [
-        (shift, shift.totals(now), strip([shift], to_second(shift.start), to_second(shift.end), CELLS, states, now))
-        for shift in page
-    ]
+    page = page_of(request, begun, PAGE_SIZE)
+    rows = []
+    for shift in page:
+        drawn = strip([shift], to_second(shift.start), to_second(shift.end), STRIP_CELLS, states, now)
+        rows.append((shift, shift.totals(now), drawn))
     return _show(request, worker, "shifts", page=page, rows=rows)
 
 
 @everyone
 def corrections(request: PageRequest) -> HttpResponse:
     worker = _own(request)
-    page = page_of(request, Correction.with_withdrawn.filter(worker=worker).reverse(), PAGE)
+    page = page_of(request, Correction.with_withdrawn.filter(worker=worker).reverse(), PAGE_SIZE)
     return _show(request, worker, "corrections", page=page)
 
 
 @everyone
 def disputes(request: PageRequest) -> HttpResponse:
     worker = _own(request)
-    return _show(request, worker, "disputes", page=page_of(request, Dispute.objects.filter(day__worker=worker), PAGE))
+    return _show(
+        request, worker, "disputes", page=page_of(request, Dispute.objects.filter(day__worker=worker), PAGE_SIZE)
+    )
 
 
 @everyone
@@ -57,7 +68,14 @@ def views(request: PageRequest) -> HttpResponse:
 
 @everyone
 def data(request: PageRequest) -> HttpResponse:
-    return _show(request, _own(request), "data", periods=Retention.objects.first())
+    """What the register of personal data describes, grouped by how long it is kept, the shortest first."""
+    expiry = Expiry(retention.in_force())
+    by_days = defaultdict(list)
+    for table in personal_data.tables():
+        if table.description:
+            by_days[expiry.days_kept(*table.periods)].append(table.description)
+    kept = [(days, by_days[days]) for days in sorted(by_days, key=lambda days: days or inf)]
+    return _show(request, _own(request), "data", kept=kept, is_chosen=retention.is_chosen())
 
 
 @everyone
@@ -69,7 +87,8 @@ def download(request: PageRequest, with_samples: bool) -> StreamingHttpResponse:
         "Content-Disposition": content_disposition_header(True, f"broomline-{worker.staff_number}.zip"),
         "Content-Encoding": "identity",  # or it would be compressed again
     }
-    return StreamingHttpResponse(archive(worker, with_samples=with_samples), "application/zip", headers=headers)
+    parts = archive(worker, get_language(), with_raw_files=with_samples)
+    return StreamingHttpResponse(parts, "application/zip", headers=headers)
 
 
 def _own(request: PageRequest) -> Worker:
@@ -77,4 +96,5 @@ def _own(request: PageRequest) -> Worker:
 
 
 def _show(request: PageRequest, worker: Worker, tab: str, **shown: Any) -> HttpResponse:
+    log_view(request, worker=worker)
     return render(request, f"rights/me/{tab}.html", {"worker": worker, "legend": legend(), **shown})

@@ -16,9 +16,8 @@ from fleet.access import own_records, supervised_workers
 from fleet.models import Worker
 from rights import disputes
 from timelines import corrections
-from timelines.models import Shift
+from timelines.models import Day, Shift
 from timelines.models.corrections import Correction
-from timelines.staleness import days_during
 
 
 @supervisors
@@ -29,7 +28,7 @@ def correct(request: PageRequest, pk: int) -> HttpResponse:
     if not _carry_out(form, lambda: corrections.correct(request.user, worker, *form.stretch())):
         return render(request, "rights/stretch.html", {"form": form, "shift": form.shift})
     messages.success(request, _("Corrected. The totals now include it."))
-    return redirect(shift_url(worker, *form.stretch()[:2]))
+    return redirect(shift_url(worker, form.stretch().start, form.stretch().end))
 
 
 @everyone
@@ -57,13 +56,16 @@ def withdraw(request: PageRequest, pk: int) -> HttpResponse:
 
 
 def shift_url(worker: Worker, start: datetime, end: datetime) -> str:
-    """Without a roster, a correction can join, split or remove shifts."""
-    shift = Shift.objects.filter(day__in=days_during(worker, start, end), start__lt=end, end__gt=start).first()
+    """The page of the shift that now holds this time, or else the worker's.
+
+    Without a roster, a correction can join, split or remove shifts.
+    """
+    shift = Shift.objects.filter(day__in=Day.objects.during(worker, start, end), start__lt=end, end__gt=start).first()
     return (shift or worker).get_absolute_url()
 
 
 def _carry_out(form: CorrectionForm, action: Callable[[], object]) -> bool:
-    """A refusal goes on the form, so that what was typed is not lost."""
+    """Act if the form is valid, and say whether that worked. A refusal goes on the form, which keeps what was typed."""
     try:
         if form.is_valid():
             action()

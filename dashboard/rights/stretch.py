@@ -1,7 +1,7 @@
 """The form that names a stretch of a shift, for a correction or a dispute."""
 
 from datetime import datetime, time, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from django import forms
 from django.utils.translation import gettext_lazy as _
@@ -14,6 +14,15 @@ from timelines.models import Shift
 
 LONGEST_TEXT = 2000
 SECOND = timedelta(seconds=1)
+
+
+class Statement(NamedTuple):
+    """What somebody says that a worker did in a stretch, and why."""
+
+    start: datetime
+    end: datetime
+    activity: Activity
+    reason: str
 
 
 def clock_field(label: Any) -> forms.TimeField:
@@ -49,26 +58,27 @@ class CorrectionForm(forms.Form):
             typed["start"] = self._moment(typed["start"], typed.get("start_second"), timedelta(0))
             typed["end"] = self._moment(typed["end"], typed.get("end_second"), SECOND)
 
-    def stretch(self) -> tuple[datetime, datetime, Activity, str]:
-        typed = self.cleaned_data
-        return typed["start"], typed["end"], typed["activity"], typed["reason"]
+    def stretch(self) -> Statement:
+        return Statement(*(self.cleaned_data[name] for name in Statement._fields))
 
     def _moment(self, clock: time, clicked: int | None, back: timedelta) -> datetime:
-        """The time of the shift's day that is nearest to the shift. An end belongs to the second before it."""
-        shift, day = self.shift, self.shift.day
+        """The moment of the shift's day at which the clock showed this, and that is nearest to the shift.
+
+        The second that counts lies `back` before it: an end belongs to the second before.
+        """
+        shift = self.shift
+        day = shift.day
         [plan] = plan_days(day.worker, day.date, day.date)
-        moments = {
-            on_wall(date, clock.replace(microsecond=0, fold=fold), day.worker.site.zone)
-            for date in (day.date, day.date + DAY)
-            for fold in (0, 1)
-        }
-        away = {
-            moment: max(shift.start - (moment - back), moment - back + SECOND - shift.end, timedelta(0))
-            for moment in moments
-            if plan.start <= moment - back < plan.end
-        }
-        nearest = [moment for moment in away if away[moment] == min(away.values())]
-        nearest = [moment for moment in nearest if to_second(moment) == clicked] or nearest
+        distances = {}  # from the shift, by moment
+        for date in (day.date, day.date + DAY):
+            for fold in (0, 1):  # both readings of the hour in which clocks go back
+                moment = on_wall(date, clock.replace(microsecond=0, fold=fold), day.worker.site.zone)
+                second = moment - back
+                if plan.start <= second < plan.end:
+                    distances[moment] = max(shift.start - second, second + SECOND - shift.end, timedelta(0))
+        nearest = [moment for moment, distance in distances.items() if distance == min(distances.values())]
+        if picked := [moment for moment in nearest if to_second(moment) == clicked]:
+            return picked[0]
         if not nearest:
             raise forms.ValidationError(_("That time is not in this shift."))
         if len(nearest) > 1:

@@ -1,3 +1,5 @@
+"""What a shift's page and a worker's own pages show of corrections and disputes."""
+
 from typing import Any
 
 from django import template
@@ -31,6 +33,6 @@ def state(states: dict[int, State], code: int) -> State:
 
 @register.filter
 def spent(states: dict[int, State], seconds_by_code: dict[Any, int]) -> list[tuple[State, int]]:
-    """The longest first."""
+    """Each state with its seconds, the longest first."""
     longest_first = sorted(seconds_by_code.items(), key=lambda item: -item[1])
     return [(states[int(code)], seconds) for code, seconds in longest_first if seconds and int(code) in states]

@@ -1,6 +1,7 @@
 from datetime import timedelta
 from pathlib import Path
 from types import SimpleNamespace
+from urllib.parse import quote_plus
 
 import numpy as np
 import pytest
@@ -9,23 +10,25 @@ from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import connection
+from django.test import TestCase
 from django.utils import timezone
 
 from core.clock import to_second
 from core.errors import Refusal
-from core.models import DiscardedFile
 from fleet.models import Assignment, AuditEntry, Worker
 from recognition.bouts import NO_DATA
 from registry.models import Activity, ModelVersion
-from rights import deleting, disputes, erased_time, erasure, mentions
-from rights.models import Erasure
+from rights import disputes, erasure, mentions
+from rights.models import ErasedTime, Erasure
 from sanitation_site.demo import simulator
 from tests.factories import at, make_crew, make_login, make_worker, record, work_off
-from timelines import corrections
-from timelines.models import Shift
-from timelines.seconds import device_timeline, worker_timeline
+from tests.rights.whole_site import all_rows, check_erasure
+from timelines import answers, corrections
+from timelines.models import Block, Shift
+from timelines.packing import unpack_seconds
+from timelines.seconds import worker_timeline
 from training.models import Label, LabelledFile, Person
-from uploads import codec, fragments, packing, samples
+from uploads import codec, deleting, fragments, packing, samples
 from uploads.files import stored_bytes
 from uploads.imports import tasks as imports
 from uploads.models import FileImport, Fragment, Upload
@@ -55,16 +58,31 @@ def shared(active_model, on_disk):
 
 
 def erase(shared):
-    erasure.request(shared.admin, shared.going)
+    """As an admin who ticks everything."""
+    plan = erasure.plan(shared.going)
+    erasure.request(shared.admin, plan, plan.choices())
+    erasure.carry_out()
+
+
+def carry_on():
+    """As once the lease or the wait has run out."""
+    for model in (Erasure, ErasedTime):
+        model.objects.pending().update(due=timezone.now())
     erasure.carry_out()
 
 
 def assert_erased(shared):
     assert samples.device_samples(shared.watch.pk, *MORNING).times[0] >= HANDOVER.timestamp() * 1e6
     assert sum(map(len, shared.on_disk())) == sum(Upload.objects.values_list("size", flat=True))
-    assert (device_timeline(shared.watch.pk, MORNING[0], to_second(HANDOVER)).seconds["activity"] == NO_DATA).all()
+    for block in Block.objects.filter(start__lt=to_second(HANDOVER)).exclude(seconds=b""):
+        assert (unpack_seconds(block.seconds)["activity"][: to_second(HANDOVER) - block.start] == NO_DATA).all()
     assert list(Worker.objects.all()) == [shared.staying]
     assert Erasure.objects.get().finished
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_site_is_as_it_was_before_the_worker_came_but_for_what_the_admin_chose(active_model):
+    check_erasure()
 
 
 def test_their_bytes_go_and_the_next_wearer_keeps_every_sample_and_result(shared):
@@ -85,12 +103,12 @@ def test_their_bytes_go_and_the_next_wearer_keeps_every_sample_and_result(shared
 @pytest.mark.parametrize(
     ("module", "step"),
     [
-        (mentions, "strike"),
+        (erasure, "_strike_login_name"),
         (packing, "_swap"),
-        (erased_time, "_cut_blocks"),
+        (answers, "cut"),
         (packing, "rewrite"),
         (default_storage, "delete"),
-        (deleting, "purge_database"),
+        (erasure, "_purge_database"),
     ],
 )
 def test_it_finishes_after_the_process_dies_at_any_step(shared, monkeypatch, module, step):
@@ -101,8 +119,7 @@ def test_it_finishes_after_the_process_dies_at_any_step(shared, monkeypatch, mod
         patch.setattr(module, step, die)
         erase(shared)
     assert not Erasure.objects.get().finished
-    DiscardedFile.objects.update(due=timezone.now())  # its lease has run out
-    erasure.carry_out()
+    carry_on()
     if step == "_swap":  # the other worker's part was written twice; the sweep for orphans takes one
         used = set(Upload.objects.values_list("file", flat=True))
         folder = f"samples/{shared.watch.pk}"
@@ -117,13 +134,18 @@ def test_fragments_waiting_files_and_samples_that_arrive_later_go_too(shared):
     rows = "".join(f"{at(5, 30).timestamp() + n / 25:.2f},0,0,1\n" for n in range(250))
     imports.queue(shared.watch, ContentFile(f"time,x,y,z\n{rows}", "quux_王某.csv"), {})
     erase(shared)
+    assert Erasure.objects.get().error == "A file of this watch has yet to be read."
+    with TestCase.captureOnCommitCallbacks(execute=True):
+        imports.read_waiting_files()
+    carry_on()
     assert codec.decode(bytes(Fragment.objects.get().data)).times[0] >= HANDOVER.timestamp() * 1e6
     job = FileImport.objects.get()
     assert (job.state, "王某" in job.name) == ("done", False)
     assert_erased(shared)
     record(shared.watch, at(6, 11), ("walk", 60))
     record(shared.watch, at(5, 40), ("walk", 10))
-    erasure.carry_out()
+    with TestCase.captureOnCommitCallbacks(execute=True):
+        erasure.carry_out()
     assert_erased(shared)
 
 
@@ -143,7 +165,14 @@ def test_samples_with_a_wrong_clock_go_with_whoever_had_the_watch_when_they_came
     assert list(Upload.objects.filter(bad_clock=True)) == [others]
 
 
-@pytest.mark.skipif(connection.vendor != "sqlite", reason="It reads SQLite's files")
+def stored_in_database():
+    """SQLite's files with their free pages. Of PostgreSQL, which keeps deleted rows for a while, only the live ones."""
+    if connection.vendor != "sqlite":
+        return str(all_rows()).encode()
+    files = settings.DATA.glob(Path(connection.settings_dict["NAME"]).name + "*")
+    return b"".join(path.read_bytes() for path in files)
+
+
 @pytest.mark.django_db(transaction=True)
 def test_no_name_number_or_free_text_lingers_in_the_database_file_and_the_log_keeps_its_entries(shared):
     going, admin, walk = shared.going, shared.admin, Activity.objects.get(name="walk")
@@ -160,9 +189,7 @@ def test_no_name_number_or_free_text_lingers_in_the_database_file_and_the_log_ke
     entries = list(AuditEntry.objects.order_by("pk").values_list("pk", "at", "action", "user", "worker", "crew"))
     erase(shared)
     assert_erased(shared)
-    stored = b"".join(
-        path.read_bytes() for path in settings.DATA.glob(Path(connection.settings_dict["NAME"]).name + "*")
-    )
+    stored = stored_in_database()
     assert b"Walked with [erased] ([erased])." in stored
     secrets = ["quux", "王某", "%e7%8e%8b", "zq-4711", "foreman-login", "limped", "my knee"]
     assert [secret for secret in secrets if secret.encode().lower() in stored.lower()] == []
@@ -187,14 +214,14 @@ def test_no_name_number_or_free_text_lingers_in_the_database_file_and_the_log_ke
         ("A.1", "A.1 and AB1, li_na.csv, Li Nan", "X and AB1, X.csv, Li Nan"),
     ],
 )
-def test_only_whole_mentions_are_struck(number, text, struck):
-    assert mentions.pattern_for(Worker(staff_number=number, name="Li Na")).sub("X", text) == struck
+def test_only_whole_mentions_are_found(number, text, struck):
+    assert mentions.pattern_for("Li Na", number).sub("X", text) == struck
 
 
 def test_a_watch_that_is_still_worn_loses_its_newest_samples_too(active_model):
     worker = make_worker()
     record(worker.watch, timezone.now() + timedelta(seconds=30), ("walk", 10))
-    erasure.request(make_login("admin", admin=True), worker)
+    erasure.request(make_login("admin", admin=True), erasure.plan(worker))
     erasure.carry_out()
     assert not Upload.objects.exists()
 
@@ -203,3 +230,71 @@ def test_an_admins_login_is_not_erased(shared):
     make_login("boss", admin=True, worker=shared.going)
     with pytest.raises(Refusal, match="admin"):
         erase(shared)
+
+
+@pytest.mark.parametrize("damage", ["cut short", "garbled", "missing"])
+def test_a_damaged_packed_file_holds_up_no_erasure(shared, damage):
+    [name] = set(Upload.objects.values_list("file", flat=True))
+    path = Path(default_storage.path(name))
+    whole = path.read_bytes()
+    path.unlink()
+    if damage != "missing":
+        path.write_bytes(whole[:100] if damage == "cut short" else whole[::-1])
+    erase(shared)
+    assert Erasure.objects.get().finished
+    assert not path.exists()
+    assert not Upload.objects.filter(start__lt=HANDOVER).exists()
+
+
+def test_trouble_with_one_watch_is_shown_and_holds_up_no_other_erasure(shared, monkeypatch, client):
+    def cut(device_id, start, end):
+        if device_id == shared.watch.pk:
+            raise OSError("The <disk> is 100% full")
+
+    other = make_worker("003")
+    with monkeypatch.context() as patch:
+        patch.setattr(deleting, "cut", cut)
+        erase(shared)
+        erasure.request(shared.admin, erasure.plan(other))
+        erasure.carry_out()
+    assert [bool(row.finished) for row in Erasure.objects.order_by("pk")] == [False, True]
+    client.force_login(shared.admin)
+    page = client.get("/privacy/erase/").text
+    assert "Held up" in page
+    assert "The &lt;disk&gt; is 100% full" in page
+    carry_on()
+    assert not Erasure.objects.filter(finished=None).exists()
+
+
+def test_of_two_mentions_in_one_text_only_the_chosen_one_is_struck(shared):
+    walk = Activity.objects.get(name="walk")
+    going = make_worker("003", name="王伟")
+    correction = corrections.correct(shared.admin, shared.staying, at(6, 20), at(6, 21), walk, "王伟明替王伟扫街")
+    plan = erasure.plan(going)
+    erasure.request(shared.admin, plan, [plan.mentions[1].key])
+    correction.refresh_from_db()
+    assert correction.reason == "王伟明替[erased]扫街"
+
+
+@pytest.mark.parametrize(("name", "typed"), [("Ömer Çelik", "ömer çelik"), ("Иван Ли", "ИВАН ЛИ"), ("Li Na", "LI  NA")])
+def test_a_name_is_found_in_any_case_and_script_and_an_unlinked_person_goes_only_if_chosen(db, name, typed):
+    admin = make_login("admin", admin=True)
+    going = make_worker("007", name=name)
+    theirs = Person.objects.create(name=typed)
+    stranger = Person.objects.create(name="007")
+    AuditEntry.record(admin, "view", f"Asked about {typed}.")
+    AuditEntry.record(admin, "view", f"/?q={quote_plus(name.lower())}")
+    plan = erasure.plan(going)
+    assert [mention.words for mention in plan.mentions] == [typed, quote_plus(name.lower())]
+    keys = {row.row_id: row.key for row in plan.possible_rows}
+    assert keys.keys() == {theirs.pk, stranger.pk}
+    erasure.request(admin, plan, [keys[theirs.pk]])
+    erasure.carry_out()
+    assert list(Person.objects.all()) == [stranger]
+
+
+def test_a_note_that_the_log_shares_with_colleagues_stays_theirs(shared):
+    moved = [("move", "Joins Harbour", worker.pk, None) for worker in (shared.going, shared.staying)]
+    AuditEntry.record_many(shared.admin, moved)
+    erase(shared)
+    assert AuditEntry.objects.get(worker=shared.staying).note.detail == "Joins Harbour"

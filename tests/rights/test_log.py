@@ -2,10 +2,9 @@ from datetime import date
 from unittest.mock import patch
 
 import pytest
-from django.contrib import admin
+from django.apps import apps
 
 from fleet.models import AuditEntry, Membership
-from fleet.models.audit import AuditNote
 from rights import log
 from tests.factories import at, make_crew, make_login, make_worker
 
@@ -19,8 +18,7 @@ def test_an_entry_can_be_neither_changed_nor_deleted():
     worker.delete()
     user.delete()
     assert list(entries.values_list("note__username", "note__detail")) == [("supervisor", "/")]
-    assert not admin.site.is_registered(AuditEntry)
-    assert not admin.site.is_registered(AuditNote)
+    assert not apps.is_installed("django.contrib.admin")
     for change in (entry.delete, entries.delete, lambda: entries.update(action="export"), entry.save):
         with pytest.raises(PermissionError):
             change()

@@ -1,12 +1,14 @@
 from datetime import timedelta
 
 import pytest
+from django.test import TestCase
 from django.utils import timezone
 
+from core import personal_data
 from core.clock import DAY
 from fleet.models import Worker
-from registry.models import Activity
-from rights import disputes, expiry, retention
+from registry.models import Activity, ModelVersion
+from rights import disputes, retention
 from rights.models import Dispute
 from sanitation_site.demo import simulator
 from tests.factories import LONG_AGO, MONDAY, at, make_login, make_roster, make_worker, record, work_off
@@ -42,36 +44,48 @@ def counts():
     return [model.objects.count() for model in (Upload, Shift, Correction, Label)]
 
 
+def periods(samples_days, results_days):
+    return {"samples": samples_days, "results": results_days}
+
+
 def keep(admin, samples_days, results_days):
-    retention.choose(admin, samples_days, results_days)
-    assert not expiry.expire()
+    retention.choose(admin, periods(samples_days, results_days))
+    with TestCase.captureOnCommitCallbacks(execute=True):
+        assert not retention.expire()
+
+
+def previewed(preview, *models):
+    rows = {table.model: amount.rows for table, amount in preview.deleted}
+    return [rows.get(model, 0) for model in models]
 
 
 def test_nothing_is_deleted_until_an_admin_chooses_and_for_ever_is_a_choice(worker, admin):
-    retention.preview(1, 1)
-    expiry.expire()
+    retention.preview(periods(1, 1))
+    retention.expire()
     assert (retention.is_chosen(), counts()) == (False, [2, 2, 1, 1])
     keep(admin, None, None)
     assert (retention.is_chosen(), counts()) == (True, [2, 2, 1, 1])
 
 
 @pytest.mark.parametrize(
-    ("periods", "left"), [((30, None), [1, 2, 1, 1]), ((None, 30), [2, 1, 0, 1]), ((1, 1), [1, 1, 0, 0])]
+    ("days", "left"), [((30, None), [1, 2, 1, 1]), ((None, 30), [2, 1, 0, 1]), ((1, 1), [1, 1, 0, 0])]
 )
-def test_what_goes_is_what_the_preview_said(worker, admin, on_disk, periods, left):
-    preview, before = retention.preview(*periods), counts()
-    keep(admin, *periods)
+def test_what_goes_is_what_the_preview_said(worker, admin, on_disk, days, left):
+    preview = retention.preview(periods(*days))
+    before = counts()
+    keep(admin, *days)
     assert counts() == left
     gone = [was - now for was, now in zip(before, left, strict=True)]
-    assert [preview.uploads, preview.shifts, preview.corrections, preview.labels] == gone
-    assert preview.idle_labels == (periods == (30, None))
+    assert previewed(preview, Upload, Shift, Correction, Label) == gone
+    assert ("labels 1," in " ".join(preview.notes)) == (days[0] is not None)
     assert len(on_disk()) == left[0]
 
 
 def test_results_outlive_their_samples_through_a_new_summary_and_reprocessing(worker, admin):
     recorded = Shift.objects.first().recorded
     keep(admin, 30, None)
-    Block.objects.update(version=None)
+    former = ModelVersion.objects.create(name="Former", labels=[], people=[], simulated=True)
+    Block.objects.update(version=former)
     reprocessing.begin(MONDAY, MONDAY)
     reprocessing.feed()
     Day.objects.mark_stale()
@@ -94,7 +108,8 @@ def test_samples_that_wait_for_recognition_or_for_a_clock_stay_even_in_a_shared_
     waiting = record(worker.watch, at(9), ("walk", 10))
     misdated = samples.store(worker.watch, "reset", simulator.perform([("walk", 10)], 1000).recording)
     repack(Upload.objects.during(at(0), at(24)))
-    assert retention.preview(30, 30).held_uploads == 1
+    assert Upload.objects.during(at(0), at(24)).count() == 2
+    assert previewed(retention.preview(periods(30, 30)), Upload) == [1]
     keep(admin, 30, 30)
     assert set(Upload.objects.filter(end__lt=at(24))) == {waiting, misdated}
     waiting.refresh_from_db()
@@ -112,7 +127,7 @@ def test_expired_shifts_come_back_neither_by_a_roster_nor_by_a_late_upload_nor_b
     assert not Day.objects.filter(date__lte=MONDAY).exists()
 
 
-def test_the_day_of_an_open_dispute_stays_until_it_is_decided(worker, admin):
+def test_the_day_of_an_open_dispute_stays_until_the_worker_has_had_time_to_read_the_answer(worker, admin):
     own, day = make_login("worker", worker=worker), worker.days.get(date=MONDAY)
     dispute = disputes.open_dispute(own, day, at(6), at(6, 1), Activity.objects.get(name="sweep"), "I swept")
     recorded = Shift.objects.first().recorded
@@ -121,14 +136,33 @@ def test_the_day_of_an_open_dispute_stays_until_it_is_decided(worker, admin):
     work_off()
     assert (counts()[:3], Shift.objects.first().recorded) == ([2, 2, 1], recorded)
     disputes.reject(admin, dispute, "You walked")
-    expiry.expire()
+    retention.expire()
+    assert (counts()[:3], Dispute.objects.get().answer) == ([2, 2, 1], "You walked")
+    Dispute.objects.update(decided=timezone.now() - timedelta(days=31))
+    retention.expire()
     assert (counts(), Dispute.objects.count()) == ([1, 1, 0, 0], 0)
 
 
 def test_a_turn_that_runs_out_of_time_is_carried_on_by_the_next(worker, admin):
-    retention.choose(admin, 30, 30)
+    retention.choose(admin, periods(30, 30))
     turns = 1
-    while expiry.expire(for_s=0):
+    while retention.expire(seconds=0):
         turns += 1
     assert turns > 1
     assert counts() == [1, 1, 0, 0]
+
+
+def test_the_preview_stops_counting_and_says_so(worker, admin, monkeypatch):
+    monkeypatch.setattr(personal_data, "MOST_COUNTED", 2)
+    for hour in (7, 8):
+        corrections.correct(admin, worker, at(hour), at(hour, 1), Activity.objects.get(name="walk"), "Seen")
+    amounts = {table.model: amount for table, amount in retention.preview(periods(None, 30)).deleted}
+    assert (amounts[Correction].rows, amounts[Correction].more) == (2, True)
+
+
+def test_a_period_that_nobody_has_chosen_yet_expires_by_its_default(worker, admin, monkeypatch):
+    [labels] = [table for table in personal_data.tables() if table.model is Label]
+    monkeypatch.setattr(labels, "periods", [personal_data.RetentionPeriod("new", "New", "", default_days=90)])
+    assert retention.in_force()["new"] == 90
+    retention.expire()
+    assert counts() == [2, 2, 1, 0]

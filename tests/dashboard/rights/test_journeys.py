@@ -1,9 +1,8 @@
 import zipfile
 
 from core.clock import to_second
-from fleet.models import Worker
-from rights import erasure
-from rights.models import Retention
+from fleet.models import AuditEntry, Worker
+from rights import erasure, retention
 from tests.factories import at
 
 
@@ -37,19 +36,27 @@ def test_a_worker_on_a_phone_disputes_a_stretch_and_reads_that_it_was_upheld(fle
 
 
 def test_an_admin_chooses_periods_and_erases_a_worker(fleet, live_server, visit):
+    for detail in ("Asked for A-4711", "Cart A-4711"):
+        AuditEntry.record(None, "view", detail)
     admin = visit(live_server, "admin")
     page = admin.page
     page.goto("/privacy/")
-    page.get_by_label("Days to keep raw samples").fill("90")
+    page.get_by_label("Days to keep raw samples").fill("4")
     page.get_by_label("Keep results for ever").check()
     page.get_by_role("button", name="Preview").click()
     admin.check_page()
+    page.get_by_label("Days to keep raw samples").fill("90")
+    page.get_by_role("button", name="Save these periods").click()
+    page.get_by_text("Nothing is saved yet").wait_for()
+    assert not retention.is_chosen()
     page.get_by_role("button", name="Save these periods").click()
     page.get_by_role("link", name="Erase a worker").click()
-    assert list(Retention.objects.values_list("samples_days", "results_days")) == [(90, None)]
+    assert retention.in_force().items() >= {"samples": 90, "results": None}.items()
     page.get_by_label("Name or staff number").fill("4711")
     page.get_by_role("button", name="Find").click()
     page.get_by_role("link", name="Erase…").click()
+    page.get_by_label("Asked for").check()
+    admin.check_page()
     page.get_by_label("Type the staff number").fill("A-4711")
     page.get_by_role("button", name="Erase for good").click()
     page.get_by_text("Under way").wait_for()
@@ -57,4 +64,6 @@ def test_an_admin_chooses_periods_and_erases_a_worker(fleet, live_server, visit)
     page.goto("/privacy/log/")
     admin.check_page()
     assert "An erased worker" in page.locator("table").inner_text()
+    assert "Asked for [erased]" in page.locator("table").inner_text()
+    assert "Cart A-4711" in page.locator("table").inner_text()
     assert not Worker.objects.exists()

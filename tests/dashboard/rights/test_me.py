@@ -4,13 +4,14 @@ import zipfile
 
 import numpy as np
 import pytest
+from django.core.files.storage import default_storage
 
-from fleet.models import Assignment, AuditEntry
+from fleet.models import Assignment, AuditEntry, Device
 from recognition.formats import ReadOptions, read_file
 from registry.models import Activity
 from rights import disputes, retention
 from tests.factories import at, make_login, make_worker, record
-from training.models import Label
+from training.models import Label, LabelledFile, Person
 from uploads.samples import device_samples
 
 
@@ -54,6 +55,27 @@ def test_the_raw_samples_read_back_exactly_and_none_is_the_next_wearers(fleet, t
     assert np.array_equal(found.mg, theirs.mg)
 
 
+def test_the_download_explains_its_codes_and_has_the_hours_and_the_battery(fleet):
+    Device.objects.update(battery=63, last_contact=at(7))
+    archive = download(fleet, "/me/download/without-samples/")
+    key = {row["code"]: row["meaning"] for row in rows(archive, "key")}
+    assert key["bweep"] == "Sweeping, big broom"
+    assert {row["activity"] for row in rows(archive, "bouts")} <= key.keys()
+    [hours] = rows(archive, "hours")
+    assert (hours["crew"], hours["start"], hours["end"]) == ("Market", "06:00:00", "14:00:00")
+    assert [row["battery_percent"] for row in rows(archive, "watch_now")] == ["63"]
+    assert len(archive.namelist()) == len(set(archive.namelist()))
+
+
+def test_the_download_names_what_is_lost_and_holds_the_rest(fleet):
+    default_storage.delete(record(fleet.worker.watch, at(9), ("walk", 10)).file)
+    person = Person.objects.create(worker=fleet.worker)
+    LabelledFile.objects.create(person=person, name="a.csv", samples="labelled/lost", labels=[])
+    archive = download(fleet)
+    assert [row["start"] for row in rows(archive, "samples/lost")] == ["2026-06-01T09:00:00Z"]
+    assert len(rows(archive, "samples/2026-06-01")) == 120 * 25
+
+
 def test_a_worker_sees_who_looked_but_not_what_they_searched_for(fleet):
     AuditEntry.record(make_login("curious"), "view", "/?q=colleague", crews=[fleet.crew.pk])
     page = fleet.own.get("/me/views/").text
@@ -63,7 +85,7 @@ def test_a_worker_sees_who_looked_but_not_what_they_searched_for(fleet):
 
 def test_the_account_of_what_is_collected_gives_the_periods_in_force(fleet):
     assert "has not chosen" in fleet.own.get("/me/data/").text
-    retention.choose(make_login("other", admin=True), 45, None)
+    retention.choose(make_login("other", admin=True), {"samples": 45, "results": None})
     assert "45 days" in fleet.own.get("/me/data/").text
 
 

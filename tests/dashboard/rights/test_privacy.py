@@ -1,6 +1,9 @@
+from django.template.defaultfilters import filesizeformat
+
 from fleet.models import AuditEntry
 from rights import retention
-from rights.models import Erasure, Retention
+from rights.models import Erasure
+from uploads.models import Upload
 
 
 def test_only_admins_reach_the_privacy_pages(fleet):
@@ -11,12 +14,13 @@ def test_only_admins_reach_the_privacy_pages(fleet):
 
 def test_neither_a_preview_nor_an_unclear_form_chooses_periods(fleet):
     asked = {"samples_days": 30, "results_for_ever": "on"}
-    assert "1 upload," in fleet.admin.get("/privacy/", asked).text
+    assert filesizeformat(Upload.objects.get().size) in fleet.admin.get("/privacy/", asked).text
+    fleet.admin.post("/privacy/", asked | {"preview": "1"})
     for unclear in ({"samples_days": ""}, asked | {"results_days": 5}, asked | {"samples_days": 0}):
         assert "errorlist" in fleet.admin.post("/privacy/", unclear).text
     assert not retention.is_chosen()
     fleet.admin.post("/privacy/", asked)
-    assert list(Retention.objects.values_list("samples_days", "results_days")) == [(30, None)]
+    assert retention.in_force().items() >= {"samples": 30, "results": None}.items()
     assert "samples: 30 days" in fleet.admin.get("/privacy/log/?action=retain&login=admin").text
 
 
