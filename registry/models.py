@@ -55,9 +55,12 @@ class ModelVersion(models.Model):
     digest = models.CharField(max_length=64, default="")  # SHA-256 of the file
     recipe = models.CharField(max_length=20)
     labels = models.JSONField()
-    people = models.JSONField()
+    people = models.JSONField()  # whom it learnt from, with labels or without
     scores = models.JSONField(null=True)  # the file's own claim; see training.models.Check for this site's
     trained_on = models.JSONField(null=True)  # see training.dataset.Contents; None if it was made elsewhere
+    # A recognition.ranges.RangeFit: from this site's check where there is one, or else from its training.
+    range_fit = models.JSONField(null=True)
+    ranges_from_workers = models.BooleanField(default=False)  # the people behind it are the site's workers
     simulated = models.BooleanField()
     active = models.BooleanField(default=False)
     activated = models.DateTimeField(null=True)  # most recently

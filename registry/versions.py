@@ -1,7 +1,6 @@
 """Model versions: adding one, loading one, and making one active."""
 
 import hashlib
-from contextlib import suppress
 from functools import lru_cache
 from typing import TYPE_CHECKING
 from uuid import uuid4
@@ -15,7 +14,8 @@ from django.dispatch import Signal
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from core.errors import Refusal
+from core import files
+from core.errors import LostFile, Refusal
 from fleet.models import AuditEntry
 from registry.activities import activities_named
 from registry.models import ModelVersion
@@ -34,18 +34,33 @@ def register(name: str, data: bytes) -> ModelVersion:
     return version
 
 
+def register_once(name: str, data: bytes) -> ModelVersion:
+    """Register a model file, or give the version that has it already. If that one's file was lost, this replaces it."""
+    known = ModelVersion.objects.filter(digest=digest(data)).first()
+    if not known:
+        return register(name, data)
+    try:
+        stored_bytes(known)
+    except LostFile:
+        lost_name = str(known.file)
+        known.file = _save_file(data)
+        known.save(update_fields=["file"])
+        files.discard([lost_name])
+    return known
+
+
 def draft(name: str, data: bytes) -> ModelVersion:
     """Check and store a model file, and give its version unsaved, for a caller with a transaction of its own."""
     model = _parse(data)
-    activities_named(model.labels)
     return ModelVersion(
         name=name,
-        file=default_storage.save(f"models/{uuid4().hex}.model", ContentFile(data)),
+        file=_save_file(data),
         digest=digest(data),
         recipe=model.recipe,
         labels=list(model.labels),
-        people=list(model.people),
+        people=sorted({*model.people, *model.unlabelled_people}),
         scores=None if model.simulated else model.scores,
+        range_fit=None if model.simulated else model.range_fit,
         simulated=model.simulated,
     )
 
@@ -75,12 +90,18 @@ def _load(digest: str, version: ModelVersion) -> "Model":
 
 
 def stored_bytes(version: ModelVersion) -> bytes:
-    """The version's file, checked against its digest."""
-    with suppress(FileNotFoundError), default_storage.open(str(version.file)) as file:
-        data: bytes = file.read()
-        if digest(data) == version.digest:
-            return data
-    raise Refusal(_("The file of model %(name)s is missing or damaged in the site's storage.") % {"name": version})
+    """The version's file. Raises LostFile if it is missing or does not match its digest."""
+
+    def checked(data: bytes) -> bytes:
+        if digest(data) != version.digest:
+            raise ValueError("The digest differs.")
+        return data
+
+    try:
+        return files.read(str(version.file), checked, about=version.name)
+    except LostFile as error:
+        lost = _("The file of model %(name)s is missing or damaged in the site's storage. Upload it again.")
+        raise LostFile(lost % {"name": version}) from error
 
 
 def activate(version: ModelVersion, user: User | None = None, reason: str = "") -> None:
@@ -99,20 +120,24 @@ def activate(version: ModelVersion, user: User | None = None, reason: str = "") 
         activated.send(ModelVersion)
 
 
+@transaction.atomic
 def delete(version: ModelVersion) -> None:
     """Delete a version that was never active, with its file."""
-    with transaction.atomic():
-        hold_versions()
-        deleted = ModelVersion.objects.filter(pk=version.pk, activated=None).delete()[0]
-    if not deleted:
+    hold_versions()
+    deleted_rows, _by_model = ModelVersion.objects.filter(pk=version.pk, activated=None).delete()
+    if not deleted_rows:
         raise Refusal(_("A model that has been active is kept, because results name it."))
-    default_storage.delete(str(version.file))
+    files.discard([str(version.file)])
 
 
 def hold_versions() -> None:
     """Lock the versions against other switches until the transaction ends. Recognition does not wait for this."""
     if transaction.get_connection().features.has_select_for_update:
         list(ModelVersion.objects.select_for_update(no_key=True).values_list("pk"))
+
+
+def _save_file(data: bytes) -> str:
+    return default_storage.save(f"models/{uuid4().hex}.model", ContentFile(data))
 
 
 def _parse(data: bytes) -> "Model":

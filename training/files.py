@@ -11,95 +11,116 @@ from django.db import transaction
 from django.utils.translation import gettext as _
 
 from core.errors import Refusal
-from core.storage import local_copy
+from core.files import local_copy
+from core.search import same_text
 from fleet.models import Worker
 from recognition.bouts import STATE_NAMES
-from recognition.signal.recording import Label, LabelledRecording
-from registry.activities import activities_named, legend
-from training import sides, tallies
-from training.models import Person, Run
-from training.running import Turn
+from recognition.signal.recording import LabelledRecording, LabelledSpan
+from registry.activities import activities_named, current_names, state_of
+from registry.models import Activity
+from training import counts, split
+from training.models import LabelledFile, Person, Run
 from uploads import codec
 
+LONGEST_NAME = 200
 
-def import_file(run: Run, turn: Turn) -> None:
+
+def import_file(run: Run) -> None:
     from recognition.formats import ReadOptions
     from recognition.learning.datasets import load_file
+    from recognition.model import check_labels
 
-    with local_copy(run.file) as path:
-        dataset = load_file(path, None, ReadOptions(**run.options.get("reading", {})))
-    _keep_all(run, turn, dataset)
+    with local_copy(str(run.file)) as path:
+        people = load_file(path, None, ReadOptions(**run.options.get("reading", {})))
+    dataset = [
+        LabelledRecording(item.person or split.file_stem(run.name), item.recording, _in_site_words(item.labels))
+        for item in people
+    ]
+    names = current_names()
+    unknown_words = {span.activity for item in dataset for span in item.labels} - names.keys()
+    check_labels(sorted(unknown_words | set(names.values())))  # an admin may make activities of them all
+    workers = [_worker_numbered(str(item.person)) if run.options.get("enrolled") else None for item in dataset]
+    for done, (item, worker) in enumerate(zip(dataset, workers, strict=True)):
+        run.report(done / len(dataset))
+        _keep(run.name, item, worker, public=_is_public_dataset(item))
 
 
-def download_public(run: Run, turn: Turn) -> None:
+def download_public(run: Run) -> None:
     from recognition.learning import sanitation
     from recognition.learning.datasets import load_dataset
 
     with TemporaryDirectory() as folder:
-        dataset = load_dataset(sanitation.download(Path(folder), sanitation.URL))
-    _keep_all(run, turn, dataset)
+        [item] = load_dataset(sanitation.download(Path(folder), sanitation.URL))
+    run.report(run.progress)  # it may have been cancelled during the download
+    _keep("sanitation.csv", LabelledRecording("sanitation", item.recording, item.labels), None, public=True)
+
+
+def has_public_dataset() -> bool:
+    return LabelledFile.objects.filter(person__public=True).exists()
 
 
 def remove_files(person: Person) -> None:
-    """The person stays, so that they are on the same side if their files come back."""
+    """Delete a person's files. The person stays, so that they are on the same side of the split if those come back."""
     person.files.all().delete()
-    tallies.recount(person)
+    counts.count_now(person)
 
 
-def _in_site_words(labels: list[Label]) -> list[Label]:
-    """People also write an activity's title. Time marked as unsure or not worn is no activity."""
-    states = [state for state in legend().values() if state.kind]
+def _in_site_words(spans: list[LabelledSpan]) -> list[LabelledSpan]:
+    """The spans with activities' names in place of their titles, and without time marked as unsure or not worn."""
+    states = [state_of(activity) for activity in Activity.objects.all()]
     names = {state.title.lower(): state.name for state in states} | {state.name.lower(): state.name for state in states}
     return [
-        label._replace(activity=names.get(label.activity, label.activity))
-        for label in labels
-        if label.activity.replace(" ", "_") not in STATE_NAMES.values()
+        span._replace(activity=names.get(span.activity, span.activity))
+        for span in spans
+        if span.activity.replace(" ", "_") not in STATE_NAMES.values()
     ]
 
 
-def _keep_all(run: Run, turn: Turn, dataset: list[LabelledRecording]) -> None:
+def _is_public_dataset(item: LabelledRecording) -> bool:
+    """A site without internet imports the public dataset as a file. It is none of their workers all the same."""
     from recognition.learning.sanitation import SAMPLES
-    from recognition.model import check_labels
 
-    stem = sides.file_stem(run.name)
-    dataset = [LabelledRecording(item.person or stem, item.recording, _in_site_words(item.labels)) for item in dataset]
-    names = {label.activity for item in dataset for label in item.labels}
-    check_labels(sorted(names | {state.name for state in legend().values() if state.kind}))
-    workers = [_worker(item.person) if run.options.get("enrolled") else None for item in dataset]
-    activities_named(sorted(names))
-    for done, (item, worker) in enumerate(zip(dataset, workers, strict=True)):
-        turn.report(done / len(dataset))
-        # A site without internet imports the public dataset as a file. It is none of their workers all the same.
-        looks_public = names == SAMPLES.keys() and len(item.recording) == sum(SAMPLES.values())
-        _keep(run.name, item, worker, public=looks_public or run.kind == Run.Kind.DOWNLOAD)
+    same_activities = {span.activity for span in item.labels} == SAMPLES.keys()
+    return same_activities and len(item.recording) == sum(SAMPLES.values())
 
 
-def _keep(name: str, item: LabelledRecording, worker: Worker | None, *, public: bool) -> None:
-    """The same samples again replace their labels, whatever the file is called now."""
+def _keep(file_name: str, item: LabelledRecording, worker: Worker | None, *, public: bool) -> None:
+    """Store one person's samples and labels. The same samples again replace their labels, whatever the file's name."""
     digest = hashlib.sha256(item.recording.mg.tobytes()).hexdigest()[:32]
-    person = _person(str(item.person)[:200], digest, worker, public=public)
+    name = str(item.person)[:LONGEST_NAME]
+    person = _enrolled_person(name, digest, worker) if worker else _imported_person(name, digest, public=public)
+    if public:
+        activities_named(sorted({span.activity for span in item.labels}))
     stored = default_storage.save(f"labelled/{uuid4().hex}", ContentFile(codec.encode(item.recording)))
     with transaction.atomic():
         person.files.filter(digest=digest).delete()
-        person.files.create(name=name, digest=digest, samples=stored, labels=item.labels)
-    tallies.recount(person)
+        person.files.create(name=file_name, digest=digest, samples=stored, labels=item.labels)
+    counts.count_now(person)
 
 
-def _worker(staff_number: str | None) -> Worker:
-    exact = Worker.objects.filter(staff_number=str(staff_number))
-    # The readers put a person column into lower case.
-    found = exact or Worker.objects.filter(staff_number__iexact=staff_number)
+def _worker_numbered(staff_number: str) -> Worker:
+    found = Worker.objects.filter(staff_number=staff_number)
+    if not found:  # the readers put a person column into lower case
+        found = Worker.objects.filter(same_text("staff_number", staff_number))
     if len(found) != 1:
         raise Refusal(_("No worker has the staff number “%(number)s”.") % {"number": staff_number})
     return found[0]
 
 
-def _person(name: str, digest: str, worker: Worker | None, *, public: bool) -> Person:
-    """In doubt two files are one person, since taking one person for two would flatter the scores."""
-    known = Person.objects.filter(files__digest=digest).first() or Person.objects.filter(key=digest).first()
-    if not worker:
-        known = known or Person.objects.filter(name__iexact=name, worker=None, public=public).first()
-        return known or Person.objects.create(key=digest, name=name, public=public)
+def _person_with_samples(digest: str) -> Person | None:
+    """Whoever has these samples now, or was first known by them."""
+    return Person.objects.filter(files__digest=digest).first() or Person.objects.filter(key=digest).first()
+
+
+def _imported_person(name: str, digest: str, *, public: bool) -> Person:
+    """The person with these samples or this name. Taking one person for two would flatter the scores."""
+    namesakes = Person.objects.filter(same_text("name", name), worker=None, public=public)
+    known = _person_with_samples(digest) or namesakes.first()
+    return known or Person.objects.create(key=digest, name=name, public=public)
+
+
+def _enrolled_person(name: str, digest: str, worker: Worker) -> Person:
+    known = _person_with_samples(digest)
     if not known:
         return Person.objects.get_or_create(worker=worker, defaults={"key": digest, "name": name})[0]
     if known.worker != worker and (known.worker or Person.objects.filter(worker=worker).exists()):

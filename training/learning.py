@@ -1,28 +1,73 @@
-"""A training run: the site's labels in, a new version out."""
+"""A training run: the site's labels and unlabelled time in, a new version out."""
 
+from collections.abc import Callable
 from dataclasses import replace
 
 from django.conf import settings
 from django.db import transaction
+from django.utils.translation import gettext as _
 
+from core.errors import Refusal
+from core.files import discard
+from recognition.signal.recording import UnlabelledRecording
 from registry import versions
+from training import files, guide, runs, unlabelled
 from training.dataset import training_set
-from training.models import Run
-from training.running import Turn, start_check
+from training.models import Person, Run
+
+# Shares of a run's progress.
+FETCHED = 0.05
+SAMPLED = 0.1
 
 
-def train_version(run: Run, turn: Turn) -> None:
+def make_first_model(run: Run) -> None:
+    """Fetch the public dataset, unless the site has it, and train."""
+    if not files.has_public_dataset():
+        try:
+            files.download_public(run)
+        except Refusal as refusal:
+            raise Refusal(_("The public dataset could not be fetched. %(cause)s") % {"cause": refusal}) from None
+    train_version(run)
+
+
+def train_version(run: Run) -> None:
     from recognition.learning.training import train
 
-    dataset, people, contents = training_set()
-    model = replace(train(dataset, run.options["recipe"], turn.report, threads=1), people=people)
+    run.report(FETCHED)
+    labelled, corrected, people, contents = training_set()
+    samples = _unlabelled_samples(run, runs.step(run, FETCHED, SAMPLED))
+    model = train(
+        labelled,
+        run.options["recipe"],
+        runs.step(run, SAMPLED, 1),
+        threads=1,
+        unlabelled=[UnlabelledRecording(sample.key, sample.recording) for sample in samples],
+        corrections=corrected,
+    )
+    model = replace(model, people=people)
     if settings.DEMO == "simulated":
         model = replace(model, simulated=True, scores=None)
+
+    contents["too_few"] = guide.standing().verdict.level == "too_few"
+    contents["unlabelled_s"] = sum(sample.seconds for sample in samples)
+    contents["unlabelled_people"] = len(samples)
     version = versions.draft(run.name, model.to_bytes())
     version.trained_on = contents
+    version.ranges_from_workers = not Person.objects.filter(key__in=people, worker=None, public=False).exists()
+    everyone = {*people, *(sample.key for sample in samples)}
     with transaction.atomic():  # together, so that a run gives one version however often it is tried
-        if run.finish(progress=1):
+        if Person.objects.filter(key__in=everyone).count() < len(everyone):
+            Run.objects.filter(pk=run.pk, claim=run.claim).mark_stale()  # someone was erased meanwhile: train again
+        elif run.finish(progress=1):
             version.save()
-            start_check(version)
+            Run.objects.filter(pk=run.pk).update(version=version)
+            runs.start_check(version)
     if not version.pk:
-        version.file.delete(save=False)
+        discard([str(version.file)])
+
+
+def _unlabelled_samples(run: Run, progress: Callable[[float], None]) -> list[unlabelled.WorkerSample]:
+    """The paper's recipe stays as published, and learns from labels alone."""
+    if run.options["recipe"] == "paper" or not run.options.get("unlabelled", True):
+        return []
+    return unlabelled.sample(progress)

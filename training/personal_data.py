@@ -8,16 +8,17 @@ from django.db.models import Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from core.clock import from_micros, midnight
+from core.errors import LostFile
 from core.personal_data import Expiry, Sheet, Subject, WorkerTable, declare, holds_none, part_of
 from timelines.models.corrections import Correction
 from timelines.personal_data import RESULTS, first_kept_moment
-from training.models import Check, DayFit, Label, LabelledFile, Person, Reprocessing, Run, Tally
-from uploads import codec
+from training.models import Check, Label, LabelCount, LabelledFile, Person, Reprocessing, Run, UnsureTime
+from training.recordings import samples_of
 from uploads.personal_data import SAMPLES, samples_as_csv
 
-holds_none(Check, DayFit, Reprocessing)
-holds_none(Run, free_text=["name", "failure"])
-part_of(Tally, "person")
+holds_none(Check, UnsureTime, Reprocessing)
+holds_none(Run, free_text=["name", "error"])
+part_of(LabelCount, "person")
 
 
 @declare(Label)
@@ -73,14 +74,8 @@ class People(WorkerTable):
         for person in Person.objects.filter(worker=None, public=False):
             if subject.is_called(person.name):
                 files = ", ".join(person.files.values_list("name", flat=True))
-                yield (
-                    person.pk,
-                    _("The labelled person “%(name)s”, with the files: %(files)s")
-                    % {
-                        "name": person.name,
-                        "files": files,
-                    },
-                )
+                description = _("The labelled person “%(name)s”, with the files: %(files)s")
+                yield person.pk, description % {"name": person.name, "files": files}
 
 
 @declare(LabelledFile)
@@ -93,5 +88,7 @@ class LabelledFiles(WorkerTable):
 
     def raw_files(self, subject: Subject) -> Iterator[tuple[str, Iterable[bytes]]]:
         for labelled in self.rows_of(subject).defer("labels"):
-            with labelled.samples.open() as stored:
-                yield f"samples/labelled-{labelled.pk}.csv", samples_as_csv(codec.decode(stored.read()).by_hour())
+            try:
+                yield f"samples/labelled-{labelled.pk}.csv", samples_as_csv(samples_of(labelled).by_hour())
+            except LostFile as lost:
+                yield f"samples/labelled-{labelled.pk}-lost.txt", [str(lost).encode()]

@@ -1,7 +1,10 @@
 import os
 
+from django.utils import translation
+
+from core import jobs
 from core.background import task
-from training import checks, files, fit, learning, reprocessing, running, tallies
+from training import activities, checks, counts, files, learning, reprocessing, runs, unsure
 from training.models import Run
 
 NICENESS = 10
@@ -9,18 +12,23 @@ WORK = {
     Run.Kind.IMPORT: files.import_file,
     Run.Kind.DOWNLOAD: files.download_public,
     Run.Kind.TRAIN: learning.train_version,
+    Run.Kind.FIRST_MODEL: learning.make_first_model,
     Run.Kind.CHECK: checks.check_version,
 }
 
 
 def work_off_runs() -> None:
-    while claimed := Run.objects.claim(1):
-        running.carry_out(claimed[0], WORK[Run.Kind(claimed[0].kind)])
+    jobs.work_through(Run.objects.all(), _carry_out)
+    runs.delete_used_files()
+
+
+def _carry_out(run: Run) -> None:
+    with translation.override(run.language):
+        WORK[Run.Kind(run.kind)](run)
 
 
 @task("training", every_s=10)
 def work() -> None:
-    """Beat also sends this, as the sweep for a run whose message was lost or whose worker died."""
     os.nice(max(NICENESS - os.nice(0), 0))  # recognition gets the processor first
     work_off_runs()
 
@@ -28,10 +36,11 @@ def work() -> None:
 @task("chores", every_s=5)
 def keep_up() -> None:
     reprocessing.feed()
-    tallies.recount_due(for_s=2)
+    counts.count_due(seconds=2)
 
 
 @task("chores", every_s=30)
 def watch_fit() -> None:
-    fit.add_up_stale_dates(for_s=3)
-    checks.check_active_when_possible()
+    unsure.add_up_due_dates(seconds=3)
+    checks.keep_active_checked()
+    activities.unlist_merged()

@@ -9,54 +9,68 @@ from django.utils import timezone
 from numpy.typing import NDArray
 
 from core.clock import to_second
-from recognition.bouts import NO_DATA, UNSURE
-from recognition.signal.recording import Recording
+from recognition.bouts import NO_DATA, STATE_NAMES
 from registry import versions
 from registry.models import Activity, ModelVersion
 from timelines.models import Shift
-from timelines.reading import readable_samples
+from timelines.seconds import trial_timeline
 
-SHIFTS, AMONG = 12, 600
+SHIFTS = 12
+NEWEST_SHIFTS = 600  # over which those are spread
 
 
-class Totals(TypedDict):
+class SwitchTotals(TypedDict):
     shifts: int
-    candidate: dict[str, int]  # seconds by state code
+    candidate: dict[str, int]  # seconds by the name of a state
     active: dict[str, int]
-    changed_s: int
+    changed_s: int  # that get another answer
 
 
-def shift_totals(candidate: ModelVersion, active: ModelVersion, progress: Callable[[float], None]) -> Totals | None:
-    """Both models judge the same samples afresh. Corrections outlive a switch, so they lie over both."""
+def shift_totals(
+    candidate: ModelVersion, active: ModelVersion, progress: Callable[[float], None]
+) -> SwitchTotals | None:
+    """Let both models recognise some recent shifts afresh. None if no shift has samples."""
+    codes = _codes_by_name(candidate)
+    names = {code: name for name, code in codes.items()}
+    candidate_s: Counter[str] = Counter()
+    active_s: Counter[str] = Counter()
+    tried = 0
+    changed_s = 0
+    shifts = _recent_shifts()
+    for done, shift in enumerate(shifts):
+        progress(done / len(shifts))
+        new = _states(shift, candidate, codes)
+        old = _states(shift, active, codes)
+        if (old != NO_DATA).any():
+            tried += 1
+            changed_s += int(np.count_nonzero(new != old))
+            candidate_s.update(names[code] for code in new[new != NO_DATA].tolist())
+            active_s.update(names[code] for code in old[old != NO_DATA].tolist())
+    if not tried:
+        return None
+    return SwitchTotals(shifts=tried, candidate=candidate_s, active=active_s, changed_s=changed_s)
+
+
+def _codes_by_name(candidate: ModelVersion) -> dict[str, int]:
+    """Every state's code. An activity that the site gets only with the candidate has an unused one for now."""
+    codes = {name: code for code, name in STATE_NAMES.items()} | dict(Activity.objects.values_list("name", "id"))
+    for label in candidate.labels:
+        codes.setdefault(label, max(codes.values()) + 1)
+    return codes
+
+
+def _recent_shifts() -> list[Shift]:
+    """Finished ones, if there are any."""
     recorded = Shift.objects.exclude(last_data=None).order_by("-end").values_list("pk", flat=True)
-    recent = list(recorded.filter(end__lte=timezone.now())[:AMONG] or recorded[:AMONG])
-    spread = recent[:: max(len(recent) // SHIFTS, 1)][:SHIFTS]
-    found: list[Counter[str]] = [Counter(), Counter()]
-    shifts = changed_s = 0
-    for done, shift in enumerate(Shift.objects.filter(pk__in=spread).select_related("day__worker__site")):
-        progress(done / len(spread))
-        recording = readable_samples(None, shift.day.worker, shift.start, shift.end)
-        if len(recording):
-            answers = [_states(shift, recording, version) for version in (candidate, active)]
-            shifts, changed_s = shifts + 1, changed_s + int(np.count_nonzero(answers[0] != answers[1]))
-            for totals, states in zip(found, answers, strict=True):
-                totals.update(map(str, states[states != NO_DATA].tolist()))
-    return Totals(shifts=shifts, candidate=found[0], active=found[1], changed_s=changed_s) if shifts else None
+    newest = list(recorded.filter(end__lte=timezone.now())[:NEWEST_SHIFTS] or recorded[:NEWEST_SHIFTS])
+    every = max(len(newest) // SHIFTS, 1)
+    return list(Shift.objects.filter(pk__in=newest[::every][:SHIFTS]).select_related("day"))
 
 
-def _states(shift: Shift, recording: Recording, version: ModelVersion) -> NDArray[np.int64]:
-    from recognition.pipeline import recognise
-
-    model, start = versions.load(version), to_second(shift.start)
-    ids = dict(Activity.objects.values_list("name", "id"))
-    states = np.full(to_second(shift.end) - start, NO_DATA)
-
-    def paint(first: int, last: int, state: int) -> None:
-        states[max(first - start, 0) : max(last - start, 0)] = state
-
-    for first, last, activity, confidence in recognise(recording, model):
-        sure = activity < 0 or confidence >= model.threshold
-        paint(first, last, (ids[model.labels[activity]] if activity >= 0 else activity) if sure else UNSURE)
-    for correction in shift.day.worker.corrections.all().during(shift.start, shift.end):
-        paint(to_second(correction.start), to_second(correction.end), correction.activity_id)
+def _states(shift: Shift, version: ModelVersion, codes: dict[str, int]) -> NDArray[np.int16]:
+    """The code of each second of the shift, had this version recognised it."""
+    model = versions.load(version)
+    activity_ids = np.array([codes[label] for label in model.labels])
+    timeline = trial_timeline(shift.day.worker_id, to_second(shift.start), to_second(shift.end), model, activity_ids)
+    states: NDArray[np.int16] = timeline.seconds["activity"]
     return states

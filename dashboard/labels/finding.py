@@ -10,18 +10,21 @@ from dashboard.access import PageRequest, find_member, supervisors
 from dashboard.audit import log_view
 from dashboard.lists import page_of, searched
 from fleet.access import supervised_records, supervised_workers
+from recognition.learning import guide as curve
 from registry.activities import legend
 from timelines.models import Shift
-from training import review, tallies
+from training import counts, guide, review
 
 
 @supervisors
 def start(request: PageRequest) -> HttpResponse:
     states = legend()
-    doubts = review.least_sure(request.user)
-    workers = searched(request, supervised_workers(request.user), "name", "staff_number")
-    if crews := {shift.day.crew_id for shift, bout in doubts if shift.day.crew_id}:
-        log_view(request, crews=crews, detail="Stretches to review")
+    doubtful = review.least_sure(request.user)
+    if doubtful:
+        days = [each.shift.day for each in doubtful]
+        dates = [day.date for day in days]
+        crews = {day.crew_id for day in days}
+        log_view(request, crews=crews, days=(min(dates), max(dates)), detail="Stretches to review")
     rows = [
         {
             "shift": shift,
@@ -30,15 +33,41 @@ def start(request: PageRequest) -> HttpResponse:
             "seconds": bout.end - bout.start,
             "when": timezone.make_naive(from_second(bout.start), shift.day.worker.site.zone),
         }
-        for shift, bout in doubts
+        for shift, bout in doubtful
     ]
+    workers = searched(request, supervised_workers(request.user), "name", "staff_number")
     context = {
         "title": _("Labels"),
         "page": page_of(request, workers, 10),
         "doubts": rows,
-        "short": [each.state for each in tallies.stock() if each.short_s],
+        "standing": guide.standing(),
     }
     return render(request, "labels/start.html", context)
+
+
+@supervisors
+def show_guide(request: PageRequest) -> HttpResponse:
+    standing = guide.standing()
+    suggestions = guide.suggestions(request.user, standing.wanted)
+    for suggestion in suggestions:
+        log_view(request, worker=suggestion.worker, detail="The guide to labels")
+    people_by_activity = standing.verdict.people_by_activity
+    steps = sorted({1, curve.FEWEST_PEOPLE, curve.ENOUGH_PEOPLE})
+    context = {
+        "title": _("What to label next"),
+        "standing": standing,
+        "suggestions": suggestions,
+        "people_by_activity": [(state, people_by_activity.get(state.name, 0)) for state in standing.wanted],
+        "done": standing.share_of_enough,
+        "curve": [(people, curve.expected_share(people, curve.ENOUGH_S)) for people in steps],
+        "fewest_people": curve.FEWEST_PEOPLE,
+        "enough_people": curve.ENOUGH_PEOPLE,
+        "enough_s": curve.ENOUGH_S,
+        "held_out": counts.held_out_people(),
+        "waiting_s": counts.waiting_for_samples(),
+        "busy": counts.under_way(),
+    }
+    return render(request, "labels/guide.html", context)
 
 
 @supervisors

@@ -1,27 +1,37 @@
 """What there is to train on, and bringing in more."""
 
+from collections import Counter
+from difflib import get_close_matches
 from typing import Any
 from uuid import uuid4
 
 from django import forms
 from django.contrib import messages
 from django.core.files.storage import default_storage
+from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
+from core.errors import Refusal
 from dashboard.access import PageRequest, admins
 from dashboard.lists import page_of
-from dashboard.versions.runs import shown_runs
+from fleet.models import AuditEntry
+from recognition.formats import ReadOptions
 from recognition.signal.recording import MG_PER_UNIT
-from registry.activities import legend
-from training import files, running, sides, tallies
-from training.models import LabelledFile, Person, Run, Tally
+from registry.activities import Legend, current_activities, legend
+from registry.models import Activity
+from timelines.alerts.wording import duration
+from training import activities, counts, files, guide, runs, split
+from training.models import LabelCount, LabelledFile, Person, Run
 
 BY_FILE = ("", _("As the file says"))
+READ_OPTIONS = ("rate_hz", "unit", "date_order", "columns")
+# What a word in a file can become, besides another name of an activity.
+NEW_ACTIVITY = "new"
+LEFT_OUT = "out"
 
 
 class FilesInput(forms.FileInput):
@@ -49,36 +59,88 @@ class ImportForm(forms.Form):
     date_order = forms.ChoiceField(
         label=_("Dates"), required=False, choices=[BY_FILE, ("dmy", _("Day first")), ("mdy", _("Month first"))]
     )
+    columns = forms.CharField(
+        label=_("Columns"),
+        required=False,
+        max_length=500,
+        help_text=_("If the file has no header or several sensors: time=1,x=2,y=3,z=4,label=5, by number or name"),
+    )
+
+    def clean_columns(self) -> str:
+        columns: str = self.cleaned_data["columns"]
+        try:
+            ReadOptions(columns=columns or None)
+        except Refusal as refusal:
+            raise forms.ValidationError(str(refusal)) from None
+        return columns
+
+
+class WordsForm(forms.Form):
+    """What each label in the imported files that is no activity shall be. A close match is offered first."""
+
+    def __init__(self, data: Any, words: Counter[str]) -> None:
+        super().__init__(data)
+        states = current_activities()
+        choices = [
+            (NEW_ACTIVITY, _("A new activity")),
+            (LEFT_OUT, _("Leave it out")),
+            (_("The same as"), [(state.code, state.title) for state in states]),
+        ]
+        codes = {text.lower(): state.code for state in states for text in (state.name, state.title)}
+        self.words = {}
+        for word, seconds in sorted(words.items()):
+            close = get_close_matches(word, codes, n=1, cutoff=0.8)
+            # Named by the word, so that an import meanwhile cannot shift the answers.
+            name = f"word-{word.encode().hex()}"
+            self.words[name] = word
+            self.fields[name] = forms.ChoiceField(
+                label=f"“{word}” ({duration(seconds)})",
+                choices=choices,
+                initial=codes[close[0]] if close else NEW_ACTIVITY,
+                required=False,
+            )
+
+    @transaction.atomic
+    def save(self) -> None:
+        decided = {self.words[name]: choice for name, choice in self.cleaned_data.items() if choice}
+        activities.add_words([word for word, choice in decided.items() if choice == NEW_ACTIVITY])
+        for word, choice in decided.items():
+            if choice == LEFT_OUT:
+                activities.leave_word_out(word)
+            elif choice != NEW_ACTIVITY:
+                activities.read_word_as(word, Activity.objects.get(pk=choice))
 
 
 @admins
 def training_data(request: PageRequest) -> HttpResponse:
-    has_labels = Exists(Tally.objects.filter(person=OuterRef("pk"))) | Q(missing_s__gt=0)
-    people = Person.objects.filter(has_labels).select_related("worker").order_by("-changed", "pk")
-    page = page_of(request, people.prefetch_related("tallies"), 20)
-    with_files = set(LabelledFile.objects.filter(person__in=list(page)).values_list("person", flat=True))
-    states, runs = legend(), shown_runs(Run.Kind.IMPORT, Run.Kind.DOWNLOAD)
+    has_counts = Exists(LabelCount.objects.filter(person=OuterRef("pk")))
+    has_files = Exists(LabelledFile.objects.filter(person=OuterRef("pk")))
+    people = Person.objects.annotate(has_files=has_files).filter(has_counts | has_files | Q(missing_s__gt=0))
+    page = page_of(request, people.select_related("worker").prefetch_related("counts").order_by("-changed", "pk"), 20)
+    states = legend()
+    shown_runs = runs.shown(Run.Kind.IMPORT, Run.Kind.DOWNLOAD)
     context = {
         "title": _("Training data"),
-        "runs": runs,
-        "busy": any(run.due for run in runs) or Person.objects.filter(recount__lte=timezone.now()).exists(),
-        "stock": tallies.stock(),
-        "wanted": {"seconds": tallies.WANTED_S, "people": tallies.WANTED_PEOPLE},
-        "kept_out": Person.objects.filter(kept_out=True, checkable=True).count(),
-        "has_public": LabelledFile.objects.filter(person__public=True).exists(),
+        "runs": shown_runs,
+        "busy": any(run.due for run in shown_runs) or counts.under_way(),
+        "counts": counts.by_activity(),
+        "standing": guide.standing(),
+        "unknown_words": sorted(activities.unknown_words()),
+        "held_out": counts.held_out_people(),
+        "has_public": files.has_public_dataset(),
         "page": page,
-        "people": [_row(person, states) | {"has_files": person.pk in with_files} for person in page],
+        "people": [_person_row(person, states) for person in page],
     }
     return render(request, "labels/data.html", context)
 
 
-def _row(person: Person, states: dict[int, Any]) -> dict[str, Any]:
-    own = sorted(person.tallies.all(), key=lambda tally: tally.activity_id)
+def _person_row(person: Person, states: Legend) -> dict[str, Any]:
+    own = sorted(person.counts.all(), key=lambda count: count.activity_id)
     return {
         "person": person,
-        "activities": [(states[tally.activity_id], tally.labelled_s + tally.corrected_s) for tally in own],
-        "labelled_s": sum(tally.labelled_s for tally in own),
-        "corrected_s": sum(tally.corrected_s for tally in own),
+        "activities": [(states[count.activity_id], count.labelled_s + count.corrected_s) for count in own],
+        "labelled_s": sum(count.labelled_s for count in own),
+        "corrected_s": sum(count.corrected_s for count in own),
     }
 
 
@@ -87,26 +149,41 @@ def import_files(request: PageRequest) -> HttpResponse:
     form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
     if not form.is_valid():
         return render(request, "labels/import.html", {"title": _("Import labelled files"), "form": form})
-    reading = {name: form.cleaned_data[name] or None for name in ("rate_hz", "unit", "date_order")}
+    reading = {name: form.cleaned_data[name] for name in READ_OPTIONS if form.cleaned_data[name]}
     options = {"enrolled": form.cleaned_data["enrolled"], "reading": reading}
     for file in form.cleaned_data["files"]:
         stored = default_storage.save(f"incoming/{uuid4().hex}", file)
-        running.start(Run.Kind.IMPORT, file.name, file=stored, options=options)
+        runs.start(Run.Kind.IMPORT, file.name, file=stored, options=options)
     return redirect("training-data")
+
+
+@admins
+def decide_words(request: PageRequest) -> HttpResponse:
+    form = WordsForm(request.POST or None, activities.unknown_words())
+    if form.is_valid():
+        form.save()
+        return redirect("training-data")
+    if form.fields:
+        intro = _("Imported files use these labels, which are no activities here. They teach nothing until you decide.")
+    else:
+        intro = _("Every label in the imported files is an activity.")
+    return render(request, "form.html", {"title": _("New words in files"), "intro": intro, "form": form})
 
 
 @admins
 @require_POST
 def add_public(request: PageRequest) -> HttpResponse:
     if not Run.objects.pending().filter(kind=Run.Kind.DOWNLOAD).exists():
-        running.start(Run.Kind.DOWNLOAD, str(_("The public dataset")))
+        runs.start(Run.Kind.DOWNLOAD, str(_("The public dataset")))
     return redirect("training-data")
 
 
 @admins
 @require_POST
 def remove_files(request: PageRequest, pk: int) -> HttpResponse:
-    files.remove_files(get_object_or_404(Person, pk=pk))
+    person = get_object_or_404(Person, pk=pk)
+    files.remove_files(person)
+    AuditEntry.record(request.user, AuditEntry.Action.LABEL, "Removed labelled files", worker=person.worker)
     messages.success(request, _("The files were removed. Models that learnt from them stay as they are."))
     return redirect("training-data")
 
@@ -114,5 +191,7 @@ def remove_files(request: PageRequest, pk: int) -> HttpResponse:
 @admins
 @require_POST
 def release(request: PageRequest, pk: int) -> HttpResponse:
-    sides.release(get_object_or_404(Person, pk=pk))
+    person = get_object_or_404(Person, pk=pk)
+    split.release(person)
+    AuditEntry.record(request.user, AuditEntry.Action.LABEL, "No longer held out of training", worker=person.worker)
     return redirect("training-data")

@@ -13,12 +13,11 @@ from core.errors import Refusal
 from dashboard.access import PageRequest, admins
 from dashboard.forms import DateInput
 from dashboard.versions import scores
-from dashboard.versions.runs import shown_runs
 from fleet.models import AuditEntry
 from registry import versions
 from registry.models import ModelVersion
-from training import checks, reprocessing, switching
-from training.models import Reprocessing, Run
+from training import checks, guide, reprocessing, runs, switching
+from training.models import Check, Reprocessing, Run
 
 NOTABLY_MORE_UNSURE = 0.1
 
@@ -39,37 +38,52 @@ class DatesForm(forms.Form):
 
 @admins
 def compare(request: PageRequest, pk: int) -> HttpResponse:
-    candidate, active = get_object_or_404(ModelVersion, pk=pk), versions.active_version()
+    candidate = get_object_or_404(ModelVersion, pk=pk)
+    active = versions.active_version()
     if candidate == active:
         return redirect(candidate)
-    check, states = switching.comparison(candidate, active), scores.states_by_name()
-    runs = [run for run in shown_runs(Run.Kind.CHECK) if run.version_id == pk]
+    check = switching.comparison(candidate, active)
+    states = scores.StatesByName()
+    known = {states[name] for name in candidate.labels}
+    shown_runs = [run for run in runs.shown(Run.Kind.CHECK) if run.version_id == pk]
     context: dict[str, Any] = {
         "title": _("Switch to %(name)s") % {"name": candidate},
         "version": candidate,
         "active": active,
         "verdict": switching.verdict(candidate, active),
         "simulated": not checks.shows_accuracy(candidate),
+        "too_few": guide.learnt_from_too_few(candidate),
+        "unchecked_on_workers": not Check.objects.filter(version=candidate, on_workers=True).exists(),
         "outdated": check and checks.is_outdated(check),
-        "lost": [states[name] for name in active.labels if name not in candidate.labels] if active else [],
-        "runs": runs,
-        "busy": any(run.due for run in runs),
+        "lost": [states[name] for name in active.labels if states[name] not in known] if active else [],
+        "added": [states[name] for name in candidate.labels if name not in states],
+        "runs": shown_runs,
+        "busy": any(run.due for run in shown_runs),
     }
     if check and check.pair:
-        context["new"], context["old"] = map(scores.presented, check.pair)
-        context["more_unsure"] = context["new"]["unsure"] > context["old"]["unsure"] + NOTABLY_MORE_UNSURE
-        context["unchecked"] = [row["state"] for row in context["new"]["activities"] if not row["true_minutes"]]
-        context["activities"] = scores.side_by_side(*check.pair)
+        new, old = map(scores.presented, check.pair)
+        context |= {
+            "new": new,
+            "old": old,
+            "on_workers": check.pair_on_workers,
+            "more_unsure": new["unsure"] > old["unsure"] + NOTABLY_MORE_UNSURE,
+            "unchecked": [row["state"] for row in new["activities"] if not row["true_minutes"]],
+            "activities": scores.side_by_side(new, old),
+        }
     if check and check.totals:
-        context["totals"], context["shifts"] = scores.changed_totals(check.totals), check.totals["shifts"]
-        context["changed"] = check.totals["changed_s"] / max(sum(check.totals["active"].values()), 1)
+        context |= {
+            "totals": scores.changed_totals(check.totals),
+            "shifts": check.totals["shifts"],
+            "changed": check.totals["changed_s"] / max(sum(check.totals["active"].values()), 1),
+        }
     return render(request, "versions/compare.html", context)
 
 
 @admins
 @require_POST
 def switch(request: PageRequest, pk: int) -> HttpResponse:
-    version, form = get_object_or_404(ModelVersion, pk=pk), ReasonForm(request.POST)
+    version = get_object_or_404(ModelVersion, pk=pk)
+    form = ReasonForm(request.POST)
     if not form.is_valid():
         raise Refusal(form.errors["reason"][0])
     switching.switch(version, request.user, form.cleaned_data["reason"])
@@ -86,19 +100,30 @@ def roll_back(request: PageRequest, pk: int) -> HttpResponse:
 
 def _switched(request: PageRequest, version: ModelVersion) -> HttpResponse:
     messages.success(request, _("%(name)s is now active. Past shifts keep their results.") % {"name": version})
+    job = reprocessing.under_way()
+    if job and not job.stopped:
+        again = _("The dates from %(first)s to %(last)s were being reprocessed. That starts again, with this model.")
+        messages.warning(request, again % {"first": job.first, "last": job.last})
     return redirect("models")
 
 
 @admins
 def reprocess(request: PageRequest) -> HttpResponse:
-    form, active = DatesForm(request.POST or None), versions.active_version()
+    form = DatesForm(request.POST or None)
+    active = versions.active_version()
     if form.is_valid():
         job = reprocessing.begin(**form.cleaned_data)
         AuditEntry.record(request.user, AuditEntry.Action.SWITCH, f"{active}: reprocess {job.first} to {job.last}")
         return redirect("reprocess")
-    jobs = list(Reprocessing.objects.order_by("-pk")[:10])
-    done = next((reprocessing.progress(job) for job in jobs if not job.finished), None)
-    context = {"title": _("Reprocess past shifts"), "form": form, "active": active, "jobs": jobs, "done": done}
+    running = reprocessing.under_way()
+    context = {
+        "title": _("Reprocess past shifts"),
+        "form": form,
+        "active": active,
+        "jobs": Reprocessing.objects.select_related("version").order_by("-pk")[:10],
+        "running": running,
+        "done": running and reprocessing.progress(running),
+    }
     return render(request, "versions/reprocess.html", context)
 
 

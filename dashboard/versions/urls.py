@@ -5,6 +5,8 @@ from dashboard.versions import overview, runs, switching, version
 urlpatterns = [
     path("models/", overview.overview, name="models"),
     path("models/train/", runs.train, name="train"),
+    path("models/first/", runs.first_model, name="first-model"),
+    path("models/runs/<int:pk>/retry/", runs.try_again, name="run-retry"),
     path("models/runs/<int:pk>/discard/", runs.discard, name="run-discard"),
     path("models/upload/", version.upload, name="version-upload"),
     path("models/reprocess/", switching.reprocess, name="reprocess"),

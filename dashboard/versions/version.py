@@ -13,12 +13,12 @@ from django.views.decorators.http import require_POST
 
 from core.errors import Refusal
 from dashboard.access import PageRequest, admins, go_back
-from dashboard.versions.runs import RECIPES, shown_runs
-from dashboard.versions.scores import presented, states_by_name
+from dashboard.versions.runs import RECIPES
+from dashboard.versions.scores import StatesByName, presented
 from fleet.models import AuditEntry
 from registry import versions
 from registry.models import ModelVersion
-from training import checks, running
+from training import checks, guide, runs
 from training.models import Check, Run
 
 
@@ -26,36 +26,39 @@ class UploadForm(forms.Form):
     file = forms.FileField(label=_("Model file"))
 
     def clean_file(self) -> ModelVersion:
+        """Register the file, unless the site has it already, and give its version."""
         from recognition.model import LARGEST_BYTES
 
         file = self.cleaned_data["file"]
         data = file.read(LARGEST_BYTES + 1)
         try:
-            known = ModelVersion.objects.filter(digest=versions.digest(data)).first()
-            return known or versions.register(PurePath(file.name).stem[:100], data)
+            return versions.register_once(PurePath(file.name).stem[:100], data)
         except Refusal as refusal:
             raise forms.ValidationError(str(refusal)) from None
 
 
 @admins
 def detail(request: PageRequest, pk: int) -> HttpResponse:
-    version, states = get_object_or_404(ModelVersion, pk=pk), states_by_name()
-    check, contents = Check.objects.filter(version=version).first(), version.trained_on or {}
-    checked = check.scores if check else None
-    report = (checked or version.scores) if checks.shows_accuracy(version) else None
-    runs = [run for run in shown_runs(Run.Kind.CHECK) if run.version_id == pk]
+    version = get_object_or_404(ModelVersion, pk=pk)
+    states = StatesByName()
+    contents = version.trained_on or {}
+    check = Check.objects.filter(version=version, scores__isnull=False).first()
+    scores = check.scores if check else version.scores
+    simulated = not checks.shows_accuracy(version)
+    shown_runs = [run for run in runs.shown(Run.Kind.CHECK) if run.version_id == pk]
     context = {
         "title": version.name,
         "version": version,
         "recipe": RECIPES[version.recipe],
-        "simulated": not checks.shows_accuracy(version),
-        "check": check if checked else None,
+        "simulated": simulated,
+        "too_few": guide.learnt_from_too_few(version),
+        "check": check,
         "outdated": check and checks.is_outdated(check),
-        "report": report and presented(report),
+        "report": presented(scores) if scores and not simulated else None,
         "learnt": [(states[name], contents.get("seconds", {}).get(name)) for name in version.labels],
         "left_out": [states[name] for name in contents.get("left_out", [])],
-        "runs": runs,
-        "busy": any(run.due for run in runs),
+        "runs": shown_runs,
+        "busy": any(run.due for run in shown_runs),
     }
     return render(request, "versions/version.html", context)
 
@@ -63,7 +66,7 @@ def detail(request: PageRequest, pk: int) -> HttpResponse:
 @admins
 @require_POST
 def check_again(request: PageRequest, pk: int) -> HttpResponse:
-    running.start_check(get_object_or_404(ModelVersion, pk=pk))
+    runs.start_check(get_object_or_404(ModelVersion, pk=pk))
     return go_back(request)
 
 
@@ -85,7 +88,7 @@ def download(request: PageRequest, pk: int) -> HttpResponse:
 def upload(request: PageRequest) -> HttpResponse:
     form = UploadForm(request.POST, request.FILES) if request.method == "POST" else UploadForm()
     if form.is_valid():
-        running.start_check(form.cleaned_data["file"])
+        runs.start_check(form.cleaned_data["file"])
         return redirect(form.cleaned_data["file"])
     intro = _("A file from “broomline train” or from another site. It is checked first, and nothing switches yet.")
     context = {"title": _("Upload a model"), "intro": intro, "form": form, "submit": _("Upload")}

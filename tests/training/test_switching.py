@@ -6,11 +6,14 @@ from django.core.files.storage import default_storage
 from core.errors import Refusal
 from fleet.models import AuditEntry
 from registry import versions
+from registry.activities import legend
 from tests.factories import at, make_login, make_worker, record, work_off
-from tests.training.helpers import activity, correct, import_now, labelled_csv, run_now
-from training import switching
-from training.models import Run
+from tests.training.helpers import correct, import_now, labelled_csv, run_now
+from timelines.models import Shift
+from training import files, switching
+from training.models import Person, Run
 from training.switching import Verdict
+from uploads.models import Calibration
 
 
 @pytest.fixture
@@ -62,9 +65,8 @@ def test_a_comparison_shows_how_totals_would_change_and_corrections_stay(active_
     work_off()
     run_now(Run.Kind.CHECK, version=muddled)
     totals = muddled.checked.totals
-    walk, sweep, dump = (str(activity(name).pk) for name in ("walk", "sweep", "dump"))
-    assert totals["active"][walk] == totals["candidate"][sweep] == totals["changed_s"] > 220
-    assert totals["active"][dump] == totals["candidate"][dump] == 60
+    assert totals["active"]["walk"] == totals["candidate"]["sweep"] == totals["changed_s"] > 220
+    assert totals["active"]["dump"] == totals["candidate"]["dump"] == 60
 
 
 def test_rolling_back_twice_by_mistake_stays_rolled_back_and_is_no_way_round_the_gate(admin, active_model, muddled):
@@ -82,3 +84,33 @@ def test_a_file_damaged_in_storage_leaves_the_active_model_in_place(admin, activ
     with pytest.raises(Refusal, match="damaged"):
         switching.switch(muddled, admin, "A trial")
     assert versions.active_version() == active_model
+
+
+def test_uploading_a_lost_model_again_mends_it(active_model, model_file):
+    default_storage.delete(active_model.file.name)
+    assert versions.register_once("Again", model_file) == active_model
+    assert versions.stored_bytes(versions.active_version()) == model_file
+
+
+def test_a_comparison_stops_counting_once_its_peoples_files_are_removed(admin_client, active_model, model_file):
+    same = versions.register("The same", model_file)
+    import_now("new.csv", labelled_csv(9))
+    run_now(Run.Kind.CHECK, version=same)
+    assert switching.verdict(same, active_model) == Verdict.NO_WORSE
+    assert "Not compared on your workers" in admin_client.get(f"/models/{same.pk}/compare/").text
+    files.remove_files(Person.objects.get())
+    assert switching.verdict(same, active_model).needs_override
+    assert "are gone" in admin_client.get(f"/models/{same.pk}/compare/").text
+    assert "Labels have changed" in admin_client.get(same.get_absolute_url()).text
+
+
+def test_a_comparison_of_totals_uses_the_stored_calibration_as_timelines_do(active_model, model_file):
+    worker = make_worker()
+    Calibration.objects.create(device=worker.watch, start=at(0), x=3000, y=-3000, z=3000)
+    record(worker.watch, at(6), ("walk", 150), ("sweep", 150))
+    work_off()
+    same = versions.register("The same", model_file)
+    run_now(Run.Kind.CHECK, version=same)
+    shown = {legend()[int(code)].name: seconds for code, seconds in Shift.objects.get().recorded.items()}
+    assert same.checked.totals["candidate"] == shown
+    assert shown.get("walk", 0) + shown.get("sweep", 0) < 250  # the calibration does matter

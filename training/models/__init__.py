@@ -1,6 +1,4 @@
-from training.models.labels import Label
-from training.models.people import LabelledFile, Person, Tally
-from training.models.runs import Check, Run
-from training.models.upkeep import DayFit, Reprocessing
+from training.models.people import Label, LabelCount, LabelledFile, Person
+from training.models.runs import Check, Reprocessing, Run, UnsureTime
 
-__all__ = ["Check", "DayFit", "Label", "LabelledFile", "Person", "Reprocessing", "Run", "Tally"]
+__all__ = ["Check", "Label", "LabelCount", "LabelledFile", "Person", "Reprocessing", "Run", "UnsureTime"]

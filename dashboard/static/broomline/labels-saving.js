@@ -1,48 +1,96 @@
-// Sends edits in order. They wait in the browser's storage, so a dead spot or a closed tab loses none.
-// An edit is {start, end, labels}: those labels replace whatever lay from start to end.
+// Sends label edits in order, from any page. They wait in the browser's storage, so a dead spot, a closed tab or an
+// ended login loses none. An edit is {start, end, labels}: those labels replace whatever lay from start to end.
 
-const badge = document.getElementById("saving");
-const KEY = `labels ${badge.dataset.user} ${badge.dataset.url}`;
 const RETRY_MS = 3000;
+const TIMEOUT_MS = 20000;
+const notice = document.getElementById("unsent-labels");
+const badge = document.getElementById("saving"); // only the two pages that make labels have one
+const ownUrl = badge?.dataset.url;
+// There is one queue for each worker, stored under this prefix and the address that it is sent to.
+const PREFIX = `labels ${notice.dataset.user} `;
 let sending = false;
+let refusal = "";
 
-export const unsent = () => JSON.parse(localStorage.getItem(KEY) ?? "[]");
-const keep = (edits) => (edits.length ? localStorage.setItem(KEY, JSON.stringify(edits)) : localStorage.removeItem(KEY));
+export function unsent(url = ownUrl) {
+  return JSON.parse(localStorage.getItem(PREFIX + url) ?? "[]");
+}
+
+function keep(url, edits) {
+  if (edits.length) localStorage.setItem(PREFIX + url, JSON.stringify(edits));
+  else localStorage.removeItem(PREFIX + url);
+}
 
 export function save(edit) {
-  keep([...unsent().filter((older) => older.start < edit.start || older.end > edit.end), edit]);
+  const notCovered = unsent().filter((older) => older.start < edit.start || older.end > edit.end);
+  keep(ownUrl, [...notCovered, edit]);
   send();
 }
 
+// Shows why something was not saved, until it is called again with no reason.
 export function refuse(reason) {
-  Object.assign(document.getElementById("refused"), { hidden: !reason, textContent: reason });
+  refusal = reason;
+  const place = badge ? document.getElementById("refused") : notice;
+  place.hidden = !reason;
+  place.textContent = reason;
 }
 
 export function clockTime(seconds) {
-  return new Date(seconds * 1000).toISOString().slice(seconds < 3600 ? 14 : 11, 19);
+  const withHours = new Date(seconds * 1000).toISOString().slice(11, 19);
+  return seconds < 3600 ? withHours.slice(3) : withHours;
 }
 
-function show(state, look) {
-  Object.assign(badge, { hidden: false, textContent: badge.dataset[state], className: `badge ${look}` });
+const LOOKS = { saving: "", saved: "success", offline: "warning", loggedOut: "error", refused: "error" };
+
+function show(state) {
+  if (badge) {
+    badge.hidden = false;
+    badge.textContent = badge.dataset[state];
+    badge.className = `badge ${LOOKS[state]}`;
+    document.getElementById("logged-out").hidden = state !== "loggedOut";
+  } else if (!refusal) {
+    notice.hidden = state !== "offline" && state !== "loggedOut";
+    notice.textContent = notice.dataset.waiting;
+  }
+}
+
+function nextUrl() {
+  return Object.keys(localStorage).find((key) => key.startsWith(PREFIX))?.slice(PREFIX.length);
+}
+
+async function post(url, body) {
+  const response = await fetch(url, {
+    method: "POST",
+    body,
+    headers: { "Content-Type": "application/json", "X-CSRFToken": notice.dataset.token },
+    redirect: "manual",
+    signal: AbortSignal.timeout(TIMEOUT_MS),
+  });
+  if (response.type === "opaqueredirect" || [401, 403].includes(response.status)) return { failure: "loggedOut" };
+  if (response.status === 200) return await response.json();
+  if (response.status === 400) return { warning: await response.text() };
+  if (response.status === 404) return { warning: notice.dataset.gone };
+  return { failure: "offline" };
 }
 
 async function send() {
-  if (sending || !unsent().length) return;
+  const url = nextUrl();
+  if (sending || !url) return;
   sending = true;
-  const body = JSON.stringify(unsent()[0]);
-  if (!badge.classList.contains("warning")) show("saving", "");
-  const request = { method: "POST", body, headers: { "X-CSRFToken": badge.dataset.token }, signal: AbortSignal.timeout(20000) };
-  const response = await fetch(badge.dataset.url, request).catch(() => null);
+  if (!badge?.matches(".warning, .error")) show("saving");
+  const body = JSON.stringify(unsent(url)[0]);
+  const { failure, warning, labelled } = await post(url, body).catch(() => ({ failure: "offline" }));
   sending = false;
-  if (![204, 400].includes(response?.status)) {
-    show("offline", "warning");
-    return setTimeout(send, RETRY_MS);
+  if (failure) {
+    show(failure);
+    // After a new login this page's token is void, so the next page that loads sends them.
+    if (failure === "offline") setTimeout(send, RETRY_MS);
+    return;
   }
-  keep(unsent().filter((edit) => JSON.stringify(edit) !== body));
-  send();
-  if (!unsent().length) show("saved", "success");
-  if (!response.ok) badge.hidden = true;
-  refuse(response.ok ? "" : await response.text());
+  keep(url, unsent(url).filter((edit) => JSON.stringify(edit) !== body));
+  if (warning) refuse(warning);
+  if (labelled && url === ownUrl) document.dispatchEvent(new CustomEvent("labels-saved", { detail: labelled }));
+  if (nextUrl()) send();
+  else show(refusal ? "refused" : "saved");
 }
 
 send();

@@ -1,6 +1,9 @@
 // A shift's raw signal. It is loaded an hour at a time and kept whole, so that zooming never waits for the server.
 
-const RATE = 25, TILE_S = 3600, NO_SAMPLE = -128;
+// As dashboard/labels/labelling.py writes it: a byte for each of x, y and z, RATE times a second.
+const RATE = 25;
+const TILE_S = 3600;
+const NO_SAMPLE = -128;
 const FULL_SCALE = 80; // 2.5 g
 
 export class Signal {
@@ -13,11 +16,12 @@ export class Signal {
     this.highs = this.lows.slice();
   }
 
+  // Loads the hours nearest to `firstAt` first, and calls `loaded` after each.
   async load(url, firstAt, loaded) {
     const distance = (hour) => Math.abs(this.start + (hour + 0.5) * TILE_S - firstAt);
     const hours = Array.from({ length: Math.ceil(this.seconds / TILE_S) }, (_, hour) => hour);
     for (const hour of hours.sort((a, b) => distance(a) - distance(b))) {
-      const response = await fetch(`${url}?hour=${hour}`, { redirect: "error" });
+      const response = await fetch(`${url}?hour=${hour}`, { redirect: "error", headers: { "X-Refresh": "signal" } });
       if (!response.ok) throw new Error(response.statusText);
       this.#add(hour * TILE_S, new Int8Array(await response.arrayBuffer()));
       loaded();
@@ -40,7 +44,8 @@ export class Signal {
     const y = (value) => (height / 2) * (1 - Math.max(-1, Math.min(1, value / FULL_SCALE)));
     const coarse = (to - from) / width >= 1;
     const [lows, highs, rate] = coarse ? [this.lows, this.highs, 1] : [this.samples, this.samples, RATE];
-    const first = (from - this.start) * rate, step = ((to - from) * rate) / width;
+    const first = (from - this.start) * rate;
+    const step = ((to - from) * rate) / width; // values to a pixel
     if (step >= 1) {
       for (let x = 0; x < width; x++) {
         const found = extremes(lows, highs, Math.floor(first + x * step), Math.floor(first + (x + 1) * step) + 1, axis);
@@ -49,17 +54,20 @@ export class Signal {
       return;
     }
     pen.beginPath();
-    for (let index = Math.floor(first), down = false; index <= first + step * width; index++) {
+    let penIsDown = false;
+    for (let index = Math.floor(first); index <= first + step * width; index++) {
       const value = lows[index * 3 + axis];
-      if (value > NO_SAMPLE) pen[down ? "lineTo" : "moveTo"]((index - first) / step, y(value));
-      down = value > NO_SAMPLE;
+      if (value > NO_SAMPLE) pen[penIsDown ? "lineTo" : "moveTo"]((index - first) / step, y(value));
+      penIsDown = value > NO_SAMPLE;
     }
     pen.stroke();
   }
 }
 
+// The lowest and highest value of one axis from `first` up to `last`, or null if there is none.
 function extremes(lows, highs, first, last, axis) {
-  let low = 127, high = NO_SAMPLE;
+  let low = 127;
+  let high = NO_SAMPLE;
   for (let at = first * 3 + axis; at < last * 3; at += 3) {
     if (lows[at] > NO_SAMPLE) {
       low = Math.min(low, lows[at]);

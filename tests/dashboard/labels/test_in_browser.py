@@ -1,4 +1,5 @@
 import pytest
+from django.contrib.sessions.models import Session
 from django.utils import timezone
 from playwright.sync_api import expect
 
@@ -64,9 +65,51 @@ def test_taps_become_labels_through_a_dead_spot_and_a_wrong_phone_clock(worker, 
     visitor.check_page()
     page.context.set_offline(False)
     expect(page.locator("#saving")).to_have_text("Saved", timeout=30_000)
-    visitor.problems[:] = [problem for problem in visitor.problems if "INTERNET_DISCONNECTED" not in problem]
+    forgive(visitor, "INTERNET_DISCONNECTED")
     walking, cleaning = labels(to_second(timezone.now()))
     assert (walking[2], cleaning[2], walking[1]) == ("walk", "clean", cleaning[0])
     assert -60 < walking[0] <= 1
     assert walking[1] - walking[0] >= 60
     assert 20 <= cleaning[1] - cleaning[0] < 40
+
+
+def forgive(visitor, *errors):
+    visitor.problems[:] = [problem for problem in visitor.problems if not any(error in problem for error in errors)]
+
+
+def test_a_walk_outlasts_a_reload_and_an_ended_login_and_no_button_ever_moves(worker, live_server, visit):
+    visitor = visit(live_server, "supervisor", width=360)
+    page = visitor.page
+    page.goto("/labels/workers/001/walk/")
+    stop = page.get_by_role("button", name="Stop")
+    place = stop.bounding_box()
+    broom = page.get_by_role("button", name="Sweeping, small broom")
+    broom.click()
+    expect(page.locator("#now")).not_to_contain_text("00:00")
+    page.reload()
+    expect(broom).to_have_attribute("aria-pressed", "true")
+    expect(page.locator("#saving")).to_have_text("Saved", timeout=30_000)
+    assert stop.bounding_box() == place
+
+    Session.objects.all().delete()
+    page.get_by_role("button", name="Walking").click()
+    expect(page.locator("#now")).not_to_contain_text("00:00")
+    stop.click()
+    expect(page.locator("#saving")).to_have_text("Not sent: log in again", timeout=30_000)
+    assert stop.bounding_box() == place
+    assert "walk" not in [name for *_, name in labels(0)]
+
+    visitor.log_in("supervisor")  # which leads to the fleet, not back to this worker
+    sweeping, walking = eventually(lambda: len(labels(0)) == 2 and labels(0), 30)
+    assert (sweeping[2], walking[2], sweeping[1]) == ("sweep", "walk", walking[0])
+    forgive(visitor, "403", "401")
+
+
+def test_coming_back_from_another_page_ends_the_activity_and_says_so(worker, live_server, visit):
+    page = visit(live_server, "supervisor", width=360).page
+    page.goto("/labels/workers/001/walk/")
+    page.get_by_role("button", name="Walking").click()
+    page.get_by_role("link", name="See what to label next").click()
+    page.go_back()
+    expect(page.locator("#lapsed")).to_be_visible()
+    expect(page.get_by_role("button", name="Stop")).to_be_disabled()

@@ -11,7 +11,7 @@ from tests.factories import at, make_crew, make_login, make_roster, make_worker,
 from tests.training.helpers import activity, label, labelled_csv
 from timelines import packing
 from timelines.models import Shift
-from training import running, tasks
+from training import tasks
 from training.models import Label
 
 pytestmark = pytest.mark.django_db
@@ -59,6 +59,27 @@ def test_labelling_pages_log_a_view_and_are_absent_for_another_crews_supervisor(
     assert "Worker 001" not in client.get("/labels/").text
 
 
+def test_the_signal_and_each_label_are_in_the_log_and_a_growing_label_only_once(client, shift):
+    for hour in (0, 1):
+        client.get(f"/labels/shifts/{shift.pk}/signal/?hour={hour}", headers={"X-Refresh": "signal"})
+    walk = activity("walk").pk
+    for end in (SIX + 15, SIX + 30):
+        save(client, {"start": SIX, "end": end, "labels": [[SIX, end, walk]]})
+    save(client, {"start": SIX, "end": SIX + 30, "labels": []})
+    assert list(AuditEntry.objects.filter(worker=shift.day.worker).order_by("pk").values_list("note__detail")) == [
+        ("The raw signal of the shift of 2026-06-01",),
+        ("From 2026-06-01 06:00:00: walk",),
+        ("From 2026-06-01 06:00:00: cleared",),
+    ]
+
+
+def test_a_label_that_runs_past_the_shift_says_how_much_was_not_saved(client, shift):
+    walk = activity("walk").pk
+    answer = save(client, {"start": SIX + 540, "end": SIX + 720, "labels": [[SIX + 540, SIX + 720, walk]]}).json()
+    assert answer["labelled"] == {str(walk): 60}
+    assert "2 min of the label lay outside" in answer["warning"].replace("\xa0", " ")
+
+
 def test_edits_that_make_no_sense_are_refused_and_change_nothing(client, shift):
     walk, sound = activity("walk").pk, {"start": SIX, "end": SIX + 60, "labels": []}
     label(shift.day.worker, at(6), at(6, 1), "walk")
@@ -89,8 +110,7 @@ def test_the_review_list_offers_the_least_sure_first_until_it_is_labelled(client
     assert [row["bout"].start - SIX for row in client.get("/labels/").context["doubts"]] == [0]
 
 
-def test_several_files_are_imported_at_once_and_a_bad_one_says_why(client, admin, monkeypatch):
-    monkeypatch.setattr(running, "RENEW_EVERY_S", 3600)
+def test_several_files_are_imported_at_once_and_a_bad_one_says_why(client, admin):
     files = [SimpleUploadedFile("<i>.csv", labelled_csv(1)), SimpleUploadedFile("photo.csv", b"PAR1 and no more")]
     assert "Waiting for its turn" in client.post("/labels/data/import/", {"files": files}, follow=True).text
     tasks.work_off_runs()

@@ -3,6 +3,7 @@ from training.models import Person
 
 WHO_MAY = {
     "labels": SUPERVISORS,
+    "label-guide": SUPERVISORS,
     "label-worker": CREW,
     "label-walk": CREW,
     "label-save": CREW,
@@ -13,7 +14,10 @@ WHO_MAY = {
     "training-data-public": ADMINS,
     "training-data-remove": ADMINS,
     "training-data-release": ADMINS,
+    "training-data-words": ADMINS,
     "activities": ADMINS,
+    "activity-merge": ADMINS,
+    "activity-separate": ADMINS,
     "activity-new": ADMINS,
     "activity-edit": ADMINS,
     "activity-remove": ADMINS,
@@ -23,5 +27,5 @@ WHO_MAY = {
 def examples(scene):
     return {
         "activities": scene.activity,
-        "data": Person.objects.create(name="From a file", kept_out=True),
+        "data": Person.objects.create(name="From a file", held_out=True),
     }

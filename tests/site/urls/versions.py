@@ -4,6 +4,8 @@ from training.models import Run
 WHO_MAY = {
     "models": ADMINS,
     "train": ADMINS,
+    "first-model": ADMINS,
+    "run-retry": ADMINS,
     "run-discard": ADMINS,
     "version-upload": ADMINS,
     "reprocess": ADMINS,

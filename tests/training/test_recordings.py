@@ -7,20 +7,19 @@ from core.clock import to_second
 from core.errors import Refusal
 from tests.factories import at, make_crew, make_login, make_roster, make_worker, record, work_off
 from tests.training.helpers import activity, correct, label
-from training import tallies
+from training import counts
 from training.dataset import training_set
-from training.labelling import Stretch, labels_between, replace_labels
-from training.material import material_of
+from training.labelling import DrawnLabel, labels_between, replace_labels
 from training.models import Label, Person
-from training.weighting import MOST_REPEATS, seconds_by_activity
+from training.recordings import recordings_of, seconds_by_activity
 from uploads.models import Upload
 
 pytestmark = pytest.mark.django_db
 
 
 def found(worker):
-    material = material_of(Person.objects.get_or_create(worker=worker)[0])
-    return seconds_by_activity(material.labelled), seconds_by_activity(material.corrected), material.missing_s
+    recordings = recordings_of(Person.objects.get_or_create(worker=worker)[0])
+    return seconds_by_activity(recordings.labelled), seconds_by_activity(recordings.corrected), recordings.missing_s
 
 
 def test_a_label_meets_samples_that_arrive_later_and_loses_those_that_expire():
@@ -61,7 +60,7 @@ def test_samples_outside_the_roster_teach_nothing():
     assert found(worker) == ({"walk": 60}, {}, 60)
 
 
-def test_corrections_are_repeated_in_training_and_a_stray_activity_is_left_out():
+def test_corrections_train_apart_from_labels_and_a_stray_activity_is_left_out():
     worker, other = make_worker("001"), make_worker("002")
     record(worker.watch, at(6), ("walk", 100), ("sweep", 100))
     record(other.watch, at(6), ("sweep", 60))
@@ -69,21 +68,31 @@ def test_corrections_are_repeated_in_training_and_a_stray_activity_is_left_out()
     label(worker, at(6, 1, 40), at(6, 3, 20), "sweep")
     correct(other, at(6), at(6, 0, 10), "sweep")
     correct(other, at(6, 0, 20), at(6, 0, 25), "run")
-    dataset, people, contents = training_set()
-    assert seconds_by_activity(dataset) == Counter(walk=100, sweep=100 + 10 * MOST_REPEATS)
+    labelled, corrected, people, contents = training_set()
+    assert seconds_by_activity(labelled) == Counter(walk=100, sweep=100)
+    assert seconds_by_activity(corrected) == Counter(sweep=10)
     assert (contents["seconds"], contents["corrected_s"]) == ({"sweep": 110, "walk": 100}, 10)
     assert (contents["left_out"], len(people)) == (["run"], 2)
-    walking = next(each for each in tallies.stock() if each.state.name == "walk")
-    assert (walking.learn_s, walking.short_s, walking.short_people) == (100, 1100, 4)
+    walking = next(each for each in counts.by_activity() if each.state.name == "walk")
+    assert (walking.training_s, walking.training_people) == (100, 1)
+
+
+def test_corrections_stand_in_for_the_labels_of_an_activity_that_has_none():
+    worker = make_worker()
+    record(worker.watch, at(6), ("walk", 60), ("sweep", 60))
+    label(worker, at(6), at(6, 1), "walk")
+    correct(worker, at(6, 1), at(6, 2), "sweep")
+    labelled, corrected, *_ = training_set()
+    assert (seconds_by_activity(labelled), corrected) == (Counter(walk=60, sweep=60), [])
 
 
 def test_a_new_label_cuts_into_older_ones_and_stops_at_the_end_of_the_shift():
     worker, admin, six = make_worker(), make_login("admin", admin=True), to_second(at(6))
     walk, sweep = activity("walk").pk, activity("sweep").pk
     make_roster(worker, ("06:00", "06:10"))
-    replace_labels(admin, worker, six, six + 900, [Stretch(six, six + 900, walk)])
+    assert replace_labels(admin, worker, six, six + 900, [DrawnLabel(six, six + 900, walk)]) == 300
     for _ in range(2):
-        replace_labels(admin, worker, six + 100, six + 300, [Stretch(six + 100, six + 200, sweep)])
+        replace_labels(admin, worker, six + 100, six + 300, [DrawnLabel(six + 100, six + 200, sweep)])
     assert [(start - six, end - six, what) for start, end, what in labels_between(admin, worker, six, six + 900)] == [
         (0, 100, walk),
         (100, 200, sweep),

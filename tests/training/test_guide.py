@@ -1,0 +1,73 @@
+import pytest
+
+from recognition.learning import guide as curve
+from registry.models import ModelVersion
+from tests.factories import at, make_crew, make_login, make_worker, work_off
+from tests.training.helpers import activity, label, label_all, labelled_worker, recorded_worker, train_now
+from training import guide
+from training.models import LabelCount, Person
+
+pytestmark = pytest.mark.django_db
+
+
+def counted_person(seconds=curve.ENOUGH_S, activities=("walk", "sweep"), **fields):
+    person = Person.objects.create(due=None, **fields)
+    for name in activities:
+        LabelCount.objects.create(person=person, activity=activity(name), labelled_s=seconds, corrected_s=0)
+
+
+def suggested(user):
+    return guide.suggestions(user, guide.standing().wanted)
+
+
+def test_the_standing_follows_the_people_whom_training_may_use():
+    counted_person(10_000, public=True)
+    counted_person(held_out=True)
+    assert (guide.standing().people, guide.standing().share_of_enough, len(guide.standing().wanted)) == (0, 0, 7)
+    levels = []
+    for _ in range(curve.ENOUGH_PEOPLE):
+        counted_person()
+        levels.append(guide.standing().verdict.level)
+    assert levels.index("usable") + 1 == curve.FEWEST_PEOPLE
+    assert levels.index("enough") + 1 == curve.ENOUGH_PEOPLE
+    assert (guide.standing().share_of_enough, len(guide.standing().unrecorded)) == (1, 5)
+
+
+def test_it_offers_first_whoever_was_begun_then_new_workers_of_the_users_own_crews():
+    supervisor = make_login("supervisor", supervises=[make_crew()])
+    done, begun, new = labelled_worker(1), recorded_worker(2), recorded_worker(3)
+    make_worker("elsewhere", make_crew("Harbour"))
+    work_off()
+    for worker, names in ((done, ["walk", "sweep"]), (begun, ["walk"])):
+        for hour, name in enumerate(names):
+            label(worker, at(10 + hour), at(11 + hour), name)  # their samples have yet to come
+    assert [(each.worker, [state.name for state in each.activities]) for each in suggested(supervisor)] == [
+        (begun, ["sweep"]),
+        (new, ["sweep", "walk"]),
+    ]
+
+
+def test_when_a_check_is_due_it_offers_someone_whom_no_model_has_seen(trainings):
+    admin = make_login("admin", admin=True)
+    for number in range(3):
+        labelled_worker(number)
+    others = [recorded_worker(number) for number in range(3, 7)]
+    work_off()
+    train_now()
+    first = suggested(admin)[0]
+    assert first.for_checking
+    label_all(others[others.index(first.worker)])
+    assert Person.objects.get(held_out=True).worker == first.worker
+
+
+def test_training_and_activating_warn_while_the_labels_are_too_few(admin_client, trainings):
+    def warned(version):
+        pages = ["/models/train/", version.get_absolute_url(), f"/models/{version.pk}/compare/"]
+        return ["too few labels to recognise a new person" in admin_client.get(page).text for page in pages]
+
+    labelled_worker(0)
+    assert warned(train_now("Early")) == [True] * 3
+    for number in range(1, curve.FEWEST_PEOPLE):
+        labelled_worker(number)
+    assert warned(train_now("Later")) == [False] * 3
+    assert warned(ModelVersion.objects.get(name="Early")) == [False, True, True]

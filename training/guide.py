@@ -1,0 +1,138 @@
+"""How far the site's labels are from enough, and whom to record next. The learning curve is `recognition`'s."""
+
+from collections import Counter, defaultdict
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+from django.contrib.auth.models import User
+from django.db.models import Exists, F, OuterRef, QuerySet, Sum
+from django.utils import timezone
+
+from fleet.access import supervised_records, supervised_workers
+from fleet.models import Assignment, Worker
+from recognition.learning import guide as curve
+from registry.activities import State, current_activities
+from registry.models import ModelVersion, merges
+from timelines.models import Shift
+from timelines.models.days import TIME_TO_SEND
+from training import split
+from training.models import Label, LabelCount
+
+SUGGESTED = 4
+BEGUN_WITHIN = timedelta(hours=12)  # a worker who was labelled this recently is worth finishing
+MOST_BEGUN = 2
+NEWEST_SHIFTS = 300  # to look for new workers in
+
+
+class Standing(NamedTuple):
+    """What the labels that training may use are worth. The public dataset is nobody's workers, and does not count."""
+
+    verdict: curve.LabelVerdict
+    people: int
+    wanted: list[State]  # the activities that the verdict is about
+    unrecorded: list[State]  # the others: nobody has labels of them, perhaps because nobody here does them
+
+    @property
+    def share_of_enough(self) -> float:
+        people = [min(self.verdict.people_by_activity.get(state.name, 0), curve.ENOUGH_PEOPLE) for state in self.wanted]
+        return sum(people) / max(len(people) * curve.ENOUGH_PEOPLE, 1)
+
+
+class Suggestion(NamedTuple):
+    worker: Worker
+    activities: list[State]  # those still to record
+    begun: bool = False
+    for_checking: bool = False  # they would be held out
+    on_shift: bool = False
+    shift_id: int | None = None  # their newest with samples
+
+
+def standing() -> Standing:
+    counts = LabelCount.objects.filter(person__public=False).exclude(person__held_out=True)
+    seconds: dict[str, dict[str, float]] = defaultdict(dict)
+    for key, activity, labelled_s in counts.filter(labelled_s__gt=0).values_list(
+        "person__key", "activity__name", "labelled_s"
+    ):
+        seconds[key][activity] = labelled_s
+    recorded = {activity for own in seconds.values() for activity in own}
+    activities = current_activities()
+    wanted = [state for state in activities if state.name in recorded]
+    if len(wanted) < split.FEWEST_CHECK_ACTIVITIES:
+        wanted = activities
+    verdict = curve.verdict(seconds, [state.name for state in wanted])
+    return Standing(verdict, len(seconds), wanted, [state for state in activities if state not in wanted])
+
+
+def learnt_from_too_few(version: ModelVersion) -> bool:
+    """Whether the version is known to have had too few labels to recognise a new person."""
+    contents = version.trained_on
+    if contents is None:
+        return 0 < len(version.people) < curve.FEWEST_PEOPLE and not version.simulated
+    if contents["public"]:
+        return False
+    return bool(contents.get("too_few")) or contents["people"] < curve.FEWEST_PEOPLE
+
+
+def labelled_seconds(worker: Worker) -> Counter[int]:
+    """The length of the worker's labels by activity id, whether or not their samples have arrived."""
+    merged = merges()
+    seconds: Counter[int] = Counter()
+    lengths = worker.labels.order_by().values_list("activity").annotate(length=Sum(F("end") - F("start")))
+    for activity_id, length in lengths:
+        seconds[merged.get(activity_id, activity_id)] += int(length.total_seconds())
+    return seconds
+
+
+def suggestions(user: User, wanted: list[State]) -> list[Suggestion]:
+    """Whom this user should record: first those whom they have begun, then workers without labels."""
+    now = timezone.now()
+    begun = _begun(user, wanted, now)
+    return begun + _new(user, wanted, now)[: SUGGESTED - len(begun)]
+
+
+def _begun(user: User, wanted: list[State], now: datetime) -> list[Suggestion]:
+    recent = Label.objects.filter(worker__in=supervised_workers(user), created__gt=now - BEGUN_WITHIN)
+    newest_first = list(dict.fromkeys(recent.order_by("-pk").values_list("worker", flat=True)))[:MOST_BEGUN]
+    workers = Worker.objects.in_bulk(newest_first)
+    found = []
+    for worker_id in newest_first:
+        seconds = labelled_seconds(workers[worker_id])
+        if lacking := [state for state in wanted if seconds[state.code] < curve.ENOUGH_S]:
+            shift = _recorded_shifts(user).filter(day__worker=worker_id).first()
+            found.append(_suggestion(workers[worker_id], lacking, shift, now)._replace(begun=True))
+    return found
+
+
+def _new(user: User, wanted: list[State], now: datetime) -> list[Suggestion]:
+    """Workers without labels whose watch works, those on shift first.
+
+    Someone who is new to every model can be held out, so they come first when that is due, and last otherwise.
+    """
+    has_labels = Exists(Label.objects.filter(worker=OuterRef("pk")))
+    has_watch = Exists(Assignment.objects.filter(worker=OuterRef("pk")).at(now))
+    candidates = supervised_workers(user).filter(has_watch, ~has_labels)
+    newest: dict[int, Shift] = {}
+    for shift in _recorded_shifts(user).filter(day__worker__in=candidates)[:NEWEST_SHIFTS]:
+        newest.setdefault(shift.day.worker_id, shift)
+    workers = list(candidates.filter(pk__in=newest) if newest else candidates[:SUGGESTED])
+    trained = set(candidates.filter(labelled_person__trained=True).values_list("pk", flat=True))
+    check_is_due = split.next_is_held_out(among_workers=True)
+
+    found = [_suggestion(worker, wanted, newest.get(worker.pk), now) for worker in workers]
+    found.sort(key=lambda each: ((each.worker.pk in trained) == check_is_due, not each.on_shift))
+    if found and check_is_due and found[0].worker.pk not in trained:
+        found[0] = found[0]._replace(for_checking=True)
+    return found
+
+
+def _recorded_shifts(user: User) -> QuerySet[Shift]:
+    shifts = Shift.objects.filter(supervised_records(user, "day__")).exclude(last_data=None)
+    return shifts.select_related("day").only("start", "end", "last_data", "day__worker").order_by("-end")
+
+
+def _suggestion(worker: Worker, activities: list[State], shift: Shift | None, now: datetime) -> Suggestion:
+    if not shift:
+        return Suggestion(worker, activities)
+    # Without a roster, a shift ends at its newest sample.
+    on_shift = shift.start <= now < shift.end + TIME_TO_SEND
+    return Suggestion(worker, activities, on_shift=on_shift, shift_id=shift.pk)
