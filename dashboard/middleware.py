@@ -1,5 +1,9 @@
-from collections.abc import Callable
+"""What holds for every request and answer: limits, and headers that protect the pages."""
 
+from collections.abc import Callable
+from urllib.parse import urlsplit
+
+from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
 from django.utils import timezone
 
@@ -9,11 +13,7 @@ from recognition.formats.limits import MAX_BYTES
 
 Handler = Callable[[HttpRequest], HttpResponse]
 
-# Plotly styles its charts inline. Scripts come only from the site's own files.
-CONTENT_SECURITY_POLICY = (
-    "default-src 'self'; style-src 'self' 'unsafe-inline'; img-src 'self' data: blob:; "
-    "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
-)
+LARGEST_FORM_BYTES = 2**20  # from those who have no page that takes a file
 
 
 def page_defaults(get_response: Handler) -> Handler:
@@ -24,14 +24,29 @@ def page_defaults(get_response: Handler) -> Handler:
             return HttpResponse("The request is too large.", status=413)
         with timezone.override(None):  # a view's time zone must not reach the thread's next request
             response = get_response(request)
-        response.headers.setdefault("Content-Security-Policy", CONTENT_SECURITY_POLICY)
+        response.headers.setdefault("Content-Security-Policy", content_security_policy())
         response.headers.setdefault("Cache-Control", "private, no-store")  # phones and depot computers are shared
         return response
 
     return middleware
 
 
+def content_security_policy() -> str:
+    """Scripts come only from the site's own files, and nothing comes from another host but the operator's map tiles."""
+    images = "'self' data: blob:"
+    tiles = urlsplit(settings.MAP_TILES)
+    if tiles.netloc:
+        images += f" {tiles.scheme}://{tiles.netloc.replace('{s}', '*')}"
+    return (
+        f"default-src 'self'; img-src {images}; "
+        "style-src 'self' 'unsafe-inline'; "  # Plotly styles its charts inline
+        "object-src 'none'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'"
+    )
+
+
 def _too_large(request: HttpRequest) -> bool:
-    """Django would write any upload to disk before a view could refuse it. Only admins and managers send files."""
+    """Whether to refuse the body unread. Django would write any upload to disk before a view could refuse it."""
     size = int(request.META.get("CONTENT_LENGTH") or 0)
-    return size > 2**20 and (size > MAX_BYTES or Permission.MANAGE not in permissions(request))
+    if size <= LARGEST_FORM_BYTES:
+        return False
+    return size > MAX_BYTES or Permission.MANAGE not in permissions(request)

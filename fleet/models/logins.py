@@ -1,7 +1,6 @@
 """What belongs to a login: its tokens, its code and its language. Secrets are stored only as hashes."""
 
 import secrets
-import unicodedata
 from collections.abc import Iterable
 from datetime import datetime, timedelta
 from typing import Any
@@ -14,19 +13,18 @@ from django.db import models, transaction
 from django.db.models.signals import post_save
 from django.dispatch import receiver
 from django.utils import timezone
-from django.utils.crypto import salted_hmac
 from django.utils.translation import gettext_lazy as _
 
 from core.search import same_text
-from fleet.keys import hash_key, new_key
+from fleet.keys import hash_code, hash_key, new_code, new_key
 from fleet.models.crews import Site
 
 CODE_LIFE = timedelta(days=30)
-CODE_LETTERS = "23456789ABCDEFGHJKLMNPQRSTUVWXYZ"  # no 0, O, 1 or I
+CODE_PURPOSE = "login code"
 
 
 class ApiToken(models.Model):
-    """Lets a script read what its user may read."""
+    """Lets a program do through the API what its user may do."""
 
     user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="api_token")
     key_hash = models.CharField(max_length=64, unique=True)
@@ -113,9 +111,8 @@ class LoginCode(models.Model):
     @classmethod
     def draft(cls, user: User) -> tuple["LoginCode", str]:
         """Make an unsaved row, and the only copy of its code."""
-        letters = "".join(CODE_LETTERS[byte % len(CODE_LETTERS)] for byte in secrets.token_bytes(12))
-        code = f"{letters[:4]}-{letters[4:8]}-{letters[8:]}"
-        return cls(user=user, code_hash=_hash_code(code), expires=timezone.now() + CODE_LIFE), code
+        code = new_code()
+        return cls(user=user, code_hash=hash_code(CODE_PURPOSE, code), expires=timezone.now() + CODE_LIFE), code
 
     @classmethod
     def issue(cls, user: User) -> str:
@@ -127,7 +124,7 @@ class LoginCode(models.Model):
     @classmethod
     def matching(cls, username: str, code: str) -> models.QuerySet["LoginCode"]:
         valid = cls.objects.filter(expires__gt=timezone.now(), user__is_active=True)
-        return valid.filter(same_text("user__username", username), code_hash=_hash_code(code))
+        return valid.filter(same_text("user__username", username), code_hash=hash_code(CODE_PURPOSE, code))
 
 
 def sessions_of(user_id: int | None) -> models.QuerySet[Session]:
@@ -147,9 +144,3 @@ def end_old_credentials(instance: User, created: bool, **kwargs: Any) -> None:
     ApiToken.objects.filter(user=instance).delete()
     if not instance.is_active:
         sessions_of(instance.pk).delete()
-
-
-def _hash_code(code: str) -> str:
-    """Keyed with the site's secret, because a code is short enough to type."""
-    letters = "".join(filter(str.isalnum, unicodedata.normalize("NFKC", code))).upper()
-    return salted_hmac("login code", letters, algorithm="sha256").hexdigest()

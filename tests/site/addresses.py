@@ -44,7 +44,8 @@ def every_address(scene):
         "shifts": scene.shift,
     }
     examples = {area: shared | (area.examples(scene) if hasattr(area, "examples") else {}) for area in AREAS}
-    return [Address(name, _fill(route, examples[AREA_OF[name]]), AREA_OF[name]) for name, route in routes()]
+    known = [(name, route) for name, route in routes() if name in AREA_OF]  # test_every_url_is_known reports the rest
+    return [Address(name, _fill(route, examples[AREA_OF[name]]), AREA_OF[name]) for name, route in known]
 
 
 def _fill(route, examples):

@@ -3,12 +3,16 @@
 import re
 from pathlib import Path
 
-import pytest
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.test import Client
+from django.urls import resolve
+from django.utils import timezone
 
+from core.clock import DAY
+from fleet.models import Site
+from fleet.models.logins import Scope, ServiceToken
 from tests.site.addresses import AREA_OF, routes
+from tests.site.forms import undone
 from tests.site.urls import ANYONE, CREW, NAME, WORKER
 
 PROJECT = Path(__file__).parents[2]
@@ -17,15 +21,18 @@ NAMED_BY_ALLAUTH = ("account_", "mfa_", "openid_connect_")
 
 def ask(client, method, url):
     """Whatever the request changes is undone."""
-    with transaction.atomic():
+    with undone(client):
         response = getattr(client, method)(url)
         response.body = response.getvalue().decode(errors="replace")
-        transaction.set_rollback(True)
     return response
 
 
 def lets_in(answer):
     return answer.status_code not in (401, 403, 404, 405) and "login/?next=" not in answer.get("Location", "")
+
+
+def names_the_worker(answer):
+    return "=Marked" in answer.body
 
 
 def test_every_url_is_known():
@@ -43,21 +50,57 @@ def test_templates_link_by_name():
     assert not [path for path in PROJECT.glob("templates/**/*.html") if literal.search(path.read_text())]
 
 
-@pytest.mark.parametrize("role", sorted(ANYONE))
-def test_each_role_opens_what_it_may_and_nothing_else(addresses, role):
+def test_each_role_opens_what_it_may_and_nothing_else(addresses):
     wrong = []
-    for address in addresses:
+    for role in sorted(ANYONE):
         client = Client(raise_request_exception=False)
         if role != "nobody":
             client.force_login(User.objects.get(username=role))
-        answers = [ask(client, method, address.url) for method in ("get", "post")]
-        faults = {
-            "access": any(map(lets_in, answers)) != (role in address.who_may),
-            "error": any(answer.status_code == 500 for answer in answers),
-            "policy": any("Content-Security-Policy" not in answer for answer in answers),
-            "markup": any(NAME in answer.body for answer in answers if "html" in answer.get("Content-Type", "")),
-            "leak": role not in CREW | WORKER and any("=Marked" in answer.body for answer in answers),
-        }
-        statuses = [answer.status_code for answer in answers]
-        wrong += [(address.url, fault, statuses) for fault, found in faults.items() if found]
-    assert not wrong
+        for address in addresses:
+            answers = [ask(client, method, address.url) for method in ("get", "post")]
+            faults = {
+                "access": any(map(lets_in, answers)) != (role in address.who_may),
+                "error": any(answer.status_code == 500 for answer in answers),
+                "policy": any("Content-Security-Policy" not in answer for answer in answers),
+                "markup": any(NAME in answer.body for answer in answers if "html" in answer.get("Content-Type", "")),
+                "leak": role not in CREW | WORKER and any(map(names_the_worker, answers)),
+            }
+            statuses = [answer.status_code for answer in answers]
+            wrong += [(role, address.url, fault, statuses) for fault, found in faults.items() if found]
+    assert not wrong, "\n".join(map(str, wrong))
+
+
+def test_each_scope_opens_its_part_of_the_api_and_nothing_else(scene, addresses):
+    def client_with(scopes, site):
+        key = ServiceToken.issue("Test", scopes, [site], timezone.now() + DAY)
+        return Client(raise_request_exception=False, headers={"Authorization": f"Bearer {key}"})
+
+    clients = {scope: client_with([scope], scene.site) for scope in Scope}
+    every_scope = client_with(Scope.values, scene.site)
+    far_site = client_with(Scope.values, Site.objects.get(time_zone="Asia/Kolkata"))
+    wrong = []
+    opened = set()
+    for address in addresses:
+        view = getattr(resolve(address.url).func, "cls", None)
+        if "nobody" in address.who_may or (view and not view.authentication_classes):
+            continue
+        if view is None:  # a page
+            if lets_in(ask(every_scope, "get", address.url)):
+                wrong.append((address.url, "a token opens a page"))
+            continue
+        for method in (method for method in ("get", "post", "put", "patch", "delete") if hasattr(view, method)):
+            needed = getattr(view, "scopes", {}).get(method.upper())
+            answers = {scope: ask(client, method, address.url) for scope, client in clients.items()}
+            let_in = {scope for scope, answer in answers.items() if answer.status_code not in (401, 403)}
+            opened |= let_in
+            faults = {
+                "it names no scope": needed is None and "manager" in address.who_may,
+                "another scope opens it": let_in != {needed} - {None},
+                "a reading scope changes something": method != "get" and needed and not needed.endswith(":write"),
+                "error": any(answer.status_code == 500 for answer in answers.values()),
+                "the scope for streets names a worker": names_the_worker(answers[Scope.READ_STREETS]),
+                "another site's token names a worker": names_the_worker(ask(far_site, method, address.url)),
+            }
+            wrong += [(method, address.url, fault) for fault, found in faults.items() if found]
+    assert not wrong, "\n".join(map(str, wrong))
+    assert opened == set(Scope), "A scope that opens nothing should not be offered."

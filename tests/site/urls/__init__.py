@@ -4,6 +4,9 @@
 
 `examples(scene)` gives what to put in the area's addresses: a row or a text, by the parameter's name or else by the
 word before it. Workers, crews, sites, devices and shifts come from the scene, which `tests/site/conftest.py` makes.
+
+`TOUCHES_NO_RECORD` names the URLs that need not write to the log, although they show a worker's name or change a table
+that can hold workers' rows. Say why beside each.
 """
 
 # The scene's worker has this name, which must show as typed, and only to those who may know it.
