@@ -2,6 +2,7 @@
 
 import os
 from typing import Any
+from urllib.parse import parse_qsl, urlencode, urlsplit
 
 from celery import Celery
 from celery.signals import import_modules
@@ -14,13 +15,22 @@ def broker() -> dict[str, Any]:
     if settings.REDIS_URL:
         # Without time-outs, sending to a frozen Redis hangs for ever.
         options = {"socket_timeout": 2, "socket_connect_timeout": 2, "max_retries": 0, "visibility_timeout": 86400}
-        return {"broker_url": settings.REDIS_URL, "broker_transport_options": options}
+        return {"broker_url": _with_certificate_check(settings.REDIS_URL), "broker_transport_options": options}
     folders = dict.fromkeys(("data_folder_in", "data_folder_out"), str(settings.DATA / "broker"))
     return {
         "broker_url": "filesystem://localhost",
         "broker_transport": "sanitation_site.file_broker:Transport",
         "broker_transport_options": {**folders, "polling_interval": 0.1},
     }
+
+
+def _with_certificate_check(url: str) -> str:
+    """Unless the address says otherwise, kombu takes any certificate from a rediss:// server."""
+    address = urlsplit(url)
+    if address.scheme != "rediss":
+        return url
+    query = {"ssl_cert_reqs": "required", "ssl_check_hostname": "true"} | dict(parse_qsl(address.query))
+    return address._replace(query=urlencode(query)).geturl()
 
 
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sanitation_site.settings")

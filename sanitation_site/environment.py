@@ -62,7 +62,11 @@ def storage() -> dict[str, object]:
         return {"BACKEND": "core.storage.DurableStorage"}
     _need_extra("BROOMLINE_S3_BUCKET", "storages", "s3")
     endpoint = _url("BROOMLINE_S3_URL", "https http", "https://s3.example.org") or None
-    return {"BACKEND": "core.s3.BucketStorage", "OPTIONS": {"bucket_name": bucket, "endpoint_url": endpoint}}
+    addressing = text("BROOMLINE_S3_ADDRESSING").lower() or None
+    if addressing not in (None, "path", "virtual"):
+        refuse("BROOMLINE_S3_ADDRESSING must be path or virtual.")
+    options = {"bucket_name": bucket, "endpoint_url": endpoint, "addressing_style": addressing}
+    return {"BACKEND": "core.s3.BucketStorage", "OPTIONS": options}
 
 
 def email() -> dict[str, Any]:

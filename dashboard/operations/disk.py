@@ -3,8 +3,11 @@
 import shutil
 from datetime import timedelta
 from typing import NamedTuple
+from uuid import uuid4
 
 from django.conf import settings
+from django.core.files.base import ContentFile
+from django.core.files.storage import default_storage
 from django.template.defaultfilters import filesizeformat
 from django.utils import timezone
 from django.utils.translation import gettext as _
@@ -12,12 +15,12 @@ from django.utils.translation import gettext as _
 from core import outbox
 from core.clock import DAY
 from core.models import DiskReading, Message
+from core.storage import PROBE
 from fleet.access import admin_logins
 from fleet.logins import email_recipients
 
 WARN_BELOW_DAYS = 14
 WARN_BELOW_BYTES = 2**30
-FULL_BELOW_BYTES = 2**20
 REMEMBERED = timedelta(days=7)
 
 
@@ -38,9 +41,18 @@ class Disk(NamedTuple):
         return _("The disk is nearly full: %(free)s is free.") % facts if self.free < WARN_BELOW_BYTES else ""
 
 
+def disk_usage() -> "shutil._ntuple_diskusage":
+    """That of the folder of files or, where there is none, of the nearest folder above it."""
+    folders = [settings.MEDIA_ROOT, *settings.MEDIA_ROOT.parents]
+    return shutil.disk_usage(next(folder for folder in folders if folder.exists()))
+
+
 def disk() -> Disk:
-    """The pace is the last day's or the last week's, whichever is faster, so a growing fleet is noticed in time."""
-    usage = shutil.disk_usage(settings.MEDIA_ROOT if settings.MEDIA_ROOT.exists() else settings.DATA)
+    """The state of the disk that holds the files.
+
+    Its pace is the last day's or the last week's, whichever is faster, so that a growing fleet is noticed in time.
+    """
+    usage = disk_usage()
     now = timezone.now()
     readings = DiskReading.objects.filter(taken__lte=now - DAY).order_by("taken")
     paces = [
@@ -49,6 +61,15 @@ def disk() -> Disk:
         if then
     ]
     return Disk(usage.total, usage.free, max(paces, default=None))
+
+
+def storage_trouble() -> str:
+    """Why no file can be stored now, if that is so. It finds out by storing one."""
+    try:
+        default_storage.delete(default_storage.save(f"{PROBE}-{uuid4().hex}", ContentFile(b"probe")))
+    except OSError as error:
+        return str(error)
+    return ""
 
 
 def take_reading() -> None:

@@ -1,10 +1,13 @@
+import sys
+
 from django.conf import settings
 from django.contrib import messages
 from django.contrib.auth.decorators import login_not_required
-from django.db import Error
+from django.db import Error, InterfaceError, OperationalError
 from django.db.models import Case, Count, Q, When
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.shortcuts import redirect, render
+from django.template.loader import render_to_string
 from django.utils.crypto import constant_time_compare
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST, require_safe
@@ -12,10 +15,11 @@ from prometheus_client import CONTENT_TYPE_PLAIN_0_0_4, generate_latest
 
 from core.jobs import all_queues
 from core.models import Loss, Message
+from core.storage import RESERVE_BYTES
 from dashboard.access import PageRequest, admins
 from dashboard.lists import page_of, searched
 from dashboard.operations import status
-from dashboard.operations.disk import FULL_BELOW_BYTES, admin_recipients, disk
+from dashboard.operations.disk import admin_recipients, disk, disk_usage, storage_trouble
 from dashboard.operations.metrics import SiteMetrics
 from registry.versions import active_version
 from timelines.wakeup import wake_workers
@@ -29,11 +33,21 @@ JOBS_SHOWN = 20
 def health(request: HttpRequest) -> HttpResponse:
     """200 while uploads can be stored. Silent workers only delay timelines, so a proxy should keep sending."""
     try:
-        facts = {"database": True, "disk": disk().free >= FULL_BELOW_BYTES}
         workers = all(part.alive for part in status.parts())
     except Error:
         return JsonResponse({"database": False}, status=503)
-    return JsonResponse(facts | {"workers": workers}, status=200 if all(facts.values()) else 503)
+    takes_files = not storage_trouble() and disk_usage().free >= RESERVE_BYTES
+    facts = {"database": True, "disk": takes_files, "workers": workers}
+    return JsonResponse(facts, status=200 if takes_files else 503)
+
+
+def server_error(request: HttpRequest) -> HttpResponse:
+    """The page for any error that nothing caught. It needs neither the database nor the session."""
+    outage = isinstance(sys.exception(), OperationalError | InterfaceError | OSError)
+    context = {"outage": outage, "disk_is_full": disk_usage().free < RESERVE_BYTES}
+    page = render_to_string("operations/server_error.html", context)
+    headers = {"Cache-Control": "no-store", **({"Retry-After": "30"} if outage else {})}
+    return HttpResponse(page, status=503 if outage else 500, headers=headers)
 
 
 @login_not_required
@@ -63,6 +77,7 @@ def system(request: PageRequest) -> HttpResponse:
         "set_aside": [job for jobs in queues for job in jobs.set_aside().order_by("-pk")[:JOBS_SHOWN]],
         "page": page_of(request, Loss.objects.order_by("-noticed"), JOBS_SHOWN),
         "disk": disk(),
+        "storage_trouble": storage_trouble(),
         "email_enabled": settings.EMAIL_ENABLED,
         "addresses": [recipient.address for recipient in admin_recipients()],
     }

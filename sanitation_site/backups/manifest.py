@@ -3,13 +3,13 @@
 import hashlib
 import json
 import os
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 
 from core.errors import Refusal
 from sanitation_site.data_folder import DEMO_MARKER, SECRET_FILE
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 MANIFEST = "backup.json"
 STORED = "files/"  # the file storage's part of the folder
 SITE_FILES = (SECRET_FILE, DEMO_MARKER)
@@ -19,12 +19,15 @@ SITE_FILES = (SECRET_FILE, DEMO_MARKER)
 class Manifest:
     site: str  # tells one site's backup from another's
     taken: str
-    vendor: str
-    database: str
+    vendor: str  # sqlite or postgresql
+    database: str  # the dump's name in the folder
     checksums: dict[str, str]  # by path in the folder
+    damaged: list[str] = field(default_factory=list)  # the stored files that were damaged before they were copied
+    checked: bool = False  # whether that was looked for; format 1 did not
     format: int = FORMAT_VERSION
 
     def write(self, folder: Path) -> None:
+        """Finish the backup. Until this returns, the former manifest holds."""
         draft = folder / f"{MANIFEST}.draft"
         with draft.open("w") as file:
             json.dump(asdict(self), file, indent=0)

@@ -3,7 +3,7 @@ from pathlib import Path
 import click
 
 from core.errors import Refusal
-from sanitation_site.start import check_database_and_storage, start_django
+from sanitation_site.start import open_site
 
 
 @click.command()
@@ -11,11 +11,12 @@ from sanitation_site.start import check_database_and_storage, start_django
 @click.option("--update", is_flag=True, help="Bring this site's backup in FOLDER up to date, copying only what is new.")
 def command(folder: Path, update: bool) -> None:
     """Copy the whole site into FOLDER, while it runs."""
-    start_django()
+    open_site()
     from sanitation_site.backups.making import back_up
 
-    check_database_and_storage()
     manifest, lost = back_up(folder, update=update)
     click.echo(f"{folder} holds the site as it was at {manifest.taken}, in {len(manifest.checksums)} files.")
+    for name in sorted(lost):
+        click.echo(f"{'Damaged' if name in manifest.damaged else 'Missing'}: {name}", err=True)
     if lost:
-        raise Refusal(f"The site itself has lost {len(lost)} of its files, such as {min(lost)}. The rest is backed up.")
+        raise Refusal(f"The site itself has lost {len(lost)} of its files, named above. The rest is backed up.")

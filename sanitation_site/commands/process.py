@@ -4,7 +4,8 @@ from pathlib import Path
 
 import click
 
-from sanitation_site.start import prepare_site, start_django
+from sanitation_site.data_folder import require_data_folder
+from sanitation_site.start import prepare_site, start_django, start_process
 
 
 @click.command()
@@ -17,18 +18,32 @@ def command(name: str, host: str, port: int, alive_file: Path | None) -> None:
 
     `prepare` comes first, and ends: it migrates, and prints the link that creates the first admin.
     """
-    if name == "web":
-        options = ["--config=python:sanitation_site.web_server", f"--bind={host}:{port}"]
-        os.execv(sys.executable, [sys.executable, "-P", "-m", "gunicorn", *options])
-    os.environ["CELERY_SKIP_CHECKS"] = "1"  # they import every view, which workers never need
-    start_django()
     if name == "prepare":
-        from dashboard.accounts.first_admin import welcome_link
-
-        prepare_site()
-        if link := welcome_link():
-            click.echo(f"Create the first admin at {link}")
+        _prepare()
+    elif name == "web":
+        _become_web_server(host, port)
     else:
-        from sanitation_site.workers import run_celery
+        _run_celery(name, alive_file)
 
-        run_celery(name, alive_file)
+
+def _prepare() -> None:
+    start_django()
+    from dashboard.accounts.first_admin import welcome_link
+
+    prepare_site()
+    if link := welcome_link():
+        click.echo(f"Create the first admin at {link}")
+
+
+def _become_web_server(host: str, port: int) -> None:
+    require_data_folder()
+    options = ["--config=python:sanitation_site.web.server", f"--bind={host}:{port}"]
+    os.execv(sys.executable, [sys.executable, "-P", "-m", "gunicorn", *options])
+
+
+def _run_celery(name: str, alive_file: Path | None) -> None:
+    os.environ["CELERY_SKIP_CHECKS"] = "1"  # they import every view, which workers never need
+    start_process()
+    from sanitation_site.workers import run_celery
+
+    run_celery(name, alive_file)

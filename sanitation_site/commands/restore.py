@@ -13,4 +13,7 @@ def command(folder: Path) -> None:
     from sanitation_site.backups.restoring import restore
 
     check_database_and_storage()
-    click.echo(f"The site is as it was at {restore(folder).taken}. Start it as usual.")
+    manifest = restore(folder)
+    for name in manifest.damaged:
+        click.echo(f"Damaged before it was backed up: {name}", err=True)
+    click.echo(f"The site is as it was at {manifest.taken}. Start it as usual.")

@@ -10,10 +10,12 @@ from django.core.files.storage import default_storage
 from django.db import connection
 
 from core.errors import Refusal
+from core.models import Loss
 from fleet.models import Device
 from sanitation_site.backups import making, restoring
 from sanitation_site.backups.manifest import Manifest
 from sanitation_site.start import prepare_site
+from sanitation_site.stored_files import stored_files
 from tests.factories import at, make_worker, record
 from tests.operations.stacks import Site
 from uploads.models import Upload
@@ -47,16 +49,16 @@ def test_packing_in_mid_backup_leaves_no_row_without_its_file(folder, monkeypatc
 
     after_each_copy = [lambda: record(Device.objects.get(), at(8), ("walk", 20))]
     before_each_copy = [None, lambda: repack(Upload.objects.all())]
-    real = making._copy
+    real = making.Copies.add
 
-    def copy(*arguments):
+    def add(*arguments):
         if before_each_copy and (work := before_each_copy.pop(0)):
             elsewhere(work)
         real(*arguments)
         if after_each_copy:
             elsewhere(after_each_copy.pop())
 
-    monkeypatch.setattr(making, "_copy", copy)
+    monkeypatch.setattr(making.Copies, "add", add)
     assert making.back_up(folder, update=False)[1] == set()
     assert files_pointed_at(folder) == files_in(folder) == {Upload.objects.first().file}
 
@@ -76,6 +78,58 @@ def test_a_file_that_the_site_has_lost_is_named_and_the_rest_is_kept(folder):
     default_storage.delete(lost)
     assert making.back_up(folder, update=False)[1] == {lost}
     assert files_in(folder) == {kept}
+
+
+def damage(path):
+    content = bytearray(path.read_bytes())
+    content[len(content) // 2] ^= 1
+    path.write_bytes(content)
+
+
+def test_damaged_files_are_named_until_they_are_sound_again(folder, settings, active_model):
+    repack(Upload.objects.all())
+    names = {Upload.objects.first().file, active_model.file.name}
+    sound = {name: (settings.MEDIA_ROOT / name).read_bytes() for name in names}
+    for name in names:
+        damage(settings.MEDIA_ROOT / name)
+    assert making.back_up(folder, update=False)[1] == names
+    assert set(Loss.objects.filter(problem="damaged").values_list("name", flat=True)) == names
+    assert making.back_up(folder, update=True)[1] == names
+
+    for name in names:
+        (settings.MEDIA_ROOT / name).write_bytes(sound[name])
+    assert making.back_up(folder, update=True)[1] == set()
+    for name in names:
+        damage(settings.MEDIA_ROOT / name)
+    making.back_up(folder, update=True)
+    assert {name: (folder / "files" / name).read_bytes() for name in names} == sound
+
+
+def test_a_damaged_copy_that_an_earlier_release_never_checked_is_replaced(folder, settings):
+    manifest, _ = making.back_up(folder, update=False)
+    name = min(files_in(folder))
+    damage(folder / "files" / name)
+    manifest.checked = False
+    manifest.write(folder)
+    making.back_up(folder, update=True)
+    assert (folder / "files" / name).read_bytes() == (settings.MEDIA_ROOT / name).read_bytes()
+
+
+@pytest.mark.parametrize("update", [False, True])
+def test_a_first_backup_that_was_killed_can_be_run_again(folder, monkeypatch, update):
+    with monkeypatch.context() as patch, pytest.raises(SystemExit):  # noqa: PT012
+        patch.setattr(Manifest, "write", lambda *_: exit())
+        making.back_up(folder, update=False)
+    making.back_up(folder, update=update)
+    assert files_pointed_at(folder) == files_in(folder)
+    assert len(list(folder.glob("database-*"))) == 1
+    with pytest.raises(Refusal, match="not empty"):
+        making.back_up(folder, update=False)
+
+
+def test_two_backups_do_not_share_a_folder(folder):
+    with making._held(folder), pytest.raises(Refusal, match="Another backup"):
+        making.back_up(folder, update=True)
 
 
 def test_a_backup_overwrites_nothing_by_accident(folder, settings):
@@ -110,7 +164,7 @@ def test_a_damaged_backup_restores_nothing(folder, tmp_path):
         done.stderr
         == f"Error: The backup is damaged: files/{damaged} is missing or has changed. Nothing was restored.\n"
     )
-    assert not any((tmp_path / "new/files").iterdir())
+    assert not list(tmp_path.glob("new/files/*"))
 
 
 def test_a_restore_that_broke_off_keeps_the_site_from_starting_and_can_go_on(folder, settings, tmp_path, monkeypatch):
@@ -124,4 +178,4 @@ def test_a_restore_that_broke_off_keeps_the_site_from_starting_and_can_go_on(fol
         prepare_site()
     restoring.restore(folder)
     prepare_site()
-    assert set(making.stored_files()) == set(Upload.objects.values_list("file", flat=True))
+    assert set(stored_files()) == set(Upload.objects.values_list("file", flat=True))

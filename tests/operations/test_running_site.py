@@ -5,16 +5,20 @@ import os
 import re
 import shutil
 import signal
+import socket
 import subprocess
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
+from contextlib import ExitStack, suppress
+from urllib.error import HTTPError
+from urllib.request import Request
 
 import psutil
 import pytest
 import redis
 import requests
 
+from sanitation_site.services import direct
 from tests.conftest import needed
 from tests.operations.stacks import Site
 from tests.sites import eventually
@@ -131,6 +135,78 @@ def test_a_full_disk_refuses_uploads_until_there_is_room(stack, watch):
     watch.send_all()
     watch.assert_nothing_is_lost_or_doubled()
     assert len(list((stack.data / "files/samples" / str(watch.device_id)).iterdir())) == len(watch.acknowledged)
+
+
+def test_files_that_are_moved_away_are_an_outage_and_are_not_made_anew(stack, watch):
+    files = stack.data / "files"
+    assert all(watch.post(number).ok for number in range(4))
+    files.rename(stack.data / "moved")
+    try:
+        for as_an_empty_mount_point in (False, True):
+            if as_an_empty_mount_point:
+                files.mkdir()
+            make_stale(watch)
+            refused = watch.post(4)
+            assert (refused.status_code, refused.json()["retry"]) == (503, True)
+            assert stack.request("GET", "/health/").status_code == 503
+            assert files.exists() == as_an_empty_mount_point
+        assert "The files of this site's database are not in" in stack.broomline("process", "prepare").stderr
+        files.rmdir()
+    finally:
+        (stack.data / "moved").rename(files)
+    watch.send_all()
+    watch.assert_nothing_is_lost_or_doubled()
+    assert stack.sql("SELECT name FROM core_loss") == []
+
+
+def connect(stack, sent):
+    link = socket.create_connection(("127.0.0.1", stack.port), timeout=60)
+    link.sendall(sent)
+    return link
+
+
+@serve_only
+def test_idle_stalled_and_slow_clients_hold_up_nobody(stack, watch):
+    upload = f"POST /api/v1/uploads/ HTTP/1.1\r\nHost: localhost\r\nAuthorization: Bearer {watch.key}\r\n"
+    upload += "Content-Type: application/json\r\n"
+    beginnings = [
+        "",
+        "GET /login/ HTTP/1.1\r\nHo",
+        upload + "Transfer-Encoding: chunked\r\n\r\n9\r\nhalf",
+        "GET /static/plotly/plotly.min.js HTTP/1.1\r\nHost: localhost\r\n\r\n",  # and never reads
+        "GET /login/ HTTP/1.1\r\nHost: localhost\r\nConnection: close\r\n\r\n",  # and never hangs up
+        upload + "Content-Length: 9\r\n\r\nhalf",
+    ]
+    with ExitStack() as links:
+        for sent in beginnings * 50:
+            stalled = links.enter_context(connect(stack, sent.encode()))
+        assert stack.request("GET", "/login/").ok
+        watch.send_all()
+        stalled.shutdown(socket.SHUT_WR)
+        assert stalled.recv(100).startswith(b"HTTP/1.1 408")
+    watch.assert_nothing_is_lost_or_doubled()
+
+
+@serve_only
+def test_a_client_that_sends_all_before_it_listens_gets_its_refusal(stack):
+    def status(path, key, body):
+        headers = {"Authorization": f"Bearer {key}", "Content-Type": "application/json"}
+        with pytest.raises(HTTPError) as refusal:
+            direct.open(Request(stack.url + path, body, headers), timeout=60)
+        return refusal.value.code
+
+    key = stack.watches[0].key
+    megabyte = b" " * 2**20
+    assert status("/api/v1/uploads/", "wrong", megabyte * 20) == 401
+    assert status("/api/v1/uploads/", "wrong", megabyte * 40) == 401
+    assert status("/api/v1/uploads/", key, megabyte * 200) == 413
+    assert status("/api/v1/uploads/", key, iter([megabyte] * 40)) == 413  # chunked
+    assert status("/login/", key, megabyte * 40) == 413
+
+    set_allowance = f"UPDATE fleet_device SET allowance_used_until = {{}} WHERE id = {stack.watches[0].device_id}"
+    stack.sql(set_allowance.format("'2999-01-01 00:00:00'"))
+    assert status("/api/v1/uploads/", key, megabyte * 20) == 429
+    stack.sql(set_allowance.format("NULL"))
 
 
 def test_a_site_restored_from_a_backup_taken_under_load_is_whole(stack, watch, tmp_path, request):

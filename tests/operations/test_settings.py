@@ -1,13 +1,18 @@
 import json
 import subprocess
 import sys
+from contextlib import nullcontext
 
 import pytest
+import trustme
+from kombu import Connection
+from kombu.exceptions import OperationalError
 
 from sanitation_site import environment
+from sanitation_site.celery import broker
 from sanitation_site.proxy import client_address
 from tests.operations.conftest import need
-from tests.operations.servers import ROOT
+from tests.operations.servers import ROOT, Server
 from tests.operations.stacks import Site
 from tests.sites import free_port
 
@@ -75,7 +80,7 @@ def test_the_deployment_checks_are_clean_with_production_settings(tmp_path):
 
 def test_the_web_servers_log_hides_a_key_in_an_address(tmp_path):
     logged = "logging.getLogger('gunicorn.error').error('Error handling request %s', '/push/?token=Se-cr_et1&a=1')"
-    done = Site(tmp_path).run(sys.executable, "-c", f"import logging, sanitation_site.wsgi; {logged}")
+    done = Site(tmp_path).run(sys.executable, "-c", f"import logging, manage; manage.start_django(); {logged}")
     assert done.stderr.endswith("Error handling request /push/?token=HIDDEN&a=1\n")
 
 
@@ -112,3 +117,26 @@ def test_the_compose_file_has_no_default_password(tmp_path):
     done = compose_config(tmp_path, "BROOMLINE_HOST=example.org")
     assert done.returncode
     assert "put a long random password in .env" in done.stderr
+
+
+@pytest.mark.parametrize(
+    ("name_in_certificate", "trusted"), [("127.0.0.1", False), ("another.test", True), ("127.0.0.1", True)]
+)
+def test_redis_over_tls_must_show_a_trusted_certificate_for_its_own_name(
+    settings, tmp_path, name_in_certificate, trusted
+):
+    need("redis-server")
+    authority = trustme.CA()
+    authority.cert_pem.write_to_path(tmp_path / "authority.pem")
+    authority.issue_cert(name_in_certificate).private_key_and_cert_chain_pem.write_to_path(tmp_path / "server.pem")
+    port = free_port()
+    command = ["redis-server", "--bind", "127.0.0.1", "--port", 0, "--tls-port", port, "--tls-auth-clients", "no"]
+    command += ["--tls-cert-file", "server.pem", "--tls-key-file", "server.pem", "--save", ""]
+    settings.REDIS_URL = f"rediss://127.0.0.1:{port}/0"
+    if trusted:
+        settings.REDIS_URL += f"?ssl_ca_certs={tmp_path / 'authority.pem'}"
+
+    sound = trusted and name_in_certificate == "127.0.0.1"
+    outcome = nullcontext() if sound else pytest.raises(OperationalError, match="CERTIFICATE_VERIFY_FAILED")
+    with Server(tmp_path, port, command), Connection(broker()["broker_url"]) as connection, outcome:
+        assert connection.ensure_connection(max_retries=0).connected

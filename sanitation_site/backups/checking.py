@@ -1,0 +1,53 @@
+"""Whether a copy of a stored file holds what was written. Only files that never change can be checked."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from registry import versions
+from registry.models import ModelVersion
+from uploads import codec, fixes, runs
+from uploads.models import Upload
+
+
+def never_changes(name: str) -> bool:
+    return name.partition("/")[0] in CHECKS
+
+
+def is_intact(name: str, copy: Path) -> bool:
+    """A file that is waiting to be imported has no checksum, and passes."""
+    check = CHECKS.get(name.partition("/")[0])
+    try:
+        return check is None or check(name, copy)
+    except ValueError:
+        return False
+
+
+def _samples(name: str, copy: Path) -> bool:
+    with copy.open("rb") as file:
+        for row in Upload.objects.filter(file=name):
+            for upload in runs.split(row):
+                file.seek(upload.position)
+                if not upload.digest.startswith(runs.digest_of(file.read(upload.size))):
+                    return False
+    return True
+
+
+def _positions(name: str, copy: Path) -> bool:
+    return fixes.decode(copy.read_bytes()) is not None
+
+
+def _labelled(name: str, copy: Path) -> bool:
+    return codec.decode(copy.read_bytes()) is not None
+
+
+def _model(name: str, copy: Path) -> bool:
+    return not ModelVersion.objects.filter(file=name).exclude(digest=versions.digest(copy.read_bytes())).exists()
+
+
+# By the storage's top folder. A check gives False or raises ValueError.
+CHECKS: dict[str, Callable[[str, Path], bool]] = {
+    "samples": _samples,
+    "positions": _positions,
+    "labelled": _labelled,
+    "models": _model,
+}
