@@ -22,9 +22,19 @@ x-site: &site
     BROOMLINE_FROM_EMAIL:
     BROOMLINE_S3_BUCKET:
     BROOMLINE_S3_URL:
+    BROOMLINE_S3_ADDRESSING:
     AWS_ACCESS_KEY_ID:
     AWS_SECRET_ACCESS_KEY:
     AWS_DEFAULT_REGION:
+    BROOMLINE_MAP_TILES:
+    BROOMLINE_MAP_CREDIT:
+    BROOMLINE_SECOND_FACTOR:
+    BROOMLINE_OIDC_URL:
+    BROOMLINE_OIDC_CLIENT_ID:
+    BROOMLINE_OIDC_CLIENT_SECRET:
+    BROOMLINE_OIDC_NAME:
+    BROOMLINE_OIDC_SCOPES:
+    BROOMLINE_OIDC_GROUPS_CLAIM:
   volumes:
     - data:/data
   depends_on:
@@ -42,7 +52,9 @@ services:
     <<: *service
     image: caddy:2.10-alpine
     cap_drop: [ALL]
-    cap_add: [NET_BIND_SERVICE]
+    cap_add:
+      - NET_BIND_SERVICE
+      - DAC_OVERRIDE  # to read a Caddyfile that was checked out for its owner alone
     environment:
       BROOMLINE_HOST: ${BROOMLINE_HOST}
     ports: ["80:80", "443:443"]

@@ -5,16 +5,17 @@ whole body, has one of a few Django threads answer, and sends the answer on. Onl
 the database and the storage.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, suppress
-from contextvars import Context
+from contextlib import ExitStack, closing, suppress
 from io import RawIOBase
 from tempfile import SpooledTemporaryFile
 from typing import IO, Any, NoReturn
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.db import connections
+from django.http import StreamingHttpResponse
+from django.utils import translation
 
 from core.errors import Outage
 from uploads.api.bodies import LARGEST_BODY, SMALL_BODY
@@ -33,14 +34,19 @@ class Buffered:
         self.unbuffered_requests = ThreadPoolExecutor(8)
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterator[bytes]:
-        context = Context()  # holds the request's language, which a streamed answer still needs
         with ExitStack() as cleanup:
             threads = self._receive(environ, cleanup)
-            response: Any = threads.submit(context.run, self.django, environ, start_response).result()
-        try:
-            yield from _streamed(response, context) if response.streaming else response
-        finally:
-            response.close()
+            response, language = threads.submit(self._answer, environ, start_response).result()
+        if response.streaming:
+            yield from _streamed(response, language)
+        else:
+            with closing(response):
+                yield from response
+
+    def _answer(self, environ: WSGIEnvironment, start_response: StartResponse) -> tuple[Any, str]:
+        """Django's response, and the language that it chose for the request."""
+        response = self.django(environ, start_response)
+        return response, translation.get_language()
 
     def _receive(self, environ: WSGIEnvironment, cleanup: ExitStack) -> ThreadPoolExecutor:
         """Replace the request's input by its whole body, and give the threads that should answer it."""
@@ -89,20 +95,16 @@ def _discard(body: IO[bytes]) -> None:
         body.close()
 
 
-def _streamed(response: Iterable[bytes], context: Context) -> Iterator[bytes]:
+def _streamed(response: StreamingHttpResponse, language: str) -> Iterator[bytes]:
     """The pieces of a download, made as the client takes them.
 
     A thread of its own makes them, and its connections end with it.
     """
     pieces = iter(response)
-    with ThreadPoolExecutor(1) as thread:
+    with ThreadPoolExecutor(1, initializer=translation.activate, initargs=(language,)) as thread:
         try:
-            while (piece := thread.submit(context.run, lambda: next(pieces, None)).result()) is not None:
+            while (piece := thread.submit(lambda: next(pieces, None)).result()) is not None:
                 yield piece
         finally:
-            thread.submit(_end_download, response)
-
-
-def _end_download(response: Any) -> None:
-    response.close()
-    connections.close_all()
+            thread.submit(response.close)
+            thread.submit(connections.close_all)

@@ -120,15 +120,13 @@ def test_the_compose_file_has_no_default_password(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("name_in_certificate", "trusted"), [("127.0.0.1", False), ("another.test", True), ("127.0.0.1", True)]
+    ("certified_name", "trusted"), [("127.0.0.1", False), ("another.test", True), ("127.0.0.1", True)]
 )
-def test_redis_over_tls_must_show_a_trusted_certificate_for_its_own_name(
-    settings, tmp_path, name_in_certificate, trusted
-):
+def test_redis_must_show_a_trusted_certificate_for_its_name(settings, tmp_path, certified_name, trusted):
     need("redis-server")
     authority = trustme.CA()
     authority.cert_pem.write_to_path(tmp_path / "authority.pem")
-    authority.issue_cert(name_in_certificate).private_key_and_cert_chain_pem.write_to_path(tmp_path / "server.pem")
+    authority.issue_cert(certified_name).private_key_and_cert_chain_pem.write_to_path(tmp_path / "server.pem")
     port = free_port()
     command = ["redis-server", "--bind", "127.0.0.1", "--port", 0, "--tls-port", port, "--tls-auth-clients", "no"]
     command += ["--tls-cert-file", "server.pem", "--tls-key-file", "server.pem", "--save", ""]
@@ -136,7 +134,7 @@ def test_redis_over_tls_must_show_a_trusted_certificate_for_its_own_name(
     if trusted:
         settings.REDIS_URL += f"?ssl_ca_certs={tmp_path / 'authority.pem'}"
 
-    sound = trusted and name_in_certificate == "127.0.0.1"
+    sound = trusted and certified_name == "127.0.0.1"
     outcome = nullcontext() if sound else pytest.raises(OperationalError, match="CERTIFICATE_VERIFY_FAILED")
     with Server(tmp_path, port, command), Connection(broker()["broker_url"]) as connection, outcome:
         assert connection.ensure_connection(max_retries=0).connected

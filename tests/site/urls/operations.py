@@ -4,5 +4,6 @@ WHO_MAY = {
     "health": ANYONE,
     "metrics": NO_LOGIN,
     "system": ADMINS,
-    "system-messages system-retry": ADMINS,
+    "system-messages": ADMINS,
+    "system-retry": ADMINS,
 }
