@@ -1,6 +1,6 @@
 """Times the log, a worker's download, an erasure and retention, on SQLite.
 
-python -m benchmarks.rights [--entries 2000000] [--shifts 30]
+python -m benchmarks.rights [--entries 2000000] [--shifts 30] [--uploads 1000000]
 """
 
 import argparse
@@ -24,11 +24,13 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("--entries", type=int, default=2_000_000)
     parser.add_argument("--shifts", type=int, default=30, help="of eight hours at 25 Hz, for each of two workers")
+    parser.add_argument("--uploads", type=int, default=1_000_000, help="old rows that the retention preview meets")
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         in_site(Path(folder), build, asked.entries, asked.shifts)
         for work in (pages, download, deletions):
             in_site(Path(folder), work)
+        in_site(Path(folder), large_preview, asked.uploads)
 
 
 def build(entries: int, shifts: int) -> None:
@@ -125,13 +127,39 @@ def deletions() -> None:
     from uploads.models import Upload
 
     admin = User.objects.get(username="admin")
-    Block.objects.update(due=None)  # as if recognised
+    Block.objects.all().delete()  # or the samples would be held until they are recognised
     erasure.request(admin, erasure.plan(Worker.objects.get(staff_number="A-1")))
+    Erasure.objects.mark_stale()  # it is due by the real clock, not by the site's
     timed("Erasing one worker", erasure.carry_out)
     retention.choose(admin, {"samples": 1, "results": 1})
     timed("Expiring the other's data", lambda: retention.expire(seconds=3600))
     assert Erasure.objects.get().finished
     assert not Upload.objects.exists()
+
+
+def large_preview(uploads: int) -> None:
+    """The preview reads only rows, so copies of one row will do."""
+    from django.db import connection
+
+    from fleet.models import Device
+    from sanitation_site.demo import simulator
+    from timelines.models import Block
+    from uploads import samples
+    from uploads.models import Upload
+
+    long_ago = int((NOW - timedelta(days=30)).timestamp())
+    samples.store(Device.objects.earliest("pk"), "benchmark", simulator.perform([("walk", 10)], long_ago).recording)
+    copied = [field.column for field in Upload._meta.fields if field.name not in ("id", "digest")]
+    columns = ", ".join(f'"{column}"' for column in copied)
+    with connection.cursor() as cursor:
+        cursor.execute(
+            "WITH RECURSIVE numbers(n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < %s) "
+            f"INSERT INTO uploads_upload (digest, {columns}) SELECT n, {columns} FROM numbers, uploads_upload",
+            [uploads],
+        )
+    Block.objects.all().delete()  # or the samples would be held until they are recognised
+    client = client_of("admin")
+    timed(f"Preview of {uploads:,} old uploads", partial(client.get, "/privacy/?samples_days=1&results_days=1"), runs=5)
 
 
 if __name__ == "__main__":

@@ -127,11 +127,11 @@ def carry_out() -> None:
 def _erase(erasure: Erasure) -> None:
     if erasure.worker:
         _remove_rows(erasure, erasure.worker)
-    times = erasure.times()
-    times.exclude(error="").mark_stale()  # try them again now
-    work_through(times, _erase_time)
-    if unfinished := times.filter(Q(due__isnull=False) | ~Q(error="")).order_by("-error").first():
-        raise Outage(unfinished.error or gettext_noop("Their watch is still sending data from their time."))
+    unfinished = erasure.times().filter(Q(due__isnull=False) | ~Q(error=""))
+    unfinished.mark_stale()  # those that met trouble are tried again now
+    work_through(erasure.times(), _erase_time)
+    if left := unfinished.order_by("-error").first():
+        raise Outage(left.error or gettext_noop("Their watch is still sending data from their time."))
     _delete_discarded_files()
     _purge_database()
     erasure.finish(finished=timezone.now(), confirmed={})
