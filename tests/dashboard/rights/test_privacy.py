@@ -37,6 +37,7 @@ def test_the_log_is_paged_and_takes_any_query(fleet):
     first = fleet.admin.get("/privacy/log/?worker=A-4711")
     second = fleet.admin.get(f"/privacy/log/?worker=A-4711&after={first.context['older']}")
     assert ("&lt;look 0&gt;" in first.text, "&lt;look 0&gt;" in second.text) == (False, True)
+    assert AuditEntry.objects.filter(worker=fleet.worker, user__username="admin").count() == 2
     assert "No worker has" in fleet.admin.get("/privacy/log/?worker=nobody").text
     for query in ("until=9999-12-31", "until=0001-01-01", "until=x", "after=" + "9" * 5000, "after=²", "action=x"):
         assert fleet.admin.get(f"/privacy/log/?{query}").status_code == 200

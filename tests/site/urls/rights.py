@@ -25,6 +25,10 @@ WHO_MAY = {
     "correction-withdraw": CREW,
 }
 
+# A look at the whole log is logged once, and one at a worker's entries is logged as theirs. An entry for each worker
+# whom a page names would fill the next page.
+TOUCHES_NO_RECORD = {"log"}
+
 
 def examples(scene):
     return {
