@@ -54,7 +54,7 @@ INSTALLED_APPS = [
 ]
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
-    "whitenoise.middleware.WhiteNoiseMiddleware",
+    "sanitation_site.web.static_files.serve",
     "django.middleware.gzip.GZipMiddleware",
     "dashboard.submissions.OnceOnlyMiddleware",
     "django.contrib.sessions.middleware.SessionMiddleware",
@@ -93,7 +93,6 @@ STATICFILES_DIRS = [
     (name, Path(str(getattr(find_spec(package), "origin", ""))).with_name(folder))
     for name, package, folder in [("plotly", "plotly", "package_data"), ("leaflet", "xstatic.pkg.leaflet", "data")]
 ]
-WHITENOISE_USE_FINDERS = True
 
 DATABASES = {"default": environment.database(DATA)}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
@@ -109,7 +108,7 @@ CACHES = {
 MEDIA_ROOT = DATA / "files"
 STORAGES: dict[str, dict[str, object]] = {
     "default": environment.storage(),
-    "staticfiles": {"BACKEND": "django.contrib.staticfiles.storage.StaticFilesStorage"},
+    "staticfiles": {"BACKEND": "sanitation_site.web.static_files.VersionedStorage"},
 }
 
 REDIS_URL = environment.redis_url()
