@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from datetime import timedelta
-from functools import partial, wraps
+from functools import wraps
 from typing import Any, Literal, Protocol
 
 from celery import shared_task
@@ -48,7 +48,8 @@ def wake(task_name: str) -> None:
 
     If the broker is down this only logs, and beat sends the task later.
     """
-    transaction.on_commit(partial(_send, import_string(task_name)), robust=True)
+    declared = import_string(task_name)
+    transaction.on_commit(lambda: _send(declared), robust=True)  # Django cannot log the failure of a `partial`
 
 
 def note_arrival(task_name: str) -> None:

@@ -11,10 +11,12 @@ from core.errors import Outage, Refusal
 from core.jobs import attempt
 from core.models import Priority
 from recognition.bouts import BLOCK_S, MARGIN_S, WAITING, Seconds
+from recognition.signal.recording import Recording
 from registry import versions
 from registry.models import Activity, ModelVersion
 from timelines import packing, staleness
 from timelines.answers import runs_of
+from timelines.emergencies.opening import open_for_impacts
 from timelines.models import Block
 from uploads.models import Calibration
 from uploads.samples import device_samples, hold_device
@@ -36,9 +38,7 @@ def recognise_due_blocks() -> int:
     # Neighbouring blocks share their uploads, which are then read once.
     for run in runs_of(blocks, alike="device_id"):
         with attempt(run):
-            model, activity_ids = _load(version)
-            seconds = recognise_blocks(run[0].device_id, run[0].start, run[-1].end, model, activity_ids)
-            _store(run, version, seconds)
+            _recognise_run(run, version)
     return len(blocks)
 
 
@@ -46,9 +46,28 @@ def recognise_blocks(
     device_id: int, start: int, end: int, model: "Model | None", activity_ids: NDArray[np.integer]
 ) -> Seconds:
     """The answers from one block's start to another's, with `activity_ids[i]` for the model's i-th label."""
+    return _answers(_samples_for(device_id, start, end), device_id, start, end, model, activity_ids)
+
+
+def _recognise_run(run: list[Block], version: ModelVersion | None) -> None:
+    device_id = run[0].device_id
+    start = run[0].start
+    end = run[-1].end
+    recording = _samples_for(device_id, start, end)
+    open_for_impacts(device_id, start, end, recording)  # first, since it needs no model
+    _store(run, version, _answers(recording, device_id, start, end, *_load(version)))
+
+
+def _samples_for(device_id: int, start: int, end: int) -> Recording:
+    """All samples that the answers depend on. A lost file raises, and so leaves the old answers as they are."""
+    return device_samples(device_id, start - MARGIN_S, end + MARGIN_S, whole=True)
+
+
+def _answers(
+    recording: Recording, device_id: int, start: int, end: int, model: "Model | None", activity_ids: NDArray[np.integer]
+) -> Seconds:
     from recognition.pipeline import recognise_block  # heavy, and only workers need it
 
-    recording = device_samples(device_id, start - MARGIN_S, end + MARGIN_S, whole=True)
     calibrations = list(Calibration.objects.filter(device=device_id).order_by("-start"))
     parts = []
     for block_start in range(start, end, BLOCK_S):

@@ -9,9 +9,11 @@ from fleet.changes import Change, fleet_changed
 from recognition.signal.recording import Recording
 from registry.versions import activated
 from timelines import fleet_changes, staleness
+from timelines.emergencies.opening import open_for_event
 from timelines.models import Horizon
 from timelines.wakeup import wake_workers
-from uploads.signals import samples_expired, samples_stored
+from uploads.models import Event
+from uploads.signals import event_stored, samples_expired, samples_stored
 
 
 @receiver(samples_stored)
@@ -23,6 +25,11 @@ def on_samples(device_id: int, recording: Recording, **_: Any) -> None:
 @receiver(samples_expired)
 def on_expiry(before: datetime, **_: Any) -> None:
     Horizon.advance(samples_before=before)
+
+
+@receiver(event_stored)
+def on_event(event: Event, **_: Any) -> None:
+    open_for_event(event)
 
 
 @receiver(activated)

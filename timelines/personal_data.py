@@ -12,6 +12,7 @@ from core.clock import DAY, from_second, midnight, to_second
 from core.personal_data import (
     Expiry,
     Hold,
+    LoginTable,
     RetentionPeriod,
     Sheet,
     Subject,
@@ -20,6 +21,7 @@ from core.personal_data import (
     WorkerTable,
     declare,
     holds_none,
+    part_of,
 )
 from fleet.models import Device
 from recognition.bouts import MARGIN_S, NO_DATA, WAITING
@@ -29,6 +31,7 @@ from timelines import answers
 from timelines.models import Block, Day, Horizon, PlannedUntil, Shift
 from timelines.models.alerts import Alert, HotDay, Limits
 from timelines.models.corrections import Correction
+from timelines.models.emergencies import Emergency, EscalationStep
 from timelines.models.reports import ReportSchedule, Rollup
 from uploads.personal_data import SAMPLES
 
@@ -175,11 +178,15 @@ class Corrections(WorkerTable):
 
 @declare(Alert)
 class Alerts(WorkerTable):
-    login_names = ["acknowledged_by"]
+    login_names = ["acknowledged_by", "closed_by"]
+    free_text = ["note"]
     title = _("Alerts")
-    description = _("Alerts about your breaks, your rest and your watch.")
+    description = _(
+        "Alerts about your breaks, your rest and your watch, and your calls for help. A call for help carries your "
+        "place if the device knows it, even off shift and where no positions are collected."
+    )
     sheet_name = "alerts"
-    columns = ["kind", "opened", "closed", "acknowledged", "acknowledged_by", "amount"]
+    columns = ["kind", "opened", "closed", "acknowledged", "acknowledged_by", "amount", "ending", "closed_by", "note"]
     periods = [RESULTS]
     dated_by = "closed"
 
@@ -189,6 +196,16 @@ class Alerts(WorkerTable):
     def codes(self) -> Iterator[tuple[str, Any]]:
         yield from super().codes()
         yield "amount", _("What was measured when an alert opened: seconds, or the battery's per cent")
+
+
+part_of(Emergency, "alert")
+part_of(Emergency.told.through, "emergency")
+
+
+@declare(EscalationStep)
+class EscalationSteps(LoginTable):
+    title = _("Their place in an escalation chain")
+    not_exported = "It is a setting of the site."
 
 
 @declare(ReportSchedule)

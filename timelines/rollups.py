@@ -165,10 +165,6 @@ def _before_deleting(instance: Day, **_: Any) -> None:
     unsettle([(instance.crew_id, instance.date)])
 
 
-def forget(days: QuerySet[Day]) -> None:
-    unsettle(days.values_list("crew", "date"))
-
-
 def settle() -> None:
     """Store each past date that has no right tally yet. Today's changes too often to be worth storing."""
     if not (oldest := Day.objects.order_by("date").values_list("date", flat=True).first()):

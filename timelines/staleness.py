@@ -1,10 +1,9 @@
 """Marks the blocks and days that new samples make stale, inside the transaction that stores them."""
 
 from collections.abc import Iterable
-from datetime import date, datetime
+from datetime import date
 
 import numpy as np
-from django.db.models import QuerySet
 from django.utils import timezone
 
 from core.clock import DAY, dates, from_second, midnight, to_second
@@ -23,7 +22,9 @@ def samples_changed(device_id: int, recording: Recording) -> None:
     start = int(recording.times[0] // MICROS)
     end = int(recording.times[-1] // MICROS) + 1
     priority = Priority.LIVE if from_second(end) > timezone.now() - LIVE_FOR else Priority.BACKLOG
-    block_starts = np.unique(recording.times // (BLOCK_S * MICROS)) * BLOCK_S
+    edges = np.arange(start - start % BLOCK_S, end + BLOCK_S, BLOCK_S)
+    samples_in_block = np.diff(np.searchsorted(recording.times, edges * MICROS))
+    block_starts = edges[:-1][samples_in_block > 0]
     answers.mark_stale(device_id, block_starts.tolist(), start, end, priority)
     device_changed(device_id, start, end, priority)
 
@@ -40,10 +41,6 @@ def device_changed(device_id: int, start: int, end: int, priority: Priority) -> 
         if first <= last:
             _add_days(worker, dates(worker.site.date_of(from_second(first)), worker.site.date_of(from_second(last))))
         Day.objects.during(worker, *reach).mark_stale(priority)
-
-
-def days_during(worker: Worker, start: datetime, end: datetime) -> QuerySet[Day]:
-    return Day.objects.during(worker, start, end)
 
 
 def add_new_days() -> None:

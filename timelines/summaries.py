@@ -2,6 +2,7 @@
 
 from collections import Counter
 from datetime import datetime
+from typing import Any
 
 import numpy as np
 from django.db import transaction
@@ -14,6 +15,7 @@ from core.jobs import attempt
 from fleet.models import Worker
 from fleet.plans import DayPlan, PlannedShift, plan_days
 from recognition.bouts import NO_DATA, NOT_WORN, WAITING, Seconds, to_bouts
+from registry.ranges import shift_ranges
 from timelines import packing, rollups
 from timelines.models import Day, Shift
 from timelines.seconds import Timeline, worker_timeline
@@ -54,6 +56,7 @@ def summary(day: Day, timeline: Timeline, planned: PlannedShift) -> Shift:
         last_data=_end_of_data(part.start, part.seconds),
         recorded=recorded,
         packed_bouts=packing.pack_bouts(bouts),
+        **_ranges(part),
         last_sample=_end_of_data(part.start, part.answers),
         filled_in_s=int(np.count_nonzero(part.corrected & ~_is_worn(part.answers))),
         taken_off_s=_taken_off_s(part, planned),
@@ -125,6 +128,28 @@ def _worn(timeline: Timeline) -> list[PlannedShift]:
 
 def _is_worn(seconds: Seconds) -> NDArray[np.bool_]:
     return np.asarray((seconds["activity"] != NO_DATA) & (seconds["activity"] != NOT_WORN))
+
+
+def _ranges(shift: Timeline) -> dict[str, Any]:
+    """The fields of a summary that hold its ranges. Corrected seconds are certain, and the rest are their model's."""
+    estimated = (shift.answers["activity"] >= 0) & ~shift.corrected
+    version_ids = np.zeros(len(estimated), np.int64)
+    for source in shift.sources:
+        version_ids[shift.slice_of(source.start, source.end)] = source.version_id or 0
+    by_version = {
+        pk: shift.answers[estimated & (version_ids == pk)] for pk in np.unique(version_ids[estimated]).tolist()
+    }
+    corrected_s = Counter(shift.seconds["activity"][shift.corrected].tolist())
+    if not by_version:
+        certain = {str(code): seconds for code, seconds in corrected_s.items()}
+        return {"low": certain, "high": certain}
+    if not (ranges := shift_ranges(by_version, corrected_s)):
+        return {}
+    return {
+        "low": {str(code): total.low for code, total in ranges.totals.items()},
+        "high": {str(code): total.high for code, total in ranges.totals.items()},
+        "rough_ranges": ranges.rough,
+    }
 
 
 def _end_of_data(start: int, seconds: Seconds) -> datetime | None:

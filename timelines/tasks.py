@@ -1,7 +1,9 @@
 from time import monotonic
 
+from django.utils import timezone
+
 from core.background import task, wake
-from timelines import answers, blocks, rollups, staleness, summaries
+from timelines import answers, blocks, letters, rollups, staleness, summaries
 from timelines.wakeup import wake_workers
 
 TURN_S = 5
@@ -35,3 +37,8 @@ def join_blocks() -> None:
 @task("chores", every_s=60)
 def settle_rollups() -> None:
     rollups.settle()
+
+
+@task("chores", every_s=300)
+def announce_finished_shifts() -> None:
+    letters.announce_finished_shifts(timezone.now())

@@ -1,9 +1,11 @@
+from core.models.channels import Channel, Severity
 from core.models.files import DiscardedFile, Loss
 from core.models.jobs import Job, Jobs, LongJob, Priority
 from core.models.outbox import Message
 from core.models.processes import DiskReading, Heartbeat, Wakeup
 
 __all__ = [
+    "Channel",
     "DiscardedFile",
     "DiskReading",
     "Heartbeat",
@@ -13,5 +15,6 @@ __all__ = [
     "Loss",
     "Message",
     "Priority",
+    "Severity",
     "Wakeup",
 ]

@@ -6,6 +6,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_lazy
 
+from core.models.channels import Channel
 from core.models.jobs import RETRY_AFTER, Job, Jobs, Priority, lease_end
 
 GIVEN_UP_AFTER = timedelta(days=2)
@@ -26,8 +27,9 @@ class Message(Job):
     topic = models.CharField(max_length=100, blank=True)  # what it is about; each recipient hears of that once
     details = models.JSONField(default=dict)  # the ids from which its words are written
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="+")
+    channel = models.ForeignKey(Channel, models.CASCADE, null=True, related_name="messages")  # email needs none
     transport = models.CharField(max_length=20)
-    address = models.CharField(max_length=254)  # whatever the transport needs to find the recipient
+    address = models.CharField(max_length=254)  # an email address, or "channel" and its id
     language = models.CharField(max_length=10)
     created = models.DateTimeField(default=timezone.now, db_index=True)
     sent = models.DateTimeField(null=True)
@@ -43,7 +45,7 @@ class Message(Job):
         ]
 
     def describe(self) -> str:
-        return _("A message to %(address)s") % {"address": self.address}
+        return _("A message to %(address)s") % {"address": self.channel or self.address}
 
     @property
     def outcome(self) -> "Message.Outcome":
@@ -52,6 +54,11 @@ class Message(Job):
         if self.due:
             return self.Outcome.RETRYING if self.error else self.Outcome.WAITING
         return self.Outcome.FAILED if self.error else self.Outcome.NEEDLESS
+
+    @property
+    def identity(self) -> str:
+        """The same at every try, so that a receiver can drop the copy that a crash causes."""
+        return f"msg_{self.pk}_{self.created.timestamp():.0f}"
 
     @property
     def urgent(self) -> bool:

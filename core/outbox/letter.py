@@ -15,7 +15,13 @@ class Letter(NamedTuple):
     body: str
     attachments: Sequence[Attachment] = ()
     link: str = ""  # the page that it is about, as a whole address
-    facts: Mapping[str, Any] = {}  # the same for programs, as JSON
+    brief: str = ""  # for locked screens and other people's servers: the least personal data that serves
+    event: str = ""  # for webhooks: the type
+    facts: Mapping[str, Any] = {}  # and the data
+
+    @property
+    def short_body(self) -> str:
+        return self.brief or self.body
 
     @property
     def subject_line(self) -> str:

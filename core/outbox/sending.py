@@ -10,15 +10,15 @@ from django.utils import timezone, translation
 from core.discovery import import_all
 from core.jobs import work_through
 from core.models import Message, Priority
+from core.models.outbox import GIVEN_UP_AFTER
 from core.outbox.letter import Letter
 
 EMAIL = "email"
+BETWEEN_DIGESTS = timedelta(minutes=5)
 HISTORY = timedelta(days=45)  # so that a monthly report's last outcome stays on its page
 
 Composer = Callable[[Message], Letter | None]
-Transport = Callable[[Message, Letter], None]
 _composers: dict[str, Composer] = {}
-_transports: dict[str, Transport] = {}
 
 
 class Recipient(NamedTuple):
@@ -26,6 +26,7 @@ class Recipient(NamedTuple):
     address: str
     language: str
     user_id: int | None = None
+    channel_id: int | None = None
 
 
 def by_email(address: str, language: str, user_id: int | None = None) -> list[Recipient]:
@@ -39,14 +40,6 @@ def kind(name: str) -> Callable[[Composer], Composer]:
     That runs just before each try, in the recipient's language. It gives None if there is nothing to say any more.
     """
     return lambda composer: _composers.setdefault(name, composer)
-
-
-def transport(name: str) -> Callable[[Transport], Transport]:
-    """Declare a way to deliver, in a module called `transports`.
-
-    The function raises an Outage if a later try may succeed, and a Refusal if none can.
-    """
-    return lambda deliver: _transports.setdefault(name, deliver)
 
 
 def send(kind: str, recipients: Iterable[Recipient], *, topic: str = "", urgent: bool = False, **details: Any) -> None:
@@ -63,13 +56,31 @@ def send(kind: str, recipients: Iterable[Recipient], *, topic: str = "", urgent:
     Message.objects.bulk_create(messages, ignore_conflicts=True)
 
 
+def add_to_digest(kind: str, recipient: Recipient, ids: list[int]) -> None:
+    """Tell the recipient of these ids, in a message whose `details` list them as `ids`.
+
+    The first goes at once. Whatever follows within a few minutes is gathered into one more message.
+    """
+    theirs = Message.objects.filter(kind=kind, transport=recipient.transport, address=recipient.address)
+    now = timezone.now()
+    latest = theirs.filter(user=recipient.user_id, created__gt=now - GIVEN_UP_AFTER).order_by("pk").last()
+    if latest and latest.due:
+        details = {"ids": [*latest.details["ids"], *ids]}
+        if theirs.pending().filter(pk=latest.pk, claim=None, details=latest.details).update(details=details):
+            return
+    last_told = (latest.sent or now) if latest and (latest.sent or latest.due) else None
+    due = max(now, last_told + BETWEEN_DIGESTS) if last_told else now
+    Message.objects.create(kind=kind, details={"ids": ids}, created=now, due=due, **recipient._asdict())
+
+
 def deliver(message: Message) -> None:
     """Write a claimed message's words, and hand them to its transport."""
+    from core.outbox.transports import TRANSPORTS  # their libraries stay out of the processes that only queue
+
     import_all("letters")
-    import_all("transports")
     with translation.override(message.language):
         if letter := _composers[message.kind](message):
-            _transports[message.transport](message, letter)
+            TRANSPORTS[message.transport](message, letter)
             message.finish(sent=timezone.now())
 
 

@@ -1,39 +1,136 @@
-from django.db.models import Case, F, When
+"""The open and the closed alerts, and acknowledging them."""
+
+from itertools import groupby
+from typing import Any
+
+from django import forms
+from django.contrib import messages
+from django.db import transaction
+from django.db.models import Case, Count, F, Q, When
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
+from core.errors import Refusal
+from core.models import Channel
+from core.search import matching
 from dashboard.access import PageRequest, go_back, supervisors
 from dashboard.audit import log_view
-from dashboard.lists import page_of
-from fleet.access import supervised_records
+from dashboard.forms import LongSelect
+from dashboard.lists import page_of, search_text
+from dashboard.supervise.asking import asked
+from fleet.access import supervised_crews
+from fleet.models import AuditEntry
+from timelines.emergencies.answering import to_answer
 from timelines.models.alerts import Alert, Alerts
 
-PAGE = 30
+PAGE = 40
+URGENCY = Case(*(When(kind=kind, then=rank) for rank, kind in enumerate(Alert.Kind)))
+
+
+class AlertFilter(forms.Form):
+    q = forms.CharField(label=_("Name or staff number"), required=False, widget=forms.SearchInput)
+    severity = forms.TypedChoiceField(
+        label=_("Severity"), required=False, coerce=int, choices=Channel.Wanted.choices[:-1]
+    )
+    kind = forms.ChoiceField(label=_("Kind"), required=False, choices=[("", _("All kinds")), *Alert.Kind.choices])
+    crew = forms.TypedChoiceField(label=_("Crew"), required=False, coerce=int, widget=LongSelect)
+
+    def __init__(self, request: PageRequest) -> None:
+        super().__init__(request.GET, label_suffix="")
+        field: Any = self.fields["crew"]
+        field.choices = [("", _("All crews")), *supervised_crews(request.user).values_list("pk", "name")]
+
+
+class Acknowledgement(forms.Form):
+    """Of the ticked alerts, or of a whole `group`. `newest` keeps out those that opened after the page was drawn."""
+
+    note = forms.CharField(required=False, max_length=500)
+    group = forms.RegexField(r"\A\d{0,18}:[a-z_]+\Z", required=False)  # a crew's id, if any, and a kind
+    alert = forms.ModelMultipleChoiceField(Alert.objects.all(), required=False)
+    newest = forms.IntegerField(required=False, min_value=0, max_value=2**62)
+
+    def chosen(self, alerts: Alerts) -> Alerts:
+        if not (group := self.cleaned_data["group"]):
+            return alerts.filter(pk__in=self.cleaned_data["alert"])
+        crew, kind = group.split(":")
+        return alerts.filter(crew=crew or None, kind=kind, pk__lte=self.cleaned_data["newest"] or 0)
 
 
 @supervisors
 def open_alerts(request: PageRequest) -> HttpResponse:
-    urgency = Case(*(When(kind=kind, then=rank) for rank, kind in enumerate(Alert.Kind)))
-    return _listing(request, Alert.objects.open().order_by(F("acknowledged").desc(nulls_first=True), urgency, "pk"))
+    """Grouped by kind and crew, the most urgent kind first."""
+    form = AlertFilter(request)
+    alerts = _filtered(request, form).open()
+    unanswered_first = F("acknowledged").desc(nulls_first=True)
+    context = _listing(request, form, alerts.order_by(URGENCY, "crew__sort_key", "crew", unanswered_first, "pk"))
+    sizes = alerts.values_list("kind", "crew").annotate(
+        count=Count("pk"), unanswered=Count("pk", filter=Q(acknowledged=None))
+    )
+    size_of = {(kind, crew_id): figures for kind, crew_id, *figures in sizes}
+    context["groups"] = [
+        {"alerts": list(members), "count": size_of[key][0], "unanswered": size_of[key][1]}
+        for key, members in groupby(context["page"], lambda alert: (alert.kind, alert.crew_id))
+        if key in size_of  # unless they closed a moment ago
+    ]
+    context["newest"] = Alert.objects.order_by("pk").values_list("pk", flat=True).last()
+    return render(request, "alerts/open.html", context)
 
 
 @supervisors
 def closed_alerts(request: PageRequest) -> HttpResponse:
-    return _listing(request, Alert.objects.filter(closed__isnull=False).order_by("-closed", "-pk"))
+    form = AlertFilter(request)
+    alerts = _filtered(request, form).filter(closed__isnull=False).order_by("-closed", "-pk")
+    return render(request, "alerts/closed.html", _listing(request, form, alerts))
 
 
 @supervisors
 @require_POST
 def acknowledge(request: PageRequest, pk: int) -> HttpResponse:
-    alert = get_object_or_404(Alert.objects.filter(supervised_records(request.user)), pk=pk)
-    Alert.objects.filter(pk=alert.pk).acknowledge(request.user.username)
+    alert = get_object_or_404(to_answer(request.user), pk=pk)
+    _acknowledge(request, Alert.objects.filter(pk=alert.pk), request.POST.get("note", "")[:500])
     return go_back(request)
 
 
-def _listing(request: PageRequest, alerts: Alerts) -> HttpResponse:
-    theirs = alerts.filter(supervised_records(request.user)).prefetch_related("worker__site", "crew")
-    page = page_of(request, theirs, PAGE)
-    if page:
-        log_view(request, crews={alert.crew_id for alert in page if alert.crew_id})
-    return render(request, "alerts/list.html", {"page": page})
+@supervisors
+@require_POST
+def acknowledge_many(request: PageRequest) -> HttpResponse:
+    form = Acknowledgement(request.POST)
+    if not form.is_valid() or not (form.cleaned_data["group"] or form.cleaned_data["alert"]):
+        raise Refusal(gettext("Tick the alerts that you are seeing to."))
+    # Each emergency is taken on its own page.
+    alerts = form.chosen(_matching_name(request, to_answer(request.user).ordinary()))
+    count = _acknowledge(request, alerts, form.cleaned_data["note"])
+    messages.success(request, gettext("Alerts acknowledged: %(count)d.") % {"count": count})
+    return go_back(request)
+
+
+@transaction.atomic
+def _acknowledge(request: PageRequest, alerts: Alerts, note: str) -> int:
+    unanswered = list(alerts.unanswered().values_list("kind", "worker"))
+    AuditEntry.record_many(
+        request.user, [(AuditEntry.Action.ALERT, f"{kind}: acknowledged", worker, None) for kind, worker in unanswered]
+    )
+    return alerts.acknowledge(request.user.username, note=note.replace("\0", ""))
+
+
+def _matching_name(request: PageRequest, alerts: Alerts) -> Alerts:
+    return alerts.filter(matching(search_text(request), "worker__name", "worker__staff_number"))
+
+
+def _filtered(request: PageRequest, form: AlertFilter) -> Alerts:
+    wanted = asked(request, form)
+    alerts = _matching_name(request, to_answer(request.user))
+    if wanted.get("severity"):
+        alerts = alerts.at_least(wanted["severity"])
+    return alerts.filter(**{name: wanted[name] for name in ("kind", "crew") if wanted.get(name)})
+
+
+def _listing(request: PageRequest, form: AlertFilter, alerts: Alerts) -> dict[str, Any]:
+    page = page_of(request, alerts.prefetch_related("worker__site", "crew", "device", "emergency"), PAGE)
+    if dates := [alert.working_date for alert in page]:
+        log_view(request, crews={alert.crew_id for alert in page}, days=(min(dates), max(dates)))
+    filtered = any(value for name, value in form.cleaned_data.items() if name != "severity")
+    return {"page": page, "form": form, "filtered": filtered or (form.cleaned_data.get("severity") or 0) > 1}

@@ -14,7 +14,6 @@ from timelines.alerts.limits import dates_of, limits_on
 from timelines.models import Shift
 from timelines.models.corrections import Correction
 from timelines.sequences import BoutArrays, counted_bouts, time_without_a_break
-from training.models import Check
 
 
 @dataclass
@@ -22,7 +21,7 @@ class Total:
     state: State
     seconds: int
     share: float
-    error_s: float | None = None
+    range_s: tuple[int, int] | None  # low and high
     bouts: int = 0
     usual_s: float = 0
     longest_s: int = 0
@@ -30,11 +29,11 @@ class Total:
 
 def account_of(shift: Shift, now: datetime) -> dict[str, Any]:
     states, seconds, sequence = legend(), shift.totals(now), BoutArrays.of(shift, now)
-    versions = list(ModelVersion.objects.filter(pk__in=shift.version_ids))
+    versions = list(ModelVersion.objects.filter(pk__in=shift.version_ids).select_related("checked"))
     corrections = list(Correction.objects.filter(worker=shift.day.worker_id).during(shift.start, shift.end))
     limits = limits_on(shift.day.worker.site_id, *dates_of(shift, shift.day.worker.site, now))
     pauses = [code for code, state in states.items() if state.kind == Activity.Kind.OTHER]
-    totals = _totals(states, seconds, sequence, typical_errors(versions))
+    totals = _totals(states, seconds, sequence, shift)
     stretch_s = time_without_a_break(shift, sequence, pauses, limits.break_min * 60).longest_s
     return {
         "shift": shift,
@@ -48,7 +47,7 @@ def account_of(shift: Shift, now: datetime) -> dict[str, Any]:
         "largest_s": max(seconds.values()),
         "limits": limits,
         "totals": totals,
-        "has_errors": any(total.error_s is not None for total in totals),
+        "has_ranges": any(total.range_s for total in totals),
         "watches": Device.objects.filter(pk__in=shift.device_ids),
         "versions": versions,
         "corrections": corrections,
@@ -67,31 +66,18 @@ def coverage(shifts: list[Shift], now: datetime) -> float | None:
     return sum(shift.worn_s for shift in shifts) / length_s if length_s else None
 
 
-def typical_errors(versions: list[ModelVersion]) -> dict[str, float]:
-    """By activity, as a share of its total: the worst among the models, if all were tested on unseen people.
-
-    A check on the site's own workers counts before the test that a model went through in training.
-    """
-    checked = dict(Check.objects.filter(version__in=versions).values_list("version", "scores"))
-    tests = [checked.get(version.pk) or version.scores for version in versions if not version.simulated]
-    fair = [scores for scores in tests if scores and not scores["flattering"]]
-    if not versions or len(fair) < len(versions):
-        return {}
-    each = [{row["activity"]: row["typical_error"] for row in scores["activities"]} for scores in fair]
-    errors = {name: [errors.get(name) for errors in each] for name in each[0]}
-    return {name: max(filter(None, found), default=0) for name, found in errors.items() if None not in found}
-
-
-def _totals(
-    states: dict[int, State], seconds: dict[int, int], sequence: BoutArrays, errors: dict[str, float]
-) -> list[Total]:
-    """The activities that occurred, then all four non-activities."""
-    counted, length, totals = counted_bouts(sequence), sum(seconds.values()) or 1, []
+def _totals(states: dict[int, State], seconds: dict[int, int], bouts: BoutArrays, shift: Shift) -> list[Total]:
+    """The activities that occurred or may have, then all four non-activities."""
+    counted = counted_bouts(bouts)
+    length_s = sum(seconds.values()) or 1
+    ranges = shift.ranges()
+    totals = []
     for code, state in states.items():
-        total = Total(state, seconds.get(code, 0), seconds.get(code, 0) / length)
+        total = Total(state, seconds.get(code, 0), seconds.get(code, 0) / length_s, ranges.get(code))
         if (lengths := counted.get(code)) is not None:
-            total.bouts, total.usual_s, total.longest_s = len(lengths), float(np.median(lengths)), int(lengths.max())
-            total.error_s = max(errors[state.name] * total.seconds, 1) if state.name in errors else None
-        if total.seconds or code < 0:
+            total.bouts = len(lengths)
+            total.usual_s = float(np.median(lengths))
+            total.longest_s = int(lengths.max())
+        if total.seconds or code < 0 or (total.range_s and total.range_s[1]):
             totals.append(total)
     return totals

@@ -48,6 +48,7 @@ def fleet_rows(
     for assignment in Assignment.objects.of_watches().filter(worker__in=rows).at(now).select_related("device"):
         rows[assignment.worker_id].watch = assignment.device
     for alert in Alert.objects.open().filter(supervised_records(user), worker__in=rows).order_by("pk"):
+        assert alert.worker_id
         rows[alert.worker_id].alerts.append(alert)
     days = Day.objects.filter(supervised_records(user), worker__in=rows, date__gte=now.date() - 2 * DAY)
     for worker_id, date in days.filter(absent=True).values_list("worker", "date"):

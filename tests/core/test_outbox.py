@@ -11,6 +11,7 @@ from core import outbox
 from core.models import Message
 from core.outbox.courier import Courier
 from core.outbox.sending import Recipient
+from core.outbox.transports import TRANSPORTS
 from dashboard.reports import scheduling
 from sanitation_site import environment
 from tests.factories import at, make_crew, make_login, make_worker
@@ -24,7 +25,7 @@ from timelines.reports import Question
 pytestmark = pytest.mark.django_db
 
 
-@outbox.kind("test")
+@outbox.kind("greeting")
 def greeting(message):
     return outbox.Letter("Hello\r\nBcc: x@example.org", "Text")
 
@@ -60,7 +61,7 @@ def supervisor(name, crew):
 def test_a_message_arrives_once_and_its_subject_stays_one_line(start_server, scheme):
     mailbox = start_server(scheme)
     for _ in range(2):
-        outbox.send("test", outbox.by_email("a@example.org", "en"), topic="same")
+        outbox.send("greeting", outbox.by_email("a@example.org", "en"), topic="same")
         deliver_again()
     [(address, email)] = mailbox.received
     assert (address, email["Subject"], email["Bcc"]) == ("a@example.org", "Hello Bcc: x@example.org", None)
@@ -102,7 +103,7 @@ def test_one_crews_refused_alert_holds_up_no_other_crews(start_server, client):
 
 def test_a_wrong_login_or_certificate_is_named_and_the_message_waits(start_server, settings, monkeypatch):
     mailbox = start_server()
-    outbox.send("test", outbox.by_email("a@example.org", "en"))
+    outbox.send("greeting", outbox.by_email("a@example.org", "en"))
     settings.EMAIL_HOST_PASSWORD = "wrong"
     deliver_again()
     assert "did not accept the site's login" in outbox.trouble_with("email")
@@ -117,7 +118,7 @@ def test_a_wrong_login_or_certificate_is_named_and_the_message_waits(start_serve
 
 def test_a_message_that_is_deferred_for_days_is_given_up(start_server):
     start_server().replies = {"a@example.org": "451 Later"}
-    outbox.send("test", outbox.by_email("a@example.org", "zh-hans"))
+    outbox.send("greeting", outbox.by_email("a@example.org", "zh-hans"))
     Message.objects.update(created=timezone.now() - timedelta(hours=1))
     deliver_again()
     assert Message.objects.get().due > timezone.now() + timedelta(minutes=10)
@@ -127,16 +128,16 @@ def test_a_message_that_is_deferred_for_days_is_given_up(start_server):
 
 
 @pytest.mark.django_db(transaction=True)
-def test_a_server_that_hangs_holds_up_no_other_transport(settings):
+def test_a_server_that_hangs_holds_up_no_other_transport(settings, monkeypatch):
     delivered = []
-    outbox.transport("test")(lambda message, letter: delivered.append(message.address))
+    monkeypatch.setitem(TRANSPORTS, "test", lambda message, letter: delivered.append(message.address))
     courier = Courier()
     with socket.create_server(("127.0.0.1", 0)) as silent:
         settings.EMAIL_BACKEND = "django.core.mail.backends.smtp.EmailBackend"
         settings.EMAIL_ENABLED = True
         settings.EMAIL_HOST, settings.EMAIL_PORT = silent.getsockname()
-        outbox.send("test", [to for number in range(9) for to in outbox.by_email(f"{number}@example.org", "en")])
-        outbox.send("test", [Recipient("test", "last", "en")])
+        outbox.send("greeting", [to for number in range(9) for to in outbox.by_email(f"{number}@example.org", "en")])
+        outbox.send("greeting", [Recipient("test", "last", "en")])
         while courier.start_next():
             pass
         assert eventually(lambda: delivered, 5) == ["last"]

@@ -6,11 +6,12 @@ from datetime import date, datetime
 from django.db import transaction
 
 from core import outbox
+from core.models import Channel, Severity
 from fleet.access import admin_logins, supervisors_of
-from fleet.logins import email_recipients
 from fleet.models import Site
 from fleet.plans import members_now
 from timelines.alerts.causes import Cause, causes_at, shifts_in_progress
+from timelines.alerts.recipients import alert_recipients, alert_webhooks
 from timelines.models.alerts import ABOUT_A_SHIFT, Alert
 
 BATCH = 500
@@ -30,7 +31,7 @@ def check_site(site: Site, now: datetime) -> None:
 
     causes = {(cause.worker_id, cause.kind): cause for cause in causes_at(site, now)}
     ended: dict[Alert.Ending, list[int]] = defaultdict(list)
-    already = Alert.objects.open().filter(worker__site=site).values_list("pk", "worker", "crew", "kind")
+    already = Alert.objects.open().ordinary().filter(worker__site=site).values_list("pk", "worker", "crew", "kind")
     for pk, worker_id, crew_id, kind in already:
         if (worker_id, kind) not in causes:
             out_of_sight = kind in ABOUT_A_SHIFT and worker_id not in on_shift
@@ -41,9 +42,10 @@ def check_site(site: Site, now: datetime) -> None:
             del causes[worker_id, kind]
 
     new = [_alert(cause, *places[cause.worker_id], now) for cause in causes.values()]
-    to_tell = [alert for alert, cause in zip(new, causes.values(), strict=True) if cause.limits.email]
     if new or ended:
-        _store(new, to_tell, ended, now)
+        with transaction.atomic():
+            _store(new, ended, now)
+            _tell(site, now, by_email=any(cause.limits.email for cause in causes.values()))
 
 
 def _alert(cause: Cause, crew_id: int | None, day: date, now: datetime) -> Alert:
@@ -56,29 +58,30 @@ def _alert(cause: Cause, crew_id: int | None, day: date, now: datetime) -> Alert
         silence=cause.silence,
         hot=cause.limits.hot,
         opened=now,
+        changed_at=now,
     )
 
 
-@transaction.atomic
-def _store(new: list[Alert], to_tell: list[Alert], ended: dict[Alert.Ending, list[int]], now: datetime) -> None:
+def _store(new: list[Alert], ended: dict[Alert.Ending, list[int]], now: datetime) -> None:
     for ending, ids in ended.items():
         for at in range(0, len(ids), BATCH):
-            Alert.objects.open().filter(pk__in=ids[at : at + BATCH]).update(closed=now, ending=ending)
+            Alert.objects.open().filter(pk__in=ids[at : at + BATCH]).update_now(closed=now, ending=ending)
     Alert.objects.bulk_create(new, BATCH, ignore_conflicts=True)  # another check may be running
-    _tell(to_tell, now)
 
 
-def _tell(alerts: list[Alert], now: datetime) -> None:
-    """Queue one message for each person, of all the alerts that this check opened for them."""
-    workers = {alert.worker_id for alert in alerts}
-    stored = Alert.objects.open().filter(opened=now).values_list("pk", "worker", "crew")
-    by_crew = defaultdict(list)
-    for pk, worker_id, crew_id in stored if alerts else []:
-        if worker_id in workers:
-            by_crew[crew_id].append(pk)
-    by_recipient: dict[outbox.Recipient, list[int]] = defaultdict(list)
-    for crew_id, ids in by_crew.items():
-        for recipient in email_recipients(supervisors_of(crew_id)) or email_recipients(admin_logins()):
-            by_recipient[recipient] += ids
-    for recipient, ids in by_recipient.items():
-        outbox.send("alerts", [recipient], topic=str(min(ids)), alert_ids=ids)
+def _tell(site: Site, now: datetime, *, by_email: bool) -> None:
+    """Add the alerts that this check opened to the digests of their crews' supervisors, and of the webhooks."""
+    opened = Alert.objects.open().ordinary().filter(worker__site=site, opened=now)
+    ids_of: dict[tuple[int | None, int], list[int]] = defaultdict(list)
+    for alert in opened.only("crew", "kind"):
+        ids_of[alert.crew_id, alert.severity].append(alert.pk)
+    digests: dict[outbox.Recipient, list[int]] = defaultdict(list)
+    for (crew_id, severity), ids in ids_of.items():
+        supervisors = supervisors_of(crew_id)
+        # The admins stand in where no supervisor can be reached at all, not where one wants less.
+        people = supervisors if alert_recipients(supervisors, Severity.EMERGENCY) else admin_logins()
+        for recipient in alert_recipients(people, severity) + alert_webhooks(severity):
+            if by_email or recipient.transport != Channel.Transport.EMAIL:
+                digests[recipient] += ids
+    for recipient, ids in digests.items():
+        outbox.add_to_digest("alerts", recipient, ids)

@@ -1,7 +1,6 @@
 """Durations and alerts in words, for pages and email alike."""
 
-from django.utils import timezone
-from django.utils.formats import time_format
+from django.utils.formats import date_format, time_format
 from django.utils.translation import gettext as _
 
 from timelines.models.alerts import Alert
@@ -17,9 +16,19 @@ def duration(seconds: float) -> str:
     return _("%(hours)d h %(minutes)02d min") % {"hours": minutes // 60, "minutes": minutes % 60}
 
 
+def who(alert: Alert) -> str:
+    """The worker, told apart from any namesake; or the device, if nobody wears it."""
+    if alert.worker:
+        return f"{alert.worker.name} ({alert.worker.staff_number})"
+    return _("Device %(serial)s, which is assigned to nobody") % {"serial": alert.device}
+
+
 def explanation(alert: Alert) -> str:
     """What was found when the alert opened."""
     sentences: dict[str, str] = {
+        Alert.Kind.SOS: _("The button for help was pressed at %(time)s."),
+        Alert.Kind.FALL: _("The device reported a fall at %(time)s."),
+        Alert.Kind.CHECK: _("The watch took a hard impact at %(time)s, and then did not move for three minutes."),
         Alert.Kind.LONG_WORK: _("By %(time)s, no break seen for %(length)s."),
         Alert.Kind.SHORT_REST: _("The roster leaves only %(length)s between two days' shifts."),
         Alert.Kind.SILENT: _("By %(time)s, no samples for %(length)s."),
@@ -27,6 +36,8 @@ def explanation(alert: Alert) -> str:
         Alert.Kind.LOW_BATTERY: _("The battery was at %(percent)d%% at %(time)s."),
         Alert.Kind.FAILED_UPLOADS: _("Some samples have a wrong clock or could not be recognised. They are kept."),
     }
-    opened = time_format(timezone.localtime(alert.opened, alert.worker.site.zone))
-    found = sentences[alert.kind] % {"time": opened, "length": duration(alert.amount), "percent": alert.amount}
+    moment = (alert.emergency.first_at if alert.is_emergency else alert.opened).astimezone(alert.zone)
+    on_other_date = moment.date() != alert.opened.astimezone(alert.zone).date()  # it came late, or from a wrong clock
+    when = date_format(moment, "DATETIME_FORMAT") if on_other_date else time_format(moment)
+    found = sentences[alert.kind] % {"time": when, "length": duration(alert.amount), "percent": alert.amount}
     return f"{found} {alert.get_silence_display()}".strip()

@@ -29,7 +29,7 @@ def queue_alert_emails(apps, schema_editor):
     reachable = apps.get_model(settings.AUTH_USER_MODEL).objects.filter(is_active=True).exclude(email="")
     unsent = apps.get_model("timelines", "Alert").objects.filter(email_due=True, closed=None, acknowledged=None)
     for crew_id in set(unsent.values_list("crew", flat=True)):
-        details = {"alert_ids": list(unsent.filter(crew=crew_id).values_list("pk", flat=True))}
+        details = {"ids": list(unsent.filter(crew=crew_id).values_list("pk", flat=True))}
         for user in reachable.filter(crews__in=[crew_id]) or reachable.filter(is_superuser=True):
             recipient = {"user": user, "transport": "email", "address": user.email, "language": "en"}
             messages.create(kind="alerts", details=details, **recipient)

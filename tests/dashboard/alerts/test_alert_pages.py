@@ -23,7 +23,7 @@ def test_a_supervisor_acknowledges_and_an_admin_tightens_a_hot_day(live_server, 
     page = visitor.page
     page.goto("/alerts/")
     page.get_by_text("no break seen for 4 h 10 min").wait_for()
-    page.get_by_role("button", name="Acknowledge").click()
+    page.get_by_role("button", name="Acknowledge", exact=True).click()
     page.get_by_text("Acknowledged by admin").wait_for()
     visitor.check_page()
     page.goto(f"/alerts/limits/{crew.site_id}/")

@@ -5,12 +5,13 @@ from django.utils import timezone
 
 from core.clock import to_second
 from core.errors import Refusal
+from core.models import Priority
 from fleet.models import AuditEntry, Membership
 from registry.models import Activity
 from rights.models import Dispute
 from tests.factories import MONDAY, at, make_crew, make_login, make_roster, make_worker, record, work_off
 from timelines import corrections
-from timelines.models import Block, Priority, Shift
+from timelines.models import Block, Shift
 from timelines.models.corrections import Correction
 
 

@@ -9,6 +9,7 @@ from fleet.models import Membership
 from registry.models import ModelVersion
 from tests.factories import MONDAY, at, make_crew, make_login, make_roster, make_worker, record, work_off
 from tests.shifts import make_shift
+from timelines.models import Shift
 from timelines.models.alerts import Alert
 
 
@@ -37,13 +38,19 @@ def test_a_few_unsure_seconds_do_not_make_one_emptying_two(client, worker):
     assert sum(total.seconds for total in found.values()) == 3600
 
 
-@pytest.mark.parametrize(("flattering", "error_s"), [(False, 60), (True, None)])
-def test_typical_errors_come_only_from_unseen_people(client, worker, flattering, error_s):
-    scores = {"flattering": flattering, "activities": [{"activity": "sweep", "typical_error": 0.1}]}
-    version = ModelVersion.objects.create(name="M", labels=[], people=[], scores=scores, simulated=False)
-    response = client.get(make_shift(worker, at(6), at(7), ("sweep", 600), version_ids=[version.pk]).get_absolute_url())
-    assert totals(response)["sweep"].error_s == error_s
-    assert ("not been tested on unseen people" in response.text) == flattering
+@pytest.mark.parametrize("checked", [True, False])
+def test_ranges_come_only_from_people_who_were_checked(client, worker, active_model, checked):
+    count = len(active_model.labels)
+    even = [1 / count] * count
+    fit = {"people": 9, "labels": active_model.labels, "shares": even, "mistaken_for": [even] * count}
+    ModelVersion.objects.update(range_fit=fit | {"below": 2, "above": 2} if checked else None)
+    record(worker.watch, at(6), ("sweep", 300))
+    work_off()
+    response = client.get(Shift.objects.get().get_absolute_url())
+    sweep = totals(response)["sweep"]
+    assert (sweep.range_s[0] < sweep.seconds <= sweep.range_s[1]) if checked else sweep.range_s is None
+    assert ("walk" in totals(response)) == checked  # it was not found, but has an upper end
+    assert ("Too few people were checked" in response.text) != checked
 
 
 def test_a_strip_shows_even_one_second_that_is_not_an_activity(client, worker):

@@ -1,11 +1,13 @@
 from core.clock import DAY
-from tests.site.urls import ADMINS, CREW, SUPERVISORS
+from tests.site.urls import ADMINS, CREW, LOGINS, SUPERVISORS
 from timelines.models.alerts import Alert, HotDay
 
 WHO_MAY = {
     "alerts": SUPERVISORS,
     "alerts-closed": SUPERVISORS,
     "alert-acknowledge": CREW,
+    "alerts-acknowledge": SUPERVISORS,
+    "api-alerts": LOGINS,
     "hot-days": SUPERVISORS,
     "hot-day-unmark": CREW,
     "alert-limits": SUPERVISORS,

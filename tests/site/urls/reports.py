@@ -13,6 +13,7 @@ WHO_MAY = {
     "api-workers": LOGINS,
     "api-shifts": CREW | WORKER,
 }
+TOUCHES_NO_RECORD = {"report-schedule-stop"}
 
 
 def examples(scene):

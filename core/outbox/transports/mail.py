@@ -12,13 +12,11 @@ from django.utils.translation import gettext as _
 from core.errors import Outage, Refusal
 from core.models import Message
 from core.outbox.letter import Letter
-from core.outbox.sending import EMAIL, transport
 
 FIRST_FINAL_CODE = 500  # lower SMTP replies mean "try later"
 
 
-@transport(EMAIL)
-def send_email(message: Message, letter: Letter) -> None:
+def deliver(message: Message, letter: Letter) -> None:
     if not settings.EMAIL_ENABLED:
         raise Refusal(_("Email is not set up on this site."))
     server = get_connection()
@@ -36,14 +34,12 @@ def send_email(message: Message, letter: Letter) -> None:
 
 
 def _as_email(message: Message, letter: Letter) -> EmailMessage:
-    # The same at every try, so that a mailbox can drop the copy that a crash causes.
-    identity = f"<{message.pk}.{message.created.timestamp():.0f}@{urlsplit(settings.SITE_URL).hostname}>"
     return EmailMessage(
         letter.subject_line,
         f"{letter.body}\n\n{letter.link}".strip() + "\n",
         to=[message.address],
         attachments=list(letter.attachments),
-        headers={"Message-ID": identity},
+        headers={"Message-ID": f"<{message.identity}@{urlsplit(settings.SITE_URL).hostname}>"},
     )
 
 

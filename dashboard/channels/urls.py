@@ -1,0 +1,14 @@
+from django.urls import path
+
+from dashboard.channels import adding, views
+
+urlpatterns = [
+    path("channels/", views.own_channels, name="channels"),
+    path("channels/all/", views.all_channels, name="channels-all"),
+    path("channels/push/", adding.add_push, name="channel-add-push"),
+    path("channels/messenger/", adding.add_messenger, name="channel-add-messenger"),
+    path("channels/webhook/", adding.add_webhook, name="channel-add-webhook"),
+    path("channels/<int:pk>/choose/", views.choose, name="channel-choose"),
+    path("channels/<int:pk>/test/", views.test, name="channel-test"),
+    path("channels/<int:pk>/remove/", views.remove, name="channel-remove"),
+]

@@ -1,0 +1,76 @@
+"""Where someone in an emergency is, and whether they move."""
+
+from datetime import datetime, timedelta
+from typing import NamedTuple
+
+import numpy as np
+from django.utils import timezone
+
+from core.clock import from_second, to_second
+from fleet.models import Assignment
+from recognition.signal.impacts import MOTIONLESS_MG, spread_by_second
+from timelines.models.alerts import Alert
+from timelines.trails.reading import worker_positions
+from uploads.samples import device_samples
+
+TRAIL_SEARCHED = timedelta(hours=1)  # before the call, for the last position
+MOVEMENT_SHOWN_S = 20 * 60
+BAR_S = 10
+FULL_BAR_MG = 1500
+BAR_HEIGHT = 40
+
+
+class Whereabouts(NamedTuple):
+    lat: float
+    lon: float
+    accuracy_m: float | None
+    at: datetime
+
+    @property
+    def coordinates(self) -> str:
+        return f"{self.lat:.5f},{self.lon:.5f}"
+
+
+class Movement(NamedTuple):
+    start: datetime
+    end: datetime
+    last_sample: datetime | None
+    last_moved: datetime | None
+    bars: str  # an SVG path, one unit wide for each BAR_S. Time without samples has no bar, and stillness a low one.
+
+
+def place_of(alert: Alert) -> Whereabouts | None:
+    """The newest known place: the call's own or, while the emergency is open, a later one from the shift's trail."""
+    event = alert.emergency.event
+    known = []
+    if event and event.lat is not None and event.lon is not None:
+        known.append(Whereabouts(event.lat, event.lon, event.accuracy_m, event.time))
+    if alert.worker and not alert.closed:
+        since = max(alert.emergency.last_at - TRAIL_SEARCHED, timezone.now() - 12 * TRAIL_SEARCHED)
+        for time, lat, lon, accuracy_m in worker_positions(alert.worker, since, timezone.now())[-1:].tolist():
+            known.append(Whereabouts(lat, lon, None if np.isnan(accuracy_m) else accuracy_m, from_second(time)))
+    return max(known, key=lambda place: place.at, default=None)
+
+
+def latest_movement(alert: Alert) -> Movement | None:
+    """The last minutes of the worker's watch, on or off shift, since it can tell a helper how urgent it is."""
+    now = timezone.now()
+    watch = Assignment.objects.of_watches().filter(worker=alert.worker_id).at(now).first() if alert.worker_id else None
+    device_id = watch.device_id if watch else alert.device_id
+    if device_id is None:
+        return None
+    end = to_second(now)
+    start = end - MOVEMENT_SHOWN_S
+    first_theirs = max(start, to_second(watch.start)) if watch else start
+    seconds, spread_mg = spread_by_second(device_samples(device_id, first_theirs, end))
+    moving = seconds[spread_mg >= MOTIONLESS_MG]
+    strongest = np.full(MOVEMENT_SHOWN_S // BAR_S, -1)
+    np.maximum.at(strongest, (seconds - start) // BAR_S, spread_mg)
+    heights = np.clip(strongest * BAR_HEIGHT // FULL_BAR_MG, 1, BAR_HEIGHT)
+    return Movement(
+        start=from_second(start),
+        end=now,
+        last_sample=from_second(seconds[-1]) if len(seconds) else None,
+        last_moved=from_second(moving[-1]) if len(moving) else None,
+        bars="".join(f"M{at} {BAR_HEIGHT}v-{heights[at]}h1v{heights[at]}z" for at in np.flatnonzero(strongest >= 0)),
+    )

@@ -1,0 +1,108 @@
+"""An emergency's page, the banner that leads to it, and a worker's own alerts."""
+
+from django import forms
+from django.contrib import messages
+from django.http import HttpResponse
+from django.shortcuts import get_object_or_404, redirect, render
+from django.utils import timezone
+from django.utils.translation import gettext
+from django.utils.translation import gettext_lazy as _
+from django.views.decorators.http import require_POST, require_safe
+
+from core.errors import Refusal
+from core.models import Message
+from dashboard.access import PageRequest, allow, everyone, permissions, supervisors
+from dashboard.audit import log_view
+from dashboard.emergencies.situation import latest_movement, place_of
+from dashboard.lists import page_of
+from fleet.access import Permission, may_see, own_records
+from timelines.emergencies import answering
+from timelines.models.alerts import Alert, Alerts
+
+Ending = Alert.Ending
+OUTCOMES = [Ending.HELPED, Ending.SERVICES_CALLED, Ending.FALSE_ALARM, Ending.TEST, Ending.OTHER]
+MESSAGES_SHOWN = 12
+
+
+class OutcomeForm(forms.Form):
+    outcome = forms.ChoiceField(
+        label=_("What happened?"), choices=[(each.value, each.label) for each in OUTCOMES], widget=forms.RadioSelect
+    )
+    note = forms.CharField(
+        label=_("Note"),
+        required=False,
+        max_length=2000,
+        widget=forms.Textarea({"rows": 2}),
+        help_text=_("The worker can read it."),
+    )
+
+
+@everyone
+@require_safe
+def emergency_page(request: PageRequest, pk: int) -> HttpResponse:
+    user = request.user
+    theirs = Alert.objects.filter(own_records(user))
+    may_answer = Permission.SUPERVISE in permissions(request) and answering.to_answer(user).filter(pk=pk).exists()
+    alert = _find(Alert.objects.all() if may_answer else theirs, pk)
+    timezone.activate(alert.zone)
+    log_view(request, worker=alert.worker)
+    told = Message.objects.filter(kind="emergency", details__alert_id=alert.pk, created__gte=alert.opened)
+    context = {
+        "alert": alert,
+        "emergency": alert.emergency,
+        "may_answer": may_answer,
+        "may_read_record": alert.worker and may_see(user, alert.worker, alert.crew_id),
+        "place": place_of(alert),
+        "movement": None if alert.closed else latest_movement(alert),
+        "told": told.select_related("user", "channel").order_by("-pk")[:MESSAGES_SHOWN] if may_answer else [],
+        "form": OutcomeForm(label_suffix=""),
+    }
+    return render(request, "emergencies/emergency.html", context)
+
+
+@supervisors
+@require_safe
+def banner(request: PageRequest) -> HttpResponse:
+    """What every page shows at its top, for its script to fetch again."""
+    return render(request, "emergencies/banner.html")
+
+
+@supervisors
+@require_POST
+def take(request: PageRequest, pk: int) -> HttpResponse:
+    alert = _find(answering.to_answer(request.user), pk)
+    answering.take(request.user, alert)
+    return redirect(alert)
+
+
+@supervisors
+@require_POST
+def hand_back(request: PageRequest, pk: int) -> HttpResponse:
+    alert = _find(answering.to_answer(request.user), pk)
+    answering.hand_back(request.user, alert)
+    return redirect(alert)
+
+
+@supervisors
+@require_POST
+def close(request: PageRequest, pk: int) -> HttpResponse:
+    alert = _find(answering.to_answer(request.user), pk)
+    form = OutcomeForm(request.POST)
+    if not form.is_valid():
+        raise Refusal(gettext("Say what happened, in a note of at most 2,000 characters."))
+    answering.close(request.user, alert, **form.cleaned_data)
+    messages.success(request, gettext("The emergency is closed."))
+    return redirect(alert)
+
+
+@allow(Permission.READ_OWN_RECORD)
+@require_safe
+def own_alerts(request: PageRequest) -> HttpResponse:
+    worker = request.user.worker
+    alerts = worker.alerts.select_related("emergency").order_by("-opened", "-pk")
+    log_view(request, worker=worker)
+    return render(request, "emergencies/own.html", {"worker": worker, "page": page_of(request, alerts)})
+
+
+def _find(among: Alerts, pk: int) -> Alert:
+    return get_object_or_404(among.emergencies().select_related("worker__site", "device", "emergency__event"), pk=pk)

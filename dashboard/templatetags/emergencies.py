@@ -1,0 +1,33 @@
+from django import template
+from django.db.models import F
+
+from dashboard.audit import log_view
+from fleet.access import managed_sites
+from fleet.models import Site
+from timelines.alerts.wording import who
+from timelines.emergencies.answering import to_answer
+from timelines.emergencies.chain import unreachable_crews
+from timelines.models.alerts import Alert
+
+NAMED_IN_BANNER = 3
+
+register = template.Library()
+register.filter(who)
+
+
+@register.simple_tag(takes_context=True)
+def open_emergencies(context: template.RequestContext) -> list[Alert]:
+    """Those that the user is responsible for, the unanswered first."""
+    request = context.request
+    theirs = to_answer(context["user"]).open().emergencies().select_related("worker", "device")
+    alerts = list(theirs.order_by(F("acknowledged").desc(nulls_first=True), "-pk"))
+    for alert in alerts[:NAMED_IN_BANNER]:
+        if alert.worker:
+            log_view(request, worker=alert.worker, detail=f"The banner of emergency {alert.pk}")
+    return alerts
+
+
+@register.simple_tag(takes_context=True)
+def sites_out_of_reach(context: template.RequestContext) -> list[Site]:
+    """The user's sites at which an emergency could send a message to nobody."""
+    return [site for site in managed_sites(context["user"]) if unreachable_crews(site)]

@@ -1,0 +1,61 @@
+"""A hard impact, and then no movement: a reason to check on someone.
+
+It is no fall detector. A third of falls are softer, and someone who is hurt may well move.
+"""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recognition.signal.recording import MICROS, Recording
+
+IMPACT_MG = 2500
+SETTLING_S = 15  # for which a person may still roll or grope after the impact
+MOTIONLESS_S = 180
+LONGEST_S = SETTLING_S + MOTIONLESS_S + 1  # from an impact's second to the end of its motionless minutes
+MOTIONLESS_MG = 100  # the most that any axis may vary within a second; breathing and a sensor's noise stay below
+MOST_RESTLESS_S = 5  # a twitch or a lost second does not end the motionless time
+
+
+def impacts_before_stillness(recording: Recording) -> list[int]:
+    """The seconds since 1970 with an impact that three motionless minutes follow."""
+    if not len(recording):
+        return []
+    first = int(recording.times[0] // MICROS)
+    second_of_sample = recording.times // MICROS - first
+    hard = np.square(recording.mg, dtype=np.int64).sum(axis=1) > IMPACT_MG**2
+    if not hard.any():
+        return []
+    motionless = np.zeros(second_of_sample[-1] + 1, np.bool_)
+    motionless[_motionless_seconds(recording) - first] = True
+    restless_before = np.append(0, np.cumsum(~motionless))
+    # For each second, whether the motionless minutes begin there.
+    begins = restless_before[MOTIONLESS_S:] - restless_before[:-MOTIONLESS_S] <= MOST_RESTLESS_S
+    begins &= motionless[: len(begins)]
+    found: list[int] = []
+    for second in np.unique(second_of_sample[hard]).tolist():
+        is_same_fall = bool(found) and first + second - found[-1] <= SETTLING_S
+        if not is_same_fall and begins[second + 1 : second + SETTLING_S + 2].any():
+            found.append(first + second)
+    return found
+
+
+def has_motionless_time(recording: Recording) -> bool:
+    """A quick test that spares most blocks the search: could motionless minutes reach into these samples?"""
+    return len(_motionless_seconds(recording)) >= SETTLING_S
+
+
+def spread_by_second(recording: Recording) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+    """Each second since 1970 that has several samples, and by how many thousandths of g its liveliest axis varies."""
+    if not len(recording):
+        return np.empty(0, np.int64), np.empty(0, np.int64)
+    seconds = recording.times // MICROS
+    starts = np.flatnonzero(np.diff(seconds, prepend=seconds[0] - 1))
+    highest = np.maximum.reduceat(recording.mg, starts).astype(np.int32)  # (second, axis)
+    spread = highest - np.minimum.reduceat(recording.mg, starts)
+    several = np.diff(starts, append=len(seconds)) > 1
+    return seconds[starts][several], spread.max(axis=1)[several]
+
+
+def _motionless_seconds(recording: Recording) -> NDArray[np.int64]:
+    seconds, spread_mg = spread_by_second(recording)
+    return np.asarray(seconds[spread_mg < MOTIONLESS_MG])

@@ -1,0 +1,44 @@
+"""A web server on loopback, for the messages that the site sends. Its path says how it answers."""
+
+import ssl
+import threading
+from contextlib import contextmanager
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from types import SimpleNamespace
+
+import trustme
+
+
+@contextmanager
+def receiver(folder=None):
+    """`/204` answers with that status, and `/hang` not at all. Given a folder for its authority, it speaks TLS."""
+    requests, ended = [], threading.Event()
+
+    class Handler(BaseHTTPRequestHandler):
+        def do_POST(self):
+            body = self.rfile.read(int(self.headers["Content-Length"]))
+            requests.append(SimpleNamespace(path=self.path, headers=dict(self.headers), body=body))
+            if self.path == "/hang":
+                ended.wait(30)
+                return
+            self.send_response(int(self.path[1:]))
+            self.send_header("Location", "/200")
+            self.send_header("Content-Length", "0")
+            self.end_headers()
+
+        def log_message(self, *args):
+            pass
+
+    server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
+    if folder:
+        authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
+        authority.issue_cert("127.0.0.1").configure_cert(context)
+        authority.cert_pem.write_to_path(folder / "authority.pem")
+        server.socket = context.wrap_socket(server.socket, server_side=True)
+    threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+    try:
+        yield SimpleNamespace(host=f"127.0.0.1:{server.server_port}", requests=requests)
+    finally:
+        ended.set()
+        server.shutdown()
+        server.server_close()

@@ -1,0 +1,36 @@
+"""By which channels people want to hear of alerts."""
+
+from collections import defaultdict
+
+from django.conf import settings
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+
+from core import outbox
+from core.models import Channel
+
+
+def alert_recipients(users: QuerySet[User], severity: int) -> list[outbox.Recipient]:
+    """Every channel by which these logins want alerts of this severity. Email is one until they choose otherwise."""
+    active = users.filter(is_active=True)
+    channels = defaultdict(list)
+    for channel in Channel.objects.filter(user__in=active).defer("sealed"):
+        channels[channel.user_id].append(channel)
+    recipients = []
+    for user_id, address, chosen_language in active.values_list("pk", "email", "preferences__language"):
+        language = chosen_language or settings.LANGUAGE_CODE
+        wants_email = True
+        for channel in channels[user_id]:
+            wanted = channel.least_severity <= severity
+            if channel.transport == Channel.Transport.EMAIL:
+                wants_email = wanted
+            elif wanted:
+                recipients.append(outbox.by_channel(channel, language))
+        if wants_email:
+            recipients += outbox.by_email(address, language, user_id)
+    return recipients
+
+
+def alert_webhooks(severity: int) -> list[outbox.Recipient]:
+    wanting = Channel.objects.filter(transport=Channel.Transport.WEBHOOK, least_severity__lte=severity)
+    return [outbox.by_channel(channel, settings.LANGUAGE_CODE) for channel in wanting]

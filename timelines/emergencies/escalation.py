@@ -1,0 +1,64 @@
+"""Telling one step of the chain after another, and then everyone again, until someone takes the emergency."""
+
+from datetime import datetime, timedelta
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from core import outbox
+from core.models import Priority, Severity
+from fleet.access import admin_logins
+from timelines.alerts.recipients import alert_recipients, alert_webhooks
+from timelines.emergencies.chain import chain_of, people_of
+from timelines.models.emergencies import Emergency
+
+FIRST_REMINDER_AFTER = timedelta(minutes=5)
+
+
+def raise_alarm(emergency: Emergency) -> None:
+    """Begin at the chain's first step. The messages are queued in the caller's transaction."""
+    emergency.next_step = 0
+    due = _take_step(emergency)
+    state = {"next_step": emergency.next_step, "due": due, "priority": Priority.LIVE, "claim": None, "tries": 0}
+    Emergency.objects.filter(pk=emergency.pk).update(**state)
+    outbox.send("alerts", alert_webhooks(Severity.EMERGENCY), urgent=True, ids=[emergency.alert_id])
+
+
+@transaction.atomic
+def escalate(emergency: Emergency) -> None:
+    """The job: tell the next people, unless someone has taken the emergency."""
+    alert = emergency.alert
+    if alert.acknowledged or alert.closed:
+        return
+    due = _take_step(emergency)
+    if not emergency.finish(next_step=emergency.next_step, due=due):
+        transaction.set_rollback(True)
+
+
+def _take_step(emergency: Emergency) -> datetime:
+    """Tell the next step that a message can reach, advance `next_step`, and say when the one after is due."""
+    alert = emergency.alert
+    now = timezone.now()
+    steps = chain_of(alert.site)
+    told_now: list[outbox.Recipient] = []
+    while emergency.next_step < len(steps):
+        step = steps[emergency.next_step]
+        emergency.next_step += 1
+        # A foreman who calls for help is not the one to answer it.
+        people = people_of(step, alert.crew_id).exclude(worker__in=[alert.worker_id] if alert.worker_id else [])
+        emergency.told.add(*people)
+        recipients = [to for to in alert_recipients(people, Severity.EMERGENCY) if to not in told_now]
+        outbox.send("emergency", recipients, urgent=True, alert_id=alert.pk)
+        told_now += recipients
+        if recipients and step.wait_min:
+            return now + timedelta(minutes=step.wait_min)
+
+    # Past the end of the chain, everyone is told again, and the admins too, less and less often.
+    everyone = User.objects.filter(Q(pk__in=emergency.told.all()) | Q(pk__in=admin_logins()))
+    if alert.worker_id:
+        everyone = everyone.exclude(worker=alert.worker_id)
+    recipients = [to for to in alert_recipients(everyone, Severity.EMERGENCY) if to not in told_now]
+    outbox.send("emergency", recipients, urgent=True, alert_id=alert.pk)
+    return now + max(FIRST_REMINDER_AFTER, (now - emergency.last_at) / 2)

@@ -1,3 +1,0 @@
-from core.models.jobs import Job, Jobs
-
-__all__ = ["Job", "Jobs"]
