@@ -1,5 +1,8 @@
-"""Keeping people's text as text in a CSV file."""
+"""Keeping people's text as text in CSV and xlsx files."""
 
+from typing import Any
+
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 FORMULA_STARTS = ("=", "+", "-", "@", "＝", "＋", "－", "＠")
 
 
@@ -7,3 +10,11 @@ def as_text(cell: str) -> str:
     """A leading apostrophe stops a spreadsheet from running the cell as a formula."""
     risky = cell.lstrip().startswith(FORMULA_STARTS) or cell.startswith(("\t", "\r", "\n"))
     return f"'{cell}" if risky else cell
+
+
+def write_text(sheet: Any, row: int, column: int, text: str, look: Any = None) -> None:
+    """Put text into a cell of an XlsxWriter sheet, never as a formula or a link."""
+    if text.startswith("<r>"):  # XlsxWriter would take the rest for its own markup
+        sheet.write_rich_string(row, column, text[0], text[1], text[2:], *filter(None, [look]))
+    else:
+        sheet.write_string(row, column, text, look)

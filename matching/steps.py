@@ -51,9 +51,14 @@ class Track(NamedTuple):
     plane: Plane
 
 
+def usable(fixes: Records) -> Records:
+    """All but the fixes that the receiver itself calls too rough to tell one street from the next."""
+    return fixes.compress(~(fixes["accuracy_m"] > WORST_ACCURACY_M))
+
+
 def track_of(fixes: Records) -> Track | None:
     """None unless the usable fixes span some time. They must be sorted by time."""
-    fixes = fixes.compress(~(fixes["accuracy_m"] > WORST_ACCURACY_M))
+    fixes = usable(fixes)
     if len(fixes) < 2:
         return None
     degrees = np.column_stack([fixes["lon"], fixes["lat"]])

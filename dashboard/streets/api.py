@@ -1,0 +1,157 @@
+"""Streets for programs. No answer names a worker, so a token with only streets:read may stand in the address."""
+
+from typing import Any
+
+from django.http import HttpResponse
+from drf_spectacular.types import OpenApiTypes
+from drf_spectacular.utils import OpenApiParameter, extend_schema
+from rest_framework import serializers
+from rest_framework.exceptions import NotFound, PermissionDenied
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.settings import api_settings
+from rest_framework.views import APIView
+
+from core.errors import Refusal
+from dashboard.api.auth import TokenInAddress, user_of
+from dashboard.api.paging import PAGE_PARAMETERS, paged
+from dashboard.api.serializers import PageSerializer, SiteNameSerializer
+from dashboard.streets import service_files
+from dashboard.streets.pages import asked_day, find_site
+from dashboard.streets.service import GROUPINGS, asked_report
+from fleet.access import Permission, inspected_sites, may
+from fleet.models import Site
+from fleet.models.logins import Scope
+from matching.geojson import feature_collection
+from streets.models import StreetMap
+from streets.service import Line
+from streets.states import Ledger, stretches
+from uploads.api.errors import Problem
+
+SITE = OpenApiParameter("site", int, description="The site's id. By default, your first site that has streets.")
+PERIOD = [
+    SITE,
+    OpenApiParameter("from", OpenApiTypes.DATE, description="The first date. Without either date, this month."),
+    OpenApiParameter("to", OpenApiTypes.DATE, description="The last date, which is included. A year at most."),
+    OpenApiParameter(
+        "revision", str, description="For a whole month: a revision's number, or `draft`. By default, the last issued."
+    ),
+]
+AS_GEOJSON = {(200, service_files.GEOJSON): OpenApiTypes.OBJECT, "4XX": Problem}
+
+
+class ServiceFiguresSerializer(serializers.Serializer[Any]):
+    due_m = serializers.FloatField(help_text="Each street counts once for each time it was due. The rest add up to it.")
+    swept_m = serializers.FloatField()
+    recorded_m = serializers.FloatField(help_text="Swept according to a supervisor, and not part of `swept_m`.")
+    unknown_m = serializers.FloatField(help_text="Positions or a sure activity were lacking. It is not missed.")
+    passed_m = serializers.FloatField(help_text="Passed without sweeping.")
+    not_visited_m = serializers.FloatField()
+    still_due_m = serializers.FloatField(help_text="Its day or week is not over.")
+
+
+class ServiceRowSerializer(ServiceFiguresSerializer):
+    beat = serializers.CharField(required=False, help_text="By beat or street.")
+    street = serializers.CharField(required=False, help_text="By street. Empty for streets without a name.")
+    date = serializers.DateField(required=False, help_text="By date.")
+
+
+class ServiceReportSerializer(PageSerializer):
+    site = SiteNameSerializer()
+    revision = serializers.IntegerField(allow_null=True, help_text="Null unless these are an issued report's figures.")
+    issued = serializers.DateTimeField(allow_null=True)
+    simulated = serializers.BooleanField()
+    total = ServiceFiguresSerializer(help_text="Of all pages together.")
+    results = ServiceRowSerializer(many=True)
+
+    def get_fields(self) -> dict[str, serializers.Field[Any, Any, Any, Any]]:
+        return {"from": serializers.DateField(), "to": serializers.DateField(), **super().get_fields()}
+
+
+class StreetsView(APIView):
+    authentication_classes = [*api_settings.DEFAULT_AUTHENTICATION_CLASSES, TokenInAddress]  # type: ignore[list-item]
+    scopes = {"GET": Scope.READ_STREETS}
+
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
+        """Map programs ask for GeoJSON, which the REST framework has no renderer for. Errors are JSON regardless."""
+        return super().perform_content_negotiation(request, force=True)
+
+    def streets_of(self, request: Request) -> tuple[Site, StreetMap]:
+        user = user_of(request)
+        if not may(user, Permission.INSPECT):
+            raise PermissionDenied("Streets are for admins, managers, supervisors and inspectors.")
+        here = find_site(inspected_sites(user), request.query_params.get("site"))
+        if not (street_map := here.newest_map):
+            raise NotFound("No streets have been imported for this site.")
+        return here.site, street_map
+
+
+class ServiceView(StreetsView):
+    @extend_schema(
+        operation_id="service_report",
+        summary="The service report: metres due, swept and unknown",
+        parameters=[
+            *PERIOD,
+            OpenApiParameter("by", str, enum=list(GROUPINGS), description="What a row is. By default, a beat."),
+            *PAGE_PARAMETERS,
+        ],
+        responses={200: ServiceReportSerializer, "4XX": Problem},
+    )
+    def get(self, request: Request) -> Response:
+        site, street_map = self.streets_of(request)
+        if (by := request.query_params.get("by", "beat")) not in GROUPINGS:
+            raise Refusal(f"`by` must be one of {', '.join(GROUPINGS)}.")
+        report = asked_report(request.query_params, site, street_map)
+        page = paged(request, GROUPINGS[by](report))
+        page["results"] = [_labels(line) | service_files.figures(line) for line in page["results"]]
+        return Response(service_files.about(report) | {"total": service_files.figures(report.total)} | page)
+
+
+class ServiceMapView(StreetsView):
+    @extend_schema(
+        operation_id="service_report_geojson",
+        summary="The service report as GeoJSON",
+        description="A line for each segment, with its `beat`, `street`, `length_m` and the figures of the report.",
+        parameters=PERIOD,
+        responses=AS_GEOJSON,
+    )
+    def get(self, request: Request) -> HttpResponse:
+        report = asked_report(request.query_params, *self.streets_of(request))
+        return HttpResponse(service_files.as_geojson(report), service_files.GEOJSON)
+
+
+class DayMapView(StreetsView):
+    @extend_schema(
+        operation_id="streets_geojson",
+        summary="The streets of one date as GeoJSON",
+        description="A line for each stretch that was due or swept, with its `street`, `beat`, `length_m`, `due` and "
+        "`state`: swept, recorded, unknown, passed, not_visited or still_due.",
+        parameters=[SITE, OpenApiParameter("date", OpenApiTypes.DATE, description="By default, today.")],
+        responses=AS_GEOJSON,
+    )
+    def get(self, request: Request) -> HttpResponse:
+        site, street_map = self.streets_of(request)
+        day = asked_day(request.query_params.get("date"), site)
+        town = street_map.town
+        ledger = Ledger(site, street_map, day, day)
+        masks, due = ledger.on_day(day)
+        beat_of_segment = ledger.plan(day).beat.tolist()
+        beat_names = dict(site.beats.values_list("pk", "name"))
+        found = list(stretches(town, masks))
+        properties = (
+            {
+                "street": town.names[town.street[stretch.segment]],
+                "beat": beat_names.get(beat_of_segment[stretch.segment]),
+                "length_m": round(stretch.length_m, 1),
+                "due": bool(due[stretch.segment]),
+                "state": stretch.state.name.lower(),
+            }
+            for stretch in found
+        )
+        content = feature_collection((stretch.points for stretch in found), properties, date=day)
+        return HttpResponse(content, service_files.GEOJSON)
+
+
+def _labels(line: Line) -> dict[str, Any]:
+    labels = {"beat": line.beat, "street": line.street, "date": line.day}
+    return {key: label for key, label in labels.items() if label is not None}

@@ -1,0 +1,70 @@
+"""Looking up a street and a date, and the page that answers a complaint."""
+
+from typing import Any
+
+import numpy as np
+from django.http import HttpResponse
+from django.utils import timezone
+from django.utils.translation import gettext as _
+
+from dashboard.access import PageRequest, inspectors
+from dashboard.lists import page_of, search_text
+from dashboard.streets.pages import Here, asked_day, encode_masks, map_data, neighbours, with_streets
+from fleet.access import inspected_sites
+from streets.lookup import Lookup, find_streets
+from streets.models import StreetMap
+from streets.states import Ledger, State, being_worked_out
+
+NEARLY_ALL = 0.9  # the ends of a pass are known only to a few metres
+
+
+@inspectors
+@with_streets(inspected_sites)
+def look_up_page(request: PageRequest, here: Here, newest: StreetMap, template: str = "look_up") -> HttpResponse:
+    day = asked_day(request.GET.get("date"), here.site)
+    text = search_text(request)
+    ledger = Ledger(here.site, newest, day, day)
+    town = ledger.map_on(day).town
+    streets = find_streets(town, text) if text else []
+    # Names that differ only in case cannot be told apart by searching, so a click on one of them takes it as it is.
+    streets = [street for street in streets if town.names[street] == text] or streets
+    context: dict[str, Any] = {"text": text, **neighbours(day, here.site)}
+    if len(streets) != 1:
+        return here.render(request, "look_up", context | {"page": page_of(request, [town.names[n] for n in streets])})
+
+    found = Lookup(ledger, streets[0], day)
+    only_this_street = np.isin(np.arange(len(newest.town)), found.segments)
+    context |= {
+        "found": found,
+        "verdict": verdict(found),
+        "map": map_data(found.street_map, encode_masks(found.masks * only_this_street), found.segments),
+        "states": State,
+        "being_worked_out": day < here.site.today() and being_worked_out(here.site, day, day),
+        "now": timezone.now(),
+    }
+    return here.render(request, template, context)
+
+
+def verdict(found: Lookup) -> str:
+    """The answer in one sentence. It says "not swept" only of a street about which nothing is unknown."""
+    totals = found.totals
+    swept_m = totals[State.SWEPT] + totals[State.RECORDED]
+    if totals[State.SWEPT] >= NEARLY_ALL * found.length_m:
+        return _("The street was swept.")
+    if swept_m >= NEARLY_ALL * found.length_m:
+        if totals[State.SWEPT]:
+            return _("The street was swept, in part according to a supervisor's record.")
+        return _("A supervisor recorded the street as swept.")
+    if swept_m:
+        return (
+            _("Part of the street was swept.")
+            if totals[State.SWEPT]
+            else _("A supervisor recorded part of it as swept.")
+        )
+    if not found.due_m:
+        return _("The street was not due that day, and no sweeping was recorded.")
+    if totals[State.UNKNOWN]:
+        return _("It is not known whether the street was swept.")
+    if not found.is_over:
+        return _("The street is still due.")
+    return _("The street was due, and was not swept.")

@@ -1,0 +1,84 @@
+"""What a site's rounds of one date add up to.
+
+Each segment is divided into 32 slots of equal length, which is under 8 m. A mask has a bit for each slot, the lowest at
+the segment's first point, so that passes of several people and days are joined by a bitwise or.
+"""
+
+from collections import defaultdict
+from typing import NamedTuple
+
+import numpy as np
+from django.db.models import Q
+from django.utils import timezone
+from numpy.typing import NDArray
+
+from matching import passes
+from matching.geometry import Records
+from streets import packing
+from streets.models import BeatTerms, Round, StreetDay, StreetMap
+from streets.rounds import BITS, STORED_PASS, passes_of
+from streets.town import Town
+
+Masks = NDArray[np.uint32]
+
+SLOTS = 32
+WHOLE = np.uint32(2**SLOTS - 1)
+
+
+class Cover(NamedTuple):
+    """A mask for each segment."""
+
+    swept: Masks
+    doubtful: Masks  # perhaps swept, or within reach of someone on its beat who was not seen
+    passed: Masks
+
+    @classmethod
+    def unpack(cls, data: packing.Stored, segments: int) -> "Cover":
+        """Segments that were imported later have nothing."""
+        masks = np.zeros((len(cls._fields), segments), np.uint32)
+        if data:
+            [stored] = packing.unpack(data)
+            masks[:, : stored.shape[1]] = stored[:, :segments]
+        return cls(*masks)
+
+
+def add_up(day: StreetDay) -> None:
+    as_of = timezone.now()
+    fields = ("crew", "end", "unseen", "packed_reach", "packed_passes")
+    rounds = list(Round.objects.filter(site=day.site_id, date=day.date).values_list(*fields, named=True))
+    town = StreetMap.objects.in_use(day.site_id)[0].town
+    found = np.frombuffer(b"".join(passes_of(row.packed_passes).data for row in rounds), STORED_PASS)
+    outcomes = (passes.SWEPT, passes.PERHAPS_SWEPT, passes.PASSED)
+    cover = Cover(*(_masks(town, found.compress(found["outcome"] == outcome)) for outcome in outcomes))
+
+    reach_of_crew: dict[int | None, NDArray[np.uint8]] = defaultdict(lambda: np.zeros(len(town) // 8 + 1, np.uint8))
+    for row in rounds:
+        if row.unseen:
+            reach_of_crew[row.crew][:] = 0xFF
+        elif row.packed_reach:
+            bits = packing.unpack_plain(row.packed_reach, BITS)
+            reach_of_crew[row.crew][: len(bits)] |= bits
+    for terms in BeatTerms.objects.filter(beat__site=day.site_id).on(day.date):
+        if terms.crew_id in reach_of_crew:
+            segments = terms.segments
+            within_reach = np.unpackbits(reach_of_crew[terms.crew_id]).view(bool)[segments]
+            cover.doubtful[segments[within_reach]] = WHOLE
+
+    sweeps = found.compress(found["outcome"] == passes.SWEPT)
+    # Stored even if a round has changed meanwhile, or a busy site's map would never move on. The job then stays due.
+    StreetDay.objects.filter(Q(as_of=None) | Q(as_of__lte=as_of), pk=day.pk).update(
+        as_of=as_of,
+        end=max((row.end for row in rounds), default=None),
+        crew_ids=sorted({row.crew for row in rounds if row.crew}),
+        packed_cover=packing.pack(np.array(cover)),
+        packed_sweeps=packing.pack_plain(sweeps.take(np.argsort(sweeps["segment"], kind="stable")), STORED_PASS),
+    )
+
+
+def _masks(town: Town, found: Records) -> Masks:
+    """The slots whose middles these passes cover."""
+    slot_m = town.length_m[found["segment"]] / SLOTS
+    first, after = (np.rint(found[end] / slot_m).clip(0, SLOTS).astype(np.int64) for end in ("from_m", "to_m"))
+    masks = np.zeros(len(town), np.uint32)
+    np.bitwise_or.at(masks, found["segment"], ((1 << after) - (1 << first)).astype(np.uint32))
+    return masks

@@ -1,0 +1,170 @@
+"""One street on one date: whether it was swept, when, and how sure that is. Nothing here names a worker."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+from datetime import date, datetime, timedelta
+from functools import cached_property
+from typing import NamedTuple
+
+import numpy as np
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from core.clock import DAY, dates, from_second
+from core.search import fold
+from matching.geometry import Doubles, Indices, Records
+from streets.cover import Cover
+from streets.models import StreetDay
+from streets.rounds import passes_of
+from streets.states import Ledger, State, metres
+from streets.town import Town
+from timelines.models.reports import Period
+
+NEARBY_DAYS = 7  # how far to look for the sweeping before and after
+BETWEEN_VISITS = timedelta(minutes=30)
+
+
+class Visit(NamedTuple):
+    start: datetime
+    end: datetime
+    confidence: float
+
+
+@dataclass
+class Section:
+    """Adjoining segments of the street that fared alike."""
+
+    ends: list[str]  # the streets at its ends, where they have names
+    length_m: float
+    metres: dict[State, float]  # of the states that it has. The rest was neither due nor swept
+    weekly: bool
+    visits: list[Visit]
+
+
+def find_streets(town: Town, text: str) -> list[int]:
+    """The indices of the names that hold every word of the text, in order. An exact name comes alone."""
+    words = fold(text).split()
+    found = [(name, index) for index, name in town.folded_names.items() if all(word in name for word in words)]
+    return [index for name, index in found if name.split() == words] or [index for _name, index in sorted(found)]
+
+
+class Lookup:
+    def __init__(self, ledger: Ledger, street: int, day: date) -> None:
+        """`street` is an index into the names of the map that was in use on that day."""
+        self.site = ledger.site
+        self.day = day
+        self.street_map = ledger.map_on(day)
+        self.town = self.street_map.town
+        self.name = self.town.names[street]
+        self.street = street
+        self.segments = np.flatnonzero((self.town.street == street) & self.town.in_use)
+        self.masks, due = ledger.on_day(day)
+        self.weekly = ledger.plan(day).weekly[self.segments]
+        self.metres = metres(self.town, self.masks, self.segments)  # (states, the street's segments)
+        self.length_m = float(self.town.length_m[self.segments].sum())
+        self.due_m = float(self.town.length_m[self.segments][due[self.segments]].sum())
+        self.is_over = ledger.is_over(Period.WEEK.around(day)[1] if self.weekly.any() else day)
+        self.totals = dict(zip(State, self.metres.sum(axis=1).tolist(), strict=True))
+
+    @cached_property
+    def sweeps(self) -> Records:
+        """The day's swept passes on the street and, where it is due once a week, those of the whole week."""
+        found = [self._sweeps_on(self.day, self.segments)]
+        if self.weekly.any():
+            others = (day for day in dates(*Period.WEEK.around(self.day)) if day != self.day)
+            found += [self._sweeps_on(day, self.segments[self.weekly]) for day in others]
+        return np.concatenate(found)
+
+    @property
+    def visits(self) -> list[Visit]:
+        return _visits(self.sweeps)
+
+    @property
+    def sections(self) -> list[Section]:
+        """From one end of the street to the other."""
+        groups = self._alike()
+        along = self._places_along()
+        crossings = self._crossings()
+        return [
+            self._section(group, along, crossings) for group in sorted(groups, key=lambda group: along[group].min())
+        ]
+
+    @cached_property
+    def last_before(self) -> Visit | None:
+        """The last sweeping of any part of the street in the week before."""
+        return next(iter(self._nearest_visits(-DAY)[-1:]), None)
+
+    @cached_property
+    def first_after(self) -> Visit | None:
+        return next(iter(self._nearest_visits(DAY)), None)
+
+    def _nearest_visits(self, step: timedelta) -> list[Visit]:
+        for distance in range(1, NEARBY_DAYS + 1):
+            day = self.day + distance * step
+            # The cover is a tenth the size of the passes, so it is asked first.
+            packed = StreetDay.objects.filter(site=self.site, date=day).values_list("packed_cover", flat=True).first()
+            if packed and Cover.unpack(packed, len(self.town)).swept[self.segments].any():
+                return _visits(self._sweeps_on(day, self.segments))
+        return []
+
+    def _sweeps_on(self, day: date, segments: Indices) -> Records:
+        packed = StreetDay.objects.filter(site=self.site, date=day).values_list("packed_sweeps", flat=True).first()
+        sweeps = passes_of(packed or b"")
+        return sweeps.compress(np.isin(sweeps["segment"], segments))
+
+    def _alike(self) -> list[Indices]:
+        """Groups of adjoining segments with the same main state, as indices into `segments`."""
+        rest_m = self.town.length_m[self.segments] - self.metres.sum(axis=0)
+        main_state = np.vstack([self.metres, rest_m]).argmax(axis=0)
+        kind = 2 * main_state + self.weekly
+        # Two segments are linked where they share a junction and are of one kind.
+        keys = self.town.junctions[self.segments] * 2 * (len(State) + 1) + kind[:, None]
+        ends = np.unique(keys, return_inverse=True)[1].reshape(-1, 2)
+        links = coo_array((np.ones(len(ends), bool), tuple(ends.T)), shape=(ends.max() + 1,) * 2)
+        group_of_segment = connected_components(links, directed=False)[1][ends[:, 0]]
+        return [np.flatnonzero(group_of_segment == group) for group in np.unique(group_of_segment)]
+
+    def _places_along(self) -> Doubles:
+        """For both ends of each segment, how far it lies in the direction in which the street mainly runs."""
+        ends = np.column_stack([self.town.first_point[self.segments], self.town.first_point[self.segments + 1] - 1])
+        places = self.town.plane.to_metres(self.town.points[ends])
+        along: Doubles = places[:, :, np.ptp(places, axis=(0, 1)).argmax()]
+        return along
+
+    def _crossings(self) -> dict[int, str]:
+        """The name of another street at each of this street's junctions, where there is one."""
+        town = self.town
+        is_other = town.in_use & (town.street != self.street) & (town.street != 0)
+        segments, ends = np.nonzero(np.isin(town.junctions, town.junctions[self.segments]) & is_other[:, None])
+        names = defaultdict(list)
+        for junction, street in zip(town.junctions[segments, ends].tolist(), town.street[segments], strict=True):
+            names[junction].append(town.names[street])
+        return {junction: min(found) for junction, found in names.items()}
+
+    def _section(self, group: Indices, along: Doubles, crossings: dict[int, str]) -> Section:
+        segments = self.segments[group]
+        junctions = self.town.junctions[segments].ravel()[[along[group].argmin(), along[group].argmax()]]
+        lengths = zip(State, self.metres[:, group].sum(axis=1).tolist(), strict=True)
+        return Section(
+            ends=list(dict.fromkeys(crossings[junction] for junction in junctions.tolist() if junction in crossings)),
+            length_m=float(self.town.length_m[segments].sum()),
+            metres={state: length for state, length in lengths if length},
+            weekly=bool(self.weekly[group[0]]),
+            visits=_visits(self.sweeps[np.isin(self.sweeps["segment"], segments)]),
+        )
+
+
+def _visits(sweeps: Records) -> list[Visit]:
+    """Passes that follow each other closely are one visit."""
+    if not len(sweeps):
+        return []
+    sweeps = np.sort(sweeps, order="start")
+    pauses = sweeps["start"][1:].astype(np.int64) - np.maximum.accumulate(sweeps["end"])[:-1]
+    return [
+        Visit(
+            start=from_second(int(part["start"].min())),
+            end=from_second(int(part["end"].max())),
+            confidence=float(np.average(part["percent"], weights=part["to_m"] - part["from_m"])) / 100,
+        )
+        for part in np.split(sweeps, np.flatnonzero(pauses > BETWEEN_VISITS.total_seconds()) + 1)
+    ]

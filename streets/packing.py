@@ -1,0 +1,61 @@
+"""The stored form of everything that has a value for each segment: a format version byte, then zlib over arrays.
+
+A city has 50,000 segments and a month has 30 days, which as rows would be too many to add up while a page waits.
+"""
+
+import io
+import zlib
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from matching.geometry import Indices
+
+FORMAT_VERSION = 1
+Stored = bytes | memoryview
+
+
+def pack(*arrays: NDArray[Any]) -> bytes:
+    """Each array keeps its type and shape, in NumPy's own .npy format."""
+    file = io.BytesIO()
+    for array in arrays:
+        np.lib.format.write_array(file, array, allow_pickle=False)
+    return _sealed(file.getvalue())
+
+
+def unpack(data: Stored) -> list[NDArray[Any]]:
+    content = _opened(data)
+    file = io.BytesIO(content)
+    arrays = []
+    while file.tell() < len(content):
+        arrays.append(np.lib.format.read_array(file, allow_pickle=False))
+    return arrays
+
+
+def pack_plain(array: NDArray[Any], kind: np.dtype[Any]) -> bytes:
+    """For small arrays that are read by the thousand, where reading a header would take longer than the values."""
+    return _sealed(array.astype(kind).tobytes())
+
+
+def unpack_plain(data: Stored, kind: np.dtype[Any]) -> NDArray[Any]:
+    return np.frombuffer(_opened(data) if data else b"", kind)
+
+
+def pack_segments(segments: Iterable[int]) -> bytes:
+    return pack_plain(np.unique(np.fromiter(segments, np.int64)), np.dtype("<u4"))
+
+
+def unpack_segments(data: Stored) -> Indices:
+    return unpack_plain(data, np.dtype("<u4")).astype(np.int64)
+
+
+def _sealed(content: bytes) -> bytes:
+    return bytes([FORMAT_VERSION]) + zlib.compress(content, 1)
+
+
+def _opened(data: Stored) -> bytes:
+    if data[0] != FORMAT_VERSION:
+        raise ValueError(f"Streets of format version {data[0]} need a later Broomline.")
+    return zlib.decompress(data[1:])

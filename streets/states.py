@@ -1,0 +1,228 @@
+"""What each stretch is, each time that it is due. The map, the look-up and the service report all ask here."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from datetime import date
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+from django.db import models
+from django.utils import timezone
+from django.utils.translation import gettext_lazy as _
+from django.utils.translation import pgettext_lazy
+from numpy.typing import NDArray
+
+from core.clock import DAY, dates, midnight
+from core.kernels import kernel
+from fleet.models import Site
+from matching.geometry import Doubles, Indices, Records
+from streets import packing
+from streets.cover import SLOTS, WHOLE, Cover, Masks
+from streets.models import BeatTerms, Round, StreetDay, StreetMap
+from streets.rounds import LOOK_AGAIN, POSITIONS_DUE
+from streets.town import Flags, Town
+from timelines.models.reports import Period
+
+SUNDAY = 6
+SETTLING = POSITIONS_DUE + LOOK_AGAIN  # this long after a day's end, its rounds have had their last look
+
+
+class State(models.IntegerChoices):
+    """Where several are true of a stretch, the first counts. The numbers are stored in issued reports."""
+
+    SWEPT = 0, _("Swept")
+    RECORDED = 1, _("Recorded as swept by a supervisor")
+    UNKNOWN = 2, pgettext_lazy("of a street", "Unknown")
+    PASSED = 3, _("Passed without sweeping")
+    NOT_VISITED = 4, _("Not visited")
+    STILL_DUE = 5, _("Still due")
+
+
+NO_STATE = len(State)  # of a stretch that was neither due nor swept
+RUN = np.dtype([("segment", "i4"), ("first_slot", "u1"), ("last_slot", "u1"), ("state", "u1")])
+
+
+class Plan(NamedTuple):
+    """The beats of one day, with a value for each segment."""
+
+    beat: Indices  # its id, or 0
+    crew: Indices  # its id, or 0
+    weekdays: NDArray[np.uint8]  # a bit for each day on which it is due, the lowest for Monday
+    weekly: Flags
+
+    def daily_on(self, day: date) -> Flags:
+        due: Flags = (self.weekdays >> day.weekday()) & 1 == 1
+        return due
+
+
+class Evidence(NamedTuple):
+    """What is known of a day or a week."""
+
+    masks: Masks  # (4, segments): the slots with each of the first four states, which may overlap
+    is_over: bool
+
+
+class Ledger:
+    """Reads the states of a site's streets on the dates from `first` to `last`."""
+
+    def __init__(self, site: Site, street_map: StreetMap, first: date, last: date) -> None:
+        """`street_map` must be the site's newest."""
+        self.site = site
+        self.newest_map = street_map
+        self.town = street_map.town
+        self.now = timezone.now()
+        # Whole weeks, for the beats that are due once a week.
+        self.weeks = (Period.WEEK.around(first)[0], Period.WEEK.around(last)[1])
+        terms = BeatTerms.objects.filter(beat__site=site).during(*self.weeks)
+        columns = ("first_day", "last_day", "beat", "crew", "weekdays", "packed_segments")
+        self._terms = list(terms.values_list(*columns, named=True))
+        self._recorded = defaultdict(list)
+        for sweep in site.recorded_sweeps.filter(date__range=self.weeks, withdrawn=None):
+            self._recorded[sweep.date].append(sweep.segments)
+        self._plan_of_terms = lru_cache(maxsize=4)(self._make_plan)
+        self._evidence = lru_cache(maxsize=8)(self._read_evidence)
+
+    def map_on(self, day: date) -> StreetMap:
+        """The map that was in use or, before the first, the newest."""
+        return StreetMap.objects.on(self.site, day) or self.newest_map
+
+    def plan(self, day: date) -> Plan:
+        """Days with the same beats get the same object."""
+        in_force = (n for n, terms in enumerate(self._terms) if terms.first_day <= day <= (terms.last_day or day))
+        return self._plan_of_terms(tuple(in_force))
+
+    def on_day(self, day: date) -> tuple[Masks, Flags]:
+        """The slots in each state, of shape (states, segments), and which segments are due.
+
+        A weekly beat shows its week. A segment that is not due shows only that it was swept.
+        """
+        plan = self.plan(day)
+        masks = _exclusive(self._evidence(day))
+        if plan.weekly.any():
+            masks = np.where(plan.weekly, _exclusive(self._week(day)), masks)
+        due = plan.daily_on(day) | plan.weekly
+        masks[State.UNKNOWN :] *= due
+        return masks, due
+
+    def counted_on(self, day: date) -> Masks:
+        """The slots in each state that a report counts on that day: only what is due, and weekly beats on Sunday."""
+        if day.weekday() == SUNDAY:
+            masks, due = self.on_day(day)
+        else:
+            masks = _exclusive(self._evidence(day))
+            due = self.plan(day).daily_on(day)
+        return masks * due
+
+    def is_over(self, day: date) -> bool:
+        return self._evidence(day).is_over
+
+    def _make_plan(self, in_force: tuple[int, ...]) -> Plan:
+        count = len(self.town)
+        plan = Plan(
+            np.zeros(count, np.int64), np.zeros(count, np.int64), np.zeros(count, np.uint8), np.zeros(count, bool)
+        )
+        for terms in map(self._terms.__getitem__, in_force):
+            segments = packing.unpack_segments(terms.packed_segments)
+            plan.beat[segments] = terms.beat
+            plan.crew[segments] = terms.crew or 0
+            plan.weekdays[segments] = sum(1 << int(digit) for digit in terms.weekdays)
+            plan.weekly[segments] = not terms.weekdays
+        return plan
+
+    def _read_evidence(self, day: date) -> Evidence:
+        stored = StreetDay.objects.filter(site=self.site, date=day).defer("packed_sweeps").first() or StreetDay()
+        cover = Cover.unpack(stored.packed_cover, len(self.town))
+        recorded = np.zeros(len(self.town), np.uint32)
+        for segments in self._recorded[day]:
+            recorded[segments] = WHOLE
+        is_over = self.now - SETTLING >= max(filter(None, [midnight(day + DAY, self.site.zone), stored.end]))
+        if is_over:
+            # Nothing speaks against a beat whose crew has no rounds, or while they are being added up.
+            crew = self.plan(day).crew
+            accounted_for = [] if stored.due or stored.tries else stored.crew_ids
+            cover.doubtful[~np.isin(crew, accounted_for)] = WHOLE
+        return Evidence(np.array([cover.swept, recorded, cover.doubtful, cover.passed]), is_over)
+
+    def _week(self, day: date) -> Evidence:
+        monday, sunday = Period.WEEK.around(day)
+        so_far = [self._evidence(each) for each in dates(monday, max(day, min(sunday, self.site.date_of(self.now))))]
+        masks = np.bitwise_or.reduce([evidence.masks for evidence in so_far])
+        return Evidence(masks, len(so_far) == 7 and so_far[-1].is_over)
+
+
+def _exclusive(evidence: Evidence) -> Masks:
+    """Give each slot the first state that is true of it."""
+    masks = np.zeros((len(State), evidence.masks.shape[1]), np.uint32)
+    free = np.full(evidence.masks.shape[1], WHOLE)
+    for state, slots in enumerate(evidence.masks):
+        masks[state] = slots & free
+        free &= ~slots
+    masks[State.NOT_VISITED if evidence.is_over else State.STILL_DUE] = free
+    return masks
+
+
+def metres(town: Town, masks: Masks, segments: Indices | slice = slice(None)) -> Doubles:
+    """The length in each state, of shape (states, segments)."""
+    lengths: Doubles = np.bitwise_count(masks[:, segments]) * (town.length_m[segments] / SLOTS)
+    return lengths
+
+
+def being_worked_out(site: Site, first: date, last: date) -> bool:
+    """Whether rounds of these dates wait to be matched or added up."""
+    waiting = models.Q(due__lte=timezone.now()) | models.Q(tries__gt=0)
+    return any(
+        model.objects.filter(waiting, site=site, date__range=(first, last)).exists() for model in (StreetDay, Round)
+    )
+
+
+class Stretch(NamedTuple):
+    """An unbroken part of a segment in one state."""
+
+    segment: int
+    state: State
+    length_m: float
+    points: Doubles
+
+
+def stretches(town: Town, masks: Masks) -> Iterator[Stretch]:
+    found = runs(masks)
+    found = found[found["state"] != NO_STATE]
+    slot_m = town.length_m[found["segment"]] / SLOTS
+    from_m = slot_m * found["first_slot"]
+    to_m = slot_m * (found["last_slot"] + 1)
+    states = map(State, found["state"].tolist())
+    lines = town.parts(found["segment"], from_m, to_m)
+    return map(Stretch, found["segment"].tolist(), states, (to_m - from_m).tolist(), lines)
+
+
+@kernel
+def runs(masks: Masks) -> Records:
+    """Every segment from end to end, as RUNs of slots in one state."""
+    covered = np.zeros(masks.shape[1], np.uint32)
+    most_runs = 0
+    for segment in range(masks.shape[1]):
+        is_even = True
+        for state in range(NO_STATE):
+            covered[segment] |= masks[state, segment]
+            is_even &= masks[state, segment] == 0 or masks[state, segment] == WHOLE
+        most_runs += 1 if is_even else SLOTS
+
+    found = np.zeros(most_runs, RUN)
+    count = 0
+    for segment in range(masks.shape[1]):
+        slot = 0
+        while slot < SLOTS:
+            state = 0
+            while state < NO_STATE and not masks[state, segment] >> slot & 1:
+                state += 1
+            same = np.int64(masks[state, segment] if state < NO_STATE else WHOLE ^ covered[segment])
+            run = found[count]
+            run.segment = segment
+            run.first_slot = slot
+            run.state = state
+            while same >> slot & 1:
+                slot += 1
+            run.last_slot = slot - 1
+            count += 1
+    return found[:count]

@@ -1,0 +1,19 @@
+from core.background import task
+from core.jobs import work_through
+from streets import cover, importing, rounds
+from streets.models import Round, StreetDay, StreetMap
+
+TURN_S = 3
+
+
+@task("recognition", every_s=10)
+def match_rounds() -> None:
+    """One short turn, which does not ask for another: recognition comes first, and a round that waits is matched once
+    for all the uploads that came meanwhile."""
+    work_through(Round.objects.all(), rounds.match_round, TURN_S)
+    work_through(StreetDay.objects.defer("packed_cover", "packed_sweeps"), cover.add_up, TURN_S / 3)
+
+
+@task("training", every_s=60)
+def read_street_files() -> None:
+    work_through(StreetMap.objects.all(), importing.read)

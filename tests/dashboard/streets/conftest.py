@@ -1,0 +1,3 @@
+from tests.streets.conftest import town
+
+__all__ = ["town"]
