@@ -22,8 +22,9 @@ from recognition.signal.recording import LabelledRecording, Recording
 from registry import versions
 from registry.models import ModelVersion
 from sanitation_site.commands._progress import progress_bar
-from sanitation_site.demo import fleet, simulator, watches
+from sanitation_site.demo import fleet, simulator, town, watches
 from sanitation_site.services import Services
+from streets.models import StreetMap
 from timelines.alerts.tasks import check_alerts
 from timelines.models import Block, Day
 
@@ -33,6 +34,8 @@ SEND_EVERY_S = 20
 def run(services: Services, recordings: Path | None) -> None:
     replays = {item.person or "": item.recording for item in load_dataset(recordings / "test")} if recordings else {}
     details = _details(list(replays)) | {"url": services.url}
+    if not replays and not StreetMap.objects.exists():
+        town.create(Site.objects.earliest("pk"))
     fleet_watches = list(_watches(replays))
     for watch in fleet_watches:
         watch.catch_up(services.url)
@@ -69,16 +72,17 @@ def _watches(replays: dict[str, Recording]) -> Iterator[watches.Watch]:
         device, worker = assignment.device, assignment.worker
         if worker.staff_number == fleet.SPARE or device.serial != fleet.serial_of(worker.staff_number):
             continue
+        trail = None
         if recording := replays.get(worker.staff_number):
             source = watches.replayed(recording, to_second(worker.enrolled) - watches.replay_seconds(recording))
         elif not replays:
             source = watches.simulated(worker)
+            trail = watches.simulated_trail(worker)
         else:
             continue
-        sent_until = device.uploads.aggregate(end=Max("end"))["end"]
-        yield watches.Watch(
-            device, device.issue_key(), source, max(earliest, to_second(sent_until) if sent_until else 0)
-        )
+        last_sample = device.uploads.aggregate(end=Max("end"))["end"]
+        sent_until = max(earliest, to_second(last_sample) if last_sample else 0)
+        yield watches.Watch(device, device.issue_key(), source, sent_until, trail)
 
 
 def _train(dataset: list[LabelledRecording], *, simulated: bool) -> None:

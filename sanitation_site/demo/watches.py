@@ -8,17 +8,22 @@ from urllib.parse import urlencode
 from urllib.request import Request
 
 import numpy as np
+import orjson
 from django.utils import timezone
 
 from core.clock import from_second, to_second
 from fleet.models import Device, Worker
 from fleet.plans import plan_between
+from matching.geometry import Records
+from matching.steps import FIX
 from recognition.signal.recording import MICROS, Recording
-from sanitation_site.demo import simulator
+from sanitation_site.demo import simulator, town
 from sanitation_site.services import direct
+from uploads import positions
 from uploads.api.forms import TIMED_ROW
 
 Source = Callable[[int, int], Recording]  # the samples between two times, in seconds since 1970
+Trail = Callable[[int, int], Records]  # the same for fixes
 HOUR = 3600
 
 
@@ -28,10 +33,13 @@ class Watch:
     key: str
     source: Source
     sent_until: int
+    trail: Trail | None = None
 
     def catch_up(self, url: str) -> None:
         now = int(time.time())
         self.send(url, self.sent_until, now)
+        if self.trail and positions.collected():
+            self.send_positions(url, self.trail(self.sent_until, now))
         self.sent_until = now
 
     def send(self, url: str, start: int, end: int) -> None:
@@ -40,8 +48,16 @@ class Watch:
             rows = np.empty(len(piece), TIMED_ROW)
             rows["time"], rows["mg"] = piece.times, piece.mg
             query = urlencode({"session": from_second(start).date(), "battery": battery, "sent": timezone.now()})
-            headers = {"Authorization": f"Bearer {self.key}", "Content-Type": "application/octet-stream"}
-            direct.open(Request(f"{url}/api/v1/uploads/?{query}", rows.tobytes(), headers), timeout=60).close()
+            self._post(f"{url}/api/v1/uploads/?{query}", rows.tobytes(), "application/octet-stream")
+
+    def send_positions(self, url: str, fixes: Records) -> None:
+        rows = [{"time": from_second(time), "lat": lat, "lon": lon} for time, lat, lon, _accuracy in fixes.tolist()]
+        if rows:
+            self._post(f"{url}/api/v1/positions/", orjson.dumps({"positions": rows}), "application/json")
+
+    def _post(self, address: str, body: bytes, media_type: str) -> None:
+        headers = {"Authorization": f"Bearer {self.key}", "Content-Type": media_type}
+        direct.open(Request(address, body, headers), timeout=60).close()
 
 
 def simulated(worker: Worker) -> Source:
@@ -52,11 +68,29 @@ def simulated(worker: Worker) -> Source:
         return simulator.perform(_shift_script(worker, start, end), start, worker.pk).recording
 
     def between(start: int, end: int) -> Recording:
-        plans = plan_between(worker, from_second(start), from_second(end))
-        spans = [(to_second(planned.start), to_second(planned.end)) for plan in plans for planned in plan.shifts]
-        return Recording.join([shift(a, b).between(start, end) for a, b in spans if a < end and b > start])
+        return Recording.join([shift(*span).between(start, end) for span in _shifts_between(worker, start, end)])
 
     return between
+
+
+def simulated_trail(worker: Worker) -> Trail:
+    """Moves through the demo's town as `simulated` works."""
+
+    @lru_cache(maxsize=1)
+    def shift(start: int, end: int) -> Records:
+        return town.trail(worker, _shift_script(worker, start, end), start)
+
+    def between(start: int, end: int) -> Records:
+        fixes = np.concatenate([np.zeros(0, FIX), *(shift(*span) for span in _shifts_between(worker, start, end))])
+        return fixes.compress((fixes["time"] >= start) & (fixes["time"] < end))
+
+    return between
+
+
+def _shifts_between(worker: Worker, start: int, end: int) -> list[tuple[int, int]]:
+    plans = plan_between(worker, from_second(start), from_second(end))
+    spans = [(to_second(planned.start), to_second(planned.end)) for plan in plans for planned in plan.shifts]
+    return [(first, last) for first, last in spans if first < end and last > start]
 
 
 def replayed(recording: Recording, first_start: int) -> Source:
