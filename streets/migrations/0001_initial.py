@@ -2,10 +2,11 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import fleet.models.names
-import fleet.models.periods
 from django.conf import settings
 from django.db import migrations, models
+
+import fleet.models.names
+import fleet.models.periods
 
 
 class Migration(migrations.Migration):
