@@ -41,14 +41,13 @@ def store(
     device: Device, session_name: str, recording: Recording, *, clock_is_suspect: bool = False, from_file: bool = False
 ) -> Upload:
     """Store samples, so that they are on disk when this returns. A repeat gives the upload that it repeats."""
-    written = write(device.pk, recording)
+    written = write(device.pk, recording, codec.encode(recording))
     return register(written, session_name, recording, clock_is_suspect=clock_is_suspect, from_file=from_file)
 
 
-def write(device_id: int, recording: Recording) -> Upload:
-    """Write the samples' file and give its unsaved row. This is the slow half of `store`, and needs no transaction."""
+def write(device_id: int, recording: Recording, data: bytes) -> Upload:
+    """Write the samples' stored form to a file, and give its unsaved row. This half of `store` needs no transaction."""
     check_span(recording)
-    data = codec.encode(recording)
     upload = describe(Upload(device_id=device_id), recording, data)
     upload.file = files.save(device_id, ContentFile(data))
     return upload
@@ -56,7 +55,7 @@ def write(device_id: int, recording: Recording) -> Upload:
 
 def describe(upload: Upload, recording: Recording, data: bytes) -> Upload:
     """Fill in what a row says of its samples. `recording` is as the watch sent it, and `data` is its stored form."""
-    upload.start, upload.end = span(recording.shifted(upload.shift_us))
+    upload.start, upload.end = span(_corrected(recording, upload))
     upload.samples = len(recording)
     upload.size = len(data)
     upload.digest = runs.digest_of(data)
@@ -161,8 +160,12 @@ def announce(upload: Upload, recording: Recording | None) -> None:
         seconds = np.arange(to_micros(upload.start), to_micros(upload.end), MICROS)
         placed = Recording(seconds, np.zeros((len(seconds), 3), np.int16))  # listeners look only at the times
     else:
-        placed = recording.shifted(upload.shift_us)
+        placed = _corrected(recording, upload)
     samples_stored.send(Upload, device_id=upload.device_id, recording=placed)
+
+
+def _corrected(recording: Recording, upload: Upload) -> Recording:
+    return recording.shifted(upload.shift_us) if upload.shift_us else recording
 
 
 def plan_packing(upload: Upload) -> None:
@@ -271,7 +274,7 @@ def _placed(loaded: Iterator[Stored], whole: bool) -> list[Recording]:
     pieces = []
     for upload, _, recording in loaded:
         if recording is not None:
-            pieces.append(recording.shifted(upload.shift_us))
+            pieces.append(_corrected(recording, upload))
         elif whole:
             exists = default_storage.exists(upload.file)
             raise files.lost(upload, Loss.Problem.DAMAGED if exists else Loss.Problem.MISSING)

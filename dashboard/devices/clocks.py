@@ -13,10 +13,11 @@ from django.utils.translation import gettext_lazy
 
 from core.errors import Refusal
 from dashboard.access import PageRequest, managers
+from dashboard.audit import log_view
 from dashboard.forms import DateTimeInput
 from dashboard.lists import page_of
 from fleet.access import managed_devices, manages
-from fleet.models import AuditEntry
+from fleet.models import AuditEntry, Worker
 from uploads import clocks, deleting
 from uploads.clocks import Placement
 from uploads.imports.importing import time_zone_of
@@ -59,6 +60,8 @@ def correct_clock(request: PageRequest, pk: int) -> HttpResponse:
             proposed = None
         if proposed and request.method == "POST":
             return _move(request, session, offset_s, current, proposed)
+    for worker in _wearers(current, proposed):
+        log_view(request, worker=worker)
     context = {
         "title": _("Put the clock right"),
         "session": session,
@@ -86,10 +89,13 @@ def _form(request: PageRequest, session: WatchSession, stated: datetime, *, sugg
     return BeganForm(values) if suggest and request.method == "GET" else BeganForm(initial=values)
 
 
+def _wearers(*placements: Placement | None) -> set[Worker]:
+    return {wearer.worker for placement in filter(None, placements) for wearer in placement.wearers}
+
+
 def _check_wearers(request: PageRequest, *placements: Placement | None) -> None:
-    for placement in filter(None, placements):
-        if not all(manages(request.user, wearer.worker) for wearer in placement.wearers):
-            raise Refusal(_("A worker of another site wore the watch in that time. Ask an admin."))
+    if not all(manages(request.user, worker) for worker in _wearers(*placements)):
+        raise Refusal(_("A worker of another site wore the watch in that time. Ask an admin."))
 
 
 def _move(
@@ -113,7 +119,7 @@ def _remove(request: PageRequest, session: WatchSession, current: Placement | No
 
 
 def _log(request: PageRequest, detail: str, *placements: Placement | None) -> None:
-    workers = {wearer.worker for placement in filter(None, placements) for wearer in placement.wearers}
+    workers = _wearers(*placements)
     for worker in workers:
         AuditEntry.record(request.user, AuditEntry.Action.EDIT, detail, worker=worker)
     if not workers:

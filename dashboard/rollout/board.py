@@ -14,7 +14,7 @@ from dashboard.access import PageRequest, managers
 from dashboard.audit import log_view
 from dashboard.lists import page_of, search_text
 from fleet.access import managed_devices
-from fleet.models import Assignment, Device
+from fleet.models import Assignment, Device, Membership
 from recognition.signal.recording import MICROS, Recording
 from uploads import positions
 from uploads.health import LATEST_S, Health, health, latest_samples
@@ -44,12 +44,18 @@ def board(request: PageRequest) -> HttpResponse:
         wearers = worn.filter(matching(text, "worker__name", "worker__staff_number"))
         listed = listed.filter(matching(text, "serial") | Q(pk__in=wearers.values("device")))
     wearers_now = Prefetch("assignments", worn.select_related("worker"), to_attr="worn")
+    page = page_of(request, listed.select_related("last_refusal").prefetch_related(wearers_now))
+    shown = worn.filter(device__in=[device.pk for device in page]).values("worker")
+    log_view(
+        request,
+        crews=Membership.objects.on(timezone.localdate()).filter(worker__in=shown).values_list("crew", flat=True),
+    )
     context = {
         "title": _("Roll-out"),
         "states": [(state, counts.get(state, 0)) for state in Health],
         "chosen": chosen,
         "unconnected": counts.get(Health.NEVER, 0),
-        "page": page_of(request, listed.select_related("last_refusal").prefetch_related(wearers_now)),
+        "page": page,
     }
     return render(request, "rollout/board.html", context)
 

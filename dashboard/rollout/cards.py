@@ -24,7 +24,7 @@ from fleet.access import managed_devices
 from fleet.models import Assignment, AuditEntry, Device
 from uploads import pairing
 
-MOST_CARDS = 1000
+MOST_CARDS = 1000  # with QR codes, which take milliseconds each. A longer sheet has only the typed codes
 
 
 class Card(NamedTuple):
@@ -41,7 +41,7 @@ def new_cards(devices: Sequence[tuple[Device, str]]) -> list[Card]:
     codes = pairing.issue([device for device, _wearer in devices])
     # A browser keeps what follows the # to itself, so the code is in no server's log.
     return [
-        Card(device.serial, wearer, address, code, _qr(f"{address}#{code}"))
+        Card(device.serial, wearer, address, code, _qr(f"{address}#{code}") if len(devices) <= MOST_CARDS else "")
         for (device, wearer), code in zip(devices, codes, strict=True)
     ]
 

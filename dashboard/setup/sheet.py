@@ -1,4 +1,4 @@
-"""The sheet of new login codes and watch keys. Only their hashes are stored, so it cannot be made a second time."""
+"""The sheet of new login codes, pairing cards and watch keys. Only hashes are stored, so it cannot be made again."""
 
 import csv
 import io
@@ -17,6 +17,8 @@ from django.utils.translation import gettext_lazy
 from core.spreadsheet import as_text
 from dashboard.access import PageRequest
 from dashboard.accounts.recovery import issue_code
+from dashboard.rollout.cards import Card, new_cards
+from fleet.models import Device
 from fleet.models.logins import CODE_LIFE
 
 Lines = Sequence[tuple[str, str, str]]  # each a username or serial number, the worker's name, and the secret
@@ -32,6 +34,7 @@ def show_sheet(request: HttpRequest, back: str, codes: Lines, keys: Lines = ()) 
         "title": gettext_lazy("Codes and keys") if keys else gettext_lazy("Login codes"),
         "slips": partial(_slips, codes) if codes else "",
         "keys": format_html_join("", KEY_ROW, keys),
+        "cards": _cards(keys),
         "csv": partial(_as_csv, codes, keys),
         "days": CODE_LIFE.days,
         "back": back,
@@ -42,6 +45,11 @@ def show_sheet(request: HttpRequest, back: str, codes: Lines, keys: Lines = ()) 
 def show_new_code(request: PageRequest, login: User, back: str) -> HttpResponse:
     name = login.worker.name if hasattr(login, "worker") else ""
     return show_sheet(request, back, [(login.username, name, issue_code(request.user, login))])
+
+
+def _cards(keys: Lines) -> list[Card]:
+    devices = Device.objects.in_bulk([serial for serial, _name, _key in keys], field_name="serial")
+    return new_cards([(devices[serial], name) for serial, name, _key in keys]) if keys else []
 
 
 def _slips(codes: Lines) -> str:

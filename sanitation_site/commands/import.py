@@ -16,18 +16,13 @@ if TYPE_CHECKING:
 @click.option("--device", "serial", required=True, help="The serial number under which the watch is enrolled.")
 @reading_options
 def command(files: tuple[Path, ...], serial: str, options: "ReadOptions") -> None:
-    """Store device files in the site, as uploads of one watch."""
-    from sanitation_site.start import start_django
+    """Store device files in the site, as the samples of one watch; or GPX files, as its positions."""
+    from sanitation_site.start import open_site
 
-    start_django()
-    from django.conf import settings
-    from django.db import connection
-
+    open_site()
     from fleet.models import Device
     from uploads.imports.importing import import_file
 
-    if Device._meta.db_table not in connection.introspection.table_names():
-        raise Refusal(f"There is no site in {settings.DATA}: set BROOMLINE_DATA to the site's data folder.")
     if not (device := Device.objects.filter(serial=serial).first()):
         raise Refusal(f"No watch has the serial number {serial!r}. Enrol it first, under Watches.")
     for path in files:

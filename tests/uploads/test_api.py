@@ -1,3 +1,4 @@
+import codecs
 import gzip
 import json
 import random
@@ -14,7 +15,7 @@ from recognition.signal.recording import MICROS
 from sanitation_site.demo import simulator
 from tests.factories import at, make_login, make_worker, work_off
 from uploads import samples
-from uploads.api import bodies, contact
+from uploads.api import arrays, bodies, contact
 from uploads.api.forms import TIMED_ROW
 from uploads.models import LastRefusal, Upload, WatchSession
 
@@ -216,6 +217,40 @@ def test_a_watch_that_sees_no_status_gets_its_verdict_in_a_200(watch):
     assert LastRefusal.objects.get().reason == refused["error"] == "samples_base64: Give one string of base64."
     watch.device.revoke_key()
     assert verdict(GOOD)["status"] == 401
+
+
+@pytest.mark.parametrize("indent", [None, 0, "\t"])
+def test_long_arrays_are_parsed_as_any_json_parser_would(indent, monkeypatch):
+    monkeypatch.setattr(arrays, "PART_BYTES", 7)
+    message = {
+        "note": 'a "samples": [[1, 2, 3]] in text',
+        "other": {"samples": [[9, 9, 9]], "times_ms": [{"a": ["]"]}]},
+        "times_ms": [1780293600000, 1.78029360004e12],
+        "samples": [[-0.0, 1e-7, 1000], [0.25, -32767, 2**63]],
+    }
+    parsed = arrays.parse_upload(codecs.BOM_UTF8 + json.dumps(message, indent=indent).encode())
+    assert (parsed["samples"].tolist(), parsed["times_ms"].tolist()) == (message["samples"], message["times_ms"])
+    assert parsed["note"] == message["note"]
+
+
+@pytest.mark.parametrize(
+    "rows",
+    [
+        "[[1,2],[3,4,5,6]]",
+        "[[1,2,]]",
+        "[[,1,2]]",
+        "[[1,2,3]4]",
+        "[[1 2,3,4]]",
+        "[[01,2,3]]",
+        "[[1e999,2,3]]",
+        "[1,2,3]",
+        "[[]]",
+        "[[[1,2,3]]]",
+    ],
+)
+def test_rows_that_only_look_right_are_refused(watch, rows):
+    body = json.dumps(GOOD | {"samples": "ROWS"}).replace('"ROWS"', rows)
+    assert "three numbers" in watch.post(body).json()["error"]
 
 
 def test_the_openapi_description_is_valid(db, tmp_path):

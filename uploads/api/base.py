@@ -11,7 +11,6 @@ from rest_framework.views import APIView
 from fleet.models import Device
 from uploads import intake
 from uploads.api.auth import DeviceKey
-from uploads.api.bodies import discard_body
 from uploads.api.contact import check_rate, note_contact
 from uploads.feeds import Delivery
 from uploads.intake import Cause, Kept
@@ -24,11 +23,6 @@ class SenderView(APIView):
     """With `?verdict=body`, every answer is a 200 whose `status` is the true one, for a watch that can see no other."""
 
     permission_classes = []
-
-    def handle_exception(self, exc: Exception) -> Response:
-        response = super().handle_exception(exc)
-        discard_body(self.request)
-        return response
 
     def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
         if request.query_params.get("verdict") == "body" and isinstance(getattr(response, "data", None), dict):

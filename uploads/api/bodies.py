@@ -6,13 +6,12 @@ import traceback
 import zlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
-from tempfile import TemporaryFile
-from typing import IO, Any, TypeVar
+from typing import Any, TypeVar
 
 import orjson
 from rest_framework.request import Request
 
+from core.errors import Outage
 from uploads.api.errors import CutShort
 from uploads.errors import Malformed, TooMuch
 
@@ -22,43 +21,30 @@ MIB = 2**20
 LARGEST_BODY = 32 * MIB  # both as sent and decompressed
 SMALL_BODY = MIB
 SHORT_MESSAGE = 64 * 1024
-MOST_DISCARDED = 4 * LARGEST_BODY
 MOST_SAMPLES = 1_000_000
 TOO_MANY_BYTES = f"The body is over {LARGEST_BODY // MIB} MiB: send the samples in several uploads."
 TOO_MANY_SAMPLES = f"The body holds over {MOST_SAMPLES:,} samples: send them in several uploads."
 
-# Parsed, a body can take twenty times its size, so large ones wait on disk and take turns. One thread for all of them
+# Parsed, a body can take twenty times its size, so large ones take turns. One thread for all of them
 # also lets each reuse the memory of the last, which the allocator keeps apart for every thread.
 _large_bodies = ThreadPoolExecutor(max_workers=1)
 
 
 def parse_body(request: Request, parse: Callable[[bytes], Parsed]) -> Parsed:
     """What `parse` makes of the decompressed body. It may run on another thread, so it must not use the database."""
-    stated = _stated_size(request)
-    if stated > LARGEST_BODY:
+    if _stated_size(request) > LARGEST_BODY:
         raise TooMuch(TOO_MANY_BYTES)
     encoding = request.headers.get("Content-Encoding", "").lower() or "identity"
     if encoding not in ("gzip", "identity"):
         raise Malformed(f"Unknown Content-Encoding {encoding!r}: use gzip, or none.")
 
-    part = _receive(request, SMALL_BODY + 1)
-    if len(part) <= SMALL_BODY:
-        if len(part) < stated:
-            raise CutShort
-        body = _decompressed(io.BytesIO(part), encoding, SMALL_BODY + 1)
+    head = _receive(request, SMALL_BODY + 1)
+    if len(head) <= SMALL_BODY:
+        _check_whole(request, head)
+        body = _decompressed(head, encoding, SMALL_BODY + 1)
         if len(body) <= SMALL_BODY:
             return parse(body)
-
-    with TemporaryFile() as sent:
-        while part:
-            sent.write(part)
-            if sent.tell() > LARGEST_BODY:
-                raise TooMuch(TOO_MANY_BYTES)
-            part = _receive(request, MIB)
-        if sent.tell() < stated:
-            raise CutShort
-        sent.seek(0)
-        return _large_bodies.submit(_parse_large, sent, encoding, parse).result()
+    return _large_bodies.submit(_parse_large, request, head, encoding, parse).result()
 
 
 def short_message(request: Request) -> bytes:
@@ -66,19 +52,8 @@ def short_message(request: Request) -> bytes:
     body = _receive(request, SHORT_MESSAGE + 1)
     if len(body) > SHORT_MESSAGE:
         raise TooMuch(f"The body is over {SHORT_MESSAGE // 1024} KiB.")
-    if len(body) < _stated_size(request):
-        raise CutShort
+    _check_whole(request, body)
     return body
-
-
-def discard_body(request: Request) -> None:
-    """Read what is left of a refused body: a client that sends it all before it listens would see a broken pipe."""
-    if _stated_size(request) > MOST_DISCARDED:
-        return
-    with suppress(CutShort):
-        for _ in range(MOST_DISCARDED // MIB):
-            if not _receive(request, MIB):
-                return
 
 
 def parse_json(body: bytes) -> dict[str, Any]:
@@ -89,6 +64,8 @@ def parse_json(body: bytes) -> dict[str, Any]:
             raise TooMuch(TOO_MANY_SAMPLES)
     try:
         message = orjson.loads(body.decode("utf-8-sig"))
+    except UnicodeDecodeError:
+        raise Malformed("The body is not JSON text in UTF-8. Check its Content-Type and Content-Encoding.") from None
     except ValueError as error:
         raise Malformed(f"The body is not valid JSON: {error}.") from None
     if not isinstance(message, dict):
@@ -107,13 +84,24 @@ def _receive(request: Request, size: int) -> bytes:
     stream = request.META["wsgi.input"] if chunked else request._request
     try:
         data: bytes = stream.read(size)
-    except OSError:
+    except OSError as error:
+        if isinstance(error.__cause__ or error, Outage):  # Django wraps it
+            raise
         raise CutShort from None
     return data
 
 
-def _parse_large(sent: IO[bytes], encoding: str, parse: Callable[[bytes], Parsed]) -> Parsed:
-    body = _decompressed(sent, encoding, LARGEST_BODY + 1)
+def _check_whole(request: Request, body: bytes) -> None:
+    if len(body) < _stated_size(request):
+        raise CutShort
+
+
+def _parse_large(request: Request, head: bytes, encoding: str, parse: Callable[[bytes], Parsed]) -> Parsed:
+    """The web server has the rest of the body on disk by now, so a slow link holds up no other."""
+    body = head + _receive(request, LARGEST_BODY + 1 - len(head))
+    _check_whole(request, body)
+    if len(body) <= LARGEST_BODY:
+        body = _decompressed(body, encoding, LARGEST_BODY + 1)
     if len(body) > LARGEST_BODY:
         raise TooMuch(TOO_MANY_BYTES)
     try:
@@ -124,10 +112,11 @@ def _parse_large(sent: IO[bytes], encoding: str, parse: Callable[[bytes], Parsed
         raise
 
 
-def _decompressed(sent: IO[bytes], encoding: str, limit: int) -> bytes:
+def _decompressed(sent: bytes, encoding: str, limit: int) -> bytes:
+    """At most `limit` bytes of what a gzipped body holds, or any other body as it is."""
     if encoding == "identity":
-        return sent.read(limit)
+        return sent
     try:
-        return gzip.GzipFile(fileobj=sent, mode="rb").read(limit)
+        return gzip.GzipFile(fileobj=io.BytesIO(sent)).read(limit)
     except (OSError, EOFError, zlib.error) as error:
         raise Malformed(f"The body is not valid gzip: {error}.") from None

@@ -3,8 +3,7 @@
 from base64 import b64decode
 from datetime import datetime
 from functools import partial
-from itertools import chain
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from drf_spectacular.utils import extend_schema_field
@@ -17,7 +16,9 @@ from core.clock import to_micros
 from core.errors import Refusal
 from recognition.formats import ReadOptions, check_gravity, put_in_order, read_bytes
 from recognition.signal.recording import LARGEST_MG, MG_PER_UNIT, MICROS, Recording, even_times, to_mg
-from uploads.api.bodies import MOST_SAMPLES, TOO_MANY_SAMPLES, parse_body, parse_json
+from uploads import codec
+from uploads.api.arrays import parse_upload
+from uploads.api.bodies import MOST_SAMPLES, TOO_MANY_SAMPLES, parse_body
 from uploads.errors import TooMuch
 from uploads.feeds import LOST_PLUS, Delivery, read_own
 from uploads.models import Event
@@ -61,15 +62,18 @@ class Details(serializers.Serializer[Any]):
 @extend_schema_field({"type": "array", "items": {"type": "array", "items": {"type": "number"}}})
 class Rows(serializers.Field[Any, Any, Any, Any]):
     def to_internal_value(self, data: Any) -> NDArray[np.float64]:
-        if not isinstance(data, list) or not data or set(map(type, data)) != {list} or set(map(len, data)) != {3}:
-            raise serializers.ValidationError("Give a list of one or more samples, each [x, y, z].")
-        return _numbers(list(chain.from_iterable(data))).reshape(-1, 3)
+        if not isinstance(data, np.ndarray) or data.ndim != 2:  # see uploads.api.arrays
+            raise serializers.ValidationError("Give a list of one or more samples, each three numbers: [x, y, z].")
+        return data
 
 
 @extend_schema_field({"type": "array", "items": {"type": "number"}})
 class Times(serializers.Field[Any, Any, Any, Any]):
     def to_internal_value(self, data: Any) -> NDArray[np.int64]:
-        return np.asarray(np.rint(_numbers(data).clip(-1, LAST_MICROS / 1000) * 1000), np.int64)
+        """In microseconds."""
+        if not isinstance(data, np.ndarray) or data.ndim != 1:
+            raise serializers.ValidationError("Give a list with a number for each sample.")
+        return np.asarray(np.rint(data.clip(-1, LAST_MICROS / 1000) * 1000), np.int64)
 
 
 @extend_schema_field({"type": "string", "format": "byte"})
@@ -113,8 +117,14 @@ class JsonUpload(JsonSamples):
     events = ReportedEvent(many=True, required=False)
 
 
-def read_upload(request: Request, delivery: Delivery) -> tuple[dict[str, Any], Recording]:
-    """The validated details of an upload in any form, and its samples. Positions and events go into `delivery`."""
+class Sent(NamedTuple):
+    details: dict[str, Any]  # as `Details` validated them
+    recording: Recording
+    data: bytes  # the recording's stored form
+
+
+def read_upload(request: Request, delivery: Delivery) -> Sent:
+    """An upload in any form. Its positions and events go into `delivery`."""
     media_type = request.content_type.partition(";")[0].strip().lower()
     if media_type not in FORMS:
         raise UnsupportedMediaType(media_type, f"Unknown Content-Type {media_type!r}: use one of {', '.join(FORMS)}.")
@@ -122,26 +132,34 @@ def read_upload(request: Request, delivery: Delivery) -> tuple[dict[str, Any], R
         read = partial(_from_json, delivery=delivery)
     else:
         read = partial(_from_csv if media_type == CSV else _from_binary, query=request.query_params.dict())
-    details, recording = parse_body(request, read)
+    # Checking and encoding take memory too, so they are part of a large body's turn.
+    return parse_body(request, lambda body: _checked(*read(body)))
+
+
+def _checked(details: dict[str, Any], recording: Recording) -> Sent:
     if len(recording) > MOST_SAMPLES:
         raise TooMuch(TOO_MANY_SAMPLES)
     check_times(recording)
     check_gravity(recording.mg, (recording.times[-1] - recording.times[0]) / MICROS)
-    return details, recording
+    return Sent(details, recording, codec.encode(recording))
 
 
 def _from_json(body: bytes, delivery: Delivery) -> tuple[dict[str, Any], Recording]:
-    message = parse_json(body)
+    message = parse_upload(body)
     read_own(message, delivery)
-    details = _valid(JsonSamples(data=message))
+    try:
+        details = _valid(JsonSamples(data=message))
+    finally:
+        message.clear()  # a serializer lives until the garbage collector runs, and would keep the samples alive
     if "samples_base64" in details:
         return details, _from_rows(details.pop("samples_base64"), details)
     if "samples" not in details:
         raise Refusal("samples: This field is required.")
+    values = details.pop("samples")
+    times = details.pop("times_ms", None)
     if "unit" not in details:
         raise Refusal(f"unit: Give one of {', '.join(MG_PER_UNIT)}.")
-    mg = to_mg(details.pop("samples"), details["unit"])
-    return details, _placed(mg, details.pop("times_ms", None), details)
+    return details, _placed(to_mg(values, details["unit"]), times, details)
 
 
 def _from_csv(body: bytes, query: dict[str, Any]) -> tuple[dict[str, Any], Recording]:
@@ -193,12 +211,7 @@ def _placed(mg: NDArray[np.int16], times: NDArray[np.int64] | None, details: dic
     return Recording(even_times(to_micros(details["start"]), details["rate_hz"], len(mg)), mg)
 
 
-def _numbers(values: object) -> NDArray[np.float64]:
-    if not isinstance(values, list) or not set(map(type, values)) <= {int, float}:
-        raise serializers.ValidationError("Every value must be a number.")
-    return np.fromiter(values, np.float64, len(values))
-
-
 def _valid(serializer: Details) -> dict[str, Any]:
     serializer.is_valid(raise_exception=True)
-    return dict(serializer.validated_data)
+    details: dict[str, Any] = serializer.validated_data
+    return details

@@ -65,14 +65,14 @@ class UploadView(DeviceView):
         arrived = timezone.now()
         delivery = Delivery()
         try:
-            details, recording = read_upload(request, delivery)
+            details, recording, data = read_upload(request, delivery)
         finally:
             intake.store_events(self.device, delivery)
         clock_error = details["sent"] - arrived if details.get("sent") else None
         clock_is_off = clock_error is not None and abs(clock_error) > samples.LARGEST_CLOCK_ERROR
         suspect = clock_is_off or samples.is_too_old_to_be_sent(recording)
 
-        written = samples.write(self.device.pk, recording)
+        written = samples.write(self.device.pk, recording, data)
         with transaction.atomic():  # one commit, since each waits for the disk
             note_contact(self.device, details.get("battery"), clock_error, useful=True)
             upload = samples.register(written, details["session"], recording, clock_is_suspect=suspect)

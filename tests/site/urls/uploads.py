@@ -12,7 +12,7 @@ WHO_MAY = {
     "server-new": ADMINS,
     "server-delete": ADMINS,
     "pair": ANYONE,
-    "api-pair": NO_LOGIN,
+    "api-pair": ANYONE,
     "api-events": NO_LOGIN,
     "api-traccar-client": NO_LOGIN,
     "api-traccar-server": NO_LOGIN,

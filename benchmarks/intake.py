@@ -1,0 +1,258 @@
+"""What it costs to take in a fleet's requests.
+
+python -m benchmarks.intake cpu       # the web process's CPU time for each kind of request
+python -m benchmarks.intake memory    # a served site's peak, while whole shifts arrive at once as JSON
+python -m benchmarks.intake rows      # the database's growth for a finished worker-day; --postgresql for that
+"""
+
+import gzip
+import io
+import json
+import os
+import tempfile
+from collections.abc import Callable
+from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
+from contextlib import ExitStack
+from datetime import UTC, datetime, timedelta
+from multiprocessing import get_context
+from pathlib import Path
+from statistics import median
+from time import process_time
+from typing import Any, NamedTuple
+from urllib.parse import urlencode
+
+import click
+import numpy as np
+
+from benchmarks.pages import NOW, in_site
+from sanitation_site.start import start_django
+
+RATE_HZ = 25
+SHIFT_S = 8 * 3600
+JSON = "application/json"
+
+
+class Call(NamedTuple):
+    path: str
+    body: bytes
+    content_type: str = JSON
+    query: str = ""
+    encoding: str = ""
+
+
+@click.group(help=__doc__)
+def main() -> None:
+    pass
+
+
+def wrist(seconds: int, seed: int = 0) -> np.ndarray:
+    """Samples of shape (seconds * RATE_HZ, 3) in thousandths of g. Noise compresses worse than any real wrist."""
+    noise = np.random.default_rng(seed).normal(0, 200, (seconds * RATE_HZ, 3))
+    return (noise + np.array([0, -600, 800])).astype("<i2")
+
+
+def walk(start: datetime, seconds: int) -> list[dict[str, Any]]:
+    """A position every five seconds."""
+    times = [start + timedelta(seconds=second) for second in range(0, seconds, 5)]
+    return [
+        {"time": time.isoformat(), "lat": 12.9 + time.timestamp() % 9000 / 1e5, "lon": 77.59462, "accuracy_m": 8}
+        for time in times
+    ]
+
+
+def json_upload(start: datetime, seconds: int, **more: Any) -> bytes:
+    details = {"session": "s", "start": start.isoformat(), "rate_hz": RATE_HZ, "unit": "mg", "battery": 80}
+    return json.dumps(details | {"samples": wrist(seconds).tolist()} | more).encode()
+
+
+def binary_upload(start: datetime) -> Call:
+    query = urlencode({"session": "s", "start": start.isoformat(), "rate_hz": RATE_HZ})
+    return Call("uploads", wrist(300).tobytes(), "application/octet-stream", query)
+
+
+def sensor_logger(start: datetime) -> Call:
+    names = [f"{part}{axis}" for part in ("acceleration", "gravity", "rotationRate", "quaternion") for axis in "XYZ"]
+    motion = np.random.default_rng(0).normal(0, 0.1, (100, len(names)))
+    motion[:, names.index("gravityZ")] -= 1
+    first_ns = int(start.timestamp()) * 10**9
+    payload = [
+        {"name": "wrist motion", "time": first_ns + number * 10**7, "values": dict(zip(names, row, strict=True))}
+        for number, row in enumerate(motion.tolist())
+    ]
+    return Call("sensor-logger", json.dumps({"sessionId": "s", "payload": payload}).encode())
+
+
+def traccar(start: datetime) -> Call:
+    form = urlencode({"id": 1, "lat": 12.97161, "lon": 77.59462, "timestamp": int(start.timestamp()), "batt": 76})
+    return Call("traccar-client", form.encode(), "application/x-www-form-urlencoded")
+
+
+# Each kind of request with the seconds that it covers.
+REQUESTS: dict[str, tuple[int, Callable[[datetime], Call]]] = {
+    "Five minutes, binary": (300, binary_upload),
+    "Five minutes, gzipped JSON": (
+        300,
+        lambda at: Call("uploads", gzip.compress(json_upload(at, 300)), encoding="gzip"),
+    ),
+    "Five minutes, JSON with 60 positions": (
+        300,
+        lambda at: Call("uploads", json_upload(at, 300, positions=walk(at, 300))),
+    ),
+    "A second of Sensor Logger at 100 Hz": (1, sensor_logger),
+    "A position from Traccar Client": (5, traccar),
+}
+
+
+def send(key: str, call: Call) -> None:
+    """Through all of the middleware, but without a socket."""
+    from sanitation_site.wsgi import application
+
+    environ = {
+        "REQUEST_METHOD": "POST",
+        "PATH_INFO": f"/api/v1/{call.path}/",
+        "QUERY_STRING": call.query,
+        "SERVER_NAME": "localhost",
+        "SERVER_PORT": "8000",
+        "CONTENT_TYPE": call.content_type,
+        "CONTENT_LENGTH": str(len(call.body)),
+        "HTTP_AUTHORIZATION": f"Bearer {key}",
+        "HTTP_CONTENT_ENCODING": call.encoding,
+        "wsgi.input": io.BytesIO(call.body),
+        "wsgi.url_scheme": "http",
+    }
+    answer = application(environ, lambda *status_and_headers: None)
+    answer.close()
+    assert answer.status_code < 300, answer.content
+
+
+def enrol(count: int, first: int = 0) -> list[str]:
+    """The keys of new watches, whose wearers work round the clock, on a site that collects positions."""
+    from django.core.management import call_command
+
+    from tests.factories import LONG_AGO, make_crew, make_roster, make_worker
+    from uploads import positions
+
+    if not first:
+        call_command("migrate", verbosity=0)
+        positions.set_collected(True)
+        make_roster(make_crew(), ("00:00", "00:00"), first_day=LONG_AGO.date())
+    return [make_worker(str(number)).watch.issue_key() for number in range(first, first + count)]
+
+
+@main.command()
+def cpu() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        in_site(Path(folder), time_requests)
+
+
+def time_requests(watches: int = 20, turns: int = 6) -> None:
+    print("| Request | CPU ms, median |\n|---|--:|")
+    for number, (name, (seconds, make)) in enumerate(REQUESTS.items()):
+        keys = enrol(watches, first=number * watches)
+        costs = []
+        for turn in range(turns):
+            call = make(NOW - timedelta(seconds=seconds * (turns - turn)))
+            for key in keys:
+                began = process_time()
+                send(key, call)
+                costs.append(process_time() - began)
+        print(f"| {name} | {1000 * median(costs[watches:]):.1f} |")
+
+
+@main.command()
+@click.option("--uploads", default=24)
+def memory(uploads: int) -> None:
+    import psutil
+    import requests
+
+    from tests.sites import running
+
+    body = json_upload(datetime.now(UTC) - timedelta(hours=9), SHIFT_S)
+    with tempfile.TemporaryDirectory() as parent, running(Path(parent, "site")) as site:
+        keys = site.python(f"from benchmarks.intake import enrol\nprint(*enrol({uploads}))").split()
+
+        def used_mb() -> float:
+            return (
+                sum(each.memory_full_info().pss for each in [psutil.Process(site.process.pid), *site.children()]) / 1e6
+            )
+
+        def post(key: str) -> int:
+            headers = {"Authorization": f"Bearer {key}", "Content-Type": JSON}
+            return requests.post(f"{site.url}/api/v1/uploads/", body, headers=headers, timeout=600).status_code
+
+        before = peak = used_mb()
+        with ThreadPoolExecutor(uploads) as pool:
+            answers = [pool.submit(post, key) for key in keys]
+            while wait(answers, timeout=0.1).not_done:
+                peak = max(peak, used_mb())
+        assert {answer.result() for answer in answers} == {201}
+    print(f"{uploads} uploads of {len(body) / 1e6:.0f} MB at once: from {before:.0f} MB to a peak of {peak:.0f} MB")
+
+
+@main.command()
+@click.option("--postgresql", is_flag=True)
+@click.option("--worker-days", default=40)
+def rows(postgresql: bool, worker_days: int) -> None:
+    print("| Uploads of | KB a worker-day in the tables of `uploads`, loose | packed |\n|---|--:|--:|")
+    for upload_s in (300, 60):
+        with ExitStack() as stack:
+            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
+            database = None
+            if postgresql:
+                from tests.operations.servers import postgres
+
+                database = stack.enter_context(postgres("--fsync=off")).url("postgres")
+            with ProcessPoolExecutor(1, get_context("spawn")) as process:
+                loose, packed = process.submit(weigh_rows, folder, database, upload_s, worker_days).result()
+        print(f"| {upload_s // 60} min | {loose / worker_days / 1000:.1f} | {packed / worker_days / 1000:.1f} |")
+
+
+def weigh_rows(folder: Path, database: str | None, upload_s: int, worker_days: int) -> tuple[int, int]:
+    """The bytes that so many shifts add, before and after they are packed. Rows are the same at any sample rate."""
+    for name in [name for name in os.environ if name.startswith("BROOMLINE_") or name.endswith("_URL")]:
+        del os.environ[name]  # never the site that the shell is set up for
+    os.environ |= {"BROOMLINE_DATA": str(folder), "DATABASE_URL": database or ""}
+    start_django()
+    from fleet.models import Device
+    from recognition.signal.recording import MICROS, Recording, even_times
+    from uploads import samples, signals, tasks
+    from uploads.models import PackingDay
+
+    enrol(worker_days)
+    signals.samples_stored.receivers.clear()  # timelines' rows are not what is weighed
+    empty = table_bytes()
+    chance = np.random.default_rng(0)
+    devices = list(Device.objects.all())
+    shift_start = int(NOW.timestamp()) // 86400 * 86400 - 2 * 86400
+    for start in range(shift_start, shift_start + SHIFT_S, upload_s):
+        for device in chance.permutation(np.array(devices)):
+            mg = wrist(1, seed=start + device.pk)[: chance.integers(20, RATE_HZ)]
+            times = even_times(start * MICROS + int(chance.integers(40)) * 1000, len(mg) / upload_s, len(mg))
+            samples.store(device, "a shift", Recording(times, mg))
+    loose = table_bytes()
+    PackingDay.objects.update(due=datetime.now(UTC))
+    while PackingDay.objects.pending().exists():
+        tasks.pack_finished_days()
+    return loose - empty, table_bytes() - empty
+
+
+def table_bytes() -> int:
+    """The size of the app's tables with their indexes, less the room that later rows will reuse."""
+    from django.db import connection
+
+    with connection.cursor() as cursor:
+        if connection.vendor == "sqlite":
+            cursor.execute("VACUUM")
+            cursor.execute(
+                "SELECT sum(pgsize) FROM dbstat JOIN sqlite_master USING (name) WHERE tbl_name GLOB 'uploads_*'"
+            )
+        else:
+            cursor.execute("VACUUM FULL")
+            cursor.execute(
+                "SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables WHERE relname ~ '^uploads_'"
+            )
+        return int(cursor.fetchone()[0])
+
+
+if __name__ == "__main__":
+    main()
