@@ -25,6 +25,7 @@ DEFAULTS = {
     "daily": (gettext_noop("Everyday activities"), Activity.Kind.OTHER),
 }
 STREET_SWEEPING = ("bweep", "sweep", "sweeping")  # new activities of these names count as sweeping a street
+HEAVY_WORK = ("bweep", "dump")  # and these as heavy work
 # The title, colour and pattern of each kind of time without an activity.
 NON_ACTIVITIES = {
     UNSURE: (gettext_noop("Unsure"), "#6b7280", "x"),
@@ -97,7 +98,13 @@ def activities_named(names: Iterable[str]) -> list[Activity]:
     activities = []
     for name in names:
         title, kind = DEFAULTS.get(name, (title_from_name(name), Activity.Kind.WORK))
-        details = {"title": title, "kind": kind, "colour": next_colour, "sweeps_street": name in STREET_SWEEPING}
+        details = {
+            "title": title,
+            "kind": kind,
+            "colour": next_colour,
+            "sweeps_street": name in STREET_SWEEPING,
+            "heavy": name in HEAVY_WORK,
+        }
         activities.append(Activity.objects.get_or_create(name=name, defaults=details)[0])
     return activities
 

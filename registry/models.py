@@ -22,6 +22,7 @@ class Activity(models.Model):
     colour = models.CharField(_("colour"), max_length=7, validators=[RegexValidator(r"\A#[0-9a-fA-F]{6}\Z")])
     kind = models.CharField(_("kind"), max_length=10, choices=Kind, default=Kind.WORK)
     sweeps_street = models.BooleanField(_("counts as sweeping a street"), default=False)
+    heavy = models.BooleanField(_("heavy work"), default=False)
     # Whatever holds a merged activity is read as the other one. Nothing stored changes, so a merge can be undone.
     merged_into = models.ForeignKey("self", models.PROTECT, null=True, related_name="aliases")
     listed = models.BooleanField(default=True)  # False once it is merged and no shift summary holds it

@@ -22,7 +22,7 @@ class Contents(TypedDict):
     seconds: dict[str, int]  # by activity
     corrected_s: int
     left_out: list[str]  # activities with too few seconds
-    too_few: NotRequired[bool]  # labels, to recognise a new person
+    too_few: NotRequired[list[str]]  # activities with too few labels to recognise them in a new person
     unlabelled_s: NotRequired[int]
     unlabelled_people: NotRequired[int]
 

@@ -16,6 +16,7 @@ from registry.models import ModelVersion, merges
 from timelines.models import Shift
 from timelines.models.days import TIME_TO_SEND
 from training import split
+from training.dataset import FEWEST_S
 from training.models import Label, LabelCount
 
 SUGGESTED = 4
@@ -29,8 +30,16 @@ class Standing(NamedTuple):
 
     verdict: curve.LabelVerdict
     people: int
+    public: set[str]  # the names of the activities that the public dataset has labels of
     wanted: list[State]  # the activities that the verdict is about
-    unrecorded: list[State]  # the others: nobody has labels of them, perhaps because nobody here does them
+    unrecorded: list[State]  # the others: there are next to no labels of them, perhaps because nobody here does them
+
+    @property
+    def too_few(self) -> list[State]:
+        """The activities that a model trained now would not recognise in a new person."""
+        people = self.verdict.people_by_activity
+        few = [state for state in self.wanted if people[state.name] < curve.FEWEST_PEOPLE]
+        return [state for state in few if state.name not in self.public]
 
     @property
     def share_of_enough(self) -> float:
@@ -50,27 +59,29 @@ class Suggestion(NamedTuple):
 def standing() -> Standing:
     counts = LabelCount.objects.filter(person__public=False).exclude(person__held_out=True)
     seconds: dict[str, dict[str, float]] = defaultdict(dict)
-    for key, activity, labelled_s in counts.filter(labelled_s__gt=0).values_list(
-        "person__key", "activity__name", "labelled_s"
-    ):
+    rows = counts.filter(labelled_s__gt=0).values_list("person__key", "activity__name", "labelled_s")
+    for key, activity, labelled_s in rows:
         seconds[key][activity] = labelled_s
-    recorded = {activity for own in seconds.values() for activity in own}
     activities = current_activities()
-    wanted = [state for state in activities if state.name in recorded]
+    # A few stray seconds of an activity are left out of training, so they must not spoil the verdict either.
+    wanted = [state for state in activities if sum(own.get(state.name, 0) for own in seconds.values()) >= FEWEST_S]
     if len(wanted) < split.FEWEST_CHECK_ACTIVITIES:
         wanted = activities
     verdict = curve.verdict(seconds, [state.name for state in wanted])
-    return Standing(verdict, len(seconds), wanted, [state for state in activities if state not in wanted])
+    public = set(LabelCount.objects.filter(person__public=True).values_list("activity__name", flat=True))
+    return Standing(verdict, len(seconds), public, wanted, [state for state in activities if state not in wanted])
 
 
-def learnt_from_too_few(version: ModelVersion) -> bool:
-    """Whether the version is known to have had too few labels to recognise a new person."""
+def too_few_for(version: ModelVersion) -> list[str]:
+    """The version's activities that are known to have had too few labels for it to recognise them in a new person."""
     contents = version.trained_on
     if contents is None:
-        return 0 < len(version.people) < curve.FEWEST_PEOPLE and not version.simulated
-    if contents["public"]:
-        return False
-    return bool(contents.get("too_few")) or contents["people"] < curve.FEWEST_PEOPLE
+        too_few_people = 0 < len(version.people) < curve.FEWEST_PEOPLE and not version.simulated
+    elif "too_few" in contents:
+        return list(contents["too_few"])
+    else:
+        too_few_people = contents["people"] < curve.FEWEST_PEOPLE and not contents["public"]
+    return list(version.labels) if too_few_people else []
 
 
 def labelled_seconds(worker: Worker) -> Counter[int]:

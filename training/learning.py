@@ -5,9 +5,7 @@ from dataclasses import replace
 
 from django.conf import settings
 from django.db import transaction
-from django.utils.translation import gettext as _
 
-from core.errors import Refusal
 from core.files import discard
 from recognition.signal.recording import UnlabelledRecording
 from registry import versions
@@ -23,10 +21,7 @@ SAMPLED = 0.1
 def make_first_model(run: Run) -> None:
     """Fetch the public dataset, unless the site has it, and train."""
     if not files.has_public_dataset():
-        try:
-            files.download_public(run)
-        except Refusal as refusal:
-            raise Refusal(_("The public dataset could not be fetched. %(cause)s") % {"cause": refusal}) from None
+        files.download_public(run)
     train_version(run)
 
 
@@ -48,7 +43,7 @@ def train_version(run: Run) -> None:
     if settings.DEMO == "simulated":
         model = replace(model, simulated=True, scores=None)
 
-    contents["too_few"] = guide.standing().verdict.level == "too_few"
+    contents["too_few"] = [state.name for state in guide.standing().too_few if state.name in model.labels]
     contents["unlabelled_s"] = sum(sample.seconds for sample in samples)
     contents["unlabelled_people"] = len(samples)
     version = versions.draft(run.name, model.to_bytes())

@@ -14,7 +14,7 @@ from fleet.models import Device
 from recognition.bouts import UNSURE
 from registry.models import ModelVersion
 from timelines.models import Shift
-from training.guide import learnt_from_too_few
+from training.guide import too_few_for
 from training.models import UnsureTime
 
 SHOWN = timedelta(days=90)
@@ -40,7 +40,7 @@ def likely_cause(shift: Shift) -> Cause:
     version = ModelVersion.objects.filter(pk__in=shift.version_ids, active=True).defer("scores").first()
     if not version:
         return Cause.FORMER_MODEL
-    if learnt_from_too_few(version):
+    if len(too_few_for(version)) > MOSTLY * len(version.labels):
         return Cause.TOO_FEW_LABELS
     if not version.trained_on or not version.trained_on["people"]:
         return Cause.OTHER_PEOPLE

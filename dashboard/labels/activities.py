@@ -22,7 +22,7 @@ LONGEST_NAME = 100
 class ActivityForm(forms.ModelForm[Activity]):
     class Meta:
         model = Activity
-        fields = ["title", "colour", "kind", "sweeps_street"]
+        fields = ["title", "colour", "kind", "heavy", "sweeps_street"]
         widgets = {"colour": forms.ColorInput}
         labels = {"kind": _("Counts as")}
 

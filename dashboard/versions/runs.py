@@ -44,8 +44,7 @@ def train(request: PageRequest) -> HttpResponse:
         "submit": _("Start training"),
         "form": form,
         "counts": [count for count in counts.by_activity() if count.training_s],
-        "standing": guide.standing(),
-        "has_public": files.has_public_dataset(),
+        "too_few": guide.standing().too_few,
         "unknown_words": sorted(activities.unknown_words()),
         "held_out": counts.held_out_people(),
     }

@@ -52,7 +52,7 @@ def compare(request: PageRequest, pk: int) -> HttpResponse:
         "active": active,
         "verdict": switching.verdict(candidate, active),
         "simulated": not checks.shows_accuracy(candidate),
-        "too_few": guide.learnt_from_too_few(candidate),
+        "too_few": [states[name] for name in guide.too_few_for(candidate)],
         "unchecked_on_workers": not Check.objects.filter(version=candidate, on_workers=True).exists(),
         "outdated": check and checks.is_outdated(check),
         "lost": [states[name] for name in active.labels if states[name] not in known] if active else [],

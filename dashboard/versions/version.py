@@ -51,7 +51,7 @@ def detail(request: PageRequest, pk: int) -> HttpResponse:
         "version": version,
         "recipe": RECIPES[version.recipe],
         "simulated": simulated,
-        "too_few": guide.learnt_from_too_few(version),
+        "too_few": [states[name] for name in guide.too_few_for(version)],
         "check": check,
         "outdated": check and checks.is_outdated(check),
         "report": presented(scores) if scores and not simulated else None,

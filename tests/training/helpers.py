@@ -77,5 +77,5 @@ def import_now(name, data, enrolled=False):
 
 
 def train_now(name="Trained", **options):
-    assert run_now(Run.Kind.TRAIN, name, options={"recipe": "default"} | options).problem == ""
+    assert run_now(Run.Kind.TRAIN, name, options={"recipe": "default"} | options).error == ""
     return ModelVersion.objects.get(name=name)

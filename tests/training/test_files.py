@@ -152,7 +152,7 @@ def test_without_internet_the_first_model_says_what_to_do_and_takes_the_dataset_
     admin_client.post("/models/first/", {"recipe": "paper"})
     tasks.work_off_runs()
     page = admin_client.get("/models/first/").text
-    assert "could not be fetched" in page
+    assert "Could not download" in page
     assert "broomline download" in page
 
     import_now("sanitation.csv", labelled_csv(1))

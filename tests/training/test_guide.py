@@ -33,6 +33,17 @@ def test_the_standing_follows_the_people_whom_training_may_use():
     assert (guide.standing().share_of_enough, len(guide.standing().unrecorded)) == (1, 5)
 
 
+def test_a_rare_activity_is_named_as_short_but_neither_stray_seconds_nor_the_public_datasets_are():
+    for _ in range(curve.FEWEST_PEOPLE):
+        counted_person()
+    counted_person(5, ["run"])
+    assert (guide.standing().verdict.level, guide.standing().too_few) == ("usable", [])
+    counted_person(activities=["dump"])
+    assert [state.name for state in guide.standing().too_few] == ["dump"]
+    counted_person(activities=["dump"], public=True)
+    assert guide.standing().too_few == []
+
+
 def test_it_offers_first_whoever_was_begun_then_new_workers_of_the_users_own_crews():
     supervisor = make_login("supervisor", supervises=[make_crew()])
     done, begun, new = labelled_worker(1), recorded_worker(2), recorded_worker(3)

@@ -137,7 +137,8 @@ def test_a_training_starts_again_without_a_worker_who_is_erased_meanwhile(monkey
 
     def erase_then_draft(*args):
         if len(trainings) == 1:
-            erasure.request(admin, Worker.objects.get(labelled_person__key=trainings[0]["unlabelled"][0].person))
+            worker = Worker.objects.get(labelled_person__key=trainings[0]["unlabelled"][0].person)
+            erasure.request(admin, erasure.plan(worker))
             erasure.carry_out()
         return real_draft(*args)
 

@@ -38,6 +38,8 @@ print([(each.name, bool(each.due), each.problem) for each in Run.objects.order_b
 print([str(each.date) for each in UnsureTime.objects.due_now()])
 print([(bool(each.due), each.cursor, each.marked_s, each.expired_s) for each in Reprocessing.objects.order_by("pk")])
 print(Check.objects.values_list("on_workers", "pair_on_workers", "totals").get())
+from registry.models import Activity
+print([[each.name for each in Activity.objects.filter(**{mark: True})] for mark in ("sweeps_street", "heavy")])
 """
 
 
@@ -53,4 +55,5 @@ def test_pending_work_and_checks_are_carried_over(tmp_path):
         "['2026-06-01']",
         "[(False, 2, 900, 300), (True, 1, 300, 0)]",
         "(True, False, {'candidate': {'sweep': 40, 'unsure': 5}, 'active': {'walk': 45}})",
+        "[['bweep', 'sweep'], ['bweep', 'dump']]",
     ]

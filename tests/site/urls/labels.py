@@ -22,6 +22,7 @@ WHO_MAY = {
     "activity-edit": ADMINS,
     "activity-remove": ADMINS,
 }
+TOUCHES_NO_RECORD = {"labels"}  # its list has only names, and it logs any stretches that it offers
 
 
 def examples(scene):
