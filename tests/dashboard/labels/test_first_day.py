@@ -80,4 +80,9 @@ def test_following_the_guide_for_three_people_gives_a_fourth_a_shift_with_ranges
 
     fourth = Shift.objects.get(day__worker__labels=None, last_data__isnull=False)
     page.goto(fourth.get_absolute_url())
+    expect(page.locator(".range")).to_have_count(len(TITLES))
+    expect(page.get_by_text("the ranges are rough")).to_be_visible()
+    for code, low in fourth.low.items():
+        assert low <= fourth.recorded.get(code, 0) <= fourth.high[code]
+        assert fourth.high[code] > 0.8 * EACH_S  # how often a range holds the truth is a benchmark's to show
     admin.check_page()
