@@ -21,10 +21,10 @@ from dashboard.audit import log_view
 from dashboard.devices.forms import DeviceForm, EnrolForm
 from dashboard.lists import page_of, search_text
 from dashboard.setup.pages import after_change, change_page, form_page
+from dashboard.setup.visible import current_members, visible_devices
 from fleet import changes
-from fleet.access import Permission, managed_devices, managed_workers, may, supervised_crews, supervised_sites
+from fleet.access import Permission, managed_devices, managed_workers, may
 from fleet.models import Assignment, Device, Membership
-from fleet.plans import members_now
 from uploads import clocks, unassigned
 
 SHOWN_UPLOADS = 10
@@ -37,13 +37,12 @@ def watch_list(request: PageRequest) -> HttpResponse:
     user = request.user
     now = timezone.now()
     held = Assignment.objects.at(now)
-    members = members_now(supervised_sites(user), now).filter(crew__in=supervised_crews(user))
-    with_members = held.filter(worker__in=members.values("worker"))
+    members = current_members(user)
     staying = Membership.objects.during(timezone.localdate(now), None).values("worker")
     with_leavers = held.filter(worker__in=managed_workers(user)).exclude(worker__in=staying)
     with_leavers = with_leavers.exclude(worker__in=members.values("worker"))  # on their last night shift
 
-    devices = Device.objects.filter(Q(pk__in=managed_devices(user)) | Q(pk__in=with_members.values("device")))
+    devices = visible_devices(user, members)
     if request.GET.get("left"):
         devices = devices.filter(pk__in=with_leavers.values("device"))
     if text := search_text(request):

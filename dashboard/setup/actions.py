@@ -22,9 +22,10 @@ from dashboard.lists import page_of, searched
 from dashboard.setup.fields import DayField, StaffNumberField
 from dashboard.setup.hours import week_form
 from dashboard.setup.pages import after_change, button_form, change_page
+from dashboard.setup.visible import visible_covers
 from fleet import changes
 from fleet.access import managed_crews, may_plan, supervised_crews, supervises
-from fleet.models import Assignment, Cover, Crew, Device, Worker
+from fleet.models import Assignment, Crew, Device, Worker
 from fleet.models.periods import plausible_day
 from fleet.plans import crew_working_day, plan_days, working_day
 
@@ -148,10 +149,8 @@ def cover(request: PageRequest, pk: int) -> HttpResponse:
 @require_POST
 def end_cover(request: PageRequest, pk: int) -> HttpResponse:
     """For the supervisors of either crew."""
-    row = get_object_or_404(Cover.objects.select_related("worker__site"), pk=pk)
+    row = get_object_or_404(visible_covers(request.user), pk=pk)
     lender_id = row.worker.memberships.on(row.date).values_list("lent_by", flat=True).first()
-    if not (supervises(request.user, row.crew_id) or supervises(request.user, lender_id)):
-        raise Http404
     return change_page(
         request,
         _("%(name)s on %(day)s") % {"name": row.worker.name, "day": date_format(row.date)},

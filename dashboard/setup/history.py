@@ -9,9 +9,9 @@ from django.utils.translation import gettext as _
 
 from core.errors import Refusal
 from dashboard.access import PageRequest, supervisors
-from dashboard.audit import log_view
 from dashboard.lists import page_of
 from dashboard.setup.pages import button_form, change_page, form_page, preview
+from dashboard.setup.visible import log_crews_of
 from fleet import changes
 from fleet.access import Permission, managed_sites, may, may_plan, supervised_workers, supervises
 from fleet.changes.undoing import UNDOABLE_FOR
@@ -27,7 +27,8 @@ NAMED = 3  # workers or crews in a row of the list
 def change_list(request: PageRequest) -> HttpResponse:
     page = page_of(request, _rewrites_of(request.user).select_related("user"), PAGE_SIZE)
     rows = [_describe(request.user, rewrite) for rewrite in page]
-    log_view(request)
+    shown = RewrittenRow.objects.filter(rewrite__in=list(page)).values("worker")
+    log_crews_of(request, Worker.objects.filter(pk__in=shown))
     context = {"title": _("Changes to the past"), "page": page, "rows": rows, "days": UNDOABLE_FOR.days}
     return render(request, "setup/changes.html", context)
 

@@ -14,6 +14,7 @@ from core.errors import Refusal
 from dashboard.access import PageRequest, managers
 from dashboard.reports.files import XLSX
 from dashboard.setup.pages import after_change, preview
+from fleet.changes import apply_if
 from fleet.imports.columns import KINDS
 from fleet.imports.planning import Import, plan_import
 from fleet.imports.sheets import MAX_BYTES
@@ -58,14 +59,13 @@ def confirm(request: PageRequest) -> HttpResponse:
         table, renew, fingerprint = signing.loads(request.POST.get("table", ""), salt=__name__)
     except (signing.BadSignature, ValueError):
         raise Refusal(_("Choose the file again.")) from None
-    change = plan_import(Table(*table), request.user, renew=renew)
-    if change.errors or change.fingerprint != fingerprint:
+    change = apply_if(
+        lambda: plan_import(Table(*table), request.user, renew=renew),
+        lambda change: not change.errors and change.fingerprint == fingerprint,
+    )
+    if not change.applied:
         problem = _("The fleet has changed since the preview. Nothing was imported; please check this one.")
         return _preview_page(request, change, renew, str(problem))
-    try:
-        change.apply()
-    except Refusal as refusal:
-        return _preview_page(request, plan_import(change.table, request.user, renew=renew), renew, str(refusal))
     has_secrets = change.codes or change.keys
     return after_change(
         request, change, reverse("setup" if has_secrets else "setup-import"), str(_("The file is imported."))

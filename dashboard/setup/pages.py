@@ -6,7 +6,6 @@ from typing import Any, TypeVar
 
 from django import forms
 from django.contrib import messages
-from django.db import transaction
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.urls import reverse
@@ -17,8 +16,9 @@ from core.errors import Refusal
 from dashboard.access import PageRequest
 from dashboard.audit import log_view
 from dashboard.setup.sheet import show_sheet
-from fleet.changes import Change, Effect
-from fleet.models import AuditEntry, Crew, Revision, Worker
+from dashboard.setup.visible import log_crews_of
+from fleet.changes import Change, Effect, apply_if
+from fleet.models import AuditEntry, Worker
 
 SHOWN_EFFECTS = 300  # of those that rewrite the past, and again of the others
 Result = TypeVar("Result")
@@ -53,20 +53,26 @@ def change_page(
     hours = context.get("hours")
     if not form.is_valid() or (hours and hours.needed and not hours.is_valid()):
         return form_page(request, title, form, **context)
+    results = []
+
+    def planned() -> Change:
+        change = Change(request.user)
+        results.append(plan(change))
+        return change
+
+    def approved(change: Change) -> bool:
+        return not (ask and change.rewrites_past) or request.POST.get("confirmed") == change.fingerprint
+
     try:
-        with transaction.atomic():
-            Revision.lock()
-            change = Change(request.user)
-            result = plan(change)
-            must_ask = ask and change.rewrites_past and request.POST.get("confirmed") != change.fingerprint
-            if not must_ask:
-                change.apply()
+        change = apply_if(planned, approved)
     except Refusal as refusal:
         form.add_error(None, str(refusal))
         return form_page(request, title, form, **context)
-    if must_ask:
+    if not change.applied:
         return form_page(request, title, form, **context, preview=preview(request, change))
-    return after_change(request, change, back if isinstance(back, str) else back(result), said)
+    for note in change.notes:
+        messages.warning(request, note)
+    return after_change(request, change, back if isinstance(back, str) else back(results[-1]), said)
 
 
 def button_form(request: HttpRequest, keep: Iterable[str] = ()) -> forms.Form:
@@ -115,5 +121,4 @@ def _log_preview(request: PageRequest, change: Change) -> None:
     if len(named) == 1:
         log_view(request, worker=named.pop())
     elif named:
-        crews = Crew.objects.filter(memberships__worker__in=named).values_list("pk", flat=True).distinct()
-        log_view(request, crews=crews)
+        log_crews_of(request, named)

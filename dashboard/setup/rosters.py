@@ -5,7 +5,7 @@ from typing import Any
 
 from django import forms
 from django.contrib.auth.models import User
-from django.http import Http404, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import get_object_or_404
 from django.urls import reverse
 from django.utils import timezone
@@ -18,8 +18,9 @@ from dashboard.audit import log_view
 from dashboard.setup.fields import DayField
 from dashboard.setup.hours import week_form
 from dashboard.setup.pages import button_form, change_page
+from dashboard.setup.visible import visible_rosters
 from fleet import changes
-from fleet.access import manages, may_plan, supervised_crews, supervises
+from fleet.access import may_plan, supervised_crews
 from fleet.changes.rosters import falls_within
 from fleet.models import AbsenceReason, Crew, Hours, Roster, Worker
 from fleet.plans import in_force, plan_days, working_day
@@ -64,7 +65,7 @@ def absence(request: PageRequest, staff_number: str) -> HttpResponse:
 
 @supervisors
 def correct(request: PageRequest, pk: int) -> HttpResponse:
-    roster = _find(request.user, pk)
+    roster = get_object_or_404(visible_rosters(request.user), pk=pk)
     if roster.absent and roster.worker:
         return _absence_page(request, roster.worker, correcting=roster)
     return _roster_page(request, roster.owner, offered=roster, correcting=roster)
@@ -73,7 +74,7 @@ def correct(request: PageRequest, pk: int) -> HttpResponse:
 @supervisors
 @require_POST
 def delete(request: PageRequest, pk: int) -> HttpResponse:
-    roster = _find(request.user, pk)
+    roster = get_object_or_404(visible_rosters(request.user), pk=pk)
 
     def plan(change: changes.Change) -> None:
         _refuse_others_days(request.user, roster.owner, roster.first_day, roster.last_day)
@@ -162,19 +163,6 @@ def _refuse_unless_theirs(
 def _refuse_others_days(user: User, owner: Crew | Worker, first_day: date, last_day: date | None) -> None:
     if isinstance(owner, Worker) and not may_plan(user, owner, first_day, last_day):
         raise Refusal(_("On some of those days the worker is not in your crews."))
-
-
-def _find(user: User, pk: int) -> Roster:
-    """A roster of one of the user's crews, or of a worker who was in one of them on any of its days."""
-    roster = get_object_or_404(Roster, pk=pk)
-    if roster.worker:
-        memberships = roster.worker.memberships.during(roster.first_day, roster.last_day)
-        is_theirs = manages(user, roster.worker) or memberships.filter(crew__in=supervised_crews(user)).exists()
-    else:
-        is_theirs = supervises(user, roster.crew_id)
-    if not is_theirs:
-        raise Http404
-    return roster
 
 
 def _delete_address(roster: Roster | None) -> str:

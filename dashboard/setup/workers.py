@@ -1,14 +1,11 @@
 """Enrolling workers, their details, and their moves."""
 
-from datetime import date
 from typing import Any
 
 from django import forms
-from django.contrib import messages
 from django.contrib.auth.forms import UsernameField
 from django.contrib.auth.models import User
-from django.db.models import Exists, OuterRef, Q
-from django.db.models.functions import Coalesce
+from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -24,6 +21,7 @@ from dashboard.lists import page_of, searched
 from dashboard.setup.fields import CrewField, DayField
 from dashboard.setup.pages import change_page
 from dashboard.setup.sheet import show_new_code
+from dashboard.setup.visible import current_members, visible_memberships, visible_rosters
 from fleet import changes
 from fleet.access import (
     managed_crews,
@@ -32,12 +30,11 @@ from fleet.access import (
     manages,
     may_plan,
     supervised_crews,
-    supervised_sites,
 )
 from fleet.logins import taken_message, username_taken
 from fleet.models import Membership, Worker
 from fleet.models.crews import PHONE_NUMBER, STAFF_NUMBER
-from fleet.plans import members_now, plan_days, working_day
+from fleet.plans import plan_days, working_day
 
 SHOWN_MEMBERSHIPS = 20
 
@@ -74,13 +71,12 @@ class MoveForm(forms.Form):
 @supervisors
 def worker_list(request: PageRequest) -> HttpResponse:
     user = request.user
-    members = members_now(supervised_sites(user), timezone.now())
+    members = current_members(user)
     if crew_id := request.GET.get("crew", "")[:18]:  # longer numbers overflow the database's
         crew = get_object_or_404(supervised_crews(user), pk=crew_id if crew_id.isdecimal() else 0)
         listed = Q(pk__in=members.filter(crew=crew).values("worker"))
     else:
-        theirs = members.filter(crew__in=supervised_crews(user))
-        listed = Q(pk__in=managed_workers(user)) | Q(pk__in=theirs.values("worker"))
+        listed = Q(pk__in=managed_workers(user)) | Q(pk__in=members.values("worker"))
     page = page_of(
         request, searched(request, Worker.objects.filter(listed).select_related("user"), "name", "staff_number")
     )
@@ -101,19 +97,11 @@ def worker(request: PageRequest, staff_number: str) -> HttpResponse:
     crew_ids = set(supervised_crews(user).values_list("pk", flat=True))
     managed = manages(user, worker)
 
-    memberships = worker.memberships.select_related("crew", "lent_by").order_by("-first_day")
-    rosters = worker.rosters.order_by("-first_day", "-pk").prefetch_related("hours")
+    memberships = visible_memberships(user).filter(worker=worker).select_related("crew", "lent_by")
+    rosters = visible_rosters(user).filter(worker=worker).order_by("-first_day", "-pk").prefetch_related("hours")
     plans = plan_days(worker, today, today + 6 * DAY)
     if not managed:
-        memberships = memberships.filter(Q(crew__in=crew_ids) | Q(lent_by__in=crew_ids))
         plans = [plan for plan in plans if plan.crew_id in crew_ids]
-        in_own_crews = Membership.objects.filter(
-            Q(last_day=None) | Q(last_day__gte=OuterRef("first_day")),
-            Q(first_day__lte=Coalesce(OuterRef("last_day"), date.max)),
-            worker=worker,
-            crew__in=crew_ids,
-        )
-        rosters = rosters.filter(Exists(in_own_crews))
     is_theirs_today = managed or may_plan(user, worker, today, today)
     log_view(request, worker=worker)
     context = {
@@ -122,7 +110,7 @@ def worker(request: PageRequest, staff_number: str) -> HttpResponse:
         "managed": managed,
         "crew_ids": crew_ids,
         "is_theirs_today": is_theirs_today,
-        "memberships": memberships[:SHOWN_MEMBERSHIPS],
+        "memberships": memberships.order_by("-first_day")[:SHOWN_MEMBERSHIPS],
         "page": page_of(request, rosters),
         "plans": plans,
         "held": worker.assignments.at(now).select_related("device") if is_theirs_today else [],
@@ -141,8 +129,6 @@ def enrol(request: PageRequest) -> HttpResponse:
         worker = changes.enrol(change, **form.cleaned_data)
         if worker.user:
             changes.give_code(change, worker.user, worker.name)
-        for note in change.notes:
-            messages.warning(request, note)
         return worker
 
     return change_page(

@@ -17,6 +17,7 @@ from fleet.changes import Effect
 from fleet.models import Crew, Device, Site, Worker
 from fleet.models.rosters import EVERY_DAY
 from fleet.plans import plan_days, working_day
+from registry.models import ModelVersion
 from registry.versions import active_version
 from rights import retention
 from timelines.alerts.wording import duration
@@ -28,19 +29,24 @@ register = template.Library()
 
 @register.simple_tag
 def first_steps() -> list[dict[str, Any]]:
-    """Empty once all are done."""
+    """What a new site has to do, in order. Empty once all is done."""
     steps = [
         (Site.objects.exists(), _("Add a site"), reverse("setup-site-new")),
         (Crew.objects.exists(), _("Add a crew and its hours"), reverse("setup-crew-new")),
         (Worker.objects.exists(), _("Add or import workers"), reverse("setup-workers")),
         (Device.objects.exists(), _("Enrol watches"), reverse("device-new")),
-        (active_version() is not None, _("Switch on a model"), reverse("models")),
+        (active_version() is not None, _("Switch on a model"), reverse("first-model" if has_no_model() else "models")),
         (retention.is_chosen(), _("Choose how long data is kept"), reverse("privacy")),
     ]
     next_path = next((path for done, _title, path in steps if not done), None)
     if next_path is None:
         return []
     return [{"done": done, "title": title, "path": path, "next": path == next_path} for done, title, path in steps]
+
+
+@register.simple_tag
+def has_no_model() -> bool:
+    return not ModelVersion.objects.exists()
 
 
 @register.simple_tag

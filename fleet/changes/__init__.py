@@ -8,7 +8,7 @@ Applying it stores it, logs it, keeps what is needed to undo it, and sends `flee
 membership, an assignment or a roster does none of that, and leaves the timelines out of date.
 """
 
-from fleet.changes.change import Change, fleet_changed, making
+from fleet.changes.change import Change, apply_if, fleet_changed, making
 from fleet.changes.devices import assign, edit_device, enrol_device, give_key, hand_over, revoke_key, unassign
 from fleet.changes.effects import Effect, WorkerDays
 from fleet.changes.people import (
@@ -36,6 +36,7 @@ __all__ = [
     "add_crew",
     "add_login",
     "add_supervisor",
+    "apply_if",
     "assign",
     "cover",
     "edit_device",

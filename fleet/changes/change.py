@@ -1,11 +1,12 @@
 """A planned change, and the one place where it is stored, logged and announced."""
 
+import gc
 import hashlib
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from datetime import date
 from functools import cached_property
-from typing import NamedTuple
+from typing import NamedTuple, TypeVar
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
@@ -22,6 +23,22 @@ from fleet.models import AuditEntry, Crew, Device, Membership, Revision, Rewrite
 
 # Sent with `change` inside its transaction, once its rows are written. Listeners read `change.effects`.
 fleet_changed = Signal()
+
+
+class Conflict(Refusal):
+    """Another change was applied between the planning of this one and its turn."""
+
+
+@contextmanager
+def without_garbage_collection() -> Iterator[None]:
+    """Planning makes many objects that all stay in use. Searching them for garbage nearly doubles an import's time."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
 
 
 class Secret(NamedTuple):
@@ -46,6 +63,7 @@ class Change(Draft):
         self.notes: list[str] = []  # what was asked for but is left undone, and why
         self.codes: list[Secret] = []
         self.keys: list[Secret] = []
+        self.applied = False
         self.undoes: Rewrite | None = None
         self.rewrite: Rewrite | None = None  # once applied, what to undo it by, if it reached into the past
         self._revision = Revision.objects.values_list("number", flat=True).first() or 0
@@ -75,15 +93,14 @@ class Change(Draft):
         """The crew that the change leaves the worker in on that day."""
         return next((row.crew for row in self.of(Membership, worker) if row.covers(day)), None)
 
+    @without_garbage_collection()
     def apply(self) -> None:
-        """Store, log and announce the change, all or nothing.
-
-        A large change is best planned without the lock. It is refused here if another was applied meanwhile.
-        """
+        """Store, log and announce the change, all or nothing. Refused if another was applied since it was planned."""
         if not self:
+            self.applied = True
             return
         effects = self.effects
-        conflict = Refusal(_("Someone changed the fleet meanwhile. Nothing was changed; please try again."))
+        conflict = Conflict(_("Someone changed the fleet meanwhile. Nothing was changed; please try again."))
         try:
             with transaction.atomic():
                 if Revision.lock() != self._revision:
@@ -99,6 +116,7 @@ class Change(Draft):
             raise Refusal(_("That cannot be deleted, because records name it.")) from None
         except IntegrityError:
             raise conflict from None
+        self.applied = True
 
     def store(self) -> None:
         """The part of `apply` that writes the rows and announces them."""
@@ -123,6 +141,28 @@ class Change(Draft):
                 yield action, effect.log_text, subject.pk, crew.pk if crew else None
             else:
                 yield action, effect.log_text, None, subject.pk if isinstance(subject, Crew) else None
+
+
+Planned = TypeVar("Planned", bound=Change)
+
+
+def apply_if(plan: Callable[[], Planned], approved: Callable[[Planned], bool]) -> Planned:
+    """Plan a change, and apply it if it is `approved`. Its `applied` says which.
+
+    Planning may be slow, so nobody is kept waiting for it unless another change got in first and it must be done again.
+    """
+
+    def attempt() -> Planned:
+        change = plan()
+        if approved(change):
+            change.apply()
+        return change
+
+    with suppress(Conflict):
+        return attempt()
+    with transaction.atomic():
+        Revision.lock()
+        return attempt()
 
 
 @contextmanager

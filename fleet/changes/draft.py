@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db.models import ForeignKey, Model, QuerySet
+from django.utils import timezone
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
@@ -138,8 +139,19 @@ class Draft:
 
     def named(self, model: type[Row], name: str) -> list[Row]:
         """The rows with this name, username, staff number or serial number, however it is capitalised."""
-        found = self._by_name(model).get(folded(name), [])
-        return [self.by_id(model, [row])[row] if isinstance(row, int) else row for row in found]
+        return self.all_named(model, [folded(name)])
+
+    def all_named(self, model: type[Row], folded_names: Iterable[str]) -> list[Row]:
+        """`named` for many names that are `folded` already, in at most one query."""
+        by_name = self._by_name(model)
+        found = [row for name in folded_names for row in by_name.get(name, [])]
+        stored = self.by_id(model, [row for row in found if isinstance(row, int)]) if found else {}
+        rows = [stored.get(row) if isinstance(row, int) else row for row in found]
+        return [row for row in rows if row is not None]
+
+    def names(self, model: type[Model]) -> list[str]:
+        """The folded names of all the table's rows."""
+        return list(self._by_name(model))
 
     def edits(self, model: type[Model]) -> Iterable[Edit]:
         return self._edits[model].values()
@@ -179,12 +191,16 @@ class Draft:
             self._insert(model)
             self._update(model)
         self._write_hours()
+        # Other systems see a worker's crew as part of the worker.
+        if moved := {edit.row.worker_id for edit in self.edits(Membership)}:
+            Worker.objects.filter(pk__in=moved).update(changed_at=timezone.now())
 
     def _insert(self, model: type[Model]) -> None:
         rows = [edit.row for edit in self.edits(model) if edit.before is None]
         if restored := [row.pk for row in rows if row.pk]:
             Deletion.objects.filter(table=model._meta.model_name, row_id__in=restored).delete()
         model._base_manager.bulk_create(rows)
+        self._stored[model].update((row.pk, row) for row in rows)
 
     def _update(self, model: type[Model]) -> None:
         """Only updated columns are written, so a watch's battery level or a login's password is never set back."""

@@ -72,6 +72,7 @@ SWAPS = Wording(
 OTHER_HOURS = Wording(Action.ROSTER, gettext_noop("New hours"), REWORKED)
 DAYS_OFF = Wording(Action.ROSTER, gettext_noop("Days off"), HIDDEN)
 ROSTER_ENDS = Wording(Action.ROSTER, gettext_noop("A roster no longer holds"), REWORKED)
+SAME_HOURS = Wording(Action.ROSTER, gettext_noop("A roster changes, but no day's hours do"))
 ABSENT = Wording(Action.ABSENCE, gettext_noop("Absent"), HIDDEN)
 NOT_ABSENT = Wording(Action.ABSENCE, gettext_noop("No longer absent"), REWORKED)
 PRESENT = Wording(Action.PRESENT, gettext_noop("Marked present"))
@@ -278,12 +279,14 @@ def _rosters(draft: Draft) -> Iterator[Effect]:
     for owner, before, after in _by_owner(draft.edits(Roster), "owner"):
         first_day = min(roster.first_day for roster in before + after)
         others = [row for row in draft.of(Roster, owner) if id(row) not in edited and row.overlaps(first_day, None)]
+        effects = []
         for absent in {roster.absent for roster in before + after}:
             old = [roster for roster in before + others if roster.absent == absent]
             new = [roster for roster in after + others if roster.absent == absent]
             for difference in _differences(old, new, _day_edges(old + new), decision_on):
                 wording = _roster_wording(difference.new, absent)
-                yield _dated(draft, owner, wording, difference._replace(old=None, new=None))
+                effects.append(_dated(draft, owner, wording, difference._replace(old=None, new=None)))
+        yield from effects or [Effect(owner, SAME_HOURS)]
 
 
 def _roster_wording(decision: _Decision | None, of_absences: bool) -> Wording:

@@ -1,19 +1,22 @@
 """Changes to sites, crews and workers, and to who is in which crew."""
 
 from collections.abc import Iterable
-from datetime import date
+from datetime import date, timedelta
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.utils.translation import gettext as _
 
-from core.clock import DAY
+from core.clock import DAY, on_wall
 from core.errors import Refusal
 from fleet.changes.change import Change, Secret
 from fleet.changes.draft import Supervision, refuse_invalid
 from fleet.logins import new_login, taken_message
 from fleet.models import Cover, Crew, LoginCode, Membership, Retraction, Site, Worker
 from fleet.plans import in_force, plan_days
+
+# A worker is often lent just after their own shift has begun. More than this before the other's starts is work done.
+TIME_TO_ARRANGE_COVER = timedelta(hours=1)
 
 # By date, the crew that a worker is in from then on. None means that they have left.
 Moves = dict[date, Crew | None]
@@ -184,8 +187,11 @@ def _refuse_cover(change: Change, worker: Worker, crew: Crew, day: date) -> None
     roster = in_force(crew.rosters.on(day), crew.pk, day)
     if roster and not roster.hours_on(day):
         raise Refusal(_("%(crew)s has no hours on that day.") % words)
-    if plan.shifts and plan.shifts[0].end <= change.now < plan.end:
-        raise Refusal(_("%(name)s has already worked a shift today, which borrowing them would hide.") % words)
+    if roster and plan.shifts and change.now < plan.end:
+        borrowed_from = on_wall(day, min(hours.start for hours in roster.hours_on(day)), crew.site.zone)
+        hidden = min(borrowed_from, change.now, plan.shifts[-1].end) - plan.shifts[0].start
+        if hidden > TIME_TO_ARRANGE_COVER:
+            raise Refusal(_("%(name)s has already worked today, and borrowing them would hide that time.") % words)
 
 
 def end_cover(change: Change, row: Cover) -> None:

@@ -21,7 +21,8 @@ from django.utils.translation import gettext as _
 from core.clock import DAY
 from core.errors import Refusal
 from fleet import access, changes
-from fleet.changes.draft import Supervision, refuse_invalid
+from fleet.changes.change import without_garbage_collection
+from fleet.changes.draft import NAMED_BY, Supervision, refuse_invalid
 from fleet.changes.people import moves_of
 from fleet.imports import cells
 from fleet.imports.columns import DATE_COLUMNS
@@ -45,15 +46,17 @@ from fleet.models.rosters import refuse_overlaps, shifts_by_weekday
 from fleet.plans import in_force
 
 Named = TypeVar("Named", Worker, Device)
-NAME_COLUMNS: dict[type[Model], str] = {Worker: "staff_number", Device: "serial"}
+LISTED_IN: dict[type[Model], list[str]] = {Worker: ["staff number"], Device: ["watch", "tracker"]}
 
 
-def plan_import(table: Table, user: User | None = None, *, renew: bool = False) -> "Import":
+@without_garbage_collection()
+def plan_import(table: Table, user: User | None = None, *, renew: bool = False, codes: bool = True) -> "Import":
     """Reads the fleet, and writes nothing. A `user` can reach only what they manage.
 
     With `renew`, the only change is new secrets for the table's logins and watches that were never used.
+    Without `codes`, new workers get none, since nobody would see them.
     """
-    change = Import(table, user)
+    change = Import(table, user, codes)
     plan = _renew_secrets if renew else PLANNERS[table.kind]
     plan(change)
     change.errors.sort()
@@ -63,8 +66,9 @@ def plan_import(table: Table, user: User | None = None, *, renew: bool = False) 
 class Import(changes.Change):
     """A change that is planned row by row, and finds the fleet by the names that a file uses."""
 
-    def __init__(self, table: Table, user: User | None) -> None:
+    def __init__(self, table: Table, user: User | None, gives_codes: bool) -> None:
         super().__init__(user)
+        self.gives_codes = gives_codes
         self.table = table
         self.errors: list[tuple[int, str]] = []  # by row number
         self.sites = self.read(access.managed_sites(user) if user else Site.objects.all())
@@ -109,19 +113,28 @@ class Import(changes.Change):
             return None
         return cells.moment(row[column], site.zone, self._day_first, end=column == "until")
 
-    def read_fleet(self, owner: type[Named], *tables: type[Model]) -> None:
-        """Read all workers or all devices, and their rows of these tables, in a query for each."""
-        owners = self.read(owner.objects.all())
+    def read_listed(self, owner: type[Named], *tables: type[Model]) -> None:
+        """Read the workers or devices that the rows may mean, and their rows of these tables, in a query for each."""
+        typed = {
+            _without_zeros(row[column])
+            for _number, row in self.table.rows
+            for column in LISTED_IN[owner]
+            if column in row
+        }
+        owners = self.all_named(owner, [name for name in self.names(owner) if name.lstrip("0") in typed])
         self._without_zeros[owner] = defaultdict(list)
         for row in owners:
-            self._without_zeros[owner][_without_zeros(getattr(row, NAME_COLUMNS[owner]))].append(row)
+            self._without_zeros[owner][_without_zeros(getattr(row, NAMED_BY[owner]))].append(row)
         for model in tables:
             self.preload(model, owners)
+        if Assignment in tables:  # a hand-over also ends an assignment of whatever they had
+            held = [row for listed in owners for row in self.of(Assignment, listed) if row.end is None]
+            self.preload(Assignment, {row.device if owner is Worker else row.worker for row in held})
 
     def find(self, model: type[Named], name: str) -> Named | None:
         """The worker with this staff number, or the device with this serial number."""
         found = self.named(model, name)
-        exact = [row for row in found if getattr(row, NAME_COLUMNS[model]) == name]
+        exact = [row for row in found if getattr(row, NAMED_BY[model]) == name]
         return self.managed((exact or found)[0]) if found else None
 
     def alike(self, model: type[Named], name: str) -> list[Named]:
@@ -207,8 +220,8 @@ def _without_zeros(number: str) -> str:
 
 
 def _plan_workers(change: Import) -> None:
-    change.read_fleet(Worker, Membership, Cover, Retraction, Assignment)
-    change.read_fleet(Device, Assignment)
+    change.read_listed(Worker, Membership, Cover, Retraction, Assignment)
+    change.read_listed(Device, Assignment)
     for number, row in change.table.rows:
         with change.row(number):
             _plan_worker(change, row)
@@ -237,7 +250,7 @@ def _plan_worker(change: Import, row: Cells) -> None:
     else:
         first_day = change.day(row, "from") or change.day(row, "hired") or today
         worker = changes.enrol(change, number, crew=change.crew_or_new(row), first_day=first_day, **details)
-        if worker.user:
+        if worker.user and change.gives_codes:
             changes.give_code(change, worker.user, worker.name)
     if last_day:
         changes.leave(change, worker, last_day + DAY)
@@ -367,15 +380,15 @@ class WantedAssignment(NamedTuple):
 
 
 def _plan_watches(change: Import) -> None:
-    change.read_fleet(Device)
+    change.read_listed(Device)
     for number, row in change.table.rows:
         with change.row(number):
             change.refuse_repeat(id(change.device_or_new(row, "watch")), _("Row %(row)d has the same watch."))
 
 
 def _plan_assignments(change: Import) -> None:
-    change.read_fleet(Worker, Membership, Retraction, Assignment)
-    change.read_fleet(Device, Assignment)
+    change.read_listed(Worker, Membership, Retraction, Assignment)
+    change.read_listed(Device, Assignment)
     wanted = []
     for number, row in change.table.rows:
         with change.row(number):
@@ -428,7 +441,7 @@ class WantedRoster(NamedTuple):
 
 def _plan_rosters(change: Import) -> None:
     """The rows of one crew or worker with the same dates make one roster."""
-    change.read_fleet(Worker, Roster)
+    change.read_listed(Worker, Roster)
     change.preload(Roster, change.read(Crew.objects.all()))
     wanted: dict[tuple[object, ...], WantedRoster] = {}
     for number, row in change.table.rows:
@@ -479,7 +492,7 @@ def _plan_roster(change: Import, wanted: WantedRoster) -> None:
 
 
 def _plan_absences(change: Import) -> None:
-    change.read_fleet(Worker, Roster, Presence)
+    change.read_listed(Worker, Roster, Presence)
     days_listed: dict[Worker, list[tuple[int, date, date]]] = defaultdict(list)
     for number, row in change.table.rows:
         with change.row(number):
@@ -503,8 +516,8 @@ def _plan_absences(change: Import) -> None:
 
 
 def _renew_secrets(change: Import) -> None:
-    change.read_fleet(Worker, Assignment)
-    change.read_fleet(Device, Assignment)
+    change.read_listed(Worker, Assignment)
+    change.read_listed(Device, Assignment)
     unused_logins = change.read(change.logins.filter(password__startswith=UNUSABLE_PASSWORD_PREFIX, is_active=True))
     change.preload(LoginCode, unused_logins)
     # A login without a password may still be in use, through single sign-on.

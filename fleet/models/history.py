@@ -1,9 +1,10 @@
 """What `fleet.changes` remembers of the changes that it has made."""
 
+from datetime import datetime
 from typing import Any
 
 from django.conf import settings
-from django.db import models
+from django.db import models, transaction
 from django.db.models import F
 from django.db.models.signals import pre_delete
 from django.utils import timezone
@@ -17,7 +18,6 @@ class Revision(models.Model):
     """One row, which counts the changes to the fleet. Locking it makes them take turns."""
 
     number = models.PositiveBigIntegerField(default=0)
-    at = models.DateTimeField(default=timezone.now)  # no stored row's `changed_at` is later
 
     @classmethod
     def lock(cls) -> int:
@@ -27,7 +27,14 @@ class Revision(models.Model):
     @classmethod
     def advance(cls) -> None:
         """Count a change whose rows are written. The caller holds the lock."""
-        cls.objects.update(number=F("number") + 1, at=timezone.now())
+        cls.objects.update(number=F("number") + 1)
+
+    @classmethod
+    @transaction.atomic
+    def settled_moment(cls) -> datetime:
+        """Now, once no change is under way: every row stamped until then can be read, and none will be."""
+        cls.lock()
+        return timezone.now()
 
 
 class Rewrite(models.Model):

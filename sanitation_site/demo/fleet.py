@@ -2,49 +2,58 @@
 
 import secrets
 from datetime import time, timedelta
-from typing import Any
+from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.utils import timezone
 
 from core.clock import DAY
-from fleet.models import ApiToken, Assignment, Crew, Device, Hours, Membership, Roster, Site, Worker
+from fleet import changes
+from fleet.models import ApiToken, Crew, Hours, Site, Worker
 from rights import retention
 
 HISTORY = DAY
 YEAR = 366 * DAY
 SPARE = "spare"
-# Each crew's size, and how many hours ago its shift began. Between them they work round the clock.
-CREWS = {"Market": (6, 4), "Riverside": (3, 12), "Station": (3, 20)}
+SHIFT_HOURS = 8
+HOURS_BEFORE_BREAK = 2
+
+
+class DemoCrew(NamedTuple):
+    size: int
+    began_hours_ago: int
+
+
+# Between them, they work round the clock.
+CREWS = {"Market": DemoCrew(6, 4), "Riverside": DemoCrew(3, 12), "Station": DemoCrew(3, 20)}
 
 
 @transaction.atomic
 def create(replayed_people: list[str] | None) -> dict[str, Any]:
     """Gives what demo.json holds, but for the address. Replayed people have no roster."""
-    site = Site.objects.create(name="Demo city", time_zone="UTC")
-    if replayed_people:
-        crews = [Crew.objects.create(site=site, name="Replay")]
-        workers = [_enrol(crews[0], person) for person in replayed_people]
-    else:
-        crews = [_rostered_crew(site, name, hours_ago) for name, (_, hours_ago) in CREWS.items()]
-        seats = [crew for crew in crews for _ in range(CREWS[crew.name][0])]
-        workers = [_enrol(crew, f"{number:03}") for number, crew in enumerate(seats, 1)]
-    spare = _enrol(Crew.objects.create(site=site, name="Trials"), SPARE)
+    passwords = {username: secrets.token_urlsafe(9) for username in ("admin", "supervisor", "worker")}
+    admin = User.objects.create_superuser("admin", password=passwords["admin"])
+    supervisor = User.objects.create_user("supervisor", password=passwords["supervisor"])
+    worker_login = User.objects.create_user("worker", password=passwords["worker"])
 
-    logins = {
-        name: {"username": name, "password": secrets.token_urlsafe(9)} for name in ("admin", "supervisor", "worker")
-    }
-    admin = User.objects.create_superuser("admin", password=logins["admin"]["password"])
-    User.objects.create_user("supervisor", password=logins["supervisor"]["password"]).crews.add(crews[0])
-    workers[0].user = User.objects.create_user("worker", password=logins["worker"]["password"])
-    workers[0].save()
-    retention.choose(admin, samples_days=None, results_days=None)
-    spare_key = spare.assignments.get().device.issue_key()
+    with changes.making(admin) as change:
+        site = changes.save_site(change, None, "Demo city", "UTC")
+        if replayed_people:
+            crews = [changes.add_crew(change, site, "Replay")]
+            workers = [_enrol(change, crews[0], person) for person in replayed_people]
+        else:
+            crews = [_rostered_crew(change, site, name) for name in CREWS]
+            seats = [crew for crew in crews for _ in range(CREWS[crew.name].size)]
+            workers = [_enrol(change, crew, f"{number:03}") for number, crew in enumerate(seats, 1)]
+        spare = _enrol(change, changes.add_crew(change, site, "Trials"), SPARE)
+        changes.add_supervisor(change, crews[0], supervisor)
+        change.update(workers[0], user=worker_login)
+
+    retention.choose(admin, {"samples": None, "results": None})
     return {
-        "logins": logins,
+        "logins": {username: {"username": username, "password": password} for username, password in passwords.items()},
         "api_token": ApiToken.issue(admin),
-        "spare": {"device_key": spare_key, "staff_number": SPARE},
+        "spare": {"device_key": spare.assignments.get().device.issue_key(), "staff_number": SPARE},
     }
 
 
@@ -52,19 +61,24 @@ def serial_of(staff_number: str) -> str:
     return f"demo-{staff_number}"
 
 
-def _rostered_crew(site: Site, name: str, hours_ago: int) -> Crew:
-    crew, hour = Crew.objects.create(site=site, name=name), (timezone.now() - timedelta(hours=hours_ago)).hour
-    roster = Roster.objects.create(crew=crew, first_day=site.today() - HISTORY)
-    start, end, pause = hour, (hour + 8) % 24, (hour + 2) % 24
-    Hours.objects.create(
-        roster=roster, start=time(start), end=time(end), break_start=time(pause, 30), break_end=time(pause, 50)
+def _rostered_crew(change: changes.Change, site: Site, name: str) -> Crew:
+    crew = changes.add_crew(change, site, name)
+    start_hour = (change.now - timedelta(hours=CREWS[name].began_hours_ago)).hour
+    break_hour = (start_hour + HOURS_BEFORE_BREAK) % 24
+    hours = Hours(
+        start=time(start_hour),
+        end=time((start_hour + SHIFT_HOURS) % 24),
+        break_start=time(break_hour, 30),
+        break_end=time(break_hour, 50),
     )
+    changes.set_roster(change, crew, site.today() - HISTORY, None, [hours])
     return crew
 
 
-def _enrol(crew: Crew, staff_number: str) -> Worker:
-    worker = Worker.objects.create(site=crew.site, staff_number=staff_number, name=f"Worker {staff_number}")
-    Membership.objects.create(worker=worker, crew=crew, first_day=crew.site.today() - YEAR)
-    device = Device.objects.create(serial=serial_of(staff_number), kind="Demo watch")
-    Assignment.objects.create(worker=worker, device=device, start=timezone.now() - YEAR)
+def _enrol(change: changes.Change, crew: Crew, staff_number: str) -> Worker:
+    """A member of the crew for the past year, with a watch and no login."""
+    worker = change.add(Worker(site=crew.site, staff_number=staff_number, name=f"Worker {staff_number}"))
+    changes.move(change, worker, crew, crew.site.today() - YEAR)
+    watch = changes.enrol_device(change, serial_of(staff_number), "Demo watch")
+    changes.hand_over(change, watch, worker, change.now - YEAR)
     return worker

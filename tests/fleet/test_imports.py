@@ -7,13 +7,16 @@ import pytest
 import xlsxwriter
 from django.db import transaction
 from django.db.models import Q
+from django.utils import timezone
 
+from core.clock import DAY
 from core.errors import Refusal
+from fleet import changes as fleet_changes
 from fleet.imports import cells
 from fleet.imports.planning import plan_import
 from fleet.imports.table import read_table
-from fleet.models import Assignment, Device, Hours, LoginCode, Worker
-from tests.factories import MONDAY, at, make_crew, make_login, make_worker, record, work_off
+from fleet.models import Assignment, Crew, Device, Hours, LoginCode, Membership, Roster, Worker
+from tests.factories import MONDAY, at, change, make_crew, make_login, make_week, make_worker, record, work_off
 from timelines.models import Shift
 
 pytestmark = pytest.mark.django_db
@@ -21,6 +24,8 @@ FILES = {
     "workers": "staff number,name,crew,watch\n017,Worker 017,Market,W-1\n001,Renamed,Station,W-2\n",
     "watches": "serial,model\nW-1,Band\nwatch-001,Band\n",
     "assignments": "staff no,device,start,end\n001,watch-002,2026-06-01 10:00,\n002,watch-001,2026-06-02,2026-06-03\n",
+    "supervisors": "Supervisor,Team,Email\nlee,Market; Ward 2,lee@example.org\nLee,Station,\n",
+    "absences": "staff number,from,until,reason\n001,2026-06-01,2026-06-03,Sick\n002,2026-06-01,,\n",
     "rosters": "crew,staff number,days,start,end,from\nMarket,,Mon-Fri,6:00,14:00,\n,001,Sat,22:00,6:00,2026-06-01\n",
 }
 
@@ -150,7 +155,7 @@ def test_damaged_files_are_imported_or_refused():
                 assert rivals.during(assignment.start, assignment.end).get() == assignment
             imported += 1
             transaction.set_rollback(True)
-    assert 0 < imported < 150
+    assert 0 < imported < 210
 
 
 def test_a_merged_cell_holds_for_each_of_its_rows():
@@ -163,3 +168,160 @@ def test_a_merged_cell_holds_for_each_of_its_rows():
         sheet.merge_range("D2:D3", "Sat")
     plan(file.getvalue(), "rosters").apply()
     assert list(Hours.objects.values_list("roster__crew__name", "weekdays")) == [("Market", "6")] * 2
+
+
+def state():
+    """Each worker's crew and watch now."""
+    crews = dict(Membership.objects.on(timezone.localdate()).values_list("worker__staff_number", "crew__name"))
+    watches = dict(Assignment.objects.filter(end=None).values_list("worker__staff_number", "device__serial"))
+    return {number: (crews.get(number), watches.get(number)) for number in crews | watches}
+
+
+@pytest.mark.parametrize("column", ["remark", "from", "Start date"])
+@pytest.mark.parametrize("day", ["2026-06-01", "today"])
+def test_an_old_sheet_undoes_no_move_leaving_or_swap(column, day):
+    today = timezone.localdate()
+    rows = "".join(f"{n},Worker {n},Parks,W-{n},{today if day == 'today' else day}\n" for n in (7, 8, 9))
+    sheet = f"staff number,name,crew,watch,{column}\n{rows}"
+    plan(sheet).apply()
+    mover, leaver, swapper = Worker.objects.filter(staff_number__in="789")
+    change(fleet_changes.move, mover, make_crew(), today)
+    change(fleet_changes.leave, leaver, today)
+    change(fleet_changes.hand_over, change(fleet_changes.enrol_device, "spare"), swapper)
+    before = state()
+    again = plan(sheet)
+    assert (bool(again), again.errors) == (False, [])
+    assert [note.split()[1:4] for note in again.notes] == [[f"{n - 5}:", "Worker", str(n)] for n in (7, 8, 9)]
+    plan(sheet, renew=True).apply()
+    assert state() == before
+
+
+@pytest.mark.parametrize("column", ["Start date", "from"])
+def test_a_changed_cell_beside_an_old_date_leaves_the_past_alone(column):
+    sheet = f"Employee ID,Full name,Team,{column},Watch serial\n0201,Worker,%s,2019-05-03,%s"
+    plan(sheet % ("Parks", "W-1")).apply()
+    plan(sheet % ("Market", "W-2")).apply()
+    worker = Worker.objects.get(staff_number="0201")
+    assert list(worker.memberships.order_by("first_day").values_list("crew__name", "first_day")) == [
+        ("Parks", date(2019, 5, 3)),
+        ("Market", timezone.localdate()),
+    ]
+    assert worker.assignments.get(device__serial="W-2").start.date() == timezone.localdate()
+    assert not plan(sheet % ("Market", "W-2"))
+
+
+def test_a_later_date_moves_a_worker_back_and_a_last_day_ends_their_work(workers):
+    change(fleet_changes.move, workers[0], make_crew("Parks"), MONDAY)
+    sheet = "staff number,name,crew,from,last day\n001,Worker 001,Market,2026-06-03,\n002,Worker 002,Market,,2026-06-05"
+    plan(sheet + "\n003,Long gone,Market,,2021-01-01").apply()
+    assert state() == {"001": ("Market", "watch-001"), "002": (None, "watch-002")}
+    assert workers[1].memberships.get().last_day == MONDAY + 4 * DAY
+
+
+def test_an_old_roster_sheet_does_not_undo_newer_hours():
+    sheet = "crew,start,end\nMarket,6:00,14:00"
+    for day, start in (MONDAY, "06:00"), (MONDAY + DAY, "07:00"):
+        change(fleet_changes.set_roster, make_crew(), day, None, make_week((start, "14:00")))
+    assert (bool(plan(sheet, "rosters")), len(plan(sheet, "rosters").notes)) == (False, 1)
+
+
+def test_a_page_and_a_file_both_correct_a_handover_of_the_same_moment(workers):
+    change(fleet_changes.hand_over, change(fleet_changes.enrol_device, "spare"), workers[0], at(6))
+    plan("staff number,watch,from\n002,spare,2026-06-01 06:00", "assignments").apply()
+    assert state() == {"001": ("Market", None), "002": ("Market", "spare")}
+
+
+def test_an_import_that_rewrites_the_past_is_undone_but_for_its_new_workers():
+    before = state()
+    imported = plan("staff number,name,crew,watch,from\n001,Worker 001,Parks,W-1,2026-06-01\n7,New,Parks,W-7,")
+    imported.apply()
+    change(fleet_changes.undo, imported.rewrite)
+    assert state() == before | {"7": ("Parks", "W-7")}
+
+
+@pytest.mark.parametrize(
+    ("sheet", "kind", "error"),
+    [
+        ("staff number,name,crew,from,watch\n7,A,Parks,2019-05-03,W\n8,B,Parks,2021-01-03,w", "workers", "same watch"),
+        ("staff number,name,phone\n001,Worker 001,ask the office", "workers", "Write one phone number"),
+        ("staff number,name,tracker\n001,Worker 001,watch-001", "workers", "wrong one of the columns"),
+        ("crew,days,start,end,from,until\nMarket,Mon-Fri,6,14,2026-06-07,2026-06-07", "rosters", "days off"),
+        ("staff number,from,reason\n001,2026-06-01,flu", "absences", "not one of these reasons"),
+        ("staff number,from,to\n001,2026-06-01,2026-06-03\n1,2026-06-03,", "absences", "same worker"),
+    ],
+)
+def test_a_row_that_would_mislead_is_refused(sheet, kind, error):
+    [(_row, message)] = plan(sheet, kind).errors
+    assert error in message
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "name"),
+    [
+        ("工号,姓名,班组\n017,张三,市场组\n018,李四,市场组\n", "gbk", "张三"),
+        ("工号\t姓\t名\t班组\r\n017\t张\t三\t市场组\r\n", "utf-16", "张三"),
+        ("staff number;name;crew\n017;José Müller;Marché\n018;Zoë Exemple;Marché\n", "cp1252", "José Müller"),
+    ],
+)
+def test_a_file_is_read_as_excel_saves_it(text, encoding, name):
+    plan(text.encode(encoding)).apply()
+    assert Worker.objects.get(staff_number="017").name == name
+
+
+def test_an_offices_own_sheet_gives_its_workers_and_nothing_else():
+    plan(
+        "Employee ID,First name,Last name,Team,Type,Watch,Mobile,Hire date,GPS\n"
+        "0301,Ana,Example,Parks.,Part-time,n/a,+44 20 7946 0123,01/03/2026,T-1\n"
+        "0302,Ben,Sample,Parks,Full-time,-,none,02/03/2026,\n"
+        "0303,Cai,Test,parks,Full-time,W-0303,,14/03/2026,\n"
+        "Total,3,,,,,,,\n"
+    ).apply()
+    members = Membership.objects.filter(crew__name="Parks").order_by("first_day")
+    assert list(members.values_list("worker__name", "worker__phone", "first_day")) == [
+        ("Ana Example", "+44 20 7946 0123", date(2026, 3, 1)),
+        ("Ben Sample", "", date(2026, 3, 2)),
+        ("Cai Test", "", date(2026, 3, 14)),
+    ]
+    devices = Device.objects.exclude(serial__startswith="watch-").values_list("serial", "kind", "is_tracker")
+    assert (list(devices), Worker.objects.count()) == ([("T-1", "", True), ("W-0303", "", False)], 5)
+
+
+def test_only_the_missing_column_is_named():
+    with pytest.raises(Refusal, match=r"columns: name\.$"):
+        plan("staff number,crew\n017,Market")
+
+
+def test_supervisors_come_with_their_crews_and_absences_with_their_reasons():
+    (supervisors := plan(FILES["supervisors"], "supervisors")).apply()
+    assert [crew.name for crew in Crew.objects.filter(supervisors__email="lee@example.org")] == [
+        "Market",
+        "Station",
+        "Ward 2",
+    ]
+    assert LoginCode.matching("lee", supervisors.codes[0].value).exists()
+    plan(FILES["absences"], "absences").apply()
+    assert set(Roster.objects.values_list("last_day", "reason")) == {(MONDAY + 2 * DAY, "sick"), (MONDAY, "")}
+
+
+@pytest.mark.parametrize(
+    ("sheet", "kind"),
+    [
+        ("staff number,name\n001,Renamed", "workers"),
+        ("staff number,name,crew,watch\n7,New,Far,watch-001", "workers"),
+        ("staff number,from\n1,2026-06-01", "absences"),
+        ("crew,start,end\nMarket,6,14", "rosters"),
+        ("username,crew\nadmin,Far", "supervisors"),
+    ],
+)
+def test_a_manager_reaches_only_their_own_sites(sheet, kind):
+    make_login("admin", admin=True)
+    manager = make_login("manager")
+    make_crew("Far", "Asia/Shanghai").site.managers.add(manager)
+    assert len(plan(sheet, kind, user=manager).errors) == 1
+
+
+def test_the_number_of_queries_does_not_grow_with_the_rows(django_assert_max_num_queries):
+    for crew, watch in ("Market", "A"), ("Parks", "B"):
+        rows = "".join(f"{n},Worker {n},{crew},{watch}{n}\n" for n in range(100, 200))
+        with django_assert_max_num_queries(70):
+            plan(f"staff number,name,crew,watch\n{rows}").apply()

@@ -85,3 +85,12 @@ def test_a_move_changes_the_crew_from_its_day_and_moving_back_undoes_it():
     assert [plan.crew_id for plan in plan_days(worker, MONDAY - DAY, MONDAY + DAY)] == [market.pk, station.pk, None]
     change(changes.move, worker, market, MONDAY)
     assert list(worker.memberships.values_list("crew", "last_day")) == [(market.pk, MONDAY)]
+
+
+def test_new_hours_leave_a_holiday_standing_but_hours_within_it_hold():
+    worker, crew = make_worker(), make_crew()
+    make_roster(crew, last_day=MONDAY + 3 * DAY)
+    make_roster(crew, ("07:00", "15:00"), first_day=MONDAY + DAY)
+    make_roster(crew, ("09:00", "11:00"), first_day=MONDAY + 2 * DAY, last_day=MONDAY + 2 * DAY)
+    starts = [[start.hour for start, _end in shifts(worker, MONDAY + n * DAY)] for n in range(5)]
+    assert starts == [[], [], [9], [], [7]]

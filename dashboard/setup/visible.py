@@ -1,0 +1,63 @@
+"""The fleet's rows that a login may read, on the set-up pages and in the API alike. `fleet.access` decides."""
+
+from collections.abc import Iterable
+from datetime import date
+
+from django.contrib.auth.models import User
+from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models.functions import Coalesce
+from django.http import HttpRequest
+from django.utils import timezone
+from rest_framework.request import Request
+
+from dashboard.audit import log_view
+from fleet.access import managed_devices, managed_workers, supervised_crews, supervised_sites
+from fleet.models import Assignment, Cover, Device, Membership, Presence, Roster, Worker
+from fleet.plans import members_now
+
+
+def current_members(user: User) -> QuerySet[Membership]:
+    """Who is in the user's crews now."""
+    return members_now(supervised_sites(user), timezone.now()).filter(crew__in=supervised_crews(user))
+
+
+def visible_memberships(user: User) -> QuerySet[Membership]:
+    """Those in the user's crews, the days on which they lent someone, and all of the workers whom they manage."""
+    crews = supervised_crews(user)
+    return Membership.objects.filter(Q(crew__in=crews) | Q(lent_by__in=crews) | Q(worker__in=managed_workers(user)))
+
+
+def visible_rosters(user: User) -> QuerySet[Roster]:
+    """Those of the user's crews, and those of workers who were in one of them on any of the roster's days."""
+    in_crews = _in_crews(user, OuterRef("first_day"), Coalesce(OuterRef("last_day"), date.max))
+    return Roster.objects.filter(Q(crew__in=supervised_crews(user)) | Q(worker__in=managed_workers(user)) | in_crews)
+
+
+def visible_presences(user: User) -> QuerySet[Presence]:
+    in_crews = _in_crews(user, OuterRef("date"), OuterRef("date"))
+    return Presence.objects.filter(Q(worker__in=managed_workers(user)) | in_crews)
+
+
+def visible_covers(user: User) -> QuerySet[Cover]:
+    """Those in the user's crews, and those for which they lent the worker."""
+    crews = supervised_crews(user)
+    lent = Membership.objects.filter(lent_by__in=crews, worker=OuterRef("worker"), first_day=OuterRef("date"))
+    return Cover.objects.filter(Q(crew__in=crews) | Exists(lent))
+
+
+def visible_devices(user: User, members: QuerySet[Membership]) -> QuerySet[Device]:
+    """Those that the user manages, and those that their `current_members` have now."""
+    with_members = Assignment.objects.at(timezone.now()).filter(worker__in=members.values("worker"))
+    return Device.objects.filter(Q(pk__in=managed_devices(user)) | Q(pk__in=with_members.values("device")))
+
+
+def log_crews_of(request: HttpRequest | Request, workers: Iterable[Worker | int]) -> None:
+    """Log a look at many workers, under the crews that they are or were in."""
+    crews = Membership.objects.filter(worker__in=workers).values_list("crew", flat=True)
+    log_view(request, crews=crews.distinct())
+
+
+def _in_crews(user: User, first_day: object, last_day: object) -> Exists:
+    """A filter for rows whose worker was in the user's crews on any of these days."""
+    theirs = Membership.objects.filter(worker=OuterRef("worker"), crew__in=supervised_crews(user))
+    return Exists(theirs.filter(Q(last_day=None) | Q(last_day__gte=first_day), Q(first_day__lte=last_day)))
