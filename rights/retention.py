@@ -28,9 +28,8 @@ def in_force() -> Periods:
 
 
 @transaction.atomic
-def choose(admin: User, days: Periods | None = None, **by_field: int | None) -> None:
+def choose(admin: User, days: Periods) -> None:
     """Set these periods. Any others stay as they are."""
-    days = days or {name.removesuffix("_days"): length for name, length in by_field.items()}
     Retention.objects.update_or_create(pk=1, defaults={"days": {**in_force(), **days}})
     in_words = [f"{name}: {length} days" if length else f"{name}: for ever" for name, length in days.items()]
     AuditEntry.record(admin, AuditEntry.Action.RETAIN, "; ".join(in_words))

@@ -1,4 +1,4 @@
-"""Sites, their crews and workers, and who is in which crew on which day."""
+"""Sites, their crews and workers, and who is in which crew each day."""
 
 import re
 from datetime import date, datetime

@@ -81,10 +81,17 @@ class Deletion(models.Model):
         constraints = [models.UniqueConstraint(fields=["table", "row_id"], name="one_deletion_per_row")]
 
 
-def note_deletion(sender: type[models.Model], instance: models.Model, **_: Any) -> None:
+def note_deletion(sender: type[models.Model], instance: models.Model, origin: object, **_: Any) -> None:
     """Runs for every deletion, since a cascade or an erasure removes rows that no change names."""
+    ids = [instance.pk]
+    if isinstance(origin, models.QuerySet) and origin.model is sender:
+        # The first row of a queryset speaks for all of them, in one query.
+        if vars(origin).setdefault("first_deleted", instance) is not instance:
+            return
+        ids = list(origin.values_list("pk", flat=True))
     Revision.lock()
-    Deletion.objects.create(table=sender.__name__.lower(), row_id=instance.pk)
+    deletions = [Deletion(table=sender.__name__.lower(), row_id=pk) for pk in ids]
+    Deletion.objects.bulk_create(deletions, ignore_conflicts=True)
     Revision.advance()
 
 
