@@ -14,7 +14,6 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from core.errors import Refusal
 from dashboard.access import PageRequest, managers, supervisors
 from dashboard.audit import log_view
 from dashboard.forms import LongCheckboxes
@@ -143,7 +142,5 @@ def edit(request: PageRequest, pk: int) -> HttpResponse:
 def delete(request: PageRequest, pk: int) -> HttpResponse:
     crew = get_object_or_404(managed_crews(request.user), pk=pk)
     with changes.making(request.user) as change:
-        if crew.memberships.exists():
-            raise Refusal(_("A crew that has had workers cannot be deleted, because their records name it."))
-        change.remove(crew)
+        changes.delete_crew(change, crew)
     return redirect("setup")

@@ -5,6 +5,7 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
+from django.db.models import Q
 from django.utils.translation import gettext as _
 
 from core.clock import DAY, on_wall
@@ -51,6 +52,12 @@ def rename_crew(change: Change, crew: Crew, name: str) -> None:
     if name != crew.name:
         _refuse_crew_name(change, crew, name)
         change.update(crew, name=name)
+
+
+def delete_crew(change: Change, crew: Crew) -> None:
+    if Membership.objects.filter(Q(crew=crew) | Q(lent_by=crew)).exists():
+        raise Refusal(_("A crew that has had workers cannot be deleted, because their records name it."))
+    change.remove(crew)
 
 
 def _refuse_crew_name(change: Change, crew: Crew, name: str) -> None:

@@ -5,6 +5,7 @@ from datetime import date, time
 
 import pytest
 import xlsxwriter
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
@@ -325,3 +326,11 @@ def test_the_number_of_queries_does_not_grow_with_the_rows(django_assert_max_num
         rows = "".join(f"{n},Worker {n},{crew},{watch}{n}\n" for n in range(100, 200))
         with django_assert_max_num_queries(70):
             plan(f"staff number,name,crew,watch\n{rows}").apply()
+
+
+def test_a_manager_replacing_a_sheet_gets_no_code_for_an_admins_login():
+    plan("staff number,name,crew\n7,A,Market\n8,B,Market").apply()
+    User.objects.filter(username="8").update(is_superuser=True)
+    make_crew().site.managers.add(manager := make_login("manager"))
+    for sheet, kind in ("staff number,name\n7,A\n8,B", "workers"), ("username,crew\n7,Market\n8,Market", "supervisors"):
+        assert [code.name for code in plan(sheet, kind, user=manager, renew=True).codes] == ["7"]

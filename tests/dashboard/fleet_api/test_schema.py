@@ -1,0 +1,117 @@
+"""Schemathesis makes requests from the API's own description, and holds every answer to it.
+
+BROOMLINE_API_EXAMPLES=200 makes the run thorough.
+"""
+
+import os
+
+import pytest
+import schemathesis
+from django.core.handlers.wsgi import WSGIHandler
+from django.core.signals import request_finished, request_started
+from django.db import close_old_connections, transaction
+from hypothesis import HealthCheck, Phase, given, settings
+from hypothesis import strategies as st
+from schemathesis.checks import not_a_server_error
+from schemathesis.errors import FailureGroup
+from schemathesis.specs.openapi.checks import (
+    content_type_conformance,
+    response_schema_conformance,
+    status_code_conformance,
+)
+
+from fleet import changes
+from fleet.models import ApiToken
+from tests.factories import MONDAY, change, make_crew, make_login, make_roster, make_worker
+
+EXAMPLES = int(os.environ.get("BROOMLINE_API_EXAMPLES", 3))  # for each operation, of valid and of invalid requests
+CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
+
+
+@pytest.fixture
+def application(db):
+    """The site, within the test's transaction, which the end of a request would otherwise close."""
+    for signal in request_started, request_finished:
+        signal.disconnect(close_old_connections)
+    yield WSGIHandler()
+    for signal in request_started, request_finished:
+        signal.connect(close_old_connections)
+
+
+@pytest.fixture
+def worker(db):
+    """Someone with a row in each list."""
+    worker = make_worker()
+    make_roster(make_crew(), ("06:00", "14:00"))
+    change(changes.cover, worker, make_crew("Station"), MONDAY, make_worker("002"))
+    change(changes.mark_present, worker, MONDAY)
+    change(changes.mark_absent, worker, MONDAY.replace(day=2), MONDAY.replace(day=3), "sick")
+    return worker
+
+
+def test_no_request_fails_the_server_and_every_answer_is_as_described(application, worker):
+    keys = [ApiToken.issue(make_login("admin", admin=True)), worker.watch.issue_key()]
+    # Random names would find nothing, so half of the requests name real rows.
+    real = {
+        "staff_number": worker.staff_number,
+        "watch": "watch-002",
+        "site_id": worker.site_id,
+        "crew_id": make_crew().pk,
+    }
+    real_ids = {
+        "crews": make_crew().pk,
+        "absences": worker.rosters.get().pk,
+        "assignments": worker.assignments.get().pk,
+    }
+    succeeded = set()
+
+    def try_out(operation):
+        modes = [operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode]
+
+        @settings(
+            max_examples=2 * EXAMPLES,
+            derandomize=True,
+            database=None,
+            deadline=None,
+            phases=[Phase.generate],
+            suppress_health_check=list(HealthCheck),
+        )
+        @given(st.one_of(modes), st.booleans())
+        def answers_as_described(case, made_up):
+            if not made_up:
+                case.path_parameters = with_values(case.path_parameters, real | {"id": real_ids.get(kind, 1)})
+                case.body = with_values(case.body, real)
+            for key in keys:
+                with transaction.atomic():
+                    answer = case.call(headers={"Authorization": f"Bearer {key}", "Accept-Encoding": "identity"})
+                    transaction.set_rollback(True)
+                case.validate_response(answer, checks=CHECKS)
+                if answer.status_code < 300:
+                    succeeded.add(operation.label)
+                if answer.status_code != 401:
+                    break
+
+        kind = operation.path.split("/")[3]
+        answers_as_described()
+
+    operations = [
+        found.ok() for found in schemathesis.openapi.from_wsgi("/api/schema/", application).get_all_operations()
+    ]
+    failures = []
+    for operation in operations:
+        try:
+            try_out(operation)
+        except FailureGroup as failure:
+            failures.append(f"{operation.label}: {failure.message}")
+    assert not failures, "\n".join(failures)
+    assert {f"GET /api/v1/{name}/" for name in ("workers", "rosters", "covers", "assignments")} <= succeeded
+    assert len(succeeded) > len(operations) / 2
+
+
+def with_values(sent, values):
+    """What was generated, with these values wherever it has their names."""
+    if isinstance(sent, list):
+        return [with_values(item, values) for item in sent]
+    if isinstance(sent, dict):
+        return {name: values[name] if name in values else with_values(item, values) for name, item in sent.items()}
+    return sent

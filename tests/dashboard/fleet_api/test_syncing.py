@@ -1,0 +1,156 @@
+import pytest
+from django.utils import timezone
+
+from core.clock import DAY
+from fleet import changes
+from fleet.models import AuditEntry, Crew, LoginCode, Revision, Worker
+from tests.factories import MONDAY, at, change, make_crew, make_login, make_roster, make_worker
+
+LISTS = ["sites", "crews", "memberships", "covers", "workers", "rosters", "absences", "presences"]
+LISTS += ["watches", "assignments"]
+ANA = {"staff_number": "017", "name": "Ana Example", "phone": "020 7946 0123", "crew": "Ward 2", "hired": "2019-05-03"}
+
+
+def nightly_sync(api):
+    tomorrow = timezone.localdate() + DAY
+    leaver = {"staff_number": "001", "name": "Worker 001", "last_day": tomorrow}
+    return [
+        api.sync("crews", {"name": "Ward 10", "site_id": make_crew().site_id}),
+        api.sync("workers", ANA, leaver),
+        api.sync("absences", {"staff_number": "017", "first_day": tomorrow, "reason": "other_duty"}),
+        api.sync("assignments", {"staff_number": "017", "watch": "watch-001"}),
+    ]
+
+
+def test_a_nightly_sync_run_twice_changes_nothing_and_leaves_the_days_moves_alone(api):
+    make_worker()
+    assert [outcome["changed"] for outcome in nightly_sync(api)] == [True] * 4
+    assert [crew["name"] for crew in api.get("crews")["results"]] == ["Market", "Ward 2", "Ward 10"]
+    ana = api.get("workers/017")
+    assert (ana["phone"], ana["crew"]["name"], ana["last_day"]) == ("020 7946 0123", "Ward 2", None)
+    assert api.get("workers/001")["last_day"] == str(timezone.localdate() + DAY)
+    assert [row["reason"] for row in api.get("absences")["results"]] == ["other_duty"]
+    assert AuditEntry.objects.filter(action="enrol", worker=ana["id"]).get().note.username.startswith("token Personnel")
+    assert not LoginCode.objects.exists()
+
+    change(changes.move, Worker.objects.get(pk=ana["id"]), make_crew(), timezone.localdate())
+    revision = Revision.objects.get().number
+    again = nightly_sync(api)
+    assert [(outcome["changed"], outcome["effects"]) for outcome in again] == [(False, [])] * 4
+    assert "Ana Example is not moved to Ward 2" in again[1]["notes"][0]
+    assert Revision.objects.get().number == revision
+    api.send("patch", "workers/017", {"crew_id": ana["crew"]["id"], "phone": ""})
+    assert (api.get("workers/017")["crew"], api.get("workers/017")["phone"]) == (ana["crew"], "")
+
+
+def test_the_past_is_rewritten_only_on_request_and_a_dry_run_says_whose(api):
+    make_worker()
+    backdated = {"absences": [{"staff_number": "001", "first_day": MONDAY, "last_day": MONDAY + DAY}]}
+    refused = api.ask("post", "absences", backdated)
+    assert (refused.status_code, refused.json()["code"]) == (409, "rewrites_past")
+    assert "001 from 2026-06-01" in refused.json()["error"]
+    dry = api.send("post", "absences", backdated, dry_run="true", rewrite_past="true")
+    [[days]] = [effect["rewrites"] for effect in dry["effects"]]
+    assert (dry["changed"], days["worker"]["staff_number"], days["last_day"]) == (False, "001", "2026-06-02")
+    assert api.get("absences")["count"] == 0
+    assert api.send("post", "absences", backdated, rewrite_past="true") == dry | {"changed": True}
+
+
+@pytest.mark.parametrize(
+    ("row", "error"),
+    [
+        ({"staff_number": "8", "name": "B", "crew": "Market", "lastday": "2027-01-01"}, "row 2: lastday: Unknown"),
+        ({"staff_number": "8", "name": "B", "crew": "Market", "hired": "0219-05-03"}, "row 2: hired: The year"),
+        ({"staff_number": "8/9", "name": "B", "crew": "Market"}, "Row 2: Staff number: Use letters"),
+        ({"staff_number": "8", "name": "B"}, "Row 2: “crew” is empty"),
+        ({"staff_number": "far", "name": "B"}, "Row 2: That worker or watch belongs to a site that you do not manage"),
+    ],
+)
+def test_one_bad_row_is_named_and_stops_the_whole_list(api, row, error):
+    make_worker("far", make_crew("Far", "Asia/Shanghai"))
+    answer = api.ask("post", "workers", {"workers": [ANA, row]})
+    assert (answer.status_code, Worker.objects.count(), Crew.objects.count()) == (400, 1, 2)
+    assert error in answer.json()["error"]
+
+
+def test_a_copy_kept_by_changes_since_equals_the_lists(api, monkeypatch):
+    copy = {name: {} for name in LISTS}
+    as_of = dict.fromkeys(LISTS, "1970-01-01T00:00:00Z")
+
+    def catch_up():
+        """Gives the number of rows that came."""
+        came = 0
+        for name in LISTS:
+            page = api.get(name, changed_since=as_of[name], page_size=2)
+            as_of[name] = page["as_of"]
+            for row_id in page["deleted"]:
+                copy[name].pop(row_id, None)
+            while page:
+                copy[name] |= {row["id"]: row for row in page["results"]}
+                came += len(page["results"])
+                page = page["next"] and api.client.get(page["next"]).json()
+            assert copy[name] == {row["id"]: row for row in api.get(name, page_size=1000)["results"]}
+        return came
+
+    today = timezone.localdate()
+    one, two, three = (make_worker(number) for number in "123")
+    station = make_crew("Station")
+    make_roster(make_crew(), ("06:00", "14:00"))
+    change(changes.move, three, station, today + 2 * DAY)
+    change(changes.mark_present, two, today)
+    assert catch_up() > 10
+    assert catch_up() == 0
+
+    change(changes.cover, one, station, today + DAY, None)
+    api.sync("absences", {"staff_number": "1", "first_day": MONDAY}, rewrite_past="true")
+    api.send("patch", f"assignments/{one.assignments.get().pk}", {"end": at(6)}, rewrite_past="true")
+    catch_up()
+    [absence_id] = copy["absences"]
+    api.send("delete", f"absences/{absence_id}", rewrite_past="true")
+    catch_up()
+    change(changes.undo, changes.recent_rewrites()[0])
+    two.delete()  # as an erasure does
+    catch_up()
+    assert (list(copy["absences"]), len(copy["workers"]), copy["presences"]) == ([absence_id], 2, {})
+
+    later = timezone.now() + 2 * DAY
+    monkeypatch.setattr(timezone, "now", lambda: later)
+    catch_up()
+    assert copy["workers"][three.pk]["crew"]["name"] == "Station"
+
+
+def test_a_row_deleted_between_two_pages_hides_no_other(api):
+    first, *others = (make_worker(number) for number in "123")
+    page = api.get("workers", changed_since="1970-01-01T00:00:00Z", page_size=1)
+    first.delete()
+    following = api.client.get(page["next"]).json()
+    assert (following["results"][0]["id"], following["as_of"]) == (others[0].pk, page["as_of"])
+
+
+def test_single_rows_are_corrected_and_deleted(api):
+    worker, spare = make_worker(), make_crew("Spare")
+    absence = change(changes.mark_absent, worker, MONDAY, MONDAY, "sick")
+    api.send("put", f"absences/{absence.pk}", {"first_day": MONDAY, "last_day": MONDAY + DAY}, rewrite_past="true")
+    assert api.get(f"absences/{absence.pk}")["last_day"] == "2026-06-02"
+    api.send("delete", f"assignments/{worker.assignments.get().pk}", rewrite_past="true")
+    assert api.get("assignments")["count"] == 0
+    assert api.ask("put", f"crews/{spare.pk}", {"name": "market"}).status_code == 400
+    assert "has had workers" in api.ask("delete", f"crews/{make_crew().pk}").json()["error"]
+    api.send("delete", f"crews/{spare.pk}")
+    assert Crew.objects.get().name == "Market"
+
+
+def test_a_supervisor_reads_only_the_days_in_their_crews_and_changes_nothing(client, db):
+    worker = make_worker()
+    change(lambda planning: changes.edit_worker(planning, worker, phone="020 7946 0123"))
+    change(changes.move, worker, make_crew("Station"), MONDAY + DAY)
+    change(changes.leave, worker, MONDAY + 9 * DAY)
+    for day in MONDAY, MONDAY + 2 * DAY:
+        change(changes.mark_absent, worker, day, day)
+    client.force_login(make_login("supervisor", supervises=[make_crew()]))
+    seen = {name: client.get(f"/api/v1/{name}/").json()["results"] for name in LISTS}
+    assert [row["first_day"] for row in seen["absences"]] == ["2026-06-01"]
+    assert [(row["phone"], row["crew"], row["last_day"]) for row in seen["workers"]] == [(None, None, None)]
+    assert (seen["assignments"], seen["watches"]) == ([], [])
+    assert "Station" not in str(seen)
+    assert client.patch("/api/v1/workers/001/", {"name": "B"}, "application/json").status_code == 403

@@ -1,0 +1,162 @@
+"""Previews, undoing, and the day-to-day changes, as the pages offer them."""
+
+import re
+from datetime import date
+
+import pytest
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.utils import timezone
+
+from core.clock import DAY
+from fleet import changes
+from fleet.models import Cover, Device, Rewrite, Worker
+from fleet.plans import plan_days
+from tests.factories import (
+    MONDAY,
+    at,
+    change,
+    make_crew,
+    make_login,
+    make_roster,
+    make_worker,
+    post_and_confirm,
+    record,
+)
+
+pytestmark = pytest.mark.django_db
+SUNDAY = date(2026, 6, 7)
+
+
+@pytest.fixture
+def worker():
+    return make_worker()
+
+
+@pytest.fixture
+def supervisor(client):
+    client.force_login(user := make_login("supervisor", supervises=[make_crew()]))
+    return user
+
+
+def text(answer):
+    return " ".join(re.sub(r"<.*?>", " ", answer.text.partition("<main")[2], flags=re.S).split())
+
+
+def fingerprint(answer):
+    return re.search(r'name="confirmed" value="(\w+)"', answer.text)[1]
+
+
+def test_a_backdated_handover_is_previewed_held_to_its_preview_and_undone(admin_client, worker, monkeypatch):
+    monkeypatch.setattr(timezone, "now", lambda: at(13))
+    address = f"/devices/{worker.watch.pk}/hand-over/"
+    make_worker("002")
+    typed = {"worker": "002", "start": "2026-06-01T06:00"}
+    preview = admin_client.post(address, typed)
+    assert "Worker 001 (001) : Gives up watch-001" in text(preview)
+    assert "Rewrites 7 h" in text(preview)
+    edited = admin_client.post(address, typed | {"start": "2026-05-01T06:00", "confirmed": fingerprint(preview)})
+    assert (edited.status_code, worker.assignments.get().end) == (200, None)
+    done = admin_client.post(address, typed | {"confirmed": fingerprint(preview)}, follow=True)
+    assert worker.assignments.get().end == at(6)
+
+    undo = re.search(r'href="(/setup/changes/\d+/undo/)"', done.text)[1]
+    admin_client.post(undo, {"confirmed": fingerprint(admin_client.get(undo))})
+    assert worker.assignments.get().end is None
+    assert "undone already" in text(admin_client.get(undo))
+
+
+def test_a_refused_handover_keeps_what_was_typed(admin_client, worker):
+    change(changes.hand_over, worker.watch, make_worker("002"), at(10))
+    answer = admin_client.post(f"/devices/{worker.watch.pk}/hand-over/", {"worker": "001", "start": "2026-06-01T08:00"})
+    assert "Worker 002 has watch watch-001" in text(answer)
+    assert 'value="2026-06-01T08:00"' in answer.text
+
+
+def test_an_import_is_held_to_a_preview_that_names_its_workers(admin_client, worker):
+    sheet = SimpleUploadedFile("sheet.csv", b"staff number,name,crew,from\n001,Worker 001,Parks,2026-06-01")
+    preview = admin_client.post("/setup/import/", {"kind": "workers", "file": sheet})
+    assert "Worker 001 (001) : Moves from Market to Parks" in text(preview)
+    change(changes.move, worker, make_crew("Station"), MONDAY - DAY)
+    again = admin_client.post("/setup/import/confirm/", {"table": preview.context["signed"]})
+    assert "Moves from Station to Parks" in text(again)
+    assert not worker.memberships.filter(crew__name="Parks").exists()
+
+
+def test_an_import_error_shows_its_row(admin_client, worker):
+    sheet = SimpleUploadedFile("sheet.csv", b"staff number,name,crew\n7 7,<b>Ana</b>,Parks")
+    preview = admin_client.post("/setup/import/", {"kind": "workers", "file": sheet})
+    assert "7 7 · &lt;b&gt;Ana&lt;/b&gt; · Parks" in preview.text
+
+
+@pytest.mark.parametrize(("last_day", "starts"), [(SUNDAY, [8]), (SUNDAY - DAY, None)])
+def test_hours_for_one_sunday_are_not_a_day_off(client, supervisor, worker, last_day, starts):
+    data = {"kind": "hours", "first_day": last_day, "last_day": SUNDAY, "hours-TOTAL_FORMS": 1}
+    data |= {"hours-INITIAL_FORMS": 0, "hours-0-weekdays": list("12345"), "hours-0-start": "08:00"}
+    answer = post_and_confirm(client, "/setup/workers/001/roster/", data | {"hours-0-end": "12:00"})
+    [plan] = plan_days(worker, SUNDAY, SUNDAY)
+    assert (plan.roster and [shift.start.hour for shift in plan.shifts]) == starts
+    assert ("None of these weekdays" in answer.text) == (starts is None)
+
+
+def test_a_leavers_pages_say_so_and_ask_for_the_watch_until_it_is_back(admin_client, worker):
+    change(changes.leave, worker, MONDAY)
+    assert "Left: last day" in text(admin_client.get("/workers/001/"))
+    assert "still has watch-001" in text(admin_client.get("/setup/workers/001/"))
+    assert "1 watch is with someone who has left" in text(admin_client.get("/devices/"))
+    admin_client.post(f"/devices/{worker.watch.pk}/hand-over/")
+    assert "has left" not in text(admin_client.get("/devices/")) + text(admin_client.get("/setup/workers/001/"))
+
+
+def test_a_swap_offers_only_watches_that_can_send(client, supervisor, worker):
+    Device.objects.create(serial="revoked")
+    Device.objects.create(serial="tracker", is_tracker=True).issue_key()
+    Device.objects.create(serial="spare").issue_key()
+    assert [device.serial for device in client.get("/setup/workers/001/swap/").context["page"]] == ["spare"]
+
+
+def test_a_watchs_times_are_in_its_wearers_zone_which_is_named(admin_client, worker):
+    far = make_worker("002", make_crew("Far", "Asia/Shanghai"))
+    change(changes.hand_over, far.watch, None, at(0))
+    record(far.watch, at(1), ("walk", 60))
+    assert "Asia/Shanghai" in text(admin_client.get(f"/devices/{far.watch.pk}/"))
+    unassigned = admin_client.get("/devices/unassigned/")
+    assert "Asia/Shanghai" in text(unassigned)
+    assert "start=2026-06-01T09:00:00&amp;end=2026-06-01T09:01:00" in unassigned.text
+
+
+def test_a_supervisor_marks_absence_with_a_reason_and_then_presence(client, supervisor, worker):
+    today = timezone.localdate()
+    client.post("/setup/workers/001/absence/", {"first_day": today, "last_day": today + 2 * DAY, "reason": "sick"})
+    assert "Absent Sick" in text(client.get("/setup/workers/001/"))
+    client.post(f"/setup/workers/001/{today}/mark-present/")
+    assert (worker.presences.get().date, worker.rosters.get().first_day) == (today, today + DAY)
+    client.post(f"/setup/workers/001/{today}/absent/", {"reason": "training"})
+    assert (worker.presences.count(), worker.rosters.get(first_day=today).reason) == (0, "training")
+
+
+def test_a_supervisor_borrows_someone_for_a_day_and_learns_no_more_of_them(client, supervisor, worker):
+    today, address = timezone.localdate(), f"/setup/crews/{make_crew().pk}/cover/"
+    other = make_worker("b7", make_crew("Station"))
+    change(changes.mark_absent, other, today + DAY, today + DAY, "sick")
+    refused = text(client.post(address, {"worker": "b7", "day": today + DAY}))
+    assert ("cannot cover" in refused, "absent" in refused) == (True, False)
+    assert "two weeks" in text(post_and_confirm(client, address, {"worker": "b7", "day": today - DAY}))
+    assert client.get("/workers/b7/").status_code == 404
+
+    post_and_confirm(client, address, {"worker": "B7", "day": today, "instead_of": "001"})
+    assert "Worker b7 b7" in text(client.get("/setup/workers/"))
+    assert "Sick" not in text(client.get("/setup/workers/b7/"))
+    client.force_login(make_login("lender", supervises=[make_crew("Station")]))
+    assert "Lent to Market" in text(client.get(f"/setup/crews/{make_crew('Station').pk}/"))
+    post_and_confirm(client, f"/setup/covers/{Cover.objects.get().pk}/delete/")
+    assert Worker.objects.get(pk=other.pk).memberships.get().crew.name == "Station"
+
+
+def test_a_supervisor_undoes_only_their_own_changes_and_only_on_days_that_are_still_theirs(client, supervisor, worker):
+    make_roster(make_crew(), ("06:00", "14:00"))
+    post_and_confirm(client, f"/setup/workers/001/{MONDAY}/absent/")
+    own = Rewrite.objects.get()
+    change(changes.move, worker, make_crew("Station"), MONDAY)
+    assert client.get(f"/setup/changes/{Rewrite.objects.latest('pk').pk}/undo/").status_code == 404
+    assert "outside your crews" in text(post_and_confirm(client, f"/setup/changes/{own.pk}/undo/"))
+    assert worker.rosters.exists()
