@@ -47,7 +47,9 @@ def home(request: PageRequest) -> HttpResponseBase:
     """Every login lands here."""
     if not permissions(request):
         return render(request, "supervise/no_role.html")
-    return fleet_page(request) if Permission.SUPERVISE in permissions(request) else redirect("me")
+    if Permission.SUPERVISE in permissions(request):
+        return fleet_page(request)
+    return redirect("streets" if Permission.INSPECT in permissions(request) else "me")
 
 
 def fleet_page(request: PageRequest) -> HttpResponse:

@@ -4,6 +4,7 @@ from datetime import datetime
 from typing import Any
 
 from django import template
+from django.templatetags.static import static
 from django.urls import resolve, reverse
 from django.utils import timezone
 from django.utils.html import format_html
@@ -13,6 +14,8 @@ from dashboard.access import permissions
 from fleet.access import is_admin
 from registry.activities import State
 from timelines.alerts.wording import duration, explanation
+
+ICONS = "broomline/icons.svg"
 
 register = template.Library()
 register.filter(duration)
@@ -37,6 +40,12 @@ def tab(
     if current:
         return format_html('<a href="{}{}" aria-current="page">{}</a>', path, query, title)
     return format_html('<a href="{}{}">{}</a>', path, query, title)
+
+
+@register.simple_tag
+def icon(name: str) -> str:
+    """A symbol of icons.svg. It is decoration, so put words beside it."""
+    return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static(ICONS), name)
 
 
 @register.filter
@@ -64,11 +73,16 @@ def percent(share: float | None) -> str:
 
 
 @register.filter
+def swatch_class(state: State) -> str:
+    """The class that gives a `.swatch` the state's pattern or, for an activity, the strength of its kind."""
+    return f"swatch-{state.name}" if state.pattern else f"kind-{state.kind}"
+
+
+@register.filter
 def chip(state: State) -> str:
     """A state's title beside its colour or pattern."""
-    look = f"swatch-{state.name}" if state.pattern else ""
     markup = '<span class="chip"><i class="swatch {}" style="--colour:{}"></i>{}</span>'
-    return format_html(markup, look, state.colour, state.title)
+    return format_html(markup, swatch_class(state), state.colour, state.title)
 
 
 @register.inclusion_tag("parts/chart.html")

@@ -31,6 +31,12 @@ function replace(region, fresh) {
   document.dispatchEvent(new Event("refreshed"));
 }
 
+function refreshCounts(page) {
+  const shown = document.getElementById("destinations");
+  const fresh = page.getElementById("destinations");
+  if (fresh && shown.textContent !== fresh.textContent) shown.replaceWith(fresh);
+}
+
 // <div id="…" data-refresh="SECONDS"> is fetched again, until the page no longer asks for that.
 async function refresh(id) {
   const region = document.getElementById(id);
@@ -38,7 +44,9 @@ async function refresh(id) {
   try {
     const response = await fetch(location.href, { headers: { "X-Refresh": id } });
     if (response.redirected) return location.reload();
-    const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById(id);
+    const page = new DOMParser().parseFromString(await response.text(), "text/html");
+    const fresh = page.getElementById(id);
+    refreshCounts(page);
     if (fresh && !isInUse(region)) replace(region, fresh);
     document.body.classList.toggle("offline", !response.ok);
   } catch {
@@ -57,6 +65,6 @@ document.querySelectorAll("[data-refresh]").forEach(schedule);
 document.addEventListener("click", (event) => event.target.closest("[data-print]") && print());
 
 // On a phone the tabs scroll sideways; the current one starts in view.
-for (const tab of document.querySelectorAll(":is(.bar nav, .tabs) [aria-current]")) {
+for (const tab of document.querySelectorAll(".tabs [aria-current]")) {
   tab.parentElement.scrollLeft = tab.getBoundingClientRect().left - (innerWidth - tab.offsetWidth) / 2;
 }
