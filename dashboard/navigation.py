@@ -12,10 +12,10 @@ from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from dashboard.access import permissions
-from fleet.access import Permission, inspected_sites
+from dashboard.streets.pages import offered_to
+from fleet.access import Permission
 from rights.disputes import decidable_by
 from rights.models import Dispute
-from streets.models import StreetMap
 from timelines.emergencies.answering import to_answer
 
 
@@ -91,12 +91,11 @@ class Navigation:
         return links
 
     def _is_offered(self, destination: Destination) -> bool:
-        """A supervisor can neither import streets nor do anything without them."""
+        """A site that does not use streets is not shown them. An inspector has nothing else."""
         if destination.permission not in self._permissions:
             return False
-        only_supervises = self._permissions & {Permission.SUPERVISE, Permission.MANAGE} == {Permission.SUPERVISE}
-        if destination.url_name == "streets" and only_supervises:
-            return StreetMap.objects.filter(site__in=inspected_sites(self._user), first_day__isnull=False).exists()
+        if destination.url_name == "streets" and Permission.SUPERVISE in self._permissions:
+            return offered_to(self._user)
         return True
 
     def _waiting_at(self, destination: Destination) -> int:
