@@ -11,8 +11,8 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
 from core.errors import Refusal
+from core.spreadsheet import XLSX
 from dashboard.access import PageRequest, managers
-from dashboard.reports.files import XLSX
 from dashboard.setup.pages import after_change, preview
 from fleet.changes import apply_if
 from fleet.imports.columns import KINDS

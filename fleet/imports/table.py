@@ -17,7 +17,7 @@ HEADER_WITHIN = 30  # lines
 
 INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u202a\u202c\u2060\ufeff"))
 # What people type for "nothing here". A name or a staff number is always taken as it stands.
-PLACEHOLDER = re.compile(r"[-–—_/?.]+|n/?a|n\.a\.?|#n/a|none|null|nil|no|tb[acd]|无|暂无|没有", re.IGNORECASE)
+PLACEHOLDER = re.compile(r"[-–—_/?.*`]+|n/?a|n\.a\.?|#n/a|none|null|nil|no|tb[acd]|无|暂无|没有", re.IGNORECASE)
 NEVER_PLACEHOLDERS = {"staff number", "name", "first name", "last name", "username"}
 TOTAL = re.compile(r"((sub|grand) ?)?totals?( ?:.*)?|sum|(合计|总计|小计)([:：].*)?", re.IGNORECASE)
 HAN = re.compile(r"[\u4e00-\u9fff]+")

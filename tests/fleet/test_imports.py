@@ -262,6 +262,7 @@ def test_a_row_that_would_mislead_is_refused(sheet, kind, error):
         ("工号,姓名,班组\n017,张三,市场组\n018,李四,市场组\n", "gbk", "张三"),
         ("工号\t姓\t名\t班组\r\n017\t张\t三\t市场组\r\n", "utf-16", "张三"),
         ("staff number;name;crew\n017;José Müller;Marché\n018;Zoë Exemple;Marché\n", "cp1252", "José Müller"),
+        ("staff number,name,crew\n017,Teë Nônö-Baçvîmä,Teë Nônö-Baçvîmä\n", "utf-8", "Teë Nônö-Baçvîmä"),
     ],
 )
 def test_a_file_is_read_as_excel_saves_it(text, encoding, name):
