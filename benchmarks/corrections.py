@@ -25,7 +25,7 @@ UNSEEN_WHEN_TUNING = 10
 
 
 def halves(person: LabelledRecording) -> tuple[LabelledRecording, LabelledRecording]:
-    """They share no sample, not even as context."""
+    """The earlier and the later half of a recording. They share no sample, not even as context."""
     middle = person.labels[len(person.labels) // 2].start
     earlier, later = (person.recording.between(*span) for span in ((0, middle / MICROS), (middle / MICROS, 2**40)))
     return (
@@ -35,6 +35,7 @@ def halves(person: LabelledRecording) -> tuple[LabelledRecording, LabelledRecord
 
 
 def corrections(read: LabelledRecording, model: Model, minutes: float) -> LabelledRecording:
+    """What a supervisor would correct in this many minutes: whole bouts, the most wrong first."""
     bouts = recognise(read.recording, model)
 
     def share_right(label: LabelledSpan) -> float:
@@ -42,7 +43,8 @@ def corrections(read: LabelledRecording, model: Model, minutes: float) -> Labell
         agreeing = (bout for bout in bouts if bout.activity >= 0 and model.labels[bout.activity] == label.activity)
         return sum(max(min(end, bout.end) - max(start, bout.start), 0) for bout in agreeing) / (end - start)
 
-    made, left = [], round(minutes * 60 * MICROS)
+    made = []
+    left = round(minutes * 60 * MICROS)
     for label in sorted(read.labels, key=share_right):
         if left > 0:
             made.append(label._replace(end=min(label.end, label.start + left)))
@@ -82,7 +84,8 @@ def main() -> None:
     print("| Corrections each | Error, new workers | Error, other workers | Unsure, other workers |")
     print("|---|---|---|---|")
     first = train(known, threads=options.threads)
-    own, their = errors(scored, first), errors(others, first)
+    own = errors(scored, first)
+    their = errors(others, first)
     print(f"| none | {np.mean(own):.1%} | {np.mean(their):.1%} | {unsure(others, first):.1%} |", flush=True)
     for minutes in options.minutes:
         made = [corrections(half, first, minutes) for half in read]

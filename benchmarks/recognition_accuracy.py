@@ -5,26 +5,15 @@ from pathlib import Path
 
 import click
 import numpy as np
-from sklearn.metrics import f1_score
 
 from benchmarks.recognition_methods import MiniRocket, data_argument, method_option, models_option, trained
 from recognition.evaluation.scoring import evaluate
 from recognition.learning.datasets import load_dataset, train_and_test
-from recognition.learning.examples import labelled_seconds
 from recognition.signal.recording import LabelledRecording, Recording
 
 
 def mirrored(item: LabelledRecording) -> LabelledRecording:
     return replace(item, recording=Recording(item.recording.times, item.recording.mg * np.int16([-1, 1, 1])))
-
-
-def peer_score(peer: MiniRocket, test: list[LabelledRecording]) -> float:
-    truths, answers = [], []
-    for item in test:
-        (seconds, truth), (start, said) = labelled_seconds(item.labels, peer.labels), peer.classify(item.recording)
-        truths.append(truth)
-        answers.append(said[seconds - start])
-    return f1_score(np.concatenate(truths), np.concatenate(answers), average="macro")
 
 
 @click.command(help=__doc__)
@@ -39,7 +28,7 @@ def main(data: Path, models: Path, methods: tuple[str, ...], sets: tuple[str, ..
         for method in methods:
             if method == "minirocket":
                 peer = MiniRocket(load_dataset(folder / "train"))
-                line = f"{peer_score(peer, test):.4f}  other wrist {peer_score(peer, other_wrist):.4f}"
+                line = f"{peer.macro_f1(test):.4f}  other wrist {peer.macro_f1(other_wrist):.4f}"
             else:
                 model = trained(folder, method, models)
                 found = evaluate(test, model)

@@ -47,7 +47,8 @@ def labelled_only(dataset: list[LabelledRecording], activities: set[str]) -> lis
 @click.option("--set", "name", default="linework-short", show_default=True, help="A set recorded at 25 Hz.")
 @click.option("--leave-out", "people", default=0, help="Also train without each activity, on this many people.")
 def main(data: Path, models: Path, name: str, people: int) -> None:
-    model, test = trained(data / name, "default", models), load_dataset(data / name / "test")
+    model = trained(data / name, "default", models)
+    test = load_dataset(data / name / "test")
     for title, sample in SAMPLINGS.items():
         found = evaluate([replace(item, recording=sample(item.recording)) for item in test], model)
         print(f"{title:25} macro-F1 {found['macro_f1']:.4f}  sure {found['coverage']:.3f}", flush=True)

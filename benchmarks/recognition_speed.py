@@ -16,7 +16,8 @@ from recognition.pipeline import recognise, recognise_block
 from recognition.signal.recording import MICROS, Recording, even_times
 
 START = 1_780_012_800
-SHIFT_H, WEEK_H = 8, 168
+SHIFT_H = 8
+WEEK_H = 168
 
 
 def repeated(mg: np.ndarray, hours: int, rate: int = 25) -> Recording:
@@ -33,7 +34,8 @@ def repeated(mg: np.ndarray, hours: int, rate: int = 25) -> Recording:
 def main(data: Path, models: Path, methods: tuple[str, ...], name: str, baseline: str | None) -> None:
     dataset = load_dataset(data / name / "train")
     mg = np.concatenate([item.recording.mg for item in dataset])
-    shift, works = repeated(mg, SHIFT_H), {}
+    shift = repeated(mg, SHIFT_H)
+    works = {}
     for method in methods:
         if method == "minirocket":
             works[method] = partial(MiniRocket(dataset).classify, shift)
@@ -59,7 +61,8 @@ def main(data: Path, models: Path, methods: tuple[str, ...], name: str, baseline
     cost = cpu_seconds(partial(recognise, week, model))
     tracemalloc.start()
     recognise(week, model)
-    held, peak = week.times.nbytes + week.mg.nbytes, tracemalloc.get_traced_memory()[1]
+    held = week.times.nbytes + week.mg.nbytes
+    _, peak = tracemalloc.get_traced_memory()
     print(f"A week: {cost:.1f} CPU s, and {peak / 1e6:.0f} MB beside its {held / 1e6:.0f} MB of samples")
 
 

@@ -13,6 +13,7 @@ from core.errors import Refusal
 from core.kernels import Floats, one_thread
 from recognition.bouts import STATE_NAMES, Seconds
 from recognition.default import recipe as default
+from recognition.default import version_1
 from recognition.evaluation.scores import NOT_TOO_LONG, Scores, Text
 from recognition.learning.confidence import KNOTS, to_seconds
 from recognition.learning.forest import read_forest
@@ -24,6 +25,7 @@ FORMAT = "broomline-model"
 VERSION = 2
 LARGEST_BYTES = 64 * 2**20  # packed or unpacked
 MOST_VALUES = 8_000_000  # this bounds the memory and time that reading takes
+MOST_FORESTS = 10
 LARGEST_PARAMETER = 1e6
 MOST_LABELS = 40
 LONGEST_LABEL = 100
@@ -40,7 +42,7 @@ class Model:
     simulated: bool
     scores: Scores | None = field(repr=False)  # on the folds that training held out
     parameters: Parameters = field(repr=False, compare=False)
-    curve: Floats = field(repr=False, compare=False)  # the confidence at each of KNOTS
+    curves: Floats = field(repr=False, compare=False)  # (classes, knots): the confidence at each of KNOTS
 
     @property
     def range_fit(self) -> RangeFit | None:
@@ -51,7 +53,7 @@ class Model:
         """Judge each second of a prepared signal that begins at the second `start`."""
         with one_thread():
             predictions = RECIPES[self.recipe].predict(self.parameters, xyz, start)
-        return to_seconds(predictions, self.curve, self.threshold)
+        return to_seconds(predictions, self.curves, self.threshold)
 
     def to_bytes(self) -> bytes:
         """The model file. The same model gives the same bytes."""
@@ -59,7 +61,7 @@ class Model:
             format=FORMAT,
             version=VERSION,
             header=msgspec.convert(self, _Header, from_attributes=True),
-            curve=self.curve.tolist(),
+            curve=self.curves.ravel().tolist(),
             arrays={name: array.tolist() for name, array in self.parameters.arrays.items()},
             forests={name: msgspec.Raw(forest.source) for name, forest in self.parameters.forests.items()},
         )
@@ -87,9 +89,9 @@ class _Header(msgspec.Struct):
 
 class _File(_Signature):
     header: _Header
-    curve: list[Annotated[float, msgspec.Meta(ge=0, le=1)]]
+    curve: list[Annotated[float, msgspec.Meta(ge=0, le=1)]]  # each activity's, end to end. Version 1 has one for all
     arrays: dict[str, list[Any]]  # nested lists of numbers
-    forests: dict[str, msgspec.Raw]
+    forests: Annotated[dict[str, msgspec.Raw], msgspec.Meta(max_length=MOST_FORESTS)]
 
 
 def check_labels(labels: list[str]) -> None:
@@ -144,18 +146,14 @@ def _to_model(content: _File) -> Model:
     if header.scores and not _scores_fit(header.scores, labels):
         raise ValueError("its scores are for other activities")
 
-    misfit = ValueError("its members do not fit its recipe and activities")
-    shapes = RECIPES[header.recipe].shapes(len(labels))
-    if content.forests.keys() != {name for name in shapes if name.startswith("trees")}:
-        raise misfit
     forests = {name: read_forest(bytes(source)) for name, source in content.forests.items()}
     arrays = {name: _to_array(values) for name, values in content.arrays.items()}
-    if content.version == 1 and header.recipe == "default":
-        arrays = default.from_version_1(arrays)
-    parameters = Parameters(forests, arrays)
-    if parameters.shapes() != shapes or len(content.curve) != len(KNOTS):
-        raise misfit
-    return Model(**msgspec.structs.asdict(header), parameters=parameters, curve=np.array(content.curve, np.float32))
+    parameters = Parameters(forests, version_1.renamed(arrays) if content.version == 1 else arrays)
+    curve = content.curve * len(labels) if content.version == 1 else content.curve
+    if not RECIPES[header.recipe].accepts(parameters.shapes(), len(labels)) or len(curve) != len(labels) * len(KNOTS):
+        raise ValueError("its members do not fit its recipe and activities")
+    curves = np.array(curve, np.float32).reshape(len(labels), -1)
+    return Model(**msgspec.structs.asdict(header), parameters=parameters, curves=curves)
 
 
 def _scores_fit(scores: Scores, labels: list[str]) -> bool:

@@ -1,14 +1,13 @@
 """A range for each activity's total time that holds the truth nine times in ten, for a person the model never saw.
 
 Each second's confidence says how much time is expected to be wrong, and a confusion matrix says where that time
-belongs. This gives an estimate of each total, and a scale for its error on each side. How many of those scales a range
-needs is learned from people who were held out (split conformal prediction; Lei et al., 2018).
+belongs. This gives an estimate of each total, and a scale for its error. How many of those scales a range must reach
+is learned from people who were held out, as in split conformal prediction (Lei et al., 2018).
 
 Ranges add up. The sum of lows and the sum of highs assume that all the errors lean the same way, as one person's do
 from day to day, so a report may add the ranges of its shifts. This module needs no numba: web processes import it.
 """
 
-import math
 from collections.abc import Mapping, Sequence
 from typing import Annotated, NamedTuple, TypedDict
 
@@ -18,15 +17,17 @@ from numpy.typing import NDArray
 
 from recognition.bouts import Seconds
 
-COVERAGE = 0.9
+FITTED_COVERAGE = 0.92  # a little over nine in ten, since the totals of one person miss together
 FEWEST_PEOPLE = 3  # with fewer checked, there is no range
 ROUGH_UNDER_PEOPLE = 8
+# A few people may all have been easy ones, so the reach has a floor, which falls as more are checked.
+FLOOR_PEOPLE = (FEWEST_PEOPLE, 12)
+LEAST_REACH = (1.15, 0.6)
 PRIOR_MISTAKES_S = 30  # of each activity, shared evenly among the others, so that none is ruled out
-REWEIGHTINGS = 5
-LEAST_ERROR_SHARE = 0.02  # of the time, however sure the model is
+REWEIGHTINGS = 3
+LEAST_ERROR_SHARE = 0.025  # of an activity's time and of the mean activity's, however sure the model is
 
 _Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
-_Factor = Annotated[float, msgspec.Meta(ge=0, le=1e6)]
 Totals = NDArray[np.float64]  # (activities,), in seconds
 
 
@@ -37,8 +38,7 @@ class RangeFit(TypedDict):
     labels: list[str]
     shares: list[_Share]  # of each activity, in their time
     mistaken_for: list[list[_Share]]  # a row for each answer: the share of its wrong seconds that were each activity
-    below: _Factor  # how many scales a range reaches below the estimate
-    above: _Factor
+    reach: Annotated[float, msgspec.Meta(ge=0, le=1e9)]  # how many scales a range reaches beyond the estimates
 
 
 class TotalRange(NamedTuple):
@@ -46,10 +46,11 @@ class TotalRange(NamedTuple):
     high: int
 
 
-class _Estimate(NamedTuple):
-    total: Totals
-    scale_below: Totals
-    scale_above: Totals
+class _Estimates(NamedTuple):
+    sure: NDArray[np.intp]  # the time with a sure answer
+    lower: Totals
+    upper: Totals
+    scale: Totals
 
 
 def total_ranges(seconds: Seconds, fit: RangeFit, codes: Mapping[str, int]) -> dict[int, TotalRange]:
@@ -66,10 +67,9 @@ def total_ranges(seconds: Seconds, fit: RangeFit, codes: Mapping[str, int]) -> d
     answered = answered[place >= 0]
     answered["activity"] = place[place >= 0]
 
-    estimate = _estimate(answered, np.array(fit["mistaken_for"]), np.array(fit["shares"]))
-    sure = np.bincount(answered["activity"][~answered["unsure"]], minlength=len(fit["labels"]))
-    low = np.floor(estimate.total - fit["below"] * estimate.scale_below).clip(0, sure)
-    high = np.ceil(estimate.total + fit["above"] * estimate.scale_above).clip(sure, len(answered))
+    sure, lower, upper, scale = _estimate(answered, np.array(fit["mistaken_for"]), np.array(fit["shares"]))
+    low = np.floor(lower - fit["reach"] * scale).clip(0, sure)
+    high = np.ceil(upper + fit["reach"] * scale).clip(sure, len(answered))
     return {
         codes[label]: TotalRange(int(low[number]), int(high[number]))
         for number, label in enumerate(fit["labels"])
@@ -95,58 +95,60 @@ def fit_ranges(people: Sequence[tuple[NDArray[np.int16], Seconds]], labels: Sequ
 
     true_s = np.bincount(np.concatenate([truth for truth, _ in people]), minlength=classes)
     shares = true_s / true_s.sum()
-    scales_below = []
-    scales_above = []
+    needed = []
     for own, (truth, said) in zip(mistakes, people, strict=True):
         # A person's own mistakes are left out, as they will be for someone new.
-        estimate = _estimate(said, _mistaken_for(mistakes.sum(axis=0) - own), shares)
-        error = np.bincount(truth, minlength=classes) - estimate.total
-        scales_below += list(-error / estimate.scale_below)
-        scales_above += list(error / estimate.scale_above)
+        estimates = _estimate(said, _mistaken_for(mistakes.sum(axis=0) - own), shares)
+        needed.append(_reach_needed(estimates, np.bincount(truth, minlength=classes)))
+    reach = np.quantile(needed, FITTED_COVERAGE, method="lower")
     return RangeFit(
         people=len(people),
         labels=list(labels),
         shares=shares.round(4).tolist(),
         mistaken_for=_mistaken_for(mistakes.sum(axis=0)).round(4).tolist(),
-        below=_conformal_quantile(scales_below),
-        above=_conformal_quantile(scales_above),
+        reach=round(float(max(reach, np.interp(len(people), FLOOR_PEOPLE, LEAST_REACH))), 4),
     )
 
 
 def _mistaken_for(mistakes: NDArray[np.float64]) -> NDArray[np.float64]:
+    """Counts of (answer, true activity) as shares of each answer's mistakes."""
     classes = len(mistakes)
     smoothed = mistakes + (1 - np.eye(classes)) * PRIOR_MISTAKES_S / (classes - 1)
     return np.asarray(smoothed / smoothed.sum(axis=1, keepdims=True))
 
 
-def _estimate(said: Seconds, mistaken_for: NDArray[np.float64], usual_shares: NDArray[np.float64]) -> _Estimate:
+def _estimate(said: Seconds, mistaken_for: NDArray[np.float64], usual_shares: NDArray[np.float64]) -> _Estimates:
+    """Estimate each total twice: if activities mix as they did in the check, and in the mix that these answers show."""
     classes = len(mistaken_for)
     # Seconds with the same answer and confidence are alike, so each such group is one row below.
     groups, seconds = np.unique(said["activity"].astype(np.intp) * 101 + said["percent"], return_counts=True)
     answer, percent = np.divmod(groups, 101)
     is_answer = np.eye(classes)[answer]
     confidence = percent.clip(1, 99)[:, None] / 100
-    usual_chances = confidence * is_answer + (1 - confidence) * mistaken_for[answer]  # (groups, classes)
+    chances = confidence * is_answer + (1 - confidence) * mistaken_for[answer]  # (groups, classes)
+    usual_total = seconds @ chances
 
-    # Those chances hold for the mix of activities in the check, but a shift may be nearly all one. So the mix is
-    # estimated and the chances are reweighted, in turn (Saerens et al., 2002).
-    chances = usual_chances
+    # Labelling sessions hold a little of everything, but a shift may be nearly all one activity, which is then behind
+    # most mistakes. So the mix is estimated and the chances are reweighted, in turn (Saerens et al., 2002).
+    total = usual_total
     for _ in range(REWEIGHTINGS):
-        chances = usual_chances * (seconds @ chances + 1) / (usual_shares + 0.001)
-        chances /= chances.sum(axis=1, keepdims=True)
+        reweighted = chances * (total + 1) / (usual_shares + 0.001)
+        total = seconds @ (reweighted / reweighted.sum(axis=1, keepdims=True).clip(min=1e-9))
 
     guessed = seconds @ is_answer
-    right = seconds @ (chances * is_answer)
-    total = seconds @ chances
-    wrong = guessed - right
-    missed = total - right
-    # An activity that is missed altogether drops out of the mix, so its upper end also uses the usual chances.
-    usually_missed = seconds @ (usual_chances * (1 - is_answer))
-    least = LEAST_ERROR_SHARE * (guessed + len(said) / classes) + 1
-    return _Estimate(total, wrong + missed + least, wrong + np.maximum(missed, usually_missed) + least)
+    right = seconds @ (confidence * is_answer)
+    wrongly_given = guessed - right
+    missed = usual_total - right
+    return _Estimates(
+        sure=np.bincount(said["activity"][~said["unsure"]], minlength=classes),
+        lower=np.minimum(total, usual_total),
+        upper=np.maximum(total, usual_total),
+        scale=wrongly_given + missed + LEAST_ERROR_SHARE * (guessed + len(said) / classes) + 1,
+    )
 
 
-def _conformal_quantile(errors: list[float]) -> float:
-    """The error that a new one exceeds with half the chance that a range may miss, or else the largest seen."""
-    rank = math.ceil((len(errors) + 1) * (1 + COVERAGE) / 2)
-    return round(max(float(sorted(errors)[min(rank, len(errors)) - 1]), 0), 4)
+def _reach_needed(estimates: _Estimates, true_s: NDArray[np.intp]) -> Totals:
+    """How many scales each activity's range must reach to hold its true total."""
+    too_high = np.where(true_s < estimates.sure, estimates.lower - true_s, 0)
+    too_low = np.where(true_s > estimates.sure, true_s - estimates.upper, 0)
+    return np.asarray(np.maximum(too_high, too_low).clip(min=0) / estimates.scale)

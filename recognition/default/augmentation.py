@@ -1,6 +1,7 @@
 """Data augmentation: copies of a recording as another person, or another fit of the strap, might have made it."""
 
 from collections.abc import Iterator
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -8,6 +9,7 @@ from numpy.typing import NDArray
 from core.kernels import Floats
 from recognition.bouts import runs
 from recognition.learning.examples import UNLABELLED, Example
+from recognition.learning.folds import Folds
 from recognition.signal.preprocessing import RATE, resample
 from recognition.signal.recording import even_times, to_mg
 
@@ -15,29 +17,49 @@ SHORTEST_CUT_S = 5
 LONGEST_BOUT_S = 24
 BOUTS_IN_A_ROW = 30
 FADE_SAMPLES = (10, 42)  # from, to
-ROTATION_RAD = 0.3  # the standard deviation about each axis
 PACE = 0.15  # the largest log ratio of tempo
-FORCE = 0.3  # the standard deviation of the log ratio of amplitude
-SIDEWAYS_SHARE = 0.35  # of bouts, which pass for a sensor that is mounted a quarter turn round in its case
 SLOW_SHARE = 0.25  # of copies, which pass for a watch that samples at half the rate
+# With few labelled people, and with many, who bring their own variety.
+ROTATION_RAD = (0.3, 0.2)
+FORCE = (0.3, 0.2)
+SIDEWAYS_SHARE = (0.35, 0)
 
 
-def spliced(examples: list[Example], random: np.random.Generator) -> Iterator[Example]:
+class Variety(NamedTuple):
+    """How much copies differ from what was recorded, and the source of their chance."""
+
+    rotation_rad: float  # the standard deviation about each axis
+    force: float  # the standard deviation of the log ratio of amplitude
+    sideways_share: float  # of bouts, which pass for a sensor that is mounted a quarter turn round in its case
+    random: np.random.Generator
+
+    @classmethod
+    def suiting(cls, folds: Folds[Example]) -> "Variety":
+        return cls(
+            rotation_rad=folds.by_people(*ROTATION_RAD),
+            force=folds.by_people(*FORCE),
+            sideways_share=folds.by_people(*SIDEWAYS_SHARE),
+            random=np.random.default_rng(0),
+        )
+
+
+def spliced(examples: list[Example], variety: Variety) -> Iterator[Example]:
     """One copy of the labelled time: each person's bouts, each varied, and joined again in a new order."""
+    random = variety.random
     for person in dict.fromkeys(example.person for example in examples):
         bouts = [bout for example in examples if example.person == person for bout in _bouts(example, random)]
         order = random.permutation(len(bouts))
         for first in range(0, len(bouts), BOUTS_IN_A_ROW):
-            yield _join([bouts[number] for number in order[first : first + BOUTS_IN_A_ROW]], random)
+            yield _join([bouts[number] for number in order[first : first + BOUTS_IN_A_ROW]], variety)
 
 
-def varied_in_order(xyz: Floats, random: np.random.Generator) -> tuple[Floats, NDArray[np.intp]]:
+def varied_in_order(xyz: Floats, variety: Variety) -> tuple[Floats, NDArray[np.intp]]:
     """One copy of a signal, varied piece by piece, and for each of its seconds the one that it was made from."""
     seconds = xyz.shape[1] // RATE
     pieces = []
     sources = []
     for source in np.array_split(np.arange(seconds), seconds // LONGEST_BOUT_S + 1):
-        piece = _vary(xyz[:, source[0] * RATE : (source[-1] + 1) * RATE], random)
+        piece = _vary(xyz[:, source[0] * RATE : (source[-1] + 1) * RATE], variety)
         count = piece.shape[1] // RATE
         pieces.append(piece[:, : count * RATE])
         middles = (np.arange(count) + 0.5) * RATE / piece.shape[1]  # as fractions of the piece
@@ -57,9 +79,10 @@ def _bouts(example: Example, random: np.random.Generator) -> Iterator[Example]:
         yield example.cut(start, end)
 
 
-def _join(bouts: list[Example], random: np.random.Generator) -> Example:
+def _join(bouts: list[Example], variety: Variety) -> Example:
     """Vary bouts and join them. Neighbours overlap in a cross-fade, and the activity changes half-way through it."""
-    pieces = [_vary(bout.xyz, random) for bout in bouts]
+    random = variety.random
+    pieces = [_vary(bout.xyz, variety) for bout in bouts]
     xyz = np.empty((3, sum(piece.shape[1] for piece in pieces)), np.float32)
     changes = []  # the sample at which each bout takes over
     end = 0
@@ -86,17 +109,18 @@ def _as_sampled(xyz: Floats, seconds: int, random: np.random.Generator) -> Float
     return _replay(slow, RATE / 2, seconds * RATE)
 
 
-def _vary(xyz: Floats, random: np.random.Generator) -> Floats:
+def _vary(xyz: Floats, variety: Variety) -> Floats:
     """Change the tempo, the force of the movement about its pose, and the way that the watch sits."""
     from scipy.ndimage import uniform_filter1d
     from scipy.spatial.transform import Rotation
 
+    random = variety.random
     pace = np.exp(random.uniform(-PACE, PACE))
     xyz = _replay(xyz, RATE * pace, int(xyz.shape[1] / pace))
     pose = uniform_filter1d(xyz, RATE, axis=1)
-    force = np.exp(random.normal(0, FORCE))
-    rotation = Rotation.from_rotvec(random.normal(0, ROTATION_RAD, 3)).as_matrix()
-    if random.random() < SIDEWAYS_SHARE:
+    force = np.exp(random.normal(0, variety.force))
+    rotation = Rotation.from_rotvec(random.normal(0, variety.rotation_rad, 3)).as_matrix()
+    if random.random() < variety.sideways_share:
         rotation = rotation[[1, 0, 2]]  # swapping x and y is enough, since the features ignore an axis's sign
     return np.asarray(rotation @ (pose + (xyz - pose) * force), np.float32)
 

@@ -120,7 +120,8 @@ class Trainer:
         batches = self.random.choice(len(truth), (steps, BATCH), p=weights / weights.sum())
         for step, batch in enumerate(batches):
             inputs = self.network.standardise(rows[batch]) * self._some(self.input_masks)
-            gradient = gradients(self.network.layers, inputs, self.targets[truth[batch]], self._some(self.hidden_masks))
+            targets = self.targets[truth[batch]]
+            gradient = gradients(self.network.layers, inputs, targets, self._some(self.hidden_masks))
             self._update(gradient, LEARNING_RATE * min(1, (step + 1) / WARM_UP_STEPS) * (1 - step / steps))
             if step % 100 == 0:
                 stage.report(step / steps)

@@ -1,37 +1,130 @@
-"""Novelty: how unlike its activity's labelled examples a subwindow is."""
+"""Novelty: how unlike its activity's labelled examples a second is. A classifier alone must call anything something.
+
+Each activity has prototypes, the k-means centres of its labelled subwindows. Novelty is the log distance to the nearest
+one, less a share of the log distance to any other activity's. That share cancels much of what moves a subwindow away
+from all prototypes alike, such as another watch's noise (compare Ren et al., 2021, on relative Mahalanobis distance).
+"""
+
+import warnings
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
 
 from core.kernels import Floats
+from recognition.default.decoding import Decoded
+from recognition.default.members import TREES_S, Described, TrainingSet
 from recognition.default.subwindows import COLUMNS
-from recognition.learning.examples import Truth
+from recognition.learning.folds import Folds
 from recognition.learning.recipe import Shapes
+
+SUBWINDOW_S = TREES_S[-1]  # recognition has these at hand
+STEP_S = 3  # they overlap so much that one in three will do
+COMPONENTS = 112
+PROTOTYPES = 320  # for all activities together
+FEWEST_PROTOTYPES = 12  # for each
+ROWS_PER_PROTOTYPE = 60
+K_MEANS_ROUNDS = 8
+RELATIVE_SHARE = 0.6
+DOUBTED_SHARE = 0.35  # of new people's seconds of an activity, which are less than wholly familiar
+# With few labelled people and with many. A few say less of how far real work may stray.
+LEAST_TOLERATED = (1.9, 1.55)
+STRICTNESS = (3, 4.5)
+MOST_NOVELTY = 3  # so that one odd second cannot spoil its bout
+
+
+class Prototypes(NamedTuple):
+    feature_means: Floats  # (features,)
+    projection: Floats  # (features, COMPONENTS)
+    prototypes: Floats  # (classes, prototypes of each, COMPONENTS)
+    tolerated_novelty: Floats  # (classes,): up to this, a second is wholly familiar
+    strictness: Floats  # (1,): how fast familiarity falls beyond that
+
+    @classmethod
+    def from_arrays(cls, arrays: dict[str, Floats]) -> "Prototypes":
+        return cls(*(arrays[name] for name in cls._fields))
+
+    def novelty(self, rows: Floats, decoded: Decoded) -> Floats:
+        """Of each second as an example of its activity, averaged over its bout. `rows` holds their subwindows."""
+        classes, each, _ = self.prototypes.shape
+        first = min(STEP_S // 2, len(rows) - 1)
+        points = np.matmul(rows[first::STEP_S] - self.feature_means, self.projection)
+        squared = _squared_distances(self.prototypes.reshape(classes * each, -1), points)
+        to_own = np.log(squared.reshape(classes, each, -1).min(axis=1).clip(min=1e-3))  # (classes, points)
+        nearest, second_nearest = np.partition(to_own, 1, axis=0)[:2]
+        to_others = np.where(to_own == nearest, second_nearest, nearest)
+        relative = (to_own - RELATIVE_SHARE * to_others).clip(max=MOST_NOVELTY)
+        point_of_second = (np.arange(len(rows)) // STEP_S).clip(max=len(points) - 1)
+        return decoded.mean_nearby(relative[decoded.activity, point_of_second])
+
+    def familiarity(self, rows: Floats, decoded: Decoded) -> Floats:
+        """From 1 for each second of a bout like those that were labelled, down towards 0."""
+        excess = self.novelty(rows, decoded) - self.tolerated_novelty[decoded.activity]
+        return np.asarray(np.exp(-(self.strictness * excess).clip(min=0)))
 
 
 def shapes(classes: int) -> Shapes:
-    return {"activity_scalers": (2, classes, len(COLUMNS)), "usual_distances": (classes,)}
+    return {
+        "feature_means": (len(COLUMNS),),
+        "projection": (len(COLUMNS), COMPONENTS),
+        "prototypes": (classes, _prototypes_of_each(classes), COMPONENTS),
+        "tolerated_novelty": (classes,),
+        "strictness": (1,),
+    }
 
 
-def fit(rows: Floats, truth: Truth, classes: int) -> dict[str, Floats]:
-    """Each activity's mean and spread of every feature, and how far its own subwindows usually lie from that mean."""
-    scalers = np.zeros((2, classes, rows.shape[1]), np.float32)
-    usual_distances = np.zeros(classes, np.float32)
-    least_spread = rows.std(axis=0) / 10 + 0.001
+def fit(data: TrainingSet, classes: int) -> Prototypes:
+    """From people's labels only: a model's own would make any movement familiar. The tolerance is set later."""
+    random = np.random.default_rng(0)
+    count = _prototypes_of_each(classes)
+    sampled = random.random(len(data.truth)) < data.weights * classes * count * ROWS_PER_PROTOTYPE
+    rows = data.rows(SUBWINDOW_S, sampled)
+    truth = data.truth[sampled]
+
+    # Principal components, half whitened, so that a hundred features that say the same do not outvote the rest.
+    means = rows.mean(axis=0)
+    deviations = rows.std(axis=0) + 0.01
+    variances, directions = np.linalg.eigh(np.cov(((rows - means) / deviations).T))
+    projection = directions[:, -COMPONENTS:] / (variances[-COMPONENTS:] + 0.01) ** 0.25 / deviations[:, None]
+    projection = projection.astype(np.float32)
+    points = (rows - means) @ projection
+
+    centres = np.full((classes, count, COMPONENTS), 1000, np.float32)  # far off, for an activity that this turn lacks
     for activity in np.unique(truth):
-        own = rows[truth == activity]
-        scalers[:, activity] = own.mean(axis=0), 1 / (own.std(axis=0) + least_spread)
-        usual_distances[activity] = _log_distance(scalers, own, truth[truth == activity]).mean()
-    return {"activity_scalers": scalers, "usual_distances": usual_distances}
+        centres[activity] = _k_means(points[truth == activity], count, random)
+    return Prototypes(means, projection, centres, np.zeros(classes, np.float32), np.zeros(1, np.float32))
 
 
-def novelty(arrays: dict[str, Floats], rows: Floats, activity: NDArray[np.intp]) -> Floats:
-    """How much further each subwindow lies from its activity's mean than is usual in training, as a log ratio."""
-    return np.asarray(_log_distance(arrays["activity_scalers"], rows, activity) - arrays["usual_distances"][activity])
+def tolerance(novelty: Floats, activity: NDArray[np.intp], folds: Folds[Described], classes: int) -> dict[str, Floats]:
+    """The last two arrays of Prototypes, from the novelty of the held-out seconds that were recognised rightly.
+
+    An activity that fills more than its share of the time is likelier to be the true cause of an odd second, so it
+    doubts a smaller share of its own.
+    """
+    tolerated = np.full(classes, folds.by_people(*LEAST_TOLERATED), np.float32)
+    for code in np.unique(activity):
+        own = novelty[activity == code]
+        doubted_share = DOUBTED_SHARE * min(len(activity) / classes / len(own), 1)
+        tolerated[code] = max(tolerated[code], np.quantile(own, 1 - doubted_share))
+    return {"tolerated_novelty": tolerated, "strictness": np.array([folds.by_people(*STRICTNESS)], np.float32)}
 
 
-def _log_distance(scalers: Floats, rows: Floats, activity: NDArray[np.integer]) -> Floats:
-    means, scales = scalers
-    away = rows - means[activity]
-    away *= scales[activity]
-    return np.asarray(np.log(np.einsum("tf,tf->t", away, away) + np.float32(1)))
+def _prototypes_of_each(classes: int) -> int:
+    return max(PROTOTYPES // classes, FEWEST_PROTOTYPES)
+
+
+def _squared_distances(centres: Floats, points: Floats) -> Floats:
+    """(centres, points)."""
+    distances = centres @ (-2 * points.T)
+    distances += np.einsum("cf,cf->c", centres, centres)[:, None]
+    distances += np.einsum("pf,pf->p", points, points)
+    return np.asarray(distances)
+
+
+def _k_means(points: Floats, count: int, random: np.random.Generator) -> Floats:
+    from scipy.cluster.vq import kmeans2
+
+    with warnings.catch_warnings(action="ignore"):  # an empty cluster just keeps its first point
+        start = random.choice(points, count, replace=len(points) < count)
+        centres, _ = kmeans2(points, start, K_MEANS_ROUNDS, minit="matrix")
+    return np.asarray(centres)

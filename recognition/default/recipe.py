@@ -1,19 +1,20 @@
 """The default recipe. Members say what is being done, and a change detector says when it changes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
 
 from core.kernels import Floats
-from recognition.default import changes, members, novelty
-from recognition.default.augmentation import spliced
+from recognition.default import changes, members, novelty, screening, version_1
+from recognition.default.augmentation import Variety, spliced
 from recognition.default.changes import HeldOutVotes
-from recognition.default.decoding import decode
+from recognition.default.decoding import Decoded, decode
 from recognition.default.members import Described, TrainingSet
 from recognition.default.movement import describe
-from recognition.default.network import Layers, Network
-from recognition.default.self_training import Unlabelled, self_train
+from recognition.default.network import Network
+from recognition.default.novelty import Prototypes
+from recognition.default.self_training import Teacher, Unlabelled, self_train
 from recognition.default.subwindows import subwindows
 from recognition.learning.examples import Example, seconds_of_each
 from recognition.learning.folds import Folds
@@ -24,89 +25,111 @@ from recognition.learning.recipe import Fitted, Parameters, Predictions, Shapes
 # Spliced copies bring a small dataset nearer to this size.
 WANTED_S = 130_000
 MOST_COPIES = 7
-USUAL_NOVELTY = 0.2  # new people are this much more novel than those in training, at no cost
-MOST_NOVELTY = 2
-VERSION_1_NAMES = {
-    **{f"network_{number}": name for number, name in enumerate(("scaler", *Layers._fields))},
-    "usual": "activity_scalers",
-    "usual_distance": "usual_distances",
-    "temper": "smoothing",
-}
+LEAST_UNLABELLED_SHARE = 0.1  # of the labelled time. Less could teach nothing
 
 Voter = Callable[[Floats], Floats]  # from the features of each second to its votes
 
 
-def shapes(classes: int) -> Shapes:
-    return (
-        members.shapes(classes) | novelty.shapes(classes) | {"trees_change": (1, changes.CONTRASTS), "smoothing": (2,)}
-    )
-
-
-def from_version_1(arrays: dict[str, Floats]) -> dict[str, Floats]:
-    """The arrays of a model file of format version 1, as today's code needs them to give the same answers."""
-    return {VERSION_1_NAMES.get(name, name): array for name, array in arrays.items()}
+def accepts(shapes: Shapes, classes: int) -> bool:
+    shared = members.shapes(classes) | {"trees_change": (1, changes.CONTRASTS), "smoothing": (2,)}
+    return shapes in (shared | novelty.shapes(classes), shared | version_1.novelty_shapes(classes))
 
 
 def predict(parameters: Parameters, xyz: Floats, start: int) -> Predictions:
-    described = describe(xyz)
+    decoded, rows = _decode(parameters, describe(xyz))
+    if "prototypes" in parameters.arrays:
+        familiarity = Prototypes.from_arrays(parameters.arrays).familiarity(rows, decoded)
+    else:
+        familiarity = version_1.familiarity(parameters.arrays, rows, decoded)
+    return Predictions(decoded.activity, decoded.certainty * familiarity)
+
+
+def _decode(parameters: Parameters, described: Floats) -> tuple[Decoded, Floats]:
+    """The answer for each second, and its longest subwindow."""
     votes, rows = members.vote(parameters, described)
     change = changes.chance_of_change(parameters.forests["trees_change"], changes.contrasts(described, votes))
-    decoded = decode(votes, change, parameters.arrays["smoothing"])
-    novel = decoded.mean_nearby(novelty.novelty(parameters.arrays, rows, decoded.activity).clip(max=MOST_NOVELTY))
-    familiarity = np.exp(-np.maximum(novel - USUAL_NOVELTY, 0))
-    return Predictions(decoded.activity, decoded.certainty * familiarity)
+    return decode(votes, change, parameters.arrays["smoothing"]), rows
 
 
 def fit(folds: Folds[Example], unlabelled: list[Example], classes: int, stage: Stage) -> Fitted:
     """Every step is taken once for each of the folds' turns, so each list here has an item for each turn."""
-    random = np.random.default_rng(0)
+    turns = folds.turns()
+    # Where each step but the last ends, as a fraction of the work.
+    ends = (0.05, 0.45, 0.9) if unlabelled else (0.25, 0.25, 0.75)
+    networks_stage, self_training_stage, forests_stage, changes_stage = map(stage.between, (0, *ends), (*ends, 1))
+
+    variety = Variety.suiting(folds)
     labelled_s = int(seconds_of_each(folds.labelled(None), classes).sum())
     copies = int(np.clip(WANTED_S // labelled_s, 1, MOST_COPIES))
-    described = folds.map(lambda examples: _describe_with_copies(examples, copies, random, stage))
-    turns = folds.turns()
+    described = folds.map(lambda examples: _describe_with_copies(examples, copies, variety, stage))
     labelled = [TrainingSet.of(described.labelled(turn)) for turn in turns]
-    ends = (0.05, 0.1, 0.5, 0.9) if unlabelled else (0.25, 0.25, 0.25, 0.75)  # of the steps below, in the progress
-    networks_stage, teachers_stage, self_training_stage, forests_stage, changes_stage = map(
-        stage.between, (0, *ends), (*ends, 1)
-    )
+    prototypes = [novelty.fit(data, classes) for data in labelled]
+    trainers = list(map(members.fit_network, labelled, [classes] * len(turns), networks_stage.split(len(turns))))
 
-    trainers = [
-        members.fit_network(data, classes, step)
-        for data, step in zip(labelled, networks_stage.split(len(turns)), strict=True)
-    ]
-    taught = list(labelled)
+    taught = list(labelled)  # with pseudo-labels, where there are any
     if unlabelled:
-        detectors, _ = _fit_changes(
-            described, [partial(_network_votes, each.network) for each in trainers], teachers_stage
-        )
-        varied = [Unlabelled.of(example, random) for example in unlabelled]
-        for number, step in enumerate(self_training_stage.split(len(turns))):
-            if allowed := folds.not_held_out(varied, turns[number]):
-                taught[number] = self_train(trainers[number], detectors[number], labelled[number], allowed, step)
+        voters = [partial(_network_votes, trainer.network) for trainer in trainers]
+        detectors, _ = _fit_changes(described, voters, self_training_stage.between(0, 0.1))
+        varied = [Unlabelled.of(example, variety) for example in unlabelled]
+        if folds.people >= screening.FEWEST_PEOPLE:
+            teacher = Teacher(trainers[-1].network, detectors[-1], varied)
+            varied = _screened(varied, teacher, described, classes, self_training_stage.between(0.1, 0.2))
+        for n, step in enumerate(self_training_stage.between(0.2, 1).split(len(turns))):
+            allowed = folds.not_held_out(varied, turns[n])
+            if sum(each.usable.sum() for each in allowed) >= LEAST_UNLABELLED_SHARE * labelled[n].recorded_s:
+                taught[n] = self_train(trainers[n], detectors[n], labelled[n], allowed, step)
 
-    fitted = []
-    for number, step in enumerate(forests_stage.split(len(turns))):
-        data = labelled[number]
-        known = data.weights > 0
-        arrays = trainers[number].network.arrays() | novelty.fit(data.rows(4, known), data.truth[known], classes)
-        fitted.append(Parameters(members.fit_forests(taught[number], classes, step), arrays))
+    fitted = [
+        Parameters(
+            members.fit_forests(taught[n], classes, step), trainers[n].network.arrays() | prototypes[n]._asdict()
+        )
+        for n, step in enumerate(forests_stage.split(len(turns)))
+    ]
     detectors, smoothing = _fit_changes(described, [partial(_joint_votes, each) for each in fitted], changes_stage)
     for parameters, detector in zip(fitted, detectors, strict=True):
         parameters.forests["trees_change"] = detector
         parameters.arrays["smoothing"] = smoothing
+    tolerance = _fit_tolerance(described, fitted, classes)
+    for parameters in fitted:
+        parameters.arrays.update(tolerance)
     return Fitted(final=fitted[-1], without_fold=fitted[:-1])
 
 
-def _describe_with_copies(
-    examples: list[Example], copies: int, random: np.random.Generator, stage: Stage
-) -> list[Described]:
+def _describe_with_copies(examples: list[Example], copies: int, variety: Variety, stage: Stage) -> list[Described]:
     described = [Described(each.person, describe(each.xyz), each.truth, recorded=True) for each in examples]
     for _ in range(copies):
         stage.report(0)
         described += [
-            Described(copy.person, describe(copy.xyz), copy.truth, recorded=False) for copy in spliced(examples, random)
+            Described(copy.person, describe(copy.xyz), copy.truth, recorded=False)
+            for copy in spliced(examples, variety)
         ]
     return described
+
+
+def _screened(
+    unlabelled: list[Unlabelled], teacher: Teacher, folds: Folds[Described], classes: int, stage: Stage
+) -> list[Unlabelled]:
+    """The examples that have any seconds which are not foreign, with only those usable."""
+    activity, _ = teacher.label()
+    guessed = [
+        Described(each.person, each.recorded, own.astype(np.int16), recorded=True)
+        for each, own in zip(unlabelled, np.split(activity, teacher.starts[1:]), strict=True)
+    ]
+    native = screening.native_seconds(folds, guessed, classes, stage)
+    return [each._replace(usable=own) for each, own in zip(unlabelled, native, strict=True) if own.any()]
+
+
+def _fit_tolerance(folds: Folds[Described], fitted: list[Parameters], classes: int) -> dict[str, Floats]:
+    """How much novelty to allow, from how novel the held-out people's work was."""
+    novelties = []
+    activities = []
+    for fold, parameters in zip(folds.held_out, fitted, strict=False):
+        for example in (each for each in fold if each.recorded):
+            decoded, rows = _decode(parameters, example.features)
+            right = decoded.activity == example.truth
+            novelties.append(Prototypes.from_arrays(parameters.arrays).novelty(rows, decoded)[right])
+            activities.append(decoded.activity[right])
+    return novelty.tolerance(np.concatenate(novelties), np.concatenate(activities), folds, classes)
 
 
 def _network_votes(network: Network, features: Floats) -> Floats:
@@ -118,7 +141,7 @@ def _joint_votes(parameters: Parameters, features: Floats) -> Floats:
     return votes
 
 
-def _fit_changes(folds: Folds[Described], voters: list[Voter], stage: Stage) -> tuple[list[Forest], Floats]:
+def _fit_changes(folds: Folds[Described], voters: Sequence[Voter], stage: Stage) -> tuple[list[Forest], Floats]:
     """A change detector for each turn, and the smoothing that suits the held-out people.
 
     A detector must know how members err on new people, so it learns from their votes on the folds that they never saw.

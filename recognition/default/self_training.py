@@ -12,11 +12,11 @@ from numpy.typing import NDArray
 
 from core.kernels import Floats
 from recognition.default import changes
-from recognition.default.augmentation import varied_in_order
+from recognition.default.augmentation import Variety, varied_in_order
 from recognition.default.decoding import decode
 from recognition.default.members import NETWORK_S, TrainingSet
 from recognition.default.movement import describe
-from recognition.default.network import Trainer
+from recognition.default.network import Network, Trainer
 from recognition.default.subwindows import subwindows
 from recognition.learning.examples import UNLABELLED, Example
 from recognition.learning.forest import Forest
@@ -26,62 +26,81 @@ COPIES = 2
 KEPT_SHARES = np.linspace(0.6, 0.95, 10)  # in each round, of each person's seconds of each activity
 MOST_ROUND_STEPS = 120
 LEAST_LABELLED_SHARE = 0.2  # of each batch
+FULL_SAY_S = 20  # a person with less of an activity counts for that much less
 SMOOTHING = np.array([0.25, 0.7], np.float32)
 
 
 class Unlabelled(NamedTuple):
-    """An unlabelled example as recorded, and then its varied copies."""
+    """The features of an unlabelled example, as recorded and in varied copies."""
 
     person: str | None
-    features: list[Floats]
-    source: NDArray[np.intp]  # for each second of `features`, end to end: the recorded second that it shows
+    recorded: Floats
+    copies: list[Floats]
+    source: NDArray[
+        np.intp
+    ]  # for each second of `recorded` and `copies`, end to end: the recorded second that it shows
+    usable: NDArray[np.bool_]  # which recorded seconds may be learned from
 
     @classmethod
-    def of(cls, example: Example, random: np.random.Generator) -> "Unlabelled":
-        recorded = example.xyz, np.arange(len(example.truth))
-        signals, sources = zip(recorded, *(varied_in_order(example.xyz, random) for _ in range(COPIES)), strict=True)
-        return cls(example.person, list(map(describe, signals)), np.concatenate(sources))
+    def of(cls, example: Example, variety: Variety) -> "Unlabelled":
+        seconds = len(example.truth)
+        copies, sources = zip(*(varied_in_order(example.xyz, variety) for _ in range(COPIES)), strict=True)
+        source = np.concatenate([np.arange(seconds), *sources])
+        return cls(example.person, describe(example.xyz), list(map(describe, copies)), source, np.ones(seconds, bool))
+
+
+class Teacher:
+    """Labels the recorded seconds of unlabelled examples, end to end, with a network as it stands at the time."""
+
+    def __init__(self, network: Network, detector: Forest, unlabelled: list[Unlabelled]) -> None:
+        self.network = network
+        self.rows = [subwindows(each.recorded, NETWORK_S) for each in unlabelled]
+        self.change = np.concatenate(
+            [
+                changes.chance_of_change(detector, changes.contrasts(each.recorded, network.logits(rows)))
+                for each, rows in zip(unlabelled, self.rows, strict=True)
+            ]
+        )
+        lengths = list(map(len, self.rows))
+        self.starts = np.cumsum(lengths) - lengths
+        self.change[self.starts] = 1
+
+    def label(self) -> tuple[NDArray[np.intp], Floats]:
+        """Each second's likeliest activity, and the certainty of it."""
+        decoded = decode(np.concatenate(list(map(self.network.logits, self.rows))), self.change, SMOOTHING)
+        return decoded.activity, decoded.certainty
 
 
 def self_train(
     trainer: Trainer, detector: Forest, labelled: TrainingSet, unlabelled: list[Unlabelled], stage: Stage
 ) -> TrainingSet:
     """Train the network further. Gives the labelled data together with the last round's pseudo-labels."""
-    network = trainer.network  # training changes it in place
-    recorded = [each.features[0] for each in unlabelled]
-    recorded_rows = [subwindows(features, NETWORK_S) for features in recorded]
-    change = [
-        changes.chance_of_change(detector, changes.contrasts(features, network.logits(rows)))
-        for features, rows in zip(recorded, recorded_rows, strict=True)
-    ]
-    # The next two run over the recorded seconds of all examples, end to end.
-    lengths = list(map(len, recorded))
+    teacher = Teacher(trainer.network, detector, unlabelled)
     people = list(dict.fromkeys(each.person for each in unlabelled))
-    person = np.repeat([people.index(each.person) for each in unlabelled], lengths)
-    starts = np.cumsum(lengths) - lengths
-    source = np.concatenate([start + each.source for start, each in zip(starts, unlabelled, strict=True)])
+    usable = np.concatenate([each.usable for each in unlabelled])
+    person = np.concatenate([np.full(len(each.recorded), people.index(each.person)) for each in unlabelled])
+    source = np.concatenate([start + each.source for start, each in zip(teacher.starts, unlabelled, strict=True)])
 
-    labelled_share = max(labelled.recorded_s / (labelled.recorded_s + len(person)), LEAST_LABELLED_SHARE)
+    recorded_s = labelled.recorded_s + int(usable.sum())
+    labelled_share = max(labelled.recorded_s / recorded_s, LEAST_LABELLED_SHARE)
     data = TrainingSet(
-        features=labelled.features + [features for each in unlabelled for features in each.features],
+        features=labelled.features + [features for each in unlabelled for features in (each.recorded, *each.copies)],
         truth=np.concatenate([labelled.truth, np.full(len(source), UNLABELLED, np.int16)]),
         weights=np.concatenate([labelled_share * labelled.weights, np.zeros(len(source))]),
-        recorded_s=labelled.recorded_s + len(person),
+        recorded_s=recorded_s,
     )
     pseudo_labelled = slice(len(labelled.truth), None)
     rows = data.rows(NETWORK_S)
     round_steps = min(data.network_steps() // len(KEPT_SHARES), MOST_ROUND_STEPS)
+    steps_of_rounds = [round_steps] * (len(KEPT_SHARES) - 1) + [data.network_steps() // 2]
 
-    for kept_share, step in zip(KEPT_SHARES, stage.split(len(KEPT_SHARES)), strict=True):
-        decoded = [
-            decode(network.logits(own), chance, SMOOTHING) for own, chance in zip(recorded_rows, change, strict=True)
-        ]
-        activity = np.concatenate([each.activity for each in decoded])
-        certainty = np.concatenate([each.certainty for each in decoded])
-        weights = pseudo_label_weights(activity, certainty, person, kept_share)[source]
+    for kept_share, steps, step in zip(KEPT_SHARES, steps_of_rounds, stage.split(len(KEPT_SHARES)), strict=True):
+        activity, certainty = teacher.label()
+        weights = np.zeros(len(usable))
+        weights[usable] = pseudo_label_weights(activity[usable], certainty[usable], person[usable], kept_share)
+        weights = weights[source]
         data.truth[pseudo_labelled] = activity[source]
         data.weights[pseudo_labelled] = (1 - labelled_share) * weights / weights.sum()
-        steps = data.network_steps() // 2 if kept_share == KEPT_SHARES[-1] else round_steps
         trainer.train(rows, data.truth, data.weights, steps, step)
     return data
 
@@ -100,6 +119,6 @@ def pseudo_label_weights(
         for number in np.unique(person[seconds]):
             own = seconds[person[seconds] == number]
             surest = own[certainty[own] >= np.quantile(certainty[own], 1 - kept_share)]
-            weights[surest] = 1 / len(surest)
-        weights[seconds] /= weights[seconds].sum()
+            weights[surest] = 1 / max(len(surest), FULL_SAY_S)
+        weights[seconds] /= max(weights[seconds].sum(), 1)
     return weights

@@ -61,9 +61,6 @@ class Scores(TypedDict):
     ranges: NotRequired[RangeFit | None]  # None without enough unseen people; missing from the scores of release 0.1.0
 
 
-Report = Scores  # until its callers have moved
-
-
 class Answers(NamedTuple):
     """Labelled seconds of one person, and what was said of each."""
 

@@ -1,5 +1,7 @@
 """From a recipe's scores to a confidence that means what it says, learned on held-out answers."""
 
+from typing import NamedTuple
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,37 +10,74 @@ from recognition.bouts import Seconds, blank_seconds
 from recognition.learning.recipe import Predictions
 
 KNOTS = np.linspace(0, 1, 41)  # the scores at which a calibration curve has its values
-PRIOR_S = 20  # seconds taken at face value at each knot, which hold the curve where there are few answers
 MOST_LIFT = 2  # a confidence is at most this many times its score
 UNSURE_SHARE = 0.1
-LOWEST_THRESHOLD = 0.6
 HIGHEST_THRESHOLD = 0.9
+# Normal priors of the logistic fit, as (mean, standard deviation), from what suited the benchmark sets.
+SLOPE_PRIOR = (1.1, 0.2)
+INTERCEPT_PRIOR = (0.4, 0.5)
+ACTIVITY_OFFSET_PRIOR = (0, 0.3)
 
 
-def to_seconds(predictions: Predictions, curve: Floats, threshold: float) -> Seconds:
-    """Give each prediction its calibrated confidence, and mark it unsure if that is under the threshold."""
-    seconds = blank_seconds(len(predictions.activity))
+class Calibration(NamedTuple):
+    """Platt scaling: the log-odds of being right are linear in the log-odds of the score."""
+
+    slope: float
+    intercepts: NDArray[np.float64]  # (classes,)
+
+    def curves(self, gain: float = 0) -> Floats:
+        """Each activity's confidence at each of KNOTS, with the log-odds raised by `gain`.
+
+        Held-out folds hold no unknown activity, so a low score is never lifted far, however well it did there.
+        """
+        log_odds = self.slope * _log_odds(KNOTS) + self.intercepts[:, None] + gain
+        return np.asarray(np.minimum(1 / (1 + np.exp(-log_odds)), MOST_LIFT * KNOTS), np.float32)
+
+
+def calibrate(predictions: Predictions, right: NDArray[np.bool_], classes: int, trials: float) -> Calibration:
+    """Fit on held-out predictions, which together count for as much as this many independent ones.
+
+    A person's seconds of one activity are mostly all right or all wrong. Counting each second would trust the luck of
+    three people; this way, the priors steady the fit until there are more.
+    """
+    from scipy.optimize import minimize
+    from scipy.special import expit
+
+    prior_mean, prior_deviation = np.array([SLOPE_PRIOR, INTERCEPT_PRIOR, *[ACTIVITY_OFFSET_PRIOR] * classes]).T
+    score = _log_odds(predictions.score.astype(np.float64))
+    weight = trials / len(right)
+
+    def loss_and_gradient(values: NDArray[np.float64]) -> tuple[float, NDArray[np.float64]]:
+        slope, intercept, *offsets = values
+        log_odds = slope * score + intercept + np.take(offsets, predictions.activity)
+        error = weight * (expit(log_odds) - right)
+        from_prior = (values - prior_mean) / prior_deviation
+        loss = weight * (np.logaddexp(0, log_odds) - right * log_odds).sum() + from_prior @ from_prior / 2
+        gradient = np.array([error @ score, error.sum(), *np.bincount(predictions.activity, error, classes)])
+        return loss, gradient + from_prior / prior_deviation
+
+    slope, intercept, *offsets = minimize(loss_and_gradient, prior_mean, jac=True).x
+    return Calibration(max(slope, 0), intercept + np.array(offsets))
+
+
+def to_seconds(predictions: Predictions, curves: Floats, threshold: float) -> Seconds:
+    """Give each prediction the confidence of its activity's curve, and mark it unsure under the threshold."""
+    place = np.nan_to_num(predictions.score).astype(np.float64).clip(0, 1) * (len(KNOTS) - 1)
+    below = place.astype(np.intp).clip(max=len(KNOTS) - 2)
+    lower, upper = (curves[predictions.activity, knot].astype(np.float64) for knot in (below, below + 1))
+    seconds = blank_seconds(len(place))
     seconds["activity"] = predictions.activity
-    seconds["percent"] = np.rint(100 * np.interp(np.nan_to_num(predictions.score), KNOTS, curve))
+    seconds["percent"] = np.rint(100 * (lower + (place - below) * (upper - lower)))
     seconds["unsure"] = seconds["percent"] < round(100 * threshold)
     return seconds
 
 
-def fit_curve(score: NDArray[np.floating], right: NDArray[np.bool_]) -> Floats:
-    """How often a prediction was right at each of KNOTS, by isotonic regression.
-
-    Held-out folds hold no unknown activity, so a low score is never lifted far, however well it did there.
-    """
-    from scipy.optimize import isotonic_regression
-
-    nearest_knot = np.rint(score * (len(KNOTS) - 1)).astype(np.intp)
-    seconds = np.bincount(nearest_knot, minlength=len(KNOTS)) + PRIOR_S
-    hits = np.bincount(nearest_knot, right, len(KNOTS)) + PRIOR_S * KNOTS
-    rising = isotonic_regression(hits / seconds, weights=seconds).x
-    return np.asarray(rising.clip(0, MOST_LIFT * KNOTS), np.float32)
-
-
-def choose_threshold(said: Seconds) -> float:
+def choose_threshold(said: Seconds, lowest: float) -> float:
     """The confidence that nine in ten held-out answers reach, kept within bounds."""
     percent = np.quantile(said["percent"], UNSURE_SHARE, method="lower")
-    return float(np.clip(percent / 100, LOWEST_THRESHOLD, HIGHEST_THRESHOLD))
+    return round(float(np.clip(percent / 100, lowest, HIGHEST_THRESHOLD)), 2)
+
+
+def _log_odds(share: NDArray[np.float64]) -> NDArray[np.float64]:
+    share = share.clip(0.01, 0.99)
+    return np.log(share / (1 - share))

@@ -11,6 +11,8 @@ from recognition.bouts import runs
 from recognition.learning.examples import UNLABELLED, Example, Truth
 
 FOLDS = 3
+FEW_PEOPLE = 3
+MANY_PEOPLE = 12
 
 
 class Personal(Protocol):
@@ -38,6 +40,15 @@ class Folds(Generic[Item]):
     flattering: bool  # the folds share people, so scores on them are too good
     unnamed: list[Item] = field(default_factory=list)  # labels of nobody in particular, as in a public dataset
     corrections: list[Item] = field(default_factory=list)
+
+    @property
+    def people(self) -> int:
+        """How many are scored as new people."""
+        return 0 if self.flattering else len({item.person for fold in self.held_out for item in fold})
+
+    def by_people(self, for_few: float, for_many: float) -> float:
+        """A setting that moves from one value to another as more people are labelled."""
+        return float(np.interp(self.people, (FEW_PEOPLE, MANY_PEOPLE), (for_few, for_many)))
 
     def turns(self) -> list[int | None]:
         """Which fold each fit leaves out. The last, None, is the final fit on everything."""

@@ -17,7 +17,7 @@ Shapes = dict[str, tuple[int, ...]]  # by name. A forest's shape is (outputs, in
 class Parameters(NamedTuple):
     """All that a recipe learns, by name, as a model file keeps it."""
 
-    forests: dict[str, Forest]  # their names start with "trees"
+    forests: dict[str, Forest]
     arrays: dict[str, Floats]
 
     def shapes(self) -> Shapes:
@@ -40,8 +40,8 @@ class Predictions(NamedTuple):
 class Recipe(Protocol):
     """The module `default.recipe` or `paper.recipe`."""
 
-    def shapes(self, classes: int) -> Shapes:
-        """The parameters that a model of this many activities must have."""
+    def accepts(self, shapes: Shapes, classes: int) -> bool:
+        """Whether parameters of these shapes make a model of this many activities."""
 
     def fit(self, folds: Folds[Example], unlabelled: list[Example], classes: int, stage: Stage) -> Fitted:
         """Learn from everything, and once more without each fold."""

@@ -9,7 +9,7 @@ import numpy as np
 from core.errors import Refusal
 from core.kernels import one_thread
 from recognition.evaluation.scores import Answers, score
-from recognition.learning.confidence import choose_threshold, fit_curve, to_seconds
+from recognition.learning.confidence import Calibration, calibrate, choose_threshold, to_seconds
 from recognition.learning.examples import Example, examples_of, sample_unlabelled, seconds_of_each, thinned
 from recognition.learning.folds import Folds, split
 from recognition.learning.progress import Stage
@@ -22,6 +22,12 @@ MOST_THREADS = 8
 # Corrections are few and show where a model is wrong, so they are repeated, up to a share of the labelled time.
 MOST_REPEATS = 3
 CORRECTIONS_SHARE = 1 / 3
+# One person's held-out seconds of one activity count as this many independent trials, or as one for each TRIAL_S.
+MOST_TRIALS = 5
+TRIAL_S = 5
+# With few labelled people, and with many.
+FINAL_GAIN = (0.3, 0.1)  # in log-odds of being right: the final model learns from half as many again as each turn
+LOWEST_THRESHOLD = (0.6, 0.7)
 
 
 def train(
@@ -50,14 +56,10 @@ def train(
         fitted = RECIPES[recipe].fit(folds, sample, len(labels), stage)
         held_out = _held_out_predictions(folds, fitted, RECIPES[recipe])
 
-    truth = np.concatenate([example.truth for example, _ in held_out])
-    testable = np.isin(truth, folds.testable_activities())
-    activity = np.concatenate([predictions.activity for _, predictions in held_out])[testable]
-    raw_score = np.concatenate([predictions.score for _, predictions in held_out])[testable]
-    curve = fit_curve(raw_score, activity == truth[testable])
-    threshold = choose_threshold(to_seconds(Predictions(activity, raw_score), curve, 0))
+    calibration, threshold = _fit_confidence(held_out, folds, len(labels))
+    curves = calibration.curves()
     answers = [
-        Answers(example.person, example.truth[example.labelled], to_seconds(said, curve, threshold)[example.labelled])
+        Answers(example.person, example.truth[example.labelled], to_seconds(said, curves, threshold)[example.labelled])
         for example, said in held_out
     ]
     return Model(
@@ -69,7 +71,7 @@ def train(
         simulated=False,
         scores=score(answers, labels, threshold, folds.flattering),
         parameters=fitted.final,
-        curve=curve,
+        curves=calibration.curves(0 if folds.flattering else folds.by_people(*FINAL_GAIN)),
     )
 
 
@@ -110,6 +112,22 @@ def _held_out_predictions(folds: Folds[Example], fitted: Fitted, recipe: Recipe)
         for fold, parameters in zip(folds.held_out, fitted.without_fold, strict=True)
         for example in fold
     ]
+
+
+def _fit_confidence(
+    held_out: list[tuple[Example, Predictions]], folds: Folds[Example], classes: int
+) -> tuple[Calibration, float]:
+    """The calibration and the threshold, from the seconds whose activity their turn had the chance to learn."""
+    truth = np.concatenate([example.truth for example, _ in held_out])
+    testable = np.isin(truth, folds.testable_activities())
+    said = Predictions(
+        activity=np.concatenate([predictions.activity for _, predictions in held_out])[testable],
+        score=np.concatenate([predictions.score for _, predictions in held_out])[testable],
+    )
+    people = max(folds.people, len(folds.held_out))
+    trials = min(MOST_TRIALS * people * len(folds.testable_activities()), testable.sum() / TRIAL_S)
+    calibration = calibrate(said, said.activity == truth[testable], classes, trials)
+    return calibration, choose_threshold(to_seconds(said, calibration.curves(), 0), folds.by_people(*LOWEST_THRESHOLD))
 
 
 def _names(people: Iterable[str | None]) -> tuple[str, ...]:

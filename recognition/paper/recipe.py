@@ -30,9 +30,9 @@ class TrainingRows(NamedTuple):
     scaler: Floats  # (2, features): each feature's mean, and 1 / its standard deviation
 
 
-def shapes(classes: int) -> Shapes:
+def accepts(shapes: Shapes, classes: int) -> bool:
     trees: Shapes = {f"trees_{size}": (classes, len(NAMES)) for size in SUBWINDOWS_S}
-    return trees | {f"standard_{size}": (2, len(NAMES)) for size in SUBWINDOWS_S}
+    return shapes == trees | {f"standard_{size}": (2, len(NAMES)) for size in SUBWINDOWS_S}
 
 
 def predict(parameters: Parameters, xyz: Floats, start: int) -> Predictions:

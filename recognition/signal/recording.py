@@ -56,9 +56,6 @@ class LabelledSpan(NamedTuple):
     activity: str
 
 
-Label = LabelledSpan  # until its callers have moved
-
-
 @dataclass(frozen=True)
 class LabelledRecording:
     """A dataset is a list of these. One person may have several; `person` is None where the source names nobody."""

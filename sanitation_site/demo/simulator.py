@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from recognition.signal.recording import MICROS, Label, LabelledRecording, Recording, even_times, to_mg
+from recognition.signal.recording import MICROS, LabelledRecording, LabelledSpan, Recording, even_times, to_mg
 
 RATE = 25
 Script = list[tuple[str, int]]  # each bout's activity and seconds
@@ -55,7 +55,7 @@ def perform(script: Iterable[tuple[str, int]], start: int, person: int = 0) -> L
             g = _move(LYING if activity == TABLE else MOVEMENTS[activity], seconds, pace, strength, random)
             pieces.append(Recording(even_times(start * MICROS, RATE, len(g)), to_mg(g, "g")))
         if activity in MOVEMENTS:
-            labels.append(Label(start * MICROS, (start + seconds) * MICROS, activity))
+            labels.append(LabelledSpan(start * MICROS, (start + seconds) * MICROS, activity))
         start += seconds
     return LabelledRecording(f"simulated {person}", Recording.join(pieces), labels)
 

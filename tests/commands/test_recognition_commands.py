@@ -53,6 +53,41 @@ def test_classify_writes_a_row_for_each_bout_and_keeps_names_as_text(folder, tmp
     assert found == [("'=a,b.csv", b.start, b.end, labels[b.activity], b.confidence) for b in bouts]
 
 
+def test_classify_gives_totals_whose_ranges_hold_the_truth(folder, tmp_path):
+    item = toys.perform([("walk", 100), ("shake", 60), ("sweep", 50), ("table", 1800)], "z")
+    result = run("classify", toys.write_csv(tmp_path / "z.csv", item), "--model", folder / "model", "--totals")
+    head, *rows = csv.reader(result.stdout.splitlines())
+    totals = {activity: [int(cell) for cell in cells if cell] for _, activity, *cells in rows}
+    assert head == ["file", "activity", "seconds", "low", "high"]
+    assert list(totals) == ["rest", "sweep", "walk", "unsure", "not_worn"]
+    assert totals["unsure"] + totals["not_worn"] == pytest.approx([60, 1800], abs=5)
+    assert sum(seconds for seconds, *_ in totals.values()) == 2010
+    for activity, truth in {"rest": 0, "sweep": 50, "walk": 100}.items():
+        seconds, low, high = totals[activity]
+        assert low <= min(seconds, truth) <= max(seconds, truth) <= high < 300
+    assert "only 3 people" in result.stderr
+
+
+def test_a_model_that_was_checked_on_too_few_people_says_so_and_gives_no_range(folder, tmp_path):
+    (tmp_path / "two").mkdir()
+    for item in toys.dataset("ab"):
+        toys.write_csv(tmp_path / f"two/{item.person}.csv", item)
+    trained = run("train", tmp_path / "two", "--output", tmp_path / "model", "--unlabelled", folder / "test/y.csv")
+    assert "Too few people" in trained.stdout
+    result = run("classify", folder / "test/z.csv", "--model", tmp_path / "model", "--totals")
+    assert {tuple(row[3:]) for row in csv.reader(result.stdout.splitlines()[1:])} == {("", "")}
+    assert "no ranges" in result.stderr
+
+
+def test_train_refuses_unlabelled_files_that_it_cannot_use(folder, tmp_path):
+    (tmp_path / "hours").mkdir()
+    words = "train", folder / "train", "--output", tmp_path / "model", "--unlabelled", tmp_path / "hours"
+    assert "holds no recording files" in run(*words).stderr
+    assert "paper's recipe cannot" in run(*words, "--recipe", "paper").stderr
+    (tmp_path / "hours/empty.csv").write_text("")
+    assert "empty.csv: " in run(*words).stderr
+
+
 def test_classify_names_the_file_that_it_cannot_read(folder, tmp_path):
     (tmp_path / "empty.csv").write_text("")
     result = run("classify", folder / "test/z.csv", tmp_path / "empty.csv", "--model", folder / "model")

@@ -52,7 +52,7 @@ def test_a_saved_model_comes_back_whole(recipe):
         (("arrays", "smoothing", 0), 1e7, "out of range"),
         (("header", "people", 0), "a\0", "header.people"),
         (("header", "scores", "ranges", "mistaken_for"), [[1]], "scores are for other activities"),
-        (("arrays", "usual_distances"), [1], "do not fit its recipe"),
+        (("arrays", "tolerated_novelty"), [1], "do not fit its recipe"),
         ((*TREE, "split_indices", 0), 10**6, "feature or an activity that does not exist"),
         ((*TREE, "split_indices", 0), -1, "feature or an activity that does not exist"),
         ((*TREE[:-2], "tree_info", 0), 3, "feature or an activity that does not exist"),
