@@ -1,6 +1,6 @@
 """What it costs to take in a fleet's requests.
 
-python -m benchmarks.intake cpu       # the web process's CPU time for each kind of request
+python -m benchmarks.intake cpu       # the CPU time of each kind of request, and of the work that follows it
 python -m benchmarks.intake memory    # a served site's peak, while whole shifts arrive at once as JSON
 python -m benchmarks.intake rows      # the database's growth for a finished worker-day; --postgresql for that
 """
@@ -14,6 +14,8 @@ from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from datetime import UTC, datetime, timedelta
+from functools import partial
+from importlib import import_module
 from multiprocessing import get_context
 from pathlib import Path
 from statistics import median
@@ -24,9 +26,9 @@ from urllib.parse import urlencode
 import click
 import numpy as np
 
-from benchmarks.pages import NOW, in_site
-from sanitation_site.start import start_django
+from sanitation_site.start import prepare_site, start_django
 
+NOW = datetime.now(UTC).replace(microsecond=0)
 RATE_HZ = 25
 SHIFT_S = 8 * 3600
 JSON = "application/json"
@@ -43,6 +45,23 @@ class Call(NamedTuple):
 @click.group(help=__doc__)
 def main() -> None:
     pass
+
+
+def in_new_site(work: Callable[[], Any], database: str = "") -> Any:
+    """What `work` gives in a fresh process, on an empty site in a temporary folder."""
+    with tempfile.TemporaryDirectory() as folder:  # noqa: SIM117
+        with ProcessPoolExecutor(1, get_context("spawn"), open_new_site, (folder, database)) as process:
+            return process.submit(work).result()
+
+
+def open_new_site(folder: str, database: str) -> None:
+    for name in list(os.environ):
+        if name.startswith("BROOMLINE_") or name in ("REDIS_URL", "EMAIL_URL"):
+            del os.environ[name]  # never the site that the shell is set up for
+    os.environ |= {"BROOMLINE_DATA": folder, "DATABASE_URL": database}
+    start_django()
+    prepare_site()
+    import_module("sanitation_site.wsgi")  # goes on as the web server's processes do
 
 
 def wrist(seconds: int, seed: int = 0) -> np.ndarray:
@@ -120,20 +139,17 @@ def send(key: str, call: Call) -> None:
         "wsgi.input": io.BytesIO(call.body),
         "wsgi.url_scheme": "http",
     }
-    answer = application(environ, lambda *status_and_headers: None)
+    answer = application.django(environ, lambda *status_and_headers: None)
     answer.close()
     assert answer.status_code < 300, answer.content
 
 
 def enrol(count: int, first: int = 0) -> list[str]:
     """The keys of new watches, whose wearers work round the clock, on a site that collects positions."""
-    from django.core.management import call_command
-
     from tests.factories import LONG_AGO, make_crew, make_roster, make_worker
     from uploads import positions
 
     if not first:
-        call_command("migrate", verbosity=0)
         positions.set_collected(True)
         make_roster(make_crew(), ("00:00", "00:00"), first_day=LONG_AGO.date())
     return [make_worker(str(number)).watch.issue_key() for number in range(first, first + count)]
@@ -141,22 +157,35 @@ def enrol(count: int, first: int = 0) -> list[str]:
 
 @main.command()
 def cpu() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        in_site(Path(folder), time_requests)
+    in_new_site(time_requests)
 
 
-def time_requests(watches: int = 20, turns: int = 6) -> None:
-    print("| Request | CPU ms, median |\n|---|--:|")
+def time_requests(watches: int = 24, turns: int = 7) -> None:
+    """Each watch sends in turn, and then the workers catch up. The first turn warms up."""
+    from recognition.learning.training import train
+    from registry import versions
+    from sanitation_site.demo import simulator
+    from tests.factories import work_off
+
+    model = train(simulator.dataset(people=3, bouts_each=2), threads=1)
+    versions.activate(versions.register("Simulated", model.to_bytes()))
+    print("| Request | CPU ms to take it, median | CPU ms until it is on the timeline |\n|---|--:|--:|")
     for number, (name, (seconds, make)) in enumerate(REQUESTS.items()):
         keys = enrol(watches, first=number * watches)
-        costs = []
+        taking = []
+        following = []
         for turn in range(turns):
-            call = make(NOW - timedelta(seconds=seconds * (turns - turn)))
-            for key in keys:
-                began = process_time()
-                send(key, call)
-                costs.append(process_time() - began)
-        print(f"| {name} | {1000 * median(costs[watches:]):.1f} |")
+            call = make(NOW.replace(minute=NOW.minute // 5 * 5, second=0) - timedelta(seconds=seconds * (turns - turn)))
+            taking += [cpu_ms(partial(send, key, call)) for key in keys]
+            following.append(cpu_ms(work_off) / watches)
+        after = f"{median(following[1:]):.1f}" if call.path == "uploads" else ""
+        print(f"| {name} | {median(taking[watches:]):.1f} | {after} |")
+
+
+def cpu_ms(work: Callable[[], object]) -> float:
+    began = process_time()
+    work()
+    return 1000 * (process_time() - began)
 
 
 @main.command()
@@ -196,23 +225,17 @@ def rows(postgresql: bool, worker_days: int) -> None:
     print("| Uploads of | KB a worker-day in the tables of `uploads`, loose | packed |\n|---|--:|--:|")
     for upload_s in (300, 60):
         with ExitStack() as stack:
-            folder = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-            database = None
+            database = ""
             if postgresql:
                 from tests.operations.servers import postgres
 
                 database = stack.enter_context(postgres("--fsync=off")).url("postgres")
-            with ProcessPoolExecutor(1, get_context("spawn")) as process:
-                loose, packed = process.submit(weigh_rows, folder, database, upload_s, worker_days).result()
+            loose, packed = in_new_site(partial(weigh_rows, upload_s, worker_days), database)
         print(f"| {upload_s // 60} min | {loose / worker_days / 1000:.1f} | {packed / worker_days / 1000:.1f} |")
 
 
-def weigh_rows(folder: Path, database: str | None, upload_s: int, worker_days: int) -> tuple[int, int]:
+def weigh_rows(upload_s: int, worker_days: int) -> tuple[int, int]:
     """The bytes that so many shifts add, before and after they are packed. Rows are the same at any sample rate."""
-    for name in [name for name in os.environ if name.startswith("BROOMLINE_") or name.endswith("_URL")]:
-        del os.environ[name]  # never the site that the shell is set up for
-    os.environ |= {"BROOMLINE_DATA": str(folder), "DATABASE_URL": database or ""}
-    start_django()
     from fleet.models import Device
     from recognition.signal.recording import MICROS, Recording, even_times
     from uploads import samples, signals, tasks

@@ -86,7 +86,9 @@ def register(
 def find_repeat(new: Upload, *, maybe_packed: bool = True) -> tuple[Upload, Upload] | None:
     """The stored upload that has the same samples, and before it the row that it is in."""
     own = Upload.objects.filter(device=new.device_id)
-    if row := own.filter(digest=new.digest).first():
+    same = own.filter(digest=new.digest)
+    if same.exists():  # far quicker than asking for a row, and there seldom is one
+        row = same.get()
         return row, row
     if not maybe_packed:
         return None

@@ -253,6 +253,11 @@ def test_rows_that_only_look_right_are_refused(watch, rows):
     assert "three numbers" in watch.post(body).json()["error"]
 
 
+def test_an_app_can_ask_whether_positions_are_collected(watch):
+    assert watch.post(GOOD, path="/api/v1/uploads/?with_settings=true").json()["positions"] is False
+    assert watch.post(GOOD).json().keys() == {"id", "bad_clock"}
+
+
 def test_the_openapi_description_is_valid(db, tmp_path):
     call_command("spectacular", "--validate", "--fail-on-warn", file=tmp_path / "schema.yml")
     assert "/api/v1/uploads/" in (tmp_path / "schema.yml").read_text()

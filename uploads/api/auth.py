@@ -13,14 +13,16 @@ from fleet.keys import hash_key
 from fleet.models import Device
 from uploads.models import Forwarder
 
+# Building this query anew would be a tenth of the cost of each message from an app that sends every second.
+DEVICE_BY_KEY = "SELECT id, serial, is_tracker, allowance_used_until FROM fleet_device WHERE key_hash = %s"
+
 
 def device_with_key(key: str) -> Device:
     if not key:
         raise AuthenticationFailed("No device key: send the header Authorization: Bearer KEY.")
-    try:
-        return Device.objects.get(key_hash=hash_key(key))
-    except Device.DoesNotExist:
-        raise AuthenticationFailed("The device key is wrong or has been revoked.") from None
+    for device in Device.objects.raw(DEVICE_BY_KEY, [hash_key(key)]):
+        return device
+    raise AuthenticationFailed("The device key is wrong or has been revoked.")
 
 
 class Bearer(BaseAuthentication):

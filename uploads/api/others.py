@@ -111,7 +111,7 @@ class OwnTracksView(DeviceView):
         summary="Take a position from the OwnTracks app in HTTP mode",
         description="Give the device key as the password, with any user name.",
         request=OpenApiTypes.OBJECT,
-        responses=ANSWERS,
+        responses={**ANSWERS, 200: {"type": "array", "items": {"type": "object"}}},
     )
     def post(self, request: Request) -> Response:
         delivery = Delivery()

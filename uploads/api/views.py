@@ -5,7 +5,7 @@ from typing import Any
 from django.db import transaction
 from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
-from drf_spectacular.utils import extend_schema
+from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -27,6 +27,9 @@ class Receipt(serializers.Serializer[Any]):
     id = serializers.IntegerField()
     bad_clock = serializers.BooleanField(help_text="The samples are kept, but out of timelines until an admin acts.")
     warning = serializers.CharField(required=False, help_text="Why positions or events in it were not kept.")
+    positions = serializers.BooleanField(
+        required=False, help_text="With `with_settings`: whether the site collects them."
+    )
 
 
 class PositionsReceipt(serializers.Serializer[Any]):
@@ -45,6 +48,7 @@ class Pairing(serializers.Serializer[Any]):
 class Paired(serializers.Serializer[Any]):
     key = serializers.CharField()
     serial = serializers.CharField()
+    is_tracker = serializers.BooleanField(help_text="Only its positions and events count.")
     positions = serializers.BooleanField(help_text="Whether the site collects positions.")
 
 
@@ -52,7 +56,7 @@ class UploadView(DeviceView):
     @extend_schema(
         summary="Hand over samples",
         description="Any form may be gzipped. CSV and binary bodies take their details from the query string.",
-        parameters=[Details(partial=True)],
+        parameters=[Details(partial=True), OpenApiParameter("with_settings", bool)],
         request={
             "application/json": JsonUpload,
             "text/csv": OpenApiTypes.STR,
@@ -79,7 +83,10 @@ class UploadView(DeviceView):
             if clock_error and clock_is_off:
                 WatchSession.objects.filter(pk=upload.session_id).update(clock_error_s=clock_error.total_seconds())
             kept = intake.store_positions(self.device, delivery, beside=upload)
-        return Response(Receipt({"id": upload.pk, "bad_clock": upload.bad_clock, **_warning(kept)}).data, status=201)
+        receipt = {"id": upload.pk, "bad_clock": upload.bad_clock, **_warning(kept)}
+        if request.query_params.get("with_settings") == "true":
+            receipt["positions"] = positions.collected()
+        return Response(Receipt(receipt).data, status=201)
 
 
 class PositionsView(DeviceView):
@@ -126,9 +133,13 @@ class PairView(SenderView):
         asked = Pairing(data=parse_json(short_message(request)))
         asked.is_valid(raise_exception=True)
         device, key = pairing.redeem(asked.validated_data["code"])
-        return Response(
-            Paired({"key": key, "serial": device.serial, "positions": positions.collected()}).data, status=201
-        )
+        paired = {
+            "key": key,
+            "serial": device.serial,
+            "is_tracker": device.is_tracker,
+            "positions": positions.collected(),
+        }
+        return Response(Paired(paired).data, status=201)
 
 
 def _read_positions(body: bytes) -> Delivery:
