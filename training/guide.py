@@ -8,8 +8,8 @@ from django.contrib.auth.models import User
 from django.db.models import Exists, F, OuterRef, QuerySet, Sum
 from django.utils import timezone
 
-from fleet.access import supervised_records, supervised_workers
-from fleet.models import Assignment, Worker
+from fleet.access import supervised_crews, supervised_records, supervised_workers
+from fleet.models import Assignment, Membership, Worker
 from recognition.learning import guide as curve
 from registry.activities import State, current_activities
 from registry.models import ModelVersion, merges
@@ -115,13 +115,14 @@ def _begun(user: User, wanted: list[State], now: datetime) -> list[Suggestion]:
 
 
 def _new(user: User, wanted: list[State], now: datetime) -> list[Suggestion]:
-    """Workers without labels whose watch works, those on shift first.
+    """The members of the user's crews who have a working watch and no labels, those on shift first.
 
     Someone who is new to every model can be held out, so they come first when that is due, and last otherwise.
     """
     has_labels = Exists(Label.objects.filter(worker=OuterRef("pk")))
-    has_watch = Exists(Assignment.objects.filter(worker=OuterRef("pk")).at(now))
-    candidates = supervised_workers(user).filter(has_watch, ~has_labels)
+    has_watch = Exists(Assignment.objects.of_watches().filter(worker=OuterRef("pk")).at(now))
+    members = Membership.objects.filter(crew__in=supervised_crews(user)).on(timezone.localdate(now))
+    candidates = Worker.objects.filter(has_watch, ~has_labels, pk__in=members.values("worker"))
     newest: dict[int, Shift] = {}
     for shift in _recorded_shifts(user).filter(day__worker__in=candidates)[:NEWEST_SHIFTS]:
         newest.setdefault(shift.day.worker_id, shift)

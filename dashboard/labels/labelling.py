@@ -16,7 +16,7 @@ from core.errors import Refusal
 from dashboard.access import PageRequest, find_member, find_shift, supervisors
 from dashboard.audit import ONE_LOOK, log_view
 from fleet.access import supervised_records
-from fleet.models import AuditEntry, Worker
+from fleet.models import Assignment, AuditEntry, Worker
 from recognition.learning.guide import ENOUGH_S
 from recognition.signal.recording import MICROS, Recording
 from registry.activities import current_activities, legend
@@ -98,7 +98,7 @@ def walk(request: PageRequest, staff_number: str) -> HttpResponse:
         "activities": [(state, labelled[state.code]) for state in current_activities()],
         "enough_s": ENOUGH_S,
         "now_ms": str(round(now.timestamp() * 1000)),
-        "has_watch": worker.assignments.all().at(now).exists(),
+        "has_watch": Assignment.objects.of_watches().filter(worker=worker).at(now).exists(),
         "on_shift": readable_spans(request.user, worker, now, from_second(to_second(now) + 1)),
     }
     return render(request, "labels/walk.html", context)

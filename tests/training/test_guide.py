@@ -1,8 +1,10 @@
 import pytest
 
+from core.clock import DAY
+from fleet import changes
 from recognition.learning import guide as curve
 from registry.models import ModelVersion
-from tests.factories import at, make_crew, make_login, make_worker, work_off
+from tests.factories import MONDAY, at, change, make_crew, make_login, make_worker, work_off
 from tests.training.helpers import activity, label, label_all, labelled_worker, recorded_worker, train_now
 from training import guide
 from training.models import LabelCount, Person
@@ -48,6 +50,8 @@ def test_it_offers_first_whoever_was_begun_then_new_workers_of_the_users_own_cre
     supervisor = make_login("supervisor", supervises=[make_crew()])
     done, begun, new = labelled_worker(1), recorded_worker(2), recorded_worker(3)
     make_worker("elsewhere", make_crew("Harbour"))
+    moved_away = recorded_worker(4)
+    change(changes.move, moved_away, make_crew("Harbour"), MONDAY + DAY)
     work_off()
     for worker, names in ((done, ["walk", "sweep"]), (begun, ["walk"])):
         for hour, name in enumerate(names):

@@ -74,7 +74,8 @@ async function post(url, body) {
 
 async function send() {
   const url = nextUrl();
-  if (sending || !url) return;
+  // A tab in the background leaves the queues to the one in use, so that edits do not overtake each other.
+  if (sending || !url || (document.hidden && !badge)) return;
   sending = true;
   if (!badge?.matches(".warning, .error")) show("saving");
   const body = JSON.stringify(unsent(url)[0]);
@@ -93,4 +94,5 @@ async function send() {
   else show(refusal ? "refused" : "saved");
 }
 
+document.addEventListener("visibilitychange", send);
 send();
