@@ -47,18 +47,18 @@ def main() -> None:
     pass
 
 
-def in_new_site(work: Callable[[], Any], database: str = "") -> Any:
+def in_new_site(work: Callable[[], Any], database: dict[str, str] | None = None) -> Any:
     """What `work` gives in a fresh process, on an empty site in a temporary folder."""
     with tempfile.TemporaryDirectory() as folder:  # noqa: SIM117
-        with ProcessPoolExecutor(1, get_context("spawn"), open_new_site, (folder, database)) as process:
+        with ProcessPoolExecutor(1, get_context("spawn"), open_new_site, (folder, database or {})) as process:
             return process.submit(work).result()
 
 
-def open_new_site(folder: str, database: str) -> None:
+def open_new_site(folder: str, database: dict[str, str]) -> None:
     for name in list(os.environ):
-        if name.startswith("BROOMLINE_") or name in ("REDIS_URL", "EMAIL_URL"):
+        if name.startswith("BROOMLINE_") or name in ("DATABASE_URL", "REDIS_URL", "EMAIL_URL"):
             del os.environ[name]  # never the site that the shell is set up for
-    os.environ |= {"BROOMLINE_DATA": folder, "DATABASE_URL": database}
+    os.environ |= {"BROOMLINE_DATA": folder, **database}
     start_django()
     prepare_site()
     import_module("sanitation_site.wsgi")  # goes on as the web server's processes do
@@ -225,11 +225,11 @@ def rows(postgresql: bool, worker_days: int) -> None:
     print("| Uploads of | KB a worker-day in the tables of `uploads`, loose | packed |\n|---|--:|--:|")
     for upload_s in (300, 60):
         with ExitStack() as stack:
-            database = ""
+            database = {}
             if postgresql:
                 from tests.operations.servers import postgres
 
-                database = stack.enter_context(postgres("--fsync=off")).url("postgres")
+                database = stack.enter_context(postgres("--fsync=off")).new_database("rows")
             loose, packed = in_new_site(partial(weigh_rows, upload_s, worker_days), database)
         print(f"| {upload_s // 60} min | {loose / worker_days / 1000:.1f} | {packed / worker_days / 1000:.1f} |")
 

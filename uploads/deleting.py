@@ -68,9 +68,11 @@ def drop_some(device_id: int, before: datetime, held: Callable[[], list[tuple[da
 
 def remove_session(session: WatchSession) -> None:
     """Delete a session's samples, and have timelines worked out again without them."""
-    while row := session.uploads.first():
+    while True:
         with transaction.atomic():
             samples.hold_device(session.device_id)
+            if not (row := session.uploads.first()):
+                return
             if not row.bad_clock:
                 for upload, _, recording in samples.load(row):
                     samples.announce(upload, recording)

@@ -268,7 +268,10 @@ def device_samples(device_id: int, start: float, end: float, *, whole: bool = Fa
 def lost_during(device_id: int, start: datetime, end: datetime) -> list[tuple[datetime, datetime]]:
     """The times for which `device_samples` has found that a device's samples are lost."""
     rows = Upload.objects.filter(device=device_id, file__in=Loss.objects.values("name")).during(start, end)
-    lost = [stored.upload for row in rows for stored in load(row, start, end) if stored.recording is None]
+    try:
+        lost = [stored.upload for row in rows for stored in load(row, start, end) if stored.recording is None]
+    except Upload.DoesNotExist:  # a row was packed or erased a moment ago
+        return lost_during(device_id, start, end)
     return sorted((max(upload.start, start), min(upload.end, end)) for upload in lost)
 
 
