@@ -70,6 +70,60 @@ class ReportRow:
         return [place.crew for place in self.places if place.crew]
 
 
+class Selection:
+    """The crews, days and workers that a question is about, as far as the user may see them."""
+
+    def __init__(self, user: User, question: Question) -> None:
+        self.user = user
+        self.question = question
+        self.crews = self._asked_crews().in_bulk()
+        self.on_any_date = self._asked_days()
+        self.days = self.on_any_date.filter(date__range=(question.first, question.last))
+        self.has_days_outside_crews = is_admin(user) and not question.crew
+
+    @cached_property
+    def worker_ids(self) -> list[int]:
+        """The workers who have a day in the report, by name."""
+        # PostgreSQL would turn an EXISTS into a scan of all days; this stays one look into the index per worker.
+        a_day = self.days.filter(worker=OuterRef("pk")).order_by("date").values("date")[:1]
+        workers = self._likely_workers().alias(a_day=Subquery(a_day)).filter(a_day__isnull=False)
+        return list(workers.values_list("pk", flat=True))
+
+    def _asked_crews(self) -> QuerySet[Crew]:
+        crews = supervised_crews(self.user)
+        if self.question.site:
+            crews = crews.filter(site=self.question.site)
+        if self.question.crew:
+            crews = crews.filter(pk=self.question.crew.pk)
+        return crews
+
+    def _asked_days(self) -> QuerySet[Day]:
+        asked = self.question
+        days = Day.objects.filter(supervised_records(self.user))
+        if asked.site:
+            days = days.filter(Q(crew__in=self.crews) | Q(crew=None, worker__site=asked.site))
+        if asked.crew:
+            days = days.filter(crew=asked.crew)
+        if asked.worker:
+            days = days.filter(worker=asked.worker)
+        return days
+
+    def _likely_workers(self) -> QuerySet[Worker]:
+        """All who may have a day in the report. This only spares reading everyone's days."""
+        asked = self.question
+        if asked.worker:
+            return Worker.objects.filter(pk=asked.worker.pk)
+        if self.has_days_outside_crews and not asked.site:
+            return Worker.objects.all()
+        likely = Q(site=asked.site) if self.has_days_outside_crews else Q()
+        members = Membership.objects.filter(crew__in=self.crews).during(asked.first, asked.last)
+        # A day's crew follows the membership only once it is summarised.
+        days = Day.objects.filter(crew__in=self.crews)
+        for rows in (members, days.pending(), days.set_aside()):
+            likely |= Q(pk__in=rows.values("worker"))
+        return Worker.objects.filter(pk__in=list(Worker.objects.filter(likely).order_by().values_list("pk", flat=True)))
+
+
 class Report:
     """A sequence of rows, in the order of their names and never of their figures. It holds what the user may see."""
 
@@ -83,8 +137,8 @@ class Report:
         self._tallier = Tallier(self.now)
         self._dates = list(dates(question.first, question.last))
         self._sites = Site.objects.in_bulk()
-        self._crews = self._asked_crews().in_bulk()
-        self._days = self._asked_days()
+        self._selection = Selection(user, question)
+        self._crews = self._selection.crews
         self._places, self._tallies = self._by_place_and_date()
 
         self._whole = self._tallies.sum(axis=(0, 1))
@@ -95,11 +149,11 @@ class Report:
         self.simulated_model = bool(self._whole[rollups.SIMULATED])
 
     def __len__(self) -> int:
-        return len(self._worker_ids if self.question.by == Grouping.WORKER else self._rows)
+        return len(self._selection.worker_ids if self.question.by == Grouping.WORKER else self._rows)
 
     def __getitem__(self, part: slice) -> list[ReportRow]:
         if self.question.by == Grouping.WORKER:
-            return self._worker_rows(self._worker_ids[part])
+            return self._worker_rows(self._selection.worker_ids[part])
         return self._rows[part]
 
     def __iter__(self) -> Iterator[ReportRow]:
@@ -111,25 +165,16 @@ class Report:
         tallies = zip(self._dates, self._tallies.sum(axis=0), strict=True)
         return [self._row(self._places, tally, day=day) for day, tally in tallies if tally[rollups.SHIFTS]]
 
-    def _asked_crews(self) -> QuerySet[Crew]:
-        crews = supervised_crews(self.user)
-        if self.question.site:
-            crews = crews.filter(site=self.question.site)
-        if self.question.crew:
-            crews = crews.filter(pk=self.question.crew.pk)
-        return crews
+    def seconds_of_kind(self, row: ReportRow, kind: str) -> int:
+        """The row's seconds of all activities of one kind, such as work. The kind "" is unknown time."""
+        return sum(seconds for state, seconds in zip(self.states, row.seconds, strict=True) if state.kind == kind)
 
-    def _asked_days(self) -> QuerySet[Day]:
-        """On any date."""
-        asked = self.question
-        days = Day.objects.filter(supervised_records(self.user))
-        if asked.site:
-            days = days.filter(Q(crew__in=self._crews) | Q(crew=None, worker__site=asked.site))
-        if asked.crew:
-            days = days.filter(crew=asked.crew)
-        if asked.worker:
-            days = days.filter(worker=asked.worker)
-        return days
+    def range_of_kind(self, row: ReportRow, kind: str) -> tuple[int, int] | None:
+        """The sum of those activities' ranges, within the shift time. It is wider than it need be, never narrower."""
+        ranges = [ends for code, ends in row.ranges.items() if self.legend[code].kind == kind]
+        if not ranges:
+            return None
+        return sum(low for low, _high in ranges), min(sum(high for _low, high in ranges), row.shift_s)
 
     def _by_place_and_date(self) -> tuple[list[Place], Tallies]:
         """The places that had a shift, and their tallies of shape (place, date, column).
@@ -139,13 +184,13 @@ class Report:
         asked = self.question
         shape = (len(self._dates), self._tallier.width)
         found: dict[Place, Tallies] = defaultdict(lambda: np.zeros(shape, np.int64))
-        without_rollups = self._days
+        without_rollups = self._selection.on_any_date
         if not asked.worker:
             stored = rollups.by_crew_and_date(self._tallier, list(self._crews), asked.first, asked.last)
             for crew, tallies in zip(self._crews.values(), stored, strict=True):
                 found[self._place(crew.pk, crew.site_id)] = tallies
-            sees_days_outside_crews = is_admin(self.user) and not asked.crew
-            without_rollups = self._days.filter(crew=None) if sees_days_outside_crews else self._days.none()
+            outside_crews = without_rollups.filter(crew=None)
+            without_rollups = outside_crews if self._selection.has_days_outside_crews else outside_crews.none()
         added_up = self._tallier.add_up(without_rollups.filter(date__in=self._dates), "crew", "worker__site", "date")
         for (crew_id, site_id, day), tally in added_up.items():
             found[self._place(crew_id, site_id)][(day - asked.first).days] += tally
@@ -164,38 +209,10 @@ class Report:
             groups = [[place] for place in self._places]
         return [self._row(group, np.sum([tally_of[place] for place in group], axis=0)) for group in groups]
 
-    @cached_property
-    def _days_in_range(self) -> QuerySet[Day]:
-        return self._days.filter(date__range=(self.question.first, self.question.last))
-
-    @cached_property
-    def _worker_ids(self) -> list[int]:
-        """The workers who have a day in the report, by name."""
-        # PostgreSQL would turn an EXISTS into a scan of all days; this stays one look into the index per worker.
-        a_day = self._days_in_range.filter(worker=OuterRef("pk")).order_by("date").values("date")[:1]
-        workers = self._likely_workers().alias(a_day=Subquery(a_day)).filter(a_day__isnull=False)
-        return list(workers.values_list("pk", flat=True))
-
-    def _likely_workers(self) -> QuerySet[Worker]:
-        """All who may have a day in the report. This only spares reading everyone's days."""
-        asked = self.question
-        if asked.worker:
-            return Worker.objects.filter(pk=asked.worker.pk)
-        sees_days_outside_crews = is_admin(self.user) and not asked.crew
-        if sees_days_outside_crews and not asked.site:
-            return Worker.objects.all()
-        likely = Q(site=asked.site) if sees_days_outside_crews else Q()
-        members = Membership.objects.filter(crew__in=self._crews).during(asked.first, asked.last)
-        # A day's crew follows the membership only once it is summarised.
-        days = Day.objects.filter(crew__in=self._crews)
-        for rows in (members, days.pending(), days.set_aside()):
-            likely |= Q(pk__in=rows.values("worker"))
-        return Worker.objects.filter(pk__in=list(Worker.objects.filter(likely).order_by().values_list("pk", flat=True)))
-
     def _worker_rows(self, ids: list[int]) -> list[ReportRow]:
         workers = Worker.objects.in_bulk(ids)
         tallies: dict[int, dict[Place, Tallies]] = defaultdict(dict)
-        added_up = self._tallier.add_up(self._days_in_range.filter(worker__in=workers), "worker", "crew")
+        added_up = self._tallier.add_up(self._selection.days.filter(worker__in=workers), "worker", "crew")
         for (worker_id, crew_id), tally in added_up.items():
             tallies[worker_id][self._place(crew_id, workers[worker_id].site_id)] = tally
         rows = []

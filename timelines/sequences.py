@@ -79,18 +79,16 @@ def time_without_a_break(shift: Shift, bouts: BoutArrays, pauses: Collection[int
         lengths = np.where(unknown, in_planned_break, lengths)
     paused = unknown | np.isin(bouts.codes, list(pauses))
     paused_runs, run_lengths = _joined(paused[lengths > 0], lengths[lengths > 0])
+    working = np.flatnonzero(~paused_runs.astype(np.bool_))
+    if not len(working):
+        return Unbroken(0, 0, 0)
 
-    longest_s = current_s = short_pause_s = spells = 0
-    for is_pause, length in zip(paused_runs.tolist(), run_lengths.tolist(), strict=True):
-        if not is_pause:
-            spells += current_s == 0
-            current_s += short_pause_s + length
-            longest_s = max(longest_s, current_s)
-        elif current_s and length < break_s:
-            short_pause_s = length  # it counts only once the work goes on
-        else:
-            current_s = short_pause_s = 0
-    return Unbroken(longest_s, current_s, max(spells - 1, 0))
+    # A pause counts only between two runs of work: as a break, or as part of the spell around it.
+    between_work = slice(working[0], working[-1] + 1)
+    is_break = (paused_runs == 1) & (run_lengths >= break_s)
+    spell = np.cumsum(is_break[between_work])
+    spell_s = np.bincount(spell, np.where(is_break, 0, run_lengths)[between_work])
+    return Unbroken(int(spell_s.max()), 0 if is_break[-1] else int(spell_s[-1]), int(spell[-1]))
 
 
 def _joined(values: NDArray[np.generic], lengths: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:

@@ -2,13 +2,15 @@
 
 import csv
 import io
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from typing import Any
 
 from django.utils.translation import gettext as _
 
 from core.spreadsheet import as_text
 from dashboard.reports import wording
+from registry.models import Activity
 from timelines.reports import Report, ReportRow
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -32,58 +34,65 @@ def as_csv(report: Report) -> bytes:
     warnings = wording.warnings(report)
     ranged = _codes_with_ranges(report, rows)
 
-    def in_seconds(titles: list[str]) -> list[str]:
-        return [_("%(title)s (seconds)") % {"title": title} for title in titles]
-
-    header = [*wording.label_titles(asked.by), _("Shifts"), *in_seconds(time_titles(report))]
+    header = [*wording.label_titles(asked.by), _("Shifts")]
+    header += [_("%(title)s (seconds)") % {"title": title} for title in time_titles(report)]
     header += [_("From"), _("To"), _("Time zone"), *(_("Note") for _warning in warnings)]
-    header += in_seconds(_range_titles(report, ranged))
+    header += [f"{title} (s)" for title in _derived_titles(report, ranged)]  # last, as they add up to nothing
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(map(as_text, header))
     for row in rows:
         labels = map(as_text, wording.labels(asked.by, row))
         covers = [row.day or asked.first, row.day or asked.last, wording.time_zones(row)]
-        writer.writerow([*labels, row.shifts, *_times(report, row), *covers, *warnings, *_range_ends(row, ranged)])
+        derived = _derived(report, ranged, row)
+        writer.writerow([*labels, row.shifts, *_times(report, row), *covers, *warnings, *derived])
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel reads the local code page
 
 
 def as_xlsx(report: Report) -> bytes:
     import xlsxwriter  # here, to keep it out of every process's start
 
-    asked = report.question
     rows = list(report)
     ranged = _codes_with_ranges(report, rows)
-    label_titles = wording.label_titles(asked.by)
-    figure_titles = [_("Shifts"), *time_titles(report), *_range_titles(report, ranged)]
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
-        sheet = book.add_worksheet()
-        header_line = _write_preface(book, sheet, report) + 1
-        header = {"bold": True, "text_wrap": True, "bottom": 1}
-        for column, title in enumerate([*label_titles, *figure_titles]):
-            align = "left" if column < len(label_titles) else "right"
-            _write_text(sheet, header_line, column, title, book.add_format(header | {"align": align}))
-
-        plain = RowWriter(book, sheet)
-        for line, row in enumerate(rows, header_line + 1):
-            plain.write(line, wording.labels(asked.by, row), row, _times(report, row) + _range_ends(row, ranged))
-        total = report.total
-        RowWriter(book, sheet, bold=True, top=1).write(
-            header_line + len(rows) + 1,
-            [_("Total"), *[""] * (len(label_titles) - 1)],
-            total,
-            _times(report, total) + _range_ends(total, ranged),
-        )
-
-        sheet.set_column(0, len(label_titles) - 1, 22)
-        sheet.set_column(len(label_titles), len(label_titles) + len(figure_titles) - 1, 15)
-        sheet.set_row(header_line, 32)
-        sheet.freeze_panes(header_line + 1, 1)
-        sheet.repeat_rows(header_line)
-        sheet.set_landscape()
-        sheet.fit_to_pages(1, 0)
+        _write_sheet(book, _("Totals"), report, rows, time_titles(report), partial(_times, report))
+        derived = partial(_derived, report, ranged)
+        _write_sheet(book, _("Work and ranges"), report, rows, _derived_titles(report, ranged), derived)
     return file.getvalue()
+
+
+def _write_sheet(
+    book: Any,
+    name: str,
+    report: Report,
+    rows: list[ReportRow],
+    titles: list[str],
+    times_of: Callable[[ReportRow], list[int | None]],
+) -> None:
+    by = report.question.by
+    label_titles = wording.label_titles(by)
+    sheet = book.add_worksheet(name)
+    header_line = _write_preface(book, sheet, report) + 1
+    header = {"bold": True, "text_wrap": True, "bottom": 1}
+    for column, title in enumerate([*label_titles, _("Shifts"), *titles]):
+        align = "left" if column < len(label_titles) else "right"
+        _write_text(sheet, header_line, column, title, book.add_format(header | {"align": align}))
+
+    plain = RowWriter(book, sheet)
+    for line, row in enumerate(rows, header_line + 1):
+        plain.write(line, wording.labels(by, row), row, times_of(row))
+    total_labels = [_("Total"), *[""] * (len(label_titles) - 1)]
+    bold = RowWriter(book, sheet, bold=True, top=1)
+    bold.write(header_line + len(rows) + 1, total_labels, report.total, times_of(report.total))
+
+    sheet.set_column(0, len(label_titles) - 1, 22)
+    sheet.set_column(len(label_titles), len(label_titles) + len(titles), 15)
+    sheet.set_row(header_line, 32)
+    sheet.freeze_panes(header_line + 1, 1)
+    sheet.repeat_rows(header_line)
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)
 
 
 class RowWriter:
@@ -118,13 +127,15 @@ def _codes_with_ranges(report: Report, rows: list[ReportRow]) -> list[int]:
     return [state.code for state in report.states if state.code in found]
 
 
-def _range_titles(report: Report, codes: list[int]) -> list[str]:
+def _derived_titles(report: Report, ranged: list[int]) -> list[str]:
     ends = [_("%(title)s, at least"), _("%(title)s, at most")]
-    return [end % {"title": report.legend[code].title} for code in codes for end in ends]
+    return [_("All work"), *(end % {"title": report.legend[code].title} for code in ranged for end in ends)]
 
 
-def _range_ends(row: ReportRow, codes: list[int]) -> list[int | None]:
-    return [end for code in codes for end in row.ranges.get(code, (None, None))]
+def _derived(report: Report, ranged: list[int], row: ReportRow) -> list[int | None]:
+    """All work, then the two ends of each of these activities' ranges."""
+    ends = [end for code in ranged for end in row.ranges.get(code, (None, None))]
+    return [report.seconds_of_kind(row, Activity.Kind.WORK), *ends]
 
 
 def _write_preface(book: Any, sheet: Any, report: Report) -> int:

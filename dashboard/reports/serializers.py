@@ -8,6 +8,7 @@ from rest_framework import serializers
 
 from dashboard.api.serializers import CrewNameSerializer, PageSerializer, SiteNameSerializer, WorkerNameSerializer
 from registry.activities import State
+from registry.models import Activity
 from timelines.models import Shift
 from timelines.models.reports import Grouping
 from timelines.reports import ReportRow
@@ -74,6 +75,7 @@ class ShiftSerializer(TimesSerializer):
 class TotalSerializer(TimesSerializer):
     shifts = serializers.IntegerField(help_text="How many have begun.")
     shift_seconds = serializers.IntegerField(source="shift_s", help_text="Shift time so far.")
+    work_seconds = serializers.SerializerMethodField(help_text="The sum of the activities that count as work.")
     not_measured = serializers.SerializerMethodField(
         help_text="The activities that no model of these shifts knew. Their 0 seconds say nothing."
     )
@@ -85,6 +87,10 @@ class TotalSerializer(TimesSerializer):
     @extend_schema_field(RANGES)
     def get_ranges(self, row: ReportRow) -> dict[str, dict[str, int]] | None:
         return self.named_ranges(row.ranges)
+
+    def get_work_seconds(self, row: ReportRow) -> int:
+        by_state = zip(self.states.values(), row.seconds, strict=True)
+        return sum(seconds for state, seconds in by_state if state.kind == Activity.Kind.WORK)
 
     def get_not_measured(self, row: ReportRow) -> list[str]:
         return [state.name for code, state in self.states.items() if code in row.unmeasured]

@@ -10,6 +10,7 @@ from django.utils.safestring import SafeString, mark_safe
 
 from dashboard.reports import wording
 from registry.activities import State
+from registry.models import Activity
 from timelines.models.reports import Grouping
 from timelines.reports import Question, Report, ReportRow
 
@@ -89,6 +90,8 @@ def _cells(report: Report, row: ReportRow, parts: list[slice]) -> list[SafeStrin
     """A row's cells for each part of the states. A template loop over this many would be the page's slowest part."""
     shift_time, *times = wording.on_clock(report, row)
     lead = f'<td class="number">{row.shifts:,}</td><td class="number">{shift_time}</td>'
+    work_minutes = round(report.seconds_of_kind(row, Activity.Kind.WORK) / 60)
+    lead += f'<td class="number"><b>{wording.clock(work_minutes)}</b></td>'
     cells = []
     for state, time in zip(report.states, times, strict=True):
         faint = " muted" if time == "0:00" or state.code in row.unmeasured else ""

@@ -1,10 +1,13 @@
 from django.urls import path
 
 from dashboard.api.workers import WorkersView
-from dashboard.reports import api, schedules, views
+from dashboard.reports import api, by_worker, schedules, views
 
 urlpatterns = [
     path("reports/", views.report_page, name="reports"),
+    path("reports/attendance/", by_worker.attendance_page, name="report-attendance"),
+    path("reports/breaks/", by_worker.breaks_page, name="report-breaks"),
+    path("reports/heavy-work/", by_worker.heavy_work_page, name="report-heavy-work"),
     path("reports/print/", views.print_page, name="report-print"),
     path("reports/csv/", views.csv_file, name="report-csv"),
     path("reports/xlsx/", views.xlsx_file, name="report-xlsx"),

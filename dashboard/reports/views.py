@@ -18,6 +18,7 @@ from dashboard.access import PageRequest, supervisors
 from dashboard.lists import page_of
 from dashboard.reports import files, wording
 from dashboard.reports.forms import ReportForm, choices
+from dashboard.reports.overview import figures, trend
 from dashboard.reports.table import query, shown
 from fleet.models import AuditEntry
 from timelines.models.reports import Grouping, Period
@@ -53,9 +54,10 @@ def report_page(request: PageRequest, asked: Question) -> HttpResponse:
         "groupings": [(by.label, query(asked, by=by), by == asked.by) for by in Grouping],
         "periods": [(title, query(asked, **{"from": first, "to": last})) for title, (first, last) in _usual_periods()],
     }
-    return render(
-        request, "reports/report.html", shown(report, page) | _filters(request, typed) | links | {"page": page}
-    )
+    context = shown(report, page) | _filters(request, typed) | links | {"page": page}
+    if report.total.shifts:
+        context |= {"figures": figures(report), "trend": trend(report)}
+    return render(request, "reports/report.html", context)
 
 
 @supervisors

@@ -97,15 +97,15 @@ def on_clock(report: Report, row: ReportRow) -> list[str]:
     for at in nearest_to_next_minute[: whole_minutes - sum(minutes)]:
         minutes[at] += 1
     parts = zip(report.states, minutes, strict=True)
-    return [_clock(whole_minutes), *("–" if state.code in row.unmeasured else _clock(count) for state, count in parts)]
+    return [clock(whole_minutes), *("–" if state.code in row.unmeasured else clock(count) for state, count in parts)]
 
 
 def range_on_clock(low_s: int, high_s: int) -> str:
     """A range as hours:minutes, rounded outwards."""
-    return f"{_clock(low_s // 60)}–{_clock(ceil(high_s / 60))}"
+    return f"{clock(low_s // 60)}–{clock(ceil(high_s / 60))}"
 
 
-def _clock(minutes: int) -> str:
+def clock(minutes: int) -> str:
     return f"{minutes // 60:,}:{minutes % 60:02}"
 
 

@@ -226,7 +226,7 @@ def test_the_ranges_of_a_persons_days_are_added_end_to_end_in_every_form(city, c
     assert api.json()["total"]["ranges"]["walk"] == {"low": 120, "high": 1180}
     assert ["0:02–0:20" in html for html in (page.text, printed.text)] == [True, True]
     header, line = in_csv(as_csv)
-    assert line[header.index("Walking, at most (seconds)")] == "1180"
+    assert line[header.index("Walking, at most (s)")] == "1180"
     assert client.get("/api/v1/workers/001/shifts/", DAY).json()["results"][0]["ranges"]["walk"]["high"] == 590
     Shift.objects.exclude(last_data=None).update(low=None, high=None)
     assert client.get("/api/v1/reports/", asked).json()["total"]["ranges"] is None

@@ -4,6 +4,9 @@ from timelines.models.reports import ReportSchedule
 
 WHO_MAY = {
     "reports": SUPERVISORS,
+    "report-attendance": SUPERVISORS,
+    "report-breaks": SUPERVISORS,
+    "report-heavy-work": SUPERVISORS,
     "report-print": SUPERVISORS,
     "report-csv": SUPERVISORS,
     "report-xlsx": SUPERVISORS,
