@@ -1,15 +1,10 @@
-"""Encrypts the secrets that must be read again, and so cannot be hashed. The keys derive from the site's secret."""
+"""Sessions rest encrypted."""
 
-from base64 import urlsafe_b64encode
 from typing import Any
 
-from cryptography.fernet import Fernet
 from django.core.signing import JSONSerializer
-from django.utils.crypto import salted_hmac
 
-
-def cipher(purpose: str, further_secret: str = "") -> Fernet:
-    return Fernet(urlsafe_b64encode(salted_hmac(purpose, further_secret, algorithm="sha256").digest()))
+from core.encryption import cipher
 
 
 class SessionSerializer(JSONSerializer):

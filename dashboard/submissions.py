@@ -35,7 +35,7 @@ from django.utils.crypto import salted_hmac
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.utils.translation import gettext as _
 
-from dashboard.encryption import cipher
+from core.encryption import cipher
 from dashboard.models import Submission
 
 KEPT_FOR = timedelta(hours=1)

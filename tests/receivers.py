@@ -1,23 +1,21 @@
 """A web server on loopback, for the messages that the site sends. Its path says how it answers."""
 
-import ssl
 import threading
+import time
 from contextlib import contextmanager
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from types import SimpleNamespace
 
-import trustme
-
 
 @contextmanager
-def receiver(folder=None):
-    """`/204` answers with that status, and `/hang` not at all. Given a folder for its authority, it speaks TLS."""
+def receiver():
+    """`/204` answers with that status, and `/hang` not at all."""
     requests, ended = [], threading.Event()
 
     class Handler(BaseHTTPRequestHandler):
         def do_POST(self):
             body = self.rfile.read(int(self.headers["Content-Length"]))
-            requests.append(SimpleNamespace(path=self.path, headers=dict(self.headers), body=body))
+            requests.append(SimpleNamespace(path=self.path, headers=dict(self.headers), body=body, at=time.monotonic()))
             if self.path == "/hang":
                 ended.wait(30)
                 return
@@ -30,11 +28,6 @@ def receiver(folder=None):
             pass
 
     server = ThreadingHTTPServer(("127.0.0.1", 0), Handler)
-    if folder:
-        authority, context = trustme.CA(), ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
-        authority.issue_cert("127.0.0.1").configure_cert(context)
-        authority.cert_pem.write_to_path(folder / "authority.pem")
-        server.socket = context.wrap_socket(server.socket, server_side=True)
     threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
     try:
         yield SimpleNamespace(host=f"127.0.0.1:{server.server_port}", requests=requests)

@@ -12,8 +12,8 @@ from django.shortcuts import redirect
 from django.utils.module_loading import import_string
 from django.utils.translation import gettext as _
 
+from core.encryption import cipher
 from dashboard.accounts.language import resume_language
-from dashboard.encryption import cipher
 
 
 class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]

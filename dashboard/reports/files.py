@@ -8,12 +8,11 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from core.spreadsheet import as_text
+from core.spreadsheet import as_text, write_text
 from dashboard.reports import wording
 from registry.models import Activity
 from timelines.reports import Report, ReportRow
 
-XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
 DAY_S = 86400
 
 
@@ -77,7 +76,7 @@ def _write_sheet(
     header = {"bold": True, "text_wrap": True, "bottom": 1}
     for column, title in enumerate([*label_titles, _("Shifts"), *titles]):
         align = "left" if column < len(label_titles) else "right"
-        _write_text(sheet, header_line, column, title, book.add_format(header | {"align": align}))
+        write_text(sheet, header_line, column, title, book.add_format(header | {"align": align}))
 
     plain = RowWriter(book, sheet)
     for line, row in enumerate(rows, header_line + 1):
@@ -107,7 +106,7 @@ class RowWriter:
 
     def write(self, line: int, labels: list[str], row: ReportRow, times: Sequence[int | None]) -> None:
         for column, label in enumerate(labels):
-            _write_text(self.sheet, line, column, label, self.text)
+            write_text(self.sheet, line, column, label, self.text)
         if row.day:
             self.sheet.write_datetime(line, 0, row.day, self.date)
         self.sheet.write_number(line, len(labels), row.shifts, self.count)
@@ -145,12 +144,5 @@ def _write_preface(book: Any, sheet: Any, report: Report) -> int:
     lines = [*stressed, *wording.notes(report)]
     bold = book.add_format({"bold": True})
     for line, text in enumerate(lines):
-        _write_text(sheet, line, 0, text, bold if line < len(stressed) else None)
+        write_text(sheet, line, 0, text, bold if line < len(stressed) else None)
     return len(lines)
-
-
-def _write_text(sheet: Any, line: int, column: int, text: str, look: Any) -> None:
-    if text.startswith("<r>"):  # XlsxWriter would take the rest for its own markup
-        sheet.write_rich_string(line, column, text[0], text[1], text[2:], *filter(None, [look]))
-    else:
-        sheet.write_string(line, column, text, look)

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 from core import outbox
 from core.errors import Refusal
 from core.models import Message
+from core.spreadsheet import XLSX
 from dashboard.access import home_site
 from dashboard.reports import files, wording
 from dashboard.reports.forms import choices
@@ -58,6 +59,6 @@ def _letter(order: ReportSchedule, report: Report) -> outbox.Letter:
     return outbox.Letter(
         subject=f"Broomline: {title}",
         body="\n\n".join(map("\n".join, paragraphs)),
-        attachments=[outbox.Attachment(files.file_name(report, "xlsx"), files.as_xlsx(report), files.XLSX)],
+        attachments=[outbox.Attachment(files.file_name(report, "xlsx"), files.as_xlsx(report), XLSX)],
         link=settings.SITE_URL + reverse("reports") + query(asked),
     )

@@ -14,6 +14,7 @@ from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
 
 from core.clock import DAY
+from core.spreadsheet import XLSX
 from dashboard.access import PageRequest, supervisors
 from dashboard.lists import page_of
 from dashboard.reports import files, wording
@@ -81,7 +82,7 @@ def csv_file(request: PageRequest, asked: Question) -> HttpResponse:
 @asks_for_report
 def xlsx_file(request: PageRequest, asked: Question) -> HttpResponse:
     report = _exported(request, asked)
-    return _download(files.as_xlsx(report), files.XLSX, files.file_name(report, "xlsx"))
+    return _download(files.as_xlsx(report), XLSX, files.file_name(report, "xlsx"))
 
 
 def _exported(request: PageRequest, asked: Question) -> Report:

@@ -18,25 +18,27 @@ MOST_RESTLESS_S = 5  # a twitch or a lost second does not end the motionless tim
 
 def impacts_before_stillness(recording: Recording) -> list[int]:
     """The seconds since 1970 with an impact that three motionless minutes follow."""
-    if not len(recording):
+    if not len(hard := hard_seconds(recording)):
         return []
     first = int(recording.times[0] // MICROS)
-    second_of_sample = recording.times // MICROS - first
-    hard = np.square(recording.mg, dtype=np.int64).sum(axis=1) > IMPACT_MG**2
-    if not hard.any():
-        return []
-    motionless = np.zeros(second_of_sample[-1] + 1, np.bool_)
+    motionless = np.zeros(recording.times[-1] // MICROS - first + 1, np.bool_)
     motionless[_motionless_seconds(recording) - first] = True
     restless_before = np.append(0, np.cumsum(~motionless))
     # For each second, whether the motionless minutes begin there.
     begins = restless_before[MOTIONLESS_S:] - restless_before[:-MOTIONLESS_S] <= MOST_RESTLESS_S
     begins &= motionless[: len(begins)]
     found: list[int] = []
-    for second in np.unique(second_of_sample[hard]).tolist():
+    for second in (hard - first).tolist():
         is_same_fall = bool(found) and first + second - found[-1] <= SETTLING_S
         if not is_same_fall and begins[second + 1 : second + SETTLING_S + 2].any():
             found.append(first + second)
     return found
+
+
+def hard_seconds(recording: Recording) -> NDArray[np.int64]:
+    """The seconds since 1970 that hold an impact."""
+    hard = np.square(recording.mg, dtype=np.int64).sum(axis=1) > IMPACT_MG**2
+    return np.unique(recording.times[hard] // MICROS)
 
 
 def has_motionless_time(recording: Recording) -> bool:

@@ -1,0 +1,151 @@
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from core import outbox
+from core.models import Channel, Message
+from fleet.models import Worker
+from tests.core.test_transports import KEYS
+from tests.factories import make_crew, make_login, make_worker, record
+from tests.receivers import receiver
+from tests.sites import eventually
+from timelines.models.alerts import Alert
+from timelines.models.emergencies import EscalationStep
+from uploads import events
+from uploads.fixes import Place
+
+
+def call_for_help(worker):
+    events.store(worker.watch.pk, events.Reported("sos", timezone.now(), Place(60.16952, 24.93545, 12)))
+    return Alert.objects.latest("pk")
+
+
+def test_a_supervisor_on_any_page_hears_takes_and_closes_a_call_and_the_worker_reads_it(live_server, visit):
+    worker = make_worker(name="Ana <b>Lee")
+    Worker.objects.update(phone="+44 20 7946 0123")
+    make_login("boss", supervises=[make_crew()]), make_login("001", worker=worker)
+    record(worker.watch, timezone.now() - timedelta(minutes=4), ("sweep", 90), ("table", 120))
+    visitor = visit(live_server, "boss", width=375)
+    page = visitor.page
+    page.clock.install()
+    page.add_init_script(
+        "window.tones = 0; OscillatorNode.prototype.start = OscillatorNode.prototype.stop = () => tones++"
+    )
+    page.goto("/reports/")
+    page.get_by_role("heading", name="Reports").click()  # a browser lets a page sound once it was touched
+    alert = call_for_help(worker)
+    page.clock.run_for(11_000)
+    banner = page.get_by_role("alert").get_by_role("link", name="Call for help: Ana <b>Lee (001)")
+    banner.wait_for()
+    while not page.evaluate("tones"):
+        page.clock.run_for(3000)
+    banner.click()
+    assert page.get_by_role("link", name="Call +44").get_attribute("href") == "tel:+442079460123"
+    for text in ("60.16952,24.93545", "The watch last moved at", "No message was sent"):
+        page.get_by_text(text).wait_for()
+    visitor.check_page()
+    page.get_by_role("button", name="I will see to it").click()
+    page.get_by_text("Taken by boss").wait_for()
+    page.get_by_label("Helped on the spot").check()
+    page.get_by_label("Note").fill("Twisted <i>ankle")
+    page.get_by_role("button", name="Close the emergency").click()
+    page.get_by_text("The emergency is closed.").wait_for()
+    assert not page.locator("#emergencies a").count()
+
+    own = visit(live_server, "001", width=375)
+    own.page.goto("/me/alerts/")
+    own.page.get_by_text("Twisted <i>ankle").wait_for()
+    own.page.goto(alert.get_absolute_url())
+    own.page.get_by_text("60.16952,24.93545").wait_for()
+    own.check_page()
+
+
+def test_of_two_who_take_it_at_once_the_second_is_told_who_has_it(db, client):
+    alert = call_for_help(make_worker())
+    for name in ("first", "second"):
+        client.force_login(make_login(name, supervises=[make_crew()]))
+        page = client.post(f"/emergencies/{alert.pk}/take/", follow=True).text
+    assert "first has already taken this emergency" in page
+    client.post(f"/emergencies/{alert.pk}/close/", {"outcome": "cause_gone"})
+    assert Alert.objects.open().get().acknowledged_by == "first"
+
+
+def test_a_group_is_acknowledged_with_a_note_but_not_what_came_after_the_page_was_drawn(db, client):
+    def silent(number, crew="Market"):
+        return Alert.objects.create(worker=make_worker(number), crew=make_crew(crew), kind="silent")
+
+    client.force_login(make_login("boss", supervises=[make_crew()]))
+    seen, elsewhere, emergency = [silent("1"), silent("2")], silent("3", "Station"), call_for_help(make_worker("4"))
+    newest = client.get("/alerts/").context["newest"]
+    late = silent("5")
+    client.post("/alerts/acknowledge/", {"group": f"{make_crew().pk}:silent", "newest": newest, "note": "Mast is down"})
+    client.post("/alerts/acknowledge/", {"alert": [elsewhere.pk, emergency.pk]})
+    assert set(Alert.objects.filter(note="Mast is down")) == set(seen)
+    assert set(Alert.objects.unanswered()) == {elsewhere, emergency, late}
+    assert list(client.get("/alerts/?severity=3").context["page"]) == [emergency]
+
+
+def test_an_admin_sets_the_chain_and_is_told_while_it_reaches_nobody(db, client):
+    site, admin = make_crew().site, make_login("admin", admin=True)
+    client.force_login(admin)
+    assert "could reach nobody" in client.get("/alerts/").text
+    client.post("/channels/messenger/", {"user": admin.pk, "url": "json://127.0.0.1:9/hidden", "least_severity": 3})
+    assert "could reach nobody" not in client.get("/alerts/").text
+    steps = {"form-0-told": "supervisors", "form-0-wait_min": 0, "form-2-told": "managers"}
+    client.post(f"/alerts/escalation/{site.pk}/", {"form-TOTAL_FORMS": 6, "form-INITIAL_FORMS": 2, **steps})
+    assert list(EscalationStep.objects.values_list("who", "wait_min")) == [("supervisors", 0), ("managers", 3)]
+    assert "could reach nobody" in client.get("/alerts/").text
+
+
+def test_a_webhooks_address_and_secret_are_never_shown_again_and_its_test_has_an_outcome(db, client):
+    client.force_login(make_login("admin", admin=True))
+    with receiver() as server:
+        url = f"http://{server.host}/403"
+        secret = client.post("/channels/webhook/", {"name": "City", "url": url, "least_severity": 1}).context["secret"]
+        client.post(f"/channels/{Channel.objects.get().pk}/test/")
+        outbox.deliver_due()
+    pages = client.get("/channels/all/").text + client.get("/system/messages/").text
+    assert "The receiver refused it (HTTP 403)" in pages
+    assert (secret in pages, server.host in pages) == (False, False)
+    refused = client.post("/channels/messenger/", {"url": "nonsense://top-secret"}).text
+    assert ("Apprise cannot read" in refused, "top-secret" in refused) == (True, False)
+
+
+def test_a_browsers_notifications_follow_who_turned_them_on_and_end_at_logout(db, client):
+    subscription = {"endpoint": "https://fcm.googleapis.com/fcm/send/x", **KEYS}
+    for name in ("first", "second"):
+        client.force_login(make_login(name, supervises=[make_crew()]))
+        client.post("/channels/push/", subscription)
+    client.post("/channels/push/", subscription | {"endpoint": "https://example.org/x"})
+    assert [channel.user.username for channel in Channel.objects.all()] == ["second"]
+    client.post("/logout/")
+    assert not Channel.objects.exists()
+    assert not Message.objects.exists()
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_push_worker_shows_a_message_in_chromium(live_server, visit):
+    """The subscription is a stand-in, since a browser gets a real one from its maker's service."""
+    make_login("boss", supervises=[make_crew()])
+    visitor = visit(live_server, "boss", width=375)
+    page = visitor.page
+    page.context.grant_permissions(["notifications"])
+    subscription = {"endpoint": "https://fcm.googleapis.com/fcm/send/x", "keys": KEYS}
+    page.add_init_script(f"PushManager.prototype.subscribe = async () => ({{ toJSON: () => ({subscription}) }})")
+    page.add_init_script("PushManager.prototype.getSubscription = async () => null")
+    page.goto("/channels/")
+    tools = page.context.new_cdp_session(page)
+    registrations = []
+    tools.on("ServiceWorker.workerRegistrationUpdated", lambda event: registrations.extend(event["registrations"]))
+    tools.send("ServiceWorker.enable")
+    page.get_by_role("button", name="Turn on notifications").click()
+    page.get_by_text("This browser", exact=True).wait_for()
+    visitor.check_page()
+    [worker] = {each["registrationId"] for each in registrations if "/static/" in each["scopeURL"]}
+    data = '{"title": "Call for help", "body": "Now", "link": "/alerts/", "urgent": true}'
+    tools.send("ServiceWorker.deliverPushMessage", {"origin": live_server.url, "registrationId": worker, "data": data})
+    shown = (
+        "async () => (await (await navigator.serviceWorker.getRegistration('/static/broomline/')).getNotifications())"
+    )
+    assert eventually(lambda: page.evaluate(f"{shown}.map((each) => each.title)"), 20) == ["Call for help"]
