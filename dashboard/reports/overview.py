@@ -17,6 +17,7 @@ from timelines.reports import Question, Report
 
 UNKNOWN = ""  # the kind of the four non-activities
 KINDS = [Activity.Kind.WORK, Activity.Kind.TRAVEL, Activity.Kind.OTHER, UNKNOWN]  # from the bottom of a bar
+LOOKS = {kind: f"all-{kind}" for kind in Activity.Kind.values} | {UNKNOWN: "swatch-no_data"}
 LONGEST_BY_DAY = 45  # days, after which a bar is a week
 LONGEST_BY_WEEK = 280  # and then a month
 
@@ -32,11 +33,11 @@ class Figure(NamedTuple):
 class Bar(NamedTuple):
     label: str
     seconds: list[int]  # of each of KINDS
-    percents: list[str]  # of the tallest bar
+    parts: list[tuple[str, str]]  # the look of each, and its height in per cent of the tallest bar
 
 
 class Trend(NamedTuple):
-    kinds: list[tuple[str, str]]  # each one's name and title
+    kinds: list[tuple[str, str]]  # each one's look and title
     bars: list[Bar]
     tallest_s: int
 
@@ -99,7 +100,7 @@ def trend(report: Report) -> Trend | None:
         first, last = period.around(day)
         parts = [seconds[first][kind] for kind in KINDS]
         label = date_format(day, "YEAR_MONTH_FORMAT" if period is Period.MONTH else "MONTH_DAY_FORMAT")
-        bars.append(Bar(label, parts, [f"{part / tallest_s:.1%}" for part in parts]))
+        bars.append(Bar(label, parts, [(LOOKS[kind], f"{seconds[first][kind] / tallest_s:.1%}") for kind in KINDS]))
         day = last + DAY
     titles = dict(Activity.Kind.choices) | {UNKNOWN: _("Unknown time")}
-    return Trend([(kind or "unknown", str(titles[kind])) for kind in KINDS], bars, tallest_s)
+    return Trend([(LOOKS[kind], str(titles[kind])) for kind in KINDS], bars, tallest_s)

@@ -13,7 +13,7 @@ SETTLING_S = 15  # for which a person may still roll or grope after the impact
 MOTIONLESS_S = 180
 LONGEST_S = SETTLING_S + MOTIONLESS_S + 1  # from an impact's second to the end of its motionless minutes
 MOTIONLESS_MG = 100  # the most that any axis may vary within a second; breathing and a sensor's noise stay below
-MOST_RESTLESS_S = 5  # a twitch or a lost second does not end the motionless time
+MOST_RESTLESS_S = 2  # a twitch or a lost second; at 5, two people of the training set who sat still were found
 
 
 def impacts_before_stillness(recording: Recording) -> list[int]:
