@@ -8,7 +8,6 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from core.spreadsheet import XLSX as XLSX
 from core.spreadsheet import as_text, write_text
 from dashboard.reports import wording
 from registry.models import Activity

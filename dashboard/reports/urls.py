@@ -1,6 +1,5 @@
 from django.urls import path
 
-from dashboard.api.workers import WorkersView
 from dashboard.reports import api, by_worker, schedules, views
 
 urlpatterns = [
@@ -14,6 +13,5 @@ urlpatterns = [
     path("reports/schedules/", schedules.schedules_page, name="report-schedules"),
     path("reports/schedules/<int:pk>/stop/", schedules.stop, name="report-schedule-stop"),
     path("api/v1/reports/", api.ReportView.as_view(), name="api-report"),
-    path("api/v1/workers/", WorkersView.as_view(), name="api-workers"),
     path("api/v1/workers/<str:staff_number>/shifts/", api.ShiftsView.as_view(), name="api-shifts"),
 ]

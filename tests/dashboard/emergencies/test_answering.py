@@ -138,14 +138,16 @@ def test_the_push_worker_shows_a_message_in_chromium(live_server, visit):
     tools = page.context.new_cdp_session(page)
     registrations = []
     tools.on("ServiceWorker.workerRegistrationUpdated", lambda event: registrations.extend(event["registrations"]))
-    tools.send("ServiceWorker.enable")
     page.get_by_role("button", name="Turn on notifications").click()
     page.get_by_text("This browser", exact=True).wait_for()
     visitor.check_page()
+    tools.send("ServiceWorker.enable")
+    eventually(lambda: page.title() and any("/static/" in each["scopeURL"] for each in registrations), 20)
     [worker] = {each["registrationId"] for each in registrations if "/static/" in each["scopeURL"]}
     data = '{"title": "Call for help", "body": "Now", "link": "/alerts/", "urgent": true}'
     tools.send("ServiceWorker.deliverPushMessage", {"origin": live_server.url, "registrationId": worker, "data": data})
-    shown = (
-        "async () => (await (await navigator.serviceWorker.getRegistration('/static/broomline/')).getNotifications())"
-    )
-    assert eventually(lambda: page.evaluate(f"{shown}.map((each) => each.title)"), 20) == ["Call for help"]
+    titles = """async () => {
+        const registration = await navigator.serviceWorker.getRegistration("/static/broomline/");
+        return (await registration.getNotifications()).map((each) => each.title);
+    }"""
+    assert eventually(lambda: page.evaluate(titles), 20) == ["Call for help"]

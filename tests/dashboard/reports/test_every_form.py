@@ -34,7 +34,7 @@ def xlsx_seconds(content):
 
 
 def on_page(response):
-    rows = [re.findall(r">([\d,]+):(\d\d)</td>", row) for row in response.text.split("<tr>")]
+    rows = [re.findall(r">([\d,]+):(\d\d)<(?:/td|span)", row) for row in response.text.split("<tr>")]
     return [[int(hours.replace(",", "")) * 60 + int(minutes) for hours, minutes in row] for row in rows if row]
 
 

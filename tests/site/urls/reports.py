@@ -1,5 +1,5 @@
 from tests.factories import MONDAY
-from tests.site.urls import ADMINS, CREW, LOGINS, SUPERVISORS, WORKER
+from tests.site.urls import ADMINS, CREW, SUPERVISORS, WORKER
 from timelines.models.reports import ReportSchedule
 
 WHO_MAY = {
@@ -13,7 +13,6 @@ WHO_MAY = {
     "report-schedules": SUPERVISORS,
     "report-schedule-stop": ADMINS | {"supervisor"},
     "api-report": SUPERVISORS,
-    "api-workers": LOGINS,
     "api-shifts": CREW | WORKER,
 }
 TOUCHES_NO_RECORD = {"report-schedule-stop"}

@@ -1,3 +1,0 @@
-from dashboard.fleet_api.workers import WorkersView
-
-__all__ = ["WorkersView"]
