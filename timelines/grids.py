@@ -42,7 +42,7 @@ class Attended(NamedTuple):
 
 
 class Breaks(NamedTuple):
-    count: int
+    seen: int
     longest_s: int  # without one
     limit_s: int
     hot: bool

@@ -150,7 +150,7 @@ def _breaks_cell(shifts: list[grids.Breaks]) -> SafeString:
         if not found.over_limit and not found.mostly_known:
             parts.append(("muted", gettext("Too little is known"), hot.removeprefix(" · ")))
             continue
-        facts = {"count": found.count, "limit": wording.clock(found.limit_s // 60)}
+        facts = {"count": found.seen, "limit": wording.clock(found.limit_s // 60)}
         detail = gettext("Breaks: %(count)d · limit %(limit)s") % facts + hot
         longest = wording.clock(found.longest_s // 60)
         parts.append(("badge error", f"{longest} !", detail) if found.over_limit else ("", longest, detail))

@@ -9,7 +9,6 @@ from fleet.models import Worker
 from tests.core.test_transports import KEYS
 from tests.factories import make_crew, make_login, make_worker, record
 from tests.receivers import receiver
-from tests.sites import eventually
 from timelines.models.alerts import Alert
 from timelines.models.emergencies import EscalationStep
 from uploads import events
@@ -135,19 +134,15 @@ def test_the_push_worker_shows_a_message_in_chromium(live_server, visit):
     page.add_init_script(f"PushManager.prototype.subscribe = async () => ({{ toJSON: () => ({subscription}) }})")
     page.add_init_script("PushManager.prototype.getSubscription = async () => null")
     page.goto("/channels/")
-    tools = page.context.new_cdp_session(page)
-    registrations = []
-    tools.on("ServiceWorker.workerRegistrationUpdated", lambda event: registrations.extend(event["registrations"]))
     page.get_by_role("button", name="Turn on notifications").click()
     page.get_by_text("This browser", exact=True).wait_for()
     visitor.check_page()
-    tools.send("ServiceWorker.enable")
-    eventually(lambda: page.title() and any("/static/" in each["scopeURL"] for each in registrations), 20)
-    [worker] = {each["registrationId"] for each in registrations if "/static/" in each["scopeURL"]}
-    data = '{"title": "Call for help", "body": "Now", "link": "/alerts/", "urgent": true}'
-    tools.send("ServiceWorker.deliverPushMessage", {"origin": live_server.url, "registrationId": worker, "data": data})
-    titles = """async () => {
-        const registration = await navigator.serviceWorker.getRegistration("/static/broomline/");
-        return (await registration.getNotifications()).map((each) => each.title);
-    }"""
-    assert eventually(lambda: page.evaluate(titles), 20) == ["Call for help"]
+    [worker] = [each for each in page.context.service_workers if each.url.endswith("push-worker.js")]
+    shown = worker.evaluate(
+        """(data) => new Promise((resolve) => {
+            registration.showNotification = (title, how) => resolve([title, how.data, how.requireInteraction]);
+            dispatchEvent(Object.assign(new PushEvent("push", { data }), { waitUntil() {} }));
+        })""",
+        '{"title": "Call for help", "body": "Now", "link": "/alerts/", "urgent": true}',
+    )
+    assert shown == ["Call for help", "/alerts/", True]
