@@ -1,6 +1,6 @@
 """A city's watches against a whole site on this machine.
 
-    python -m benchmarks.load DATASET [--watches 5000] [--stack serve|compose] [--model FILE]
+    python -m benchmarks.load DATASET [--watches 5000] [--stack serve|compose] [--model FILE] [--no-positions]
 
 DATASET has train/ and test/ at 25 Hz. The sender shares the site's cores, and every phase is bounded in time.
 """
@@ -9,18 +9,21 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
+from math import inf
 from pathlib import Path
 
 import click
 import numpy as np
 
-from benchmarks.load_traffic import BLOCKS_A_SHIFT, EVERY_S, LATE_WATCHES, Traffic
+from benchmarks.load_traffic import EVERY_S, LATE_WATCHES, RATE, UPLOADS_A_SHIFT, Traffic
 from recognition.learning.datasets import load_dataset
 from recognition.learning.training import train
-from recognition.signal.recording import MICROS, Recording
+from recognition.signal.recording import MICROS
 from tests.operations import servers, stacks
 
 STACKS = ("serve", "compose")
+LONGEST_BACKLOG_S = 25
+LONGEST_STREAMING_S = 12
 
 
 @click.command()
@@ -29,32 +32,40 @@ STACKS = ("serve", "compose")
 @click.option("--seconds", default=40, show_default=True, type=click.IntRange(5, 1800), help="Of live traffic alone.")
 @click.option("--stack", "names", multiple=True, default=STACKS, show_default=True, type=click.Choice(STACKS))
 @click.option("--model", type=click.Path(exists=True, path_type=Path), help="By default, one is trained on train/.")
-def main(dataset: Path, watches: int, seconds: int, names: list[str], model: Path | None) -> None:
+@click.option("--positions/--no-positions", default=True, show_default=True, help="One every ten seconds.")
+def main(dataset: Path, watches: int, seconds: int, names: list[str], model: Path | None, positions: bool) -> None:
     """Measure the time from upload to timeline, memory, how fast a backlog drains, and streaming watches."""
+    with tempfile.TemporaryDirectory(prefix="broomline-load-") as temporary:
+        folder = Path(temporary)
+        write_inputs(folder, dataset, model)
+        for name in names:
+            with _running(name, folder / name) as stack:
+                seed = f"from benchmarks.load_fleet import seed; print(seed({temporary!r}, {watches}, {positions}))"
+                clock = int(stack.python(seed))
+                print(f"{name}: {watches:,} watches, {watches / EVERY_S:.1f} uploads a second", flush=True)
+                _measure(Traffic(stack, np.load(folder / "movement.npy"), watches, clock, positions), seconds)
+                if " ERROR " in (log := stack.log.read_text()):
+                    sys.stderr.write(log[-2000:])
+
+
+def write_inputs(folder: Path, dataset: Path, model: Path | None) -> None:
+    """Write `model`, and `movement.npy`: the samples of all test people, shaped (samples, 3), in mg."""
     recordings = [item.recording for item in load_dataset(dataset / "test")]
-    if any(np.median(np.diff(recording.times)) != MICROS // 25 for recording in recordings):
-        raise click.ClickException("The recordings must be at 25 Hz.")
-    model_bytes = model.read_bytes() if model else train(load_dataset(dataset / "train")).to_bytes()
-    movement = Recording.join(recordings).mg
-    for name in names:
-        with (
-            tempfile.TemporaryDirectory(prefix="broomline-load-") as temporary,
-            _running(name, Path(temporary)) as stack,
-        ):
-            folder = Path(temporary)
-            (folder / "model").write_bytes(model_bytes)
-            np.save(folder / "movement.npy", movement)
-            clock = stack.python(f"from benchmarks.load_fleet import seed; print(seed({temporary!r}, {watches}))")
-            print(f"{name}: {watches:,} watches, {watches / EVERY_S:.1f} uploads a second", flush=True)
-            _measure(Traffic(stack, movement, watches, int(clock)), seconds)
-            sys.stderr.write(stack.log.read_text()[-2000:] if " ERROR " in stack.log.read_text() else "")
+    if any(np.median(np.diff(recording.times)) != MICROS // RATE for recording in recordings):
+        raise click.ClickException(f"The recordings must be at {RATE} Hz.")
+    np.save(folder / "movement.npy", np.concatenate([recording.mg for recording in recordings]))
+    (folder / "model").write_bytes(model.read_bytes() if model else train(load_dataset(dataset / "train")).to_bytes())
 
 
 @contextmanager
 def _running(name: str, folder: Path) -> Iterator[stacks.Stack]:
+    folder.mkdir()
     with ExitStack() as cleanup:
-        database = [cleanup.enter_context(servers.postgres())] if name == "compose" else []
-        yield cleanup.enter_context(getattr(stacks, name)(folder, *database))
+        if name == "serve":
+            yield cleanup.enter_context(stacks.serve(folder))
+        else:
+            postgres = cleanup.enter_context(servers.postgres())
+            yield cleanup.enter_context(stacks.compose(folder, postgres))
 
 
 def _measure(traffic: Traffic, seconds: int) -> None:
@@ -62,24 +73,30 @@ def _measure(traffic: Traffic, seconds: int) -> None:
     before = traffic.cpu_seconds()
     waits = traffic.live(seconds)
     _say("upload to timeline", _percentiles(waits))
-    spent = {part: 1000 * (after - before[part]) / len(waits) for part, after in traffic.cpu_seconds().items()}
-    _say("CPU for each upload", ", ".join(f"{part} {ms:.0f} ms" for part, ms in spent.items()))
+    _say("CPU for each upload", _cpu_since(before, traffic, len(waits)))
 
-    waits, blocks_a_second = traffic.live_beside_backlog(min(seconds, 25))
-    day = traffic.watches * BLOCKS_A_SHIFT / blocks_a_second / 3600 if blocks_a_second else np.inf
-    _say(
-        f"backlog of {LATE_WATCHES} shifts", f"{blocks_a_second:.0f} blocks a second; the fleet's day takes {day:.1f} h"
-    )
+    waits, blocks_a_second = traffic.live_beside_backlog(min(seconds, LONGEST_BACKLOG_S))
+    hours = traffic.watches * UPLOADS_A_SHIFT / blocks_a_second / 3600 if blocks_a_second else inf
+    pace = f"{blocks_a_second:.0f} blocks a second; the fleet's day takes {hours:.1f} h"
+    _say(f"backlog of {LATE_WATCHES} shifts", pace)
     _say("live meanwhile", _percentiles(waits))
 
-    taken, held = traffic.sensor_logger(min(seconds, 12))
-    _say("Sensor Logger, 100 Hz", f"{taken:.0f} messages a second taken in; {held:.0f} watches with recognition")
-    _say("memory (PSS, MB)", " ".join(f"{megabytes:.0f}" for megabytes in traffic.memory) + ", every 10 s")
+    before = traffic.cpu_seconds()
+    messages, taken_in, held = traffic.sensor_logger(min(seconds, LONGEST_STREAMING_S))
+    _say("Sensor Logger, 100 Hz", f"{taken_in:.0f} messages a second taken in; {held:.0f} watches with recognition")
+    _say("CPU for each message", _cpu_since(before, traffic, messages))
+
+    _say("memory (PSS, MB)", " ".join(f"{megabytes:.0f}" for megabytes in traffic.memory_mb) + ", every 10 s")
     _say("requests that failed", str(traffic.failed))
 
 
+def _cpu_since(before: dict[str, float], traffic: Traffic, requests: int) -> str:
+    after = traffic.cpu_seconds()
+    return ", ".join(f"{part} {1000 * (after[part] - before[part]) / requests:.1f} ms" for part in after)
+
+
 def _percentiles(waits: list[float]) -> str:
-    """An upload that never arrived waited for ever."""
+    """The waits in words. An upload that never arrived waited for ever."""
     median, most = np.percentile(waits, [50, 95], method="higher")
     return f"95% within {most:.1f} s, half within {median:.1f} s, longest {max(waits):.1f} s ({len(waits)} uploads)"
 

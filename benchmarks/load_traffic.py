@@ -1,7 +1,7 @@
 """The load benchmark's watches, and its view of the site from outside."""
 
 import time
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
 from itertools import count
 from math import inf
@@ -15,15 +15,28 @@ from numpy.typing import NDArray
 from core.clock import from_second
 from tests.operations.stacks import Stack
 
-EVERY_S, RATE, BLOCKS_A_SHIFT = 300, 25, 96
-LATE_WATCHES = STREAMING_WATCHES = 40  # numbered after the live ones
-PATIENCE_S, STRIDE_S = 15, 127
-LIVE_WORK = (
-    "SELECT device_id FROM timelines_block WHERE {0} UNION SELECT worker_id FROM timelines_day WHERE {0}".format(
-        "due IS NOT NULL AND priority = 0"
-    )
-    + " UNION SELECT device_id FROM timelines_block WHERE due IS NULL AND tries > 0"
-)
+RATE = 25
+EVERY_S = 300
+UPLOADS_A_SHIFT = 96
+POSITION_EVERY_S = 10
+LATE_WATCHES = 40  # numbered after the live ones
+STREAMING_WATCHES = 40  # and these after those
+STRIDE_S = 127  # between neighbouring watches' uploads, so that even a short run meets every place in a block
+PATIENCE_S = 15
+POLL_EVERY_S = 0.2
+
+# Watch n is worker n's.
+WATCHES_WITH_LIVE_WORK = """
+    SELECT device_id FROM timelines_block WHERE due IS NOT NULL AND priority = 0
+    UNION SELECT worker_id FROM timelines_day WHERE due IS NOT NULL AND priority = 0
+    UNION SELECT device_id FROM timelines_block WHERE due IS NULL AND tries > 0
+"""
+
+STREETS = 200  # they run east, side by side
+STREET_M = 2000
+BETWEEN_STREETS_M = 100
+METRES_A_DEGREE = 111_320  # the city lies on the equator
+PACE_M_S = 0.5
 
 
 def key_of(watch: int) -> str:
@@ -31,42 +44,62 @@ def key_of(watch: int) -> str:
 
 
 def sent_until(watch: int, clock: int) -> int:
-    """Where a watch's samples end before the run. The stride lets even a short run meet every place in a block."""
+    """The second at which a watch's samples end before the run."""
     return clock - 2 * EVERY_S + watch * STRIDE_S % EVERY_S
 
 
 def piece(movement: NDArray[np.int16], number: int, seconds: int) -> NDArray[np.int16]:
+    """So many seconds of real samples, from a place that the number chooses."""
     return movement.take(np.arange(seconds * RATE) + number * EVERY_S * RATE, axis=0, mode="wrap")
 
 
+def walk(watch: int, start: int) -> list[dict[str, float]]:
+    """One upload's positions, up and down the watch's street, with 5 m of noise."""
+    seconds = np.arange(start, start + EVERY_S, POSITION_EVERY_S)
+    east_m = np.abs(seconds * PACE_M_S % (2 * STREET_M) - STREET_M)
+    north_m = np.full(len(seconds), watch % STREETS * BETWEEN_STREETS_M)
+    noise_m = np.random.default_rng([watch, start]).normal(0, 5, (2, len(seconds)))
+    lats, lons = ((np.stack([north_m, east_m]) + noise_m) / METRES_A_DEGREE).round(7).tolist()
+    fixes = zip(seconds.tolist(), lats, lons, strict=True)
+    return [{"time": second * 1000, "lat": lat, "lon": lon, "accuracy_m": 8} for second, lat, lon in fixes]
+
+
 class Traffic:
-    def __init__(self, stack: Stack, movement: NDArray[np.int16], watches: int, clock: int) -> None:
-        self.stack, self.movement, self.watches, self.clock = stack, movement, watches, clock
-        self.bodies = [orjson.dumps(piece(movement, number, EVERY_S).tolist()) for number in range(100)]
-        self.turns, self.failed = count(), 0
-        self.memory: list[float] = []
+    def __init__(self, stack: Stack, movement: NDArray[np.int16], watches: int, clock: int, positions: bool) -> None:
+        self.stack = stack
+        self.movement = movement
+        self.watches = watches
+        self.clock = clock
+        self.positions = positions
+        self.samples_as_json = [orjson.dumps(piece(movement, number, EVERY_S).tolist()) for number in range(100)]
+        self.turns = count()
+        self.failed = 0
+        self.memory_mb: list[float] = []
         self.memory_read = 0.0
 
     def warm_up(self) -> None:
-        """Every worker loads its model, and compiles if it never has."""
+        """Have every worker load its model, and compile if it never has."""
         self.live(2, patience_s=90)
 
     def live(self, seconds: float, patience_s: float = PATIENCE_S) -> list[float]:
         """For each upload, the time from when it was due to be sent until its shift was summarised."""
-        began, total = time.monotonic(), round(seconds * self.watches / EVERY_S)
-        sent, waits, flying = 0, [], {}
+        began = time.monotonic()
+        total = round(seconds * self.watches / EVERY_S)
+        schedule = [began + number * EVERY_S / self.watches for number in reversed(range(total))]
+        under_way: dict[Future[int | None], float] = {}  # when each was due
+        waits: list[float] = []
+        polled = began
         with ThreadPoolExecutor(64) as pool, closing(self.stack.connect()) as database:
-            polled = began
             while len(waits) < total and (now := time.monotonic()) < began + seconds + patience_s:
-                while sent < total and (due := began + sent * EVERY_S / self.watches) <= now:
-                    flying[pool.submit(self._upload, next(self.turns))] = due
-                    sent += 1
-                if now > polled + 0.2:
-                    answered, polled = [upload for upload in flying if upload.done()], now
-                    busy = {watch for (watch,) in database.execute(LIVE_WORK)}
+                while schedule and schedule[-1] <= now:
+                    under_way[pool.submit(self._upload, next(self.turns))] = schedule.pop()
+                if now > polled + POLL_EVERY_S:
+                    polled = now
+                    answered = [upload for upload in under_way if upload.done()]
+                    busy = {watch for (watch,) in database.execute(WATCHES_WITH_LIVE_WORK)}
                     for upload in answered:
                         if (watch := upload.result()) not in busy:
-                            wait = time.monotonic() - flying.pop(upload)
+                            wait = time.monotonic() - under_way.pop(upload)
                             waits.append(wait if watch else inf)
                     self._read_memory()
                 time.sleep(0.02)
@@ -75,74 +108,92 @@ class Traffic:
 
     def live_beside_backlog(self, seconds: float) -> tuple[list[float], float]:
         """Watches that were out of reach hand over yesterday's shift. Gives live waits, and late blocks a second."""
-        late = f"device_id BETWEEN {self.watches + 1} AND {self.watches + LATE_WATCHES}"
+        late_blocks = f"timelines_block WHERE device_id BETWEEN {self.watches + 1} AND {self.watches + LATE_WATCHES}"
+        began = time.monotonic()
         with ThreadPoolExecutor() as pool:
-            began, live = time.monotonic(), pool.submit(self.live, seconds)
+            live = pool.submit(self.live, seconds)
             for hour in range(LATE_WATCHES * 8):
                 if time.monotonic() < began + seconds:
                     self._upload_late_hour(self.watches + 1 + hour // 8, hour)
-            self._wait_until_none(f"timelines_block WHERE {late} AND due IS NOT NULL", began + seconds)
-            [(done,)] = self.stack.sql(f"SELECT count(*) FROM timelines_block WHERE {late} AND due IS NULL")
-            pace = done / (time.monotonic() - began)
-        self.stack.sql("UPDATE timelines_block SET due = NULL, tries = 0 WHERE due IS NOT NULL RETURNING id")
+            self._wait_until_none(f"{late_blocks} AND due IS NOT NULL", began + seconds)
+            [(done_s,)] = self.stack.sql(f"SELECT sum(length) FROM {late_blocks} AND due IS NULL")
+            pace = (done_s or 0) / EVERY_S / (time.monotonic() - began)
+        self.stack.sql(f"DELETE FROM {late_blocks} AND due IS NOT NULL RETURNING id")
         return live.result(), pace
 
-    def sensor_logger(self, seconds: float) -> tuple[float, float]:
-        """A minute of each watch at full speed, then its gathering and recognition. A watch is a message a second."""
-        first, began = self.watches + LATE_WATCHES + 1, time.monotonic()
+    def sensor_logger(self, seconds: float) -> tuple[int, float, float]:
+        """Send a minute of each watch at full speed, and wait until it is gathered and recognised.
+
+        Gives the number of messages, and how many a second were taken in and were taken all the way. A watch sends one
+        a second.
+        """
+        first = self.watches + LATE_WATCHES + 1
+        minutes = {watch: self._minute_of_messages(watch) for watch in range(first, first + STREAMING_WATCHES)}
+        began = time.monotonic()
         with ThreadPoolExecutor(6) as pool:
-            watches = range(first, first + STREAMING_WATCHES)
-            messages = sum(pool.map(lambda watch: self._stream_a_minute(watch, began + seconds), watches))
-        sending = time.monotonic() - began
+            messages = sum(pool.map(lambda watch: self._stream(watch, minutes[watch], began + seconds), minutes))
+        sending_s = time.monotonic() - began
+
         stored = len(self.stack.sql("UPDATE uploads_fragment SET received = '2020-01-01 00:00:00' RETURNING id"))
         deadline = time.monotonic() + 10 + PATIENCE_S
         while self.stack.sql("SELECT count(*) FROM uploads_fragment") == [(stored,)] and time.monotonic() < deadline:
             time.sleep(0.05)  # for beat, which is no part of the cost
         began = time.monotonic()
-        done = self._wait_until_none(f"(SELECT id FROM uploads_fragment UNION {LIVE_WORK}) AS work", deadline)
-        return messages / sending, messages / (sending + time.monotonic() - began) if done else 0
+        work = f"(SELECT id FROM uploads_fragment UNION {WATCHES_WITH_LIVE_WORK}) AS work"
+        finished = self._wait_until_none(work, deadline)
+        working_s = time.monotonic() - began if finished else inf
+        return messages, messages / sending_s, messages / (sending_s + working_s)
 
     def cpu_seconds(self) -> dict[str, float]:
-        parts = {"web": self.stack.processes("gunicorn"), "recognition": self.stack.processes("recognition")}
-        parts["the rest"] = [each for each in self._processes() if each not in parts["web"] + parts["recognition"]]
-        parts["(sender)"] = [psutil.Process()]
-        return {name: sum(sum(each.cpu_times()[:2]) for each in processes) for name, processes in parts.items()}
+        """The processor time that each part has used so far."""
+        web = self.stack.processes("gunicorn")
+        recognition = self.stack.processes("recognition")
+        rest = [process for process in self.stack.processes_and_servers() if process not in web + recognition]
+        parts = {"web": web, "recognition": recognition, "the rest": rest, "(sender)": [psutil.Process()]}
+        return {name: sum(map(_cpu_seconds, processes)) for name, processes in parts.items()}
 
     def _upload(self, turn: int) -> int | None:
+        """Send a watch's next five minutes. Gives the watch, unless that failed."""
         watch = turn % self.watches + 1
-        start = from_second(sent_until(watch, self.clock) + turn // self.watches * EVERY_S)
-        details = orjson.dumps({"session": "shift", "start": start, "rate_hz": RATE, "unit": "mg", "battery": 80})
-        body = b'%s,"samples":%s}' % (details[:-1], self.bodies[turn % len(self.bodies)])
-        return watch if self._post(watch, "uploads", body, "application/json") else None
+        start = sent_until(watch, self.clock) + turn // self.watches * EVERY_S
+        message = {"session": "shift", "start": from_second(start), "rate_hz": RATE, "unit": "mg", "battery": 80}
+        message["samples"] = orjson.Fragment(self.samples_as_json[turn % len(self.samples_as_json)])
+        if self.positions:
+            message["positions"] = walk(watch, start)
+        return watch if self._post(watch, "uploads", orjson.dumps(message), "application/json") else None
 
     def _upload_late_hour(self, watch: int, hour: int) -> None:
         query = {"session": "late", "start": from_second(self.clock - 86400 + hour % 8 * 3600), "rate_hz": RATE}
         self._post(watch, "uploads", piece(self.movement, hour, 3600).tobytes(), "application/octet-stream", query)
 
-    def _stream_a_minute(self, watch: int, deadline: float) -> int:
-        if time.monotonic() > deadline:
-            return 0
+    def _minute_of_messages(self, watch: int) -> list[bytes]:
         # Each real sample stands for four. A message's size and cost do not depend on its values.
-        g, start_ns = piece(self.movement, watch, 60).repeat(4, axis=0) / 1000, (self.clock - 60) * 10**9
-        rest = [f"{name}{axis}" for name in ("acceleration", "rotationRate", "quaternion") for axis in "XYZ"]
-        others = dict.fromkeys([*rest, "quaternionW"], 0.0001234567890123456)
+        g = piece(self.movement, watch, 60).repeat(4, axis=0) / 1000
+        start_ns = (self.clock - 60) * 10**9
+        names = [f"{name}{axis}" for name in ("acceleration", "rotationRate", "quaternion") for axis in "XYZ"]
+        others = dict.fromkeys([*names, "quaternionW"], 0.0001234567890123456)
         rows = [
             {
                 "name": "wrist motion",
-                "time": start_ns + n * 10**7,
+                "time": start_ns + number * 10**7,
                 "values": dict(others, gravityX=x, gravityY=y, gravityZ=z),
             }
-            for n, (x, y, z) in enumerate(g.tolist())
+            for number, (x, y, z) in enumerate(g.tolist())
         ]
+        return [orjson.dumps({"sessionId": "one", "payload": rows[at : at + 100]}) for at in range(0, 6000, 100)]
+
+    def _stream(self, watch: int, messages: list[bytes], deadline: float) -> int:
+        if time.monotonic() > deadline:
+            return 0
         with requests.Session() as link:
-            bodies = (orjson.dumps({"sessionId": "one", "payload": rows[n : n + 100]}) for n in range(0, 6000, 100))
-            return sum(self._post(watch, "sensor-logger", body, "application/json", link=link) for body in bodies)
+            link.trust_env = False  # looking for a proxy would cost the sender more than the request does
+            return sum(self._post(watch, "sensor-logger", body, "application/json", link=link) for body in messages)
 
     def _post(
         self, watch: int, path: str, body: bytes, kind: str, query: object = None, link: requests.Session | None = None
     ) -> bool:
+        options = {"data": body, "headers": {"Content-Type": kind}, "params": query, "link": link}
         with suppress(requests.RequestException):
-            options = {"data": body, "headers": {"Content-Type": kind}, "params": query, "link": link}
             if self.stack.request("POST", f"/api/v1/{path}/", key_of(watch), **options).status_code < 300:
                 return True
         self.failed += 1
@@ -153,16 +204,17 @@ class Traffic:
             while database.execute(f"SELECT 1 FROM {rows} LIMIT 1").fetchall():
                 if time.monotonic() > deadline:
                     return False
-                time.sleep(0.2)
+                time.sleep(POLL_EVERY_S)
         return True
-
-    def _processes(self) -> list[psutil.Process]:
-        servers = [self.stack.postgres, self.stack.redis, self.stack.proxy]
-        tops = [psutil.Process(server.process.pid) for server in servers if server]
-        return self.stack.processes() + [each for top in tops for each in (top, *top.children())]
 
     def _read_memory(self) -> None:
         if time.monotonic() > self.memory_read + 10:
-            with suppress(psutil.NoSuchProcess):
-                self.memory.append(sum(each.memory_full_info().pss for each in self._processes()) / 1e6)
-                self.memory_read = time.monotonic()
+            self.memory_mb.append(self.stack.memory_mb())
+            self.memory_read = time.monotonic()
+
+
+def _cpu_seconds(process: psutil.Process) -> float:
+    with suppress(psutil.NoSuchProcess):
+        times = process.cpu_times()
+        return times.user + times.system
+    return 0

@@ -2,14 +2,10 @@
 
 import os
 import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
 from django.core.files.storage import FileSystemStorage
-from django.db.models.fields.files import FieldFile
 
 from core.errors import Outage
 
@@ -51,13 +47,3 @@ def _flush(path: Path) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
-
-
-@contextmanager
-def local_copy(stored: FieldFile) -> Iterator[Path]:
-    """The readers need a path, and a file in S3 has none."""
-    with TemporaryDirectory() as folder, stored.open() as source:
-        path = Path(folder, "The file")  # as refusals call it; pages show its name beside them
-        with path.open("wb") as copy:
-            shutil.copyfileobj(source, copy)
-        yield path

@@ -68,6 +68,18 @@ class Stack(Site):
                 found += [each for each in (top, *top.children(recursive=True)) if not word or word in each.cmdline()]
         return found
 
+    def processes_and_servers(self):
+        servers = [psutil.Process(server.process.pid) for server in (self.postgres, self.redis, self.proxy) if server]
+        return self.processes() + [process for server in servers for process in (server, *server.children())]
+
+    def memory_mb(self):
+        """The proportional set size of everything, which counts shared pages once."""
+        total = 0
+        for process in self.processes_and_servers():
+            with suppress(psutil.NoSuchProcess):
+                total += process.memory_full_info().pss
+        return total / 1e6
+
     def request(self, method, path, key=None, link=None, **options):
         headers = options.pop("headers", {}) | ({"Authorization": f"Bearer {key}"} if key else {})
         return (link or requests).request(
