@@ -39,14 +39,14 @@ def open_site() -> None:
 def prepare_site() -> None:
     """Make a new site or upgrade an old one, before its processes start. If it is killed, it can be run again."""
     from django.conf import settings
-    from django.core.management import call_command
 
     from sanitation_site.stored_files import mark_storage
+    from sanitation_site.upgrading import upgrade
 
     if (settings.DATA / data_folder.RESTORE_MARKER).exists():
         raise Refusal("A restore into this site did not finish. Run `broomline restore` again.")
     check_site()
-    call_command("migrate", verbosity=0)
+    upgrade()
     mark_storage()
 
 

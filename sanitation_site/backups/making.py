@@ -11,7 +11,6 @@ from uuid import uuid4
 from django.conf import settings
 from django.core.files.storage import default_storage
 from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
 from django.utils import timezone
 
 from core import files
@@ -20,6 +19,7 @@ from core.models import Loss
 from sanitation_site.backups import checking, databases
 from sanitation_site.backups.manifest import MANIFEST, SITE_FILES, STORED, Manifest, checksum
 from sanitation_site.stored_files import needed_files, site_name, stored_files
+from sanitation_site.upgrading import is_upgraded
 
 COPY_BYTES = 8 * 2**20
 UNFINISHED = "backup.unfinished"  # shows that a folder without a manifest is a first backup that broke off
@@ -32,7 +32,7 @@ class Copies:
         self.folder = folder
         self.checksums: dict[str, str] = {}
         self.damaged: set[str] = set()
-        self.checked = _is_migrated()  # the checks read the database as this release knows it
+        self.checked = is_upgraded()  # the checks read the database as this release knows it
 
     def keep_from(self, last: Manifest) -> None:
         """Count the last backup's sound copies, which the site's own may no longer be."""
@@ -151,8 +151,3 @@ def _remove_unlisted(folder: Path, manifest: Manifest) -> None:
     for path in [folder / UNFINISHED, *folder.glob("database-*"), *folder.glob(f"{STORED}**/*")]:
         if path.is_file() and path.relative_to(folder).as_posix() not in manifest.checksums:
             path.unlink()
-
-
-def _is_migrated() -> bool:
-    executor = MigrationExecutor(connection)
-    return not executor.migration_plan(executor.loader.graph.leaf_nodes())

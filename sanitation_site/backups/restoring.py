@@ -7,7 +7,6 @@ from django.conf import settings
 from django.contrib.auth.models import User
 from django.core.files import File
 from django.core.files.storage import default_storage
-from django.core.management import call_command
 from django.db import connection
 
 from core import files
@@ -18,6 +17,7 @@ from sanitation_site.backups import databases
 from sanitation_site.backups.manifest import SITE_FILES, STORED, Manifest, checksum
 from sanitation_site.data_folder import RESTORE_MARKER
 from sanitation_site.stored_files import mark_storage, stored_files
+from sanitation_site.upgrading import upgrade
 
 
 def restore(folder: Path) -> Manifest:
@@ -38,7 +38,7 @@ def restore(folder: Path) -> Manifest:
     marker.write_text(target)
     _restore_files(folder, manifest)
     databases.load(folder / manifest.database)
-    call_command("migrate", verbosity=0)
+    upgrade()
     mark_storage()
     for name in manifest.damaged:
         files.lost(name, Loss.Problem.DAMAGED)

@@ -5,22 +5,27 @@ whole body, has one of a few Django threads answer, and sends the answer on. Onl
 the database and the storage.
 """
 
+import json
+import logging
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, closing, suppress
-from io import RawIOBase
 from tempfile import SpooledTemporaryFile
-from typing import IO, Any, NoReturn
+from typing import IO, Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
 from django.db import connections
 from django.http import StreamingHttpResponse
 from django.utils import translation
+from rest_framework.exceptions import APIException
 
-from core.errors import Outage
 from uploads.api.bodies import LARGEST_BODY, SMALL_BODY
+from uploads.api.errors import CutShort, Unavailable, as_json
 
-PIECE = 64 * 1024  # a body of up to this size stays in memory
+log = logging.getLogger(__name__)
+
+IN_MEMORY_BYTES = 64 * 1024  # a larger body waits in a temporary file
+PIECE = 16 * 1024  # what each stalled client can hold in the server's own buffer
 
 
 class Buffered:
@@ -34,19 +39,20 @@ class Buffered:
         self.unbuffered_requests = ThreadPoolExecutor(8)
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterator[bytes]:
-        with ExitStack() as cleanup:
-            threads = self._receive(environ, cleanup)
-            response, language = threads.submit(self._answer, environ, start_response).result()
+        environ.pop("wsgi.file_wrapper", None)  # so that Django always gives its own kind of response
+        try:
+            with ExitStack() as cleanup:
+                threads = self._receive(environ, cleanup)
+                response, language = threads.submit(self._answer, environ, start_response).result()
+        except (CutShort, Unavailable) as problem:
+            # When a mast fails, thousands of these come at once. Django would make pages wait for them.
+            yield _ask_to_send_again(problem, start_response)
+            return
         if response.streaming:
             yield from _streamed(response, language)
         else:
             with closing(response):
                 yield from response
-
-    def _answer(self, environ: WSGIEnvironment, start_response: StartResponse) -> tuple[Any, str]:
-        """Django's response, and the language that it chose for the request."""
-        response = self.django(environ, start_response)
-        return response, translation.get_language()
 
     def _receive(self, environ: WSGIEnvironment, cleanup: ExitStack) -> ThreadPoolExecutor:
         """Replace the request's input by its whole body, and give the threads that should answer it."""
@@ -54,45 +60,49 @@ class Buffered:
         if stated_size > LARGEST_BODY:
             # Only a file to import may be so large. Django checks who sends it before it reads any.
             return self.unbuffered_requests
-        body = SpooledTemporaryFile(PIECE)  # noqa: SIM115
+        body = SpooledTemporaryFile(IN_MEMORY_BYTES)  # noqa: SIM115
         cleanup.callback(_discard, body)
         try:
-            size = _copy(environ["wsgi.input"], body, stated_size)
+            if stated_size > IN_MEMORY_BYTES:
+                body.rollover()
+            # A chunked body is cut off once it is too large, which Django then sees.
+            while body.tell() <= LARGEST_BODY and (piece := _next_piece(environ["wsgi.input"])):
+                body.write(piece)
+            size = body.tell()
+            body.seek(0)
         except OSError as error:
-            environ["wsgi.input"] = Unreadable(error)
-            return self.small_requests
+            log.error("The temporary folder takes no request's body: %s", error)
+            raise Unavailable("The site cannot store data now. Keep it and send it again later.") from None
+        if size < stated_size:
+            raise CutShort
         environ["wsgi.input"] = body
         return self.small_requests if size <= SMALL_BODY else self.large_requests
 
-
-class Unreadable(RawIOBase):
-    """Stands for a body that did not arrive whole, so that Django answers as it would have if it had read it."""
-
-    def __init__(self, error: OSError) -> None:
-        self.error = error.with_traceback(None)
-
-    def readinto(self, buffer: Any) -> NoReturn:
-        raise self.error
+    def _answer(self, environ: WSGIEnvironment, start_response: StartResponse) -> tuple[Any, str]:
+        """Django's response, and the language that it chose for the request."""
+        response = self.django(environ, start_response)
+        return response, translation.get_language()
 
 
-def _copy(network: IO[bytes], body: IO[bytes], stated_size: int) -> int:
-    """Fill `body` and rewind it, and give its size. A chunked one is cut off as soon as it is too large."""
-    size = 0
-    while size <= LARGEST_BODY and (piece := network.read(PIECE)):
-        try:
-            size += body.write(piece)
-            body.flush()
-        except OSError as error:
-            raise Outage(f"There is no room for a request's body in the temporary folder: {error}") from None
-    if size < stated_size:
-        raise ConnectionError("The body ended before its stated length.")
-    body.seek(0)
-    return size
+def _next_piece(network: IO[bytes]) -> bytes:
+    try:
+        return network.read(PIECE)
+    except OSError:
+        raise CutShort from None
 
 
 def _discard(body: IO[bytes]) -> None:
     with suppress(OSError):  # closing tries again to write what a full disk refused
         body.close()
+
+
+def _ask_to_send_again(problem: APIException, start_response: StartResponse) -> bytes:
+    """The same answer as the API gives."""
+    answer = as_json(problem, {})
+    content = json.dumps(answer.data).encode()
+    headers = dict(answer.headers) | {"Content-Type": "application/json", "Content-Length": str(len(content))}
+    start_response(f"{answer.status_code} {answer.reason_phrase}", list(headers.items()))
+    return content
 
 
 def _streamed(response: StreamingHttpResponse, language: str) -> Iterator[bytes]:

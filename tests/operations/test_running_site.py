@@ -181,6 +181,7 @@ def test_idle_stalled_and_slow_clients_hold_up_nobody(stack, watch):
         for sent in beginnings * 50:
             stalled = links.enter_context(connect(stack, sent.encode()))
         assert stack.request("GET", "/login/").ok
+        assert stack.request("GET", "/static/broomline/site.css").ok
         watch.send_all()
         stalled.shutdown(socket.SHUT_WR)
         assert stalled.recv(100).startswith(b"HTTP/1.1 408")

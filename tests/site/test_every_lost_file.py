@@ -134,7 +134,8 @@ def lose(path, how):
 
 
 def test_every_page_and_job_outlives_each_lost_file(waiting_work, addresses, scene, celery_app, settings, monkeypatch):
-    names = set(needed_files())
+    Run.objects.filter(kind=Run.Kind.IMPORT, file="").update(due=None)  # an address's example, with nothing to import
+    names = set(needed_files()) - {upload.file for upload in Upload.objects.filter(bad_clock=True)}  # not yet in use
     kinds = {name.partition("/")[0] for name in names}
     assert kinds >= {"samples", "positions", "models", "labelled", "incoming", "imports"}
     uses = every_use(addresses, celery_app)
