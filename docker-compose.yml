@@ -104,6 +104,7 @@ services:
   postgres:
     <<: *service
     image: postgres:17
+    command: [postgres, -c, max_connections=200]
     shm_size: 256mb
     environment:
       POSTGRES_USER: broomline

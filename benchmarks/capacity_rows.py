@@ -11,18 +11,17 @@ from django.db import connection
 from django.utils import timezone
 from numpy.typing import NDArray
 
-from benchmarks.load_traffic import EVERY_S, RATE, UPLOADS_A_SHIFT, piece, walk
+from benchmarks.load_fleet import add_streets, store_upload
+from benchmarks.load_traffic import EVERY_S, UPLOADS_A_SHIFT, piece
 from core.clock import to_second
 from core.jobs import all_queues
 from fleet.models import Worker
-from recognition.signal.recording import MICROS, Recording, even_times
 from registry import versions
 from sanitation_site.celery import app
 from sanitation_site.start import prepare_site
 from tests.factories import at, make_crew, make_roster, make_worker, work_off
 from timelines import answers
-from uploads import positions, samples
-from uploads.feeds import Delivery
+from uploads import positions
 
 DAYS = 3  # the first is not counted: it gives each table and index its first page
 
@@ -37,6 +36,7 @@ def measure(folder: str, count: int) -> None:
     crew = make_crew()
     workers = [make_worker(str(number), crew) for number in range(count)]
     make_roster(crew, ("06:00", "14:00"), first_day=days[0])
+    add_streets(crew.site, days[0])
 
     sizes = []
     for day in days:
@@ -56,11 +56,7 @@ def _work_a_shift(worker: Worker, day: date, movement: NDArray[np.int16]) -> Non
     for number in range(UPLOADS_A_SHIFT):
         start = to_second(at(6, day=day)) + number * EVERY_S
         mg = piece(movement, number + worker.pk * day.day, EVERY_S)
-        samples.store(worker.watch, str(day), Recording(even_times(start * MICROS, RATE, len(mg)), mg))
-        delivery = Delivery()
-        for position in walk(worker.pk, start):
-            delivery.add_position(*position.values())
-        positions.store(worker.watch.pk, delivery.as_fixes())
+        store_upload(worker.watch, str(day), start, mg, with_positions=True)
 
 
 def _finish() -> None:

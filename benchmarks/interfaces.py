@@ -28,7 +28,8 @@ from pyarrow import compute, csv, parquet
 
 from tests.sites import BROOMLINE, RunningSite, eventually, running
 
-RATE, START = 25, datetime(2026, 6, 1, tzinfo=UTC)
+RATE = 25
+START = datetime(2026, 6, 1, tzinfo=UTC)
 SET_UP = """
 from fleet.models import ApiToken
 from registry import versions
@@ -57,7 +58,8 @@ def main(dataset: Path, folder: Path) -> None:
 
 
 def training(people: list[pa.Table], folder: Path) -> Iterator[Row]:
-    datasets, sizes = [folder / "usual", folder / "large"], "3 people of 5 min, of 50 min"
+    datasets = [folder / "usual", folder / "large"]
+    sizes = "3 people of 5 min, of 50 min"
     for dataset, minutes in zip(datasets, (5, 50), strict=True):
         dataset.mkdir()
         for number, person in enumerate(people[:3]):

@@ -32,8 +32,7 @@ WATCHES_WITH_LIVE_WORK = """
     UNION SELECT device_id FROM timelines_block WHERE due IS NULL AND tries > 0
 """
 
-STREETS = 200  # they run east, side by side
-STREET_M = 2000
+CITY_M = 10_000  # a square of this side
 BETWEEN_STREETS_M = 100
 METRES_A_DEGREE = 111_320  # the city lies on the equator
 PACE_M_S = 0.5
@@ -53,12 +52,12 @@ def piece(movement: NDArray[np.int16], number: int, seconds: int) -> NDArray[np.
     return movement.take(np.arange(seconds * RATE) + number * EVERY_S * RATE, axis=0, mode="wrap")
 
 
-def walk(watch: int, start: int) -> list[dict[str, float]]:
-    """One upload's positions, up and down the watch's street, with 5 m of noise."""
+def walk(start: int) -> list[dict[str, float]]:
+    """One upload's positions, with 5 m of noise. All watches walk one route: out along a street, and back."""
     seconds = np.arange(start, start + EVERY_S, POSITION_EVERY_S)
-    east_m = np.abs(seconds * PACE_M_S % (2 * STREET_M) - STREET_M)
-    north_m = np.full(len(seconds), watch % STREETS * BETWEEN_STREETS_M)
-    noise_m = np.random.default_rng([watch, start]).normal(0, 5, (2, len(seconds)))
+    east_m = np.abs(seconds * PACE_M_S % (2 * CITY_M) - CITY_M)
+    north_m = np.full(len(seconds), CITY_M / 2)
+    noise_m = np.random.default_rng(start).normal(0, 5, (2, len(seconds)))
     lats, lons = ((np.stack([north_m, east_m]) + noise_m) / METRES_A_DEGREE).round(7).tolist()
     fixes = zip(seconds.tolist(), lats, lons, strict=True)
     return [{"time": second * 1000, "lat": lat, "lon": lon, "accuracy_m": 8} for second, lat, lon in fixes]
@@ -128,7 +127,7 @@ class Traffic:
         a second.
         """
         first = self.watches + LATE_WATCHES + 1
-        minutes = {watch: self._minute_of_messages(watch) for watch in range(first, first + STREAMING_WATCHES)}
+        minutes = {watch: self.minute_of_messages(watch) for watch in range(first, first + STREAMING_WATCHES)}
         began = time.monotonic()
         with ThreadPoolExecutor(6) as pool:
             messages = sum(pool.map(lambda watch: self._stream(watch, minutes[watch], began + seconds), minutes))
@@ -152,21 +151,26 @@ class Traffic:
         parts = {"web": web, "recognition": recognition, "the rest": rest, "(sender)": [psutil.Process()]}
         return {name: sum(map(_cpu_seconds, processes)) for name, processes in parts.items()}
 
-    def _upload(self, turn: int) -> int | None:
-        """Send a watch's next five minutes. Gives the watch, unless that failed."""
+    def next_upload(self, turn: int) -> tuple[int, bytes]:
+        """The watch whose turn it is, and the JSON of its next five minutes."""
         watch = turn % self.watches + 1
         start = sent_until(watch, self.clock) + turn // self.watches * EVERY_S
         message = {"session": "shift", "start": from_second(start), "rate_hz": RATE, "unit": "mg", "battery": 80}
         message["samples"] = orjson.Fragment(self.samples_as_json[turn % len(self.samples_as_json)])
         if self.positions:
-            message["positions"] = walk(watch, start)
-        return watch if self._post(watch, "uploads", orjson.dumps(message), "application/json") else None
+            message["positions"] = walk(start)
+        return watch, orjson.dumps(message)
+
+    def _upload(self, turn: int) -> int | None:
+        """Send a watch's next five minutes. Gives the watch, unless that failed."""
+        watch, body = self.next_upload(turn)
+        return watch if self._post(watch, "uploads", body, "application/json") else None
 
     def _upload_late_hour(self, watch: int, hour: int) -> None:
         query = {"session": "late", "start": from_second(self.clock - 86400 + hour % 8 * 3600), "rate_hz": RATE}
         self._post(watch, "uploads", piece(self.movement, hour, 3600).tobytes(), "application/octet-stream", query)
 
-    def _minute_of_messages(self, watch: int) -> list[bytes]:
+    def minute_of_messages(self, watch: int) -> list[bytes]:
         # Each real sample stands for four. A message's size and cost do not depend on its values.
         g = piece(self.movement, watch, 60).repeat(4, axis=0) / 1000
         start_ns = (self.clock - 60) * 10**9

@@ -15,7 +15,7 @@ FIRST_RUN_WITHIN_S = 60
 
 class Scheduler(beat.Scheduler):
     def setup_schedule(self) -> None:
-        """Beat keeps no state, so every task runs soon after a start: restarts must not starve a daily one."""
+        """Schedule every task, with a first run soon. Beat keeps no state, and restarts must not starve a daily one."""
         self.app.loader.import_default_modules()
         tasks: dict[str, Any] = self.app.tasks
         for name, task in tasks.items():
@@ -25,9 +25,14 @@ class Scheduler(beat.Scheduler):
                 self.add(name=name, task=name, schedule=every_s, options=options, last_run_at=last_run)
 
     def is_due(self, entry: Any) -> Any:
-        """Expiry is no bound: only a worker that takes a message sees that it has expired."""
+        """Whether to send a task now, and the seconds until beat should ask again. A full queue gets nothing.
+
+        Expiry would not bound a queue: only a worker that takes a message sees that it has expired.
+        """
         is_due, wait_s = entry.is_due()
-        return (False, ASK_AGAIN_S) if is_due and not self._has_room(entry.options["queue"]) else (is_due, wait_s)
+        if is_due and not self._has_room(entry.options["queue"]):
+            return False, ASK_AGAIN_S
+        return is_due, wait_s
 
     def _has_room(self, queue: str) -> bool:
         try:

@@ -12,6 +12,7 @@ from core.discovery import import_all
 
 
 def broker() -> dict[str, Any]:
+    """Celery's settings for the broker: Redis if there is an address, or else a folder."""
     if settings.REDIS_URL:
         # Without time-outs, sending to a frozen Redis hangs for ever.
         options = {"socket_timeout": 2, "socket_connect_timeout": 2, "max_retries": 0, "visibility_timeout": 86400}
@@ -33,12 +34,17 @@ def _with_certificate_check(url: str) -> str:
     return address._replace(query=urlencode(query)).geturl()
 
 
+def _route(name: str, *_: Any, **__: Any) -> dict[str, str]:
+    """Send each task to the queue that it was declared with."""
+    return {"queue": getattr(app.tasks.get(name), "home_queue", "recognition")}
+
+
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sanitation_site.settings")
 app = Celery("broomline")
 app.set_default()
 app.add_defaults(broker)
 app.conf.update(
-    task_routes=[lambda name, *_, **__: {"queue": getattr(app.tasks.get(name), "home_queue", "recognition")}],
+    task_routes=[_route],
     task_acks_late=True,
     task_ignore_result=True,
     task_publish_retry=False,

@@ -8,6 +8,8 @@ from urllib.parse import SplitResult, urlsplit
 
 from environ import Env
 
+DATABASE_EXAMPLE = "postgres://USER:PASSWORD@HOST:5432/NAME"
+
 
 def text(name: str) -> str:
     return os.environ.get(name, "").strip()
@@ -25,24 +27,34 @@ def seconds(name: str, default: int) -> int:
 
 
 def site_address() -> SplitResult:
+    """The public address, written as browsers write an origin."""
     example = "https://broomline.example.org"
-    address = urlsplit((_url("BROOMLINE_URL", "https http", example) or "http://127.0.0.1:8000").lower().rstrip("/"))
+    url = _url("BROOMLINE_URL", "https http", example) or "http://127.0.0.1:8000"
+    address = urlsplit(url.lower().rstrip("/"))
     if not address.hostname or address.path or address.query or address.fragment or address.username:
         refuse(f"BROOMLINE_URL must be a host's address with no path, such as {example}.")
     return address
 
 
 def database(data: Path) -> dict[str, Any]:
+    """Django's settings for the database: PostgreSQL if there is an address, or else SQLite in the data folder."""
+    url = _url("DATABASE_URL", "postgres postgresql", DATABASE_EXAMPLE)
     kept_open = {"CONN_MAX_AGE": None, "CONN_HEALTH_CHECKS": True}
-    if url := _url("DATABASE_URL", "postgres postgresql", "postgres://USER:PASSWORD@HOST:5432/NAME"):
-        _need_extra("DATABASE_URL", "psycopg", "postgres")
-        server: dict[str, Any] = Env.db_url_config(url)
-        if not server.get("NAME"):
-            refuse("DATABASE_URL must end with the database's name, as in postgres://USER:PASSWORD@HOST:5432/NAME.")
-        # A server that vanishes without a word is noticed within a minute.
-        options = {"connect_timeout": 5, "keepalives_idle": 30, "keepalives_interval": 10, "tcp_user_timeout": 60_000}
-        return server | kept_open | {"OPTIONS": options | server.get("OPTIONS", {})}
-    return kept_open | {
+    return (_postgresql(url) if url else _sqlite(data)) | kept_open
+
+
+def _postgresql(url: str) -> dict[str, Any]:
+    _need_extra("DATABASE_URL", "psycopg", "postgres")
+    server: dict[str, Any] = Env.db_url_config(url)
+    if not server.get("NAME"):
+        refuse(f"DATABASE_URL must end with the database's name, as in {DATABASE_EXAMPLE}.")
+    # A server that vanishes without a word is noticed within a minute.
+    options = {"connect_timeout": 5, "keepalives_idle": 30, "keepalives_interval": 10, "tcp_user_timeout": 60_000}
+    return server | {"OPTIONS": options | server.get("OPTIONS", {})}
+
+
+def _sqlite(data: Path) -> dict[str, Any]:
+    return {
         "ENGINE": "django.db.backends.sqlite3",
         "NAME": data / "broomline.sqlite3",
         "OPTIONS": {
@@ -58,6 +70,7 @@ def redis_url() -> str:
 
 
 def storage() -> dict[str, object]:
+    """Django's settings for the file storage: a bucket if one is named, or else the disk."""
     if not (bucket := text("BROOMLINE_S3_BUCKET")):
         return {"BACKEND": "core.storage.DurableStorage"}
     _need_extra("BROOMLINE_S3_BUCKET", "storages", "s3")
@@ -76,7 +89,10 @@ def email() -> dict[str, Any]:
 
 
 def _url(name: str, schemes: str, example: str) -> str:
-    """The message never repeats the value, which may hold a password."""
+    """The variable's address, which must have one of these schemes, or "" if it is unset.
+
+    The message for a wrong one never repeats it, since it may hold a password.
+    """
     if not (value := text(name)):
         return ""
     try:

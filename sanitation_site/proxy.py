@@ -5,7 +5,10 @@ from django.http import HttpRequest
 
 
 def client_address(request: HttpRequest) -> str:
-    """Whom failed logins count against. An https site is behind a proxy, which adds its client to X-Forwarded-For."""
+    """The address that failed logins count against.
+
+    An https site is behind a proxy, which adds its client to X-Forwarded-For. A public peer is no proxy of ours.
+    """
     peer: str = request.META.get("REMOTE_ADDR", "")
     try:
         if settings.SECURE_PROXY_SSL_HEADER and not ip_address(peer).is_global:

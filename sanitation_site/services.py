@@ -10,6 +10,7 @@ import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
 
 from core.errors import Refusal
@@ -17,25 +18,32 @@ from sanitation_site.start import prepare_site, start_django
 
 log = logging.getLogger(__name__)  # unlike printing, it does not raise on a full disk
 
-PR_SET_PDEATHSIG = 1
+MOST_RECOGNITION_WORKERS = 4
+TIME_TO_END_S = 4
+PR_SET_PDEATHSIG = 1  # see prctl(2)
+
 direct = build_opener(ProxyHandler({}))  # the site's own address is never behind the machine's HTTP proxy
 
 
 class Services:
     def __init__(self, host: str, port: int) -> None:
         self.url = f"http://{'127.0.0.1' if host == '0.0.0.0' else host}:{port}"
-        recognition = [["recognition"]] * min(os.cpu_count() or 1, 4)
-        self.commands = [["web", "--host", host, "--port", str(port)], *recognition, ["training"], ["chores"], ["beat"]]
-        self.processes: list[subprocess.Popen[bytes]] = []
+        web = ["web", "--host", host, "--port", str(port)]
+        recognition = [["recognition"]] * min(os.cpu_count() or 1, MOST_RECOGNITION_WORKERS)
+        self.commands = [web, *recognition, ["training"], ["chores"], ["beat"]]  # the arguments of `broomline process`
+        self.processes: list[subprocess.Popen[bytes]] = []  # in the same order
 
     def start(self) -> None:
+        """Start every process, and wait until the web server listens."""
         self.processes.extend(map(_spawn, self.commands))
+        web_server = self.processes[0]
         while not self._answers():
-            if self.processes[0].poll() is not None:
+            if web_server.poll() is not None:
                 raise Refusal("The web server did not start; the cause is above.")
             time.sleep(0.1)
 
     def revive(self) -> None:
+        """Start again each process that has ended, once whatever it left behind is gone."""
         for index, process in enumerate(self.processes):
             if process.poll() is not None:
                 log.warning("The %s process ended; starting it again.", self.commands[index][0])
@@ -43,10 +51,10 @@ class Services:
                 self.processes[index] = _spawn(self.commands[index])
 
     def stop(self) -> None:
-        """Work that does not end in time is killed, which is safe: its lease runs out and it is done again."""
+        """End every process. Killing one that takes too long is safe: its lease runs out, and its work is redone."""
         for process in self.processes:
             _signal_group(process, signal.SIGTERM)
-        deadline = time.monotonic() + 4
+        deadline = time.monotonic() + TIME_TO_END_S
         for process in self.processes:
             with suppress(subprocess.TimeoutExpired):
                 process.wait(deadline - time.monotonic())
@@ -56,14 +64,16 @@ class Services:
     def _answers(self) -> bool:
         try:
             direct.open(f"{self.url}/health/", timeout=5).close()
-        except OSError as error:
-            return hasattr(error, "code")  # any HTTP answer shows that it listens
+        except HTTPError:
+            return True  # any answer shows that it listens
+        except OSError:
+            return False
         return True
 
 
 @contextmanager
 def running_site(host: str, port: int) -> Iterator[Services]:
-    """Migrate and start everything. Ctrl-C, or being told to end, leaves the block quietly."""
+    """Prepare the site and start everything. Ctrl-C, or being told to end, leaves the block quietly."""
     try:
         socket.create_server((host, port)).close()
     except OSError as error:
@@ -87,6 +97,7 @@ def running_site(host: str, port: int) -> Iterator[Services]:
 
 
 def _spawn(arguments: list[str]) -> subprocess.Popen[bytes]:
+    """Start a process in a group of its own, so that Ctrl-C reaches only this one, which then ends them in order."""
     command = [sys.executable, "-P", "-m", "sanitation_site", "process", *arguments]
     return subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, preexec_fn=_end_with_parent)
 

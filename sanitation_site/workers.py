@@ -16,6 +16,7 @@ from sanitation_site.heartbeat import start_heartbeat
 
 
 def run_celery(name: str, alive_file: Path | None) -> None:
+    """Run beat, or the worker of the queue of this name, until the process is told to end."""
     if name == "recognition":
         connection_created.connect(_commit_without_waiting)
     if name == "chores":
@@ -31,9 +32,10 @@ def run_celery(name: str, alive_file: Path | None) -> None:
 
 
 def _commit_without_waiting(connection: BaseDatabaseWrapper, **_: Any) -> None:
-    """A power cut may undo these commits, which leaves their jobs due. Uploads then need not queue behind them.
+    """Let commits return before they are on disk, so that uploads need not queue behind them.
 
-    Only for recognition: a chore deletes files once it has committed.
+    A power cut may undo them, which only leaves their jobs due. That is safe for recognition alone: a chore deletes
+    files once it has committed.
     """
     with connection.cursor() as cursor:
         cursor.execute("PRAGMA synchronous=NORMAL" if connection.vendor == "sqlite" else "SET synchronous_commit=off")

@@ -30,8 +30,10 @@ def eventually(check, seconds=120):
 
 class RunningSite:
     def __init__(self, folder, command, environment):
-        self.folder, port = folder, free_port()
-        self.url, self.log = f"http://127.0.0.1:{port}", folder.with_suffix(".log")
+        port = free_port()
+        self.folder = folder
+        self.url = f"http://127.0.0.1:{port}"
+        self.log = folder.with_suffix(".log")
         self.environment = os.environ | {"DJANGO_SETTINGS_MODULE": "sanitation_site.settings"}
         self.environment |= {"BROOMLINE_DATA": str(folder), **environment}
         with self.log.open("ab") as log:

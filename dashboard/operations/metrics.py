@@ -7,6 +7,7 @@ from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
 from core.jobs import all_queues
+from core.models import Loss
 from dashboard.operations import status
 from dashboard.operations.disk import disk
 
@@ -25,6 +26,9 @@ class SiteMetrics(Collector):
         yield _gauge("jobs_failing", "Jobs whose last try failed, and that will be tried again", "kind", failing)
         set_aside = {kind: rows.set_aside().count() for kind, rows in jobs}
         yield _gauge("jobs_set_aside", "Jobs that failed every try", "kind", set_aside)
+        yield GaugeMetricFamily(
+            "broomline_lost_files", "Stored files that are missing or damaged", Loss.objects.count()
+        )
         alive = {part.name: part.alive for part in status.parts()}
         yield _gauge("alive", "Whether this part of the site was heard from in the last minute", "part", alive)
         space = disk()

@@ -15,7 +15,7 @@ from core.errors import Refusal
 
 @contextmanager
 def snapshot() -> Iterator[None]:
-    """Every query inside, and `dump`, sees the same moment. Writers are not held up."""
+    """Make every query in the block, and `dump`, see the same moment. Writers are not held up."""
     with connection.cursor() as cursor:
         cursor.execute("BEGIN DEFERRED" if connection.vendor == "sqlite" else "BEGIN ISOLATION LEVEL REPEATABLE READ")
         try:
@@ -27,6 +27,7 @@ def snapshot() -> Iterator[None]:
 
 
 def dump(path: Path) -> None:
+    """Write the database to a file, as it is in the snapshot that is open."""
     if connection.vendor == "sqlite":
         with closing(sqlite3.connect(path)) as copy:
             connection.connection.backup(copy)
@@ -53,8 +54,10 @@ def load(path: Path) -> None:
 def _run_postgres_tool(tool: str, *options: str) -> None:
     if not shutil.which(tool):
         raise Refusal(f"{tool} is not on PATH. Install PostgreSQL's client programs, as new as the server or newer.")
-    (_, *server, name), password = connection.client.settings_to_cmd_args_env(connection.settings_dict, [])
-    command = [tool, *server, "--no-password", f"--dbname={name}", *options]
-    done = subprocess.run(command, env=os.environ | (password or {}), capture_output=True, text=True)
+    # These tools take the same options and variables as psql, whose command Django can write.
+    psql_command, variables = connection.client.settings_to_cmd_args_env(connection.settings_dict, [])
+    _, *server_options, database = psql_command
+    command = [tool, *server_options, "--no-password", f"--dbname={database}", *options]
+    done = subprocess.run(command, env=os.environ | (variables or {}), capture_output=True, text=True)
     if done.returncode:
         raise Refusal(f"{tool} failed: {' '.join(done.stderr.split())}")

@@ -12,13 +12,17 @@ from tests.operations.watches import Watch
 QUOTA = "200m"
 ENROL = """
 import json, pathlib
+from django.test import Client
 from fleet.models import ApiToken
 from registry import versions
 from tests.factories import make_login, make_worker
 versions.activate(versions.register("Test model", pathlib.Path({model!r}).read_bytes()))
-watches = {{str(number): make_worker(str(number)).watch for number in range(12)}}
-token = ApiToken.issue(make_login("admin", admin=True))
-print(json.dumps([token, [(number, watch.pk, watch.issue_key()) for number, watch in watches.items()]]))
+watches = {{str(number): make_worker(str(number)).watch for number in range(14)}}
+admin = make_login("admin", admin=True)
+browser = Client()
+browser.force_login(admin)
+keys = [(number, watch.pk, watch.issue_key()) for number, watch in watches.items()]
+print(json.dumps([ApiToken.issue(admin), browser.session.session_key, keys]))
 """
 
 
@@ -70,7 +74,7 @@ def stack(request, tmp_path_factory, model_file):
         need("redis-server", "caddy")
     database = [request.getfixturevalue("postgres")] if request.param == "compose" else []
     with small_disk(folder / "data"), getattr(stacks, request.param)(folder, *database, BROOMLINE_LEASE_S="3") as stack:
-        stack.token, watches = json.loads(stack.python(ENROL.format(model=str(folder / "model"))))
+        stack.token, stack.session, watches = json.loads(stack.python(ENROL.format(model=str(folder / "model"))))
         stack.watches = [Watch(stack, *watch) for watch in watches]
         undisturbed = stack.watches.pop()
         undisturbed.send_all()

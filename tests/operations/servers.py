@@ -33,7 +33,9 @@ class Server:
     ending = signal.SIGKILL
 
     def __init__(self, folder, port, command, **options):
-        self.port, self.command, self.options = port, [str(part) for part in command], options | {"cwd": folder}
+        self.port = port
+        self.command = [str(part) for part in command]
+        self.options = options | {"cwd": folder}
         self.log = folder / f"{Path(self.command[0]).name}.log"
 
     def ready(self):
@@ -81,7 +83,8 @@ class Postgres(Server):
 def postgres(*options):
     user = "postgres" if os.geteuid() == 0 else None  # it refuses to run as root
     with tempfile.TemporaryDirectory(prefix="broomline-postgres-") as name:
-        folder, port = Path(name), free_port()
+        folder = Path(name)
+        port = free_port()
         (folder / "password").write_text(PASSWORD)
         if user:
             shutil.chown(folder, user)

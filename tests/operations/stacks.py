@@ -44,7 +44,9 @@ class Stack(Site):
 
     def __init__(self, folder, **environment):
         super().__init__(folder / "data", **environment)
-        self.log, self.running, self.port = folder / "site.log", [], free_port()
+        self.log = folder / "site.log"
+        self.running = []
+        self.port = free_port()
         self.url = f"http://127.0.0.1:{self.port}"
 
     def start(self, arguments):
@@ -126,9 +128,11 @@ def compose(folder, postgres, **environment):
     """Each service's own command. Only the addresses differ from the file's, since all share one host."""
     with ExitStack() as cleanup:
         stack = Stack(folder, **environment, **postgres.new_database("broomline"))
-        stack.postgres, stack.redis = postgres, cleanup.enter_context(servers.redis(folder))
+        stack.postgres = postgres
+        stack.redis = cleanup.enter_context(servers.redis(folder))
         stack.proxy = cleanup.enter_context(servers.caddy(folder, free_port(), stack.port))
-        stack.url, stack.certificate = f"https://localhost:{stack.proxy.port}", stack.proxy.certificate
+        stack.url = f"https://localhost:{stack.proxy.port}"
+        stack.certificate = stack.proxy.certificate
         stack.environment |= {"BROOMLINE_URL": stack.url, "REDIS_URL": f"redis://127.0.0.1:{stack.redis.port}/0"}
         stack.prepared = stack.broomline(*COMPOSE["prepare"]["command"])
         assert stack.prepared.returncode == 0, stack.prepared.stderr

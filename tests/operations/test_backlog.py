@@ -9,12 +9,13 @@ from django.db import OperationalError
 from django.utils import timezone
 
 from core import tasks
+from core.models import Priority
 from core.models.jobs import TRIES
 from sanitation_site import beat
 from sanitation_site.celery import broker
 from tests.factories import at, make_worker, record, timeline, work_off
 from timelines import blocks
-from timelines.models import Block, Priority
+from timelines.models import Block
 
 pytestmark = pytest.mark.django_db
 

@@ -18,6 +18,7 @@ import pytest
 import redis
 import requests
 
+from core.storage import RESERVE_BYTES
 from sanitation_site.services import direct
 from tests.conftest import needed
 from tests.operations.stacks import Site
@@ -43,7 +44,8 @@ def kill(processes):
 
 
 def test_killing_the_web_server_and_the_workers_in_mid_work_loses_nothing(stack, watch):
-    web, workers = stack.processes("gunicorn"), stack.processes("recognition")
+    web = stack.processes("gunicorn")
+    workers = stack.processes("recognition")
     with ThreadPoolExecutor() as pool:
         sending = pool.submit(watch.send_all)
         at_once(lambda: len(watch.acknowledged) >= 2)
@@ -67,7 +69,8 @@ def make_stale(watch):
 
 @serve_only
 def test_lost_and_half_written_messages_cost_only_time(stack, watch):
-    workers, broker = stack.processes("recognition"), stack.data / "broker"
+    workers = stack.processes("recognition")
+    broker = stack.data / "broker"
     stack.sql("UPDATE core_wakeup SET sent = '2999-01-01 00:00:00'")  # as if a message were on its way
     shutil.rmtree(broker, ignore_errors=True)
     broker.mkdir(exist_ok=True)
@@ -123,12 +126,22 @@ def test_a_full_disk_refuses_uploads_until_there_is_room(stack, watch):
     needed(os.path.ismount(stack.data), "Only root can mount the small disk that this test fills")
     assert all(watch.post(number).ok for number in range(4))
     ballast = stack.data / "ballast"
+    admin = {"cookies": {"sessionid": stack.session}}
     try:
+        with ballast.open("wb") as file:  # what is left is kept for the database
+            os.posix_fallocate(file.fileno(), 0, shutil.disk_usage(stack.data).free - RESERVE_BYTES // 2)
+        assert watch.post(4).status_code == 503
+        assert "The disk is full." in stack.request("GET", "/system/", **admin).text
+        assert stack.request("POST", "/api/v1/events/", watch.key, json={"kind": "sos"}).status_code == 201
+
         with ballast.open("wb", buffering=0) as file, pytest.raises(OSError, match="No space left"):
             any(file.write(bytes(2**20)) < 0 for _ in range(1000))
         refused = watch.post(4)
         assert (refused.status_code, refused.json()["retry"]) == (503, True)
         assert stack.request("GET", "/health/").status_code == 503
+        for path in ["/", f"/workers/{watch.staff_number}/", "/system/"] * 10:
+            page = stack.request("GET", path, **admin)
+            assert page.ok or (page.status_code == 503 and "disk is full" in page.text)
         time.sleep(2)  # the workers meet the full disk too
     finally:
         ballast.unlink()

@@ -48,7 +48,8 @@ def test_a_bucket_packs_reads_in_part_and_clears_as_the_disk_does(bucket, monkey
 
 
 def test_a_bucket_that_does_not_answer_is_an_outage(bucket, settings, active_model):
-    worker, working = make_worker(), settings.STORAGES
+    worker = make_worker()
+    working = settings.STORAGES
     record(worker.watch, at(6), ("walk", 60))
     nobody_listens = working["default"]["OPTIONS"] | {"endpoint_url": f"http://127.0.0.1:{free_port()}"}
     settings.STORAGES = working | {"default": working["default"] | {"OPTIONS": nobody_listens}}

@@ -1,8 +1,11 @@
 import shutil
 from datetime import timedelta
 from types import SimpleNamespace
+from unittest.mock import Mock
 
 import pytest
+from django.db import OperationalError
+from django.test import Client
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
@@ -115,3 +118,16 @@ def test_an_admin_sees_why_work_was_set_aside_and_tries_it_again(live_server, vi
     admin.page.get_by_role("button", name="Try all again").click()
     admin.page.get_by_text(f"Jobs that will be tried again: {days + 1}.").wait_for()
     assert not any(jobs.set_aside().exists() for jobs in all_queues().values())
+
+
+@pytest.mark.parametrize(
+    ("error", "status", "words"),
+    [(OperationalError("gone"), 503, "cannot reach its database"), (KeyError("bug"), 500, "an error of its own")],
+)
+def test_a_page_that_fails_says_so_in_words(db, monkeypatch, error, status, words):
+    client = Client(raise_request_exception=False)
+    client.force_login(make_login("an admin", admin=True))
+    monkeypatch.setattr("dashboard.operations.status.backlog", Mock(side_effect=error))
+    page = client.get("/system/")
+    assert page.status_code == status
+    assert words in page.text

@@ -10,7 +10,8 @@ from core.clock import from_micros, from_second
 from sanitation_site.demo import simulator
 from tests.sites import eventually
 
-SECONDS, CHUNKS = 7200, 8
+SECONDS = 7200
+CHUNKS = 8
 # Unaligned to blocks, and old enough that all of it shows on a timeline.
 START = int(time.time()) - SECONDS - 601
 
@@ -22,7 +23,10 @@ def recording():
 
 class Watch:
     def __init__(self, stack, staff_number, device_id, key):
-        self.stack, self.staff_number, self.device_id, self.key = stack, staff_number, device_id, key
+        self.stack = stack
+        self.staff_number = staff_number
+        self.device_id = device_id
+        self.key = key
         self.acknowledged = {}
 
     def post(self, number):

@@ -22,7 +22,8 @@ PAGES = ["/", "/workers/001/", "/disputes/1/", "/models/1/", "/labels/data/", "/
 def contents():
     """What users stored, as they would read it."""
     rows = {model._meta.label: model._base_manager.count() for model in apps.get_models()}
-    client, model = Client(headers={"Host": "localhost"}), versions.load(versions.active_version())
+    client = Client(headers={"Host": "localhost"})
+    model = versions.load(versions.active_version())
     client.force_login(User.objects.get(username="admin"))
     recordings = [samples.read(upload) for upload in Upload.objects.order_by("pk")]
     return {

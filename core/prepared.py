@@ -1,0 +1,144 @@
+"""Queries that are built once and run often.
+
+Django takes about half a millisecond to build a query, ten times as long as the database takes to answer a simple one,
+and an upload needs dozens. A function under one of these decorators runs once for each combination of its arguments'
+types, with placeholders for their values:
+
+    @prepared.select
+    def _uploads(device_id: int, start: datetime, end: datetime) -> Uploads:
+        return Upload.objects.filter(device=device_id).during(start, end)
+
+It may add to a placeholder, subtract from it and take its remainder, but not compare it. All that varies must be an
+argument, the time of day too. Use them only where a profile shows the need.
+"""
+
+import operator
+from collections.abc import Callable
+from copy import copy
+from functools import wraps
+from typing import Any, NoReturn, ParamSpec, TypeVar
+
+from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.models.sql import UpdateQuery
+
+Arguments = ParamSpec("Arguments")
+Row = TypeVar("Row")
+Values = dict[int | str, Any]  # a call's arguments, by position or name
+Change = tuple[models.QuerySet[Any], dict[str, Any]]  # rows, and the fields to set in them
+Statement = Callable[[Values], Any]
+
+OPERATORS = {"+": operator.add, "-": operator.sub, "%%": operator.mod}  # by Django's names for them
+
+
+def select(build: Callable[Arguments, models.QuerySet[Any, Row]]) -> Callable[Arguments, list[Row]]:
+    """The function then gives the rows of its queryset, as a list."""
+    return _prepared(build, _compile_select)
+
+
+def update(build: Callable[Arguments, Change]) -> Callable[Arguments, int]:
+    """The function then sets the fields in the rows that it names, and gives their number."""
+    return _prepared(build, _compile_update)
+
+
+class Placeholder(models.Expression):
+    """Stands for a value that each call gives."""
+
+    def __init__(self, value_in: Callable[[Values], Any], first_call: Values, column: Any = None) -> None:
+        super().__init__(column)
+        self.value_in = value_in
+        self.first_call = first_call
+        self.column = column  # the field that it is stored in, if any
+
+    def as_sql(self, compiler: Any, connection: BaseDatabaseWrapper) -> tuple[str, list[Any]]:
+        return "%s", [self]
+
+    def bind(self, values: Values, connection: BaseDatabaseWrapper) -> Any:
+        if self.column:
+            return self.column.get_db_prep_save(self.value_in(values), connection)
+        return self.output_field.get_db_prep_value(self.value_in(values), connection)
+
+    def _resolve_output_field(self) -> Any:
+        return models.Value(self.value_in(self.first_call)).output_field
+
+    def _combine(self, other: Any, connector: str, reversed: bool) -> Any:
+        """Do arithmetic in Python where it can be, since SQLite's on dates is slow."""
+        if isinstance(other, models.expressions.Combinable) and not isinstance(other, Placeholder):
+            return super()._combine(other, connector, reversed)  # type: ignore[misc]
+
+        def result_in(values: Values) -> Any:
+            operands = [self.value_in(values), other.value_in(values) if isinstance(other, Placeholder) else other]
+            return OPERATORS[connector](*(operands[::-1] if reversed else operands))
+
+        return Placeholder(result_in, self.first_call)
+
+    def __bool__(self) -> NoReturn:
+        raise TypeError("A prepared query cannot depend on the value of an argument.")
+
+    # Django drops a repeated expression, and would otherwise judge that by the constructor's arguments.
+    __eq__ = object.__eq__
+    __hash__ = object.__hash__
+
+
+def _prepared(build: Callable[Arguments, Any], compile_: Callable[[Any], Statement]) -> Callable[Arguments, Any]:
+    statements: dict[tuple[Any, ...], Statement] = {}
+
+    @wraps(build)
+    def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Any:
+        values: Values = {**dict(enumerate(args)), **kwargs}  # type: ignore[dict-item]
+        kinds = tuple((name, value if _is_constant(value) else type(value)) for name, value in values.items())
+        if kinds not in statements:
+            given = {
+                name: value if _is_constant(value) else Placeholder(operator.itemgetter(name), values)
+                for name, value in values.items()
+            }
+            positional = [given.pop(position) for position in range(len(args))]
+            statements[kinds] = compile_(build(*positional, **given))  # type: ignore[arg-type]
+        return statements[kinds](values)
+
+    return run
+
+
+def _is_constant(value: object) -> bool:
+    """None and a model's class shape the query, so they are passed as they are."""
+    return value is None or isinstance(value, type)
+
+
+def _bound(parameters: tuple[Any, ...], values: Values, connection: BaseDatabaseWrapper) -> list[Any]:
+    return [each.bind(values, connection) if isinstance(each, Placeholder) else each for each in parameters]
+
+
+def _compile_select(rows: Any) -> Statement:
+    compiled = rows.query.get_compiler(DEFAULT_DB_ALIAS)
+    sql, parameters = compiled.as_sql()
+
+    def run(values: Values) -> list[Any]:
+        # Django makes the rows as ever, from copies whose compiler has its SQL ready.
+        compiler = copy(compiled)
+        compiler.connection = connections[DEFAULT_DB_ALIAS]
+        bound = _bound(parameters, values, compiler.connection)
+        compiler.as_sql = lambda: (sql, bound)
+        result = rows._chain()
+        result.query.get_compiler = lambda *_, **__: compiler
+        return list(result)
+
+    return run
+
+
+def _compile_update(change: Change) -> Statement:
+    rows, fields = change
+    for name, value in fields.items():
+        if isinstance(value, Placeholder):
+            fields[name] = Placeholder(value.value_in, value.first_call, rows.model._meta.get_field(name))
+    query: Any = rows.query.chain(UpdateQuery)
+    query.add_update_values(fields)
+    query.clear_ordering(force=True)
+    sql, parameters = query.get_compiler(DEFAULT_DB_ALIAS).as_sql()
+
+    def run(values: Values) -> int:
+        connection = connections[DEFAULT_DB_ALIAS]
+        with transaction.mark_for_rollback_on_error(), connection.cursor() as cursor:
+            cursor.execute(sql, _bound(parameters, values, connection))
+            return int(cursor.rowcount)
+
+    return run
