@@ -15,8 +15,9 @@ argument, the time of day too. Use them only where a profile shows the need.
 import operator
 from collections.abc import Callable
 from copy import copy
+from datetime import date
 from functools import wraps
-from typing import Any, NoReturn, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
@@ -72,7 +73,9 @@ class Placeholder(models.Expression):
 
         return Placeholder(result_in, self.first_call)
 
-    def __bool__(self) -> NoReturn:
+    def __bool__(self) -> bool:
+        if isinstance(self.value_in(self.first_call), date):
+            return True  # as every date is
         raise TypeError("A prepared query cannot depend on the value of an argument.")
 
     # Django drops a repeated expression, and would otherwise judge that by the constructor's arguments.
@@ -93,7 +96,7 @@ def _prepared(build: Callable[Arguments, Any], compile_: Callable[[Any], Stateme
                 for name, value in values.items()
             }
             positional = [given.pop(position) for position in range(len(args))]
-            statements[kinds] = compile_(build(*positional, **given))  # type: ignore[arg-type]
+            statements[kinds] = compile_(build(*positional, **given))  # type: ignore[arg-type, misc]
         return statements[kinds](values)
 
     return run
