@@ -6,7 +6,8 @@ from typing import Any
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from core.personal_data import Sheet, Subject, Table, WorkerTable, declare, holds_none, part_of
+from core.personal_data import Expiry, Sheet, Subject, Table, WorkerTable, declare, holds_none, part_of
+from fleet.changes.undoing import UNDOABLE_FOR
 from fleet.models import (
     Assignment,
     Cover,
@@ -43,7 +44,7 @@ class Memberships(WorkerTable):
     title = _("Crew memberships")
     description = _("Which crew you were in on each day.")
     sheet_name = "crews"
-    columns = [("crew", "crew__name"), "first_day", "last_day"]
+    columns = [("crew", "crew__name"), "first_day", "last_day", ("lent_by", "lent_by__name")]
     dated_by = "first_day"
 
 
@@ -107,6 +108,9 @@ class Presences(WorkerTable):
 @declare(Rewrite)
 class Rewrites(Table):
     title = _("Changes to the past that can be undone")
+
+    def expired(self, expiry: Expiry) -> QuerySet[Any]:
+        return self.all_rows().filter(at__lte=expiry.now - UNDOABLE_FOR)
 
 
 @declare(RewrittenRow)

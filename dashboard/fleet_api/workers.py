@@ -152,8 +152,8 @@ class WorkersView(Workers, ListView):
         "workers_sync",
         "Take in a staff list",
         WorkerListSerializer,
-        "As an imported file of workers: all rows or none, and the same list again changes nothing. It never undoes "
-        "what was changed since on the pages. Empty fields, and workers who are not listed, stay as they are.",
+        "As an imported file of workers: all rows or none, and the same list again changes nothing. It undoes no "
+        "move and brings back no leaver. Empty fields, and workers who are not listed, stay as they are.",
     )
     def post(self, request: Request) -> Response:
         manager_of(request)

@@ -133,6 +133,8 @@ def cover(request: PageRequest, pk: int) -> HttpResponse:
         if not is_managed and not today <= day <= today + BORROWING_AHEAD:
             raise Refusal(_("Choose a day from today to two weeks ahead. A manager can record others."))
         try:
+            if not may_plan(request.user, worker, day, day):
+                _refuse_finished_day(worker, day)
             changes.cover(change, worker, crew, day, form.cleaned_data["instead_of"])
         except Refusal:
             if may_plan(request.user, worker, day, day):
@@ -143,6 +145,13 @@ def cover(request: PageRequest, pk: int) -> HttpResponse:
     title = _("Cover in %(crew)s") % {"crew": crew.name}
     intro = _("Someone from another crew is yours for that day: they keep your crew's hours, and you see their shift.")
     return change_page(request, title, form, plan, reverse("setup-crew", args=[pk]), said=str(_("Saved.")), intro=intro)
+
+
+def _refuse_finished_day(worker: Worker, day: date) -> None:
+    """Borrowing someone whose work is over would only be a way to read their day."""
+    [plan] = plan_days(worker, day, day)
+    if plan.shifts and plan.shifts[-1].end <= timezone.now():
+        raise Refusal(_("That day's work is over."))
 
 
 @supervisors

@@ -112,7 +112,8 @@ def worker(request: PageRequest, staff_number: str) -> HttpResponse:
         "is_theirs_today": is_theirs_today,
         "memberships": memberships.order_by("-first_day")[:SHOWN_MEMBERSHIPS],
         "page": page_of(request, rosters),
-        "plans": plans,
+        "has_left": bool(plans) and plans[0].left,
+        "plans": [] if all(plan.left for plan in plans) else plans,
         "held": worker.assignments.at(now).select_related("device") if is_theirs_today else [],
     }
     return render(request, "setup/worker.html", context)

@@ -1,6 +1,5 @@
 """A planned change, and the one place where it is stored, logged and announced."""
 
-import gc
 import hashlib
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
@@ -27,18 +26,6 @@ fleet_changed = Signal()
 
 class Conflict(Refusal):
     """Another change was applied between the planning of this one and its turn."""
-
-
-@contextmanager
-def without_garbage_collection() -> Iterator[None]:
-    """Planning makes many objects that all stay in use. Searching them for garbage nearly doubles an import's time."""
-    was_enabled = gc.isenabled()
-    gc.disable()
-    try:
-        yield
-    finally:
-        if was_enabled:
-            gc.enable()
 
 
 class Secret(NamedTuple):
@@ -93,7 +80,6 @@ class Change(Draft):
         """The crew that the change leaves the worker in on that day."""
         return next((row.crew for row in self.of(Membership, worker) if row.covers(day)), None)
 
-    @without_garbage_collection()
     def apply(self) -> None:
         """Store, log and announce the change, all or nothing. Refused if another was applied since it was planned."""
         if not self:

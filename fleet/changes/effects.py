@@ -242,12 +242,16 @@ def _crews(draft: Draft) -> Iterator[Effect]:
 
 
 def _covers(draft: Draft) -> Iterator[Effect]:
+    changing_crew = {id(edit.row.worker) for edit in draft.edits(Membership)}
     for edit in draft.edits(Cover):
         cover = edit.row
         old = edit.before.crew if edit.before else None
         new = None if edit.removed else cover.crew
         difference = Difference(cover.date, cover.date + DAY, old, new)
-        yield _dated(draft, cover.worker, COVERS if new else COVER_ENDS, difference)
+        effect = _dated(draft, cover.worker, COVERS if new else COVER_ENDS, difference)
+        if id(cover.worker) not in changing_crew:  # in their own crew, the day stays as it is
+            effect.reach = []
+        yield effect
 
 
 def _presences(draft: Draft) -> Iterator[Effect]:

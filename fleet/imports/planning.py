@@ -21,7 +21,6 @@ from django.utils.translation import gettext as _
 from core.clock import DAY
 from core.errors import Refusal
 from fleet import access, changes
-from fleet.changes.change import without_garbage_collection
 from fleet.changes.draft import NAMED_BY, Supervision, refuse_invalid
 from fleet.changes.people import moves_of
 from fleet.imports import cells
@@ -49,7 +48,6 @@ Named = TypeVar("Named", Worker, Device)
 LISTED_IN: dict[type[Model], list[str]] = {Worker: ["staff number"], Device: ["watch", "tracker"]}
 
 
-@without_garbage_collection()
 def plan_import(table: Table, user: User | None = None, *, renew: bool = False, codes: bool = True) -> "Import":
     """Reads the fleet, and writes nothing. A `user` can reach only what they manage.
 
@@ -237,7 +235,8 @@ def _plan_worker(change: Import, row: Cells) -> None:
     change.refuse_repeat(folded(known_as), _("Row %(row)d has the same staff number."))
 
     last_day = change.day(row, "last day")
-    site = worker.site if worker else (change.crew(row) or Crew(site=change.site(row))).site
+    known = worker or change.crew(row)
+    site = known.site if known else change.site(row)
     today = site.date_of(change.now)
     has_left = last_day is not None and last_day < today
     if worker:
@@ -253,7 +252,7 @@ def _plan_worker(change: Import, row: Cells) -> None:
         if worker.user and change.gives_codes:
             changes.give_code(change, worker.user, worker.name)
     if last_day:
-        changes.leave(change, worker, last_day + DAY)
+        _plan_leaving(change, worker, last_day + DAY)
     if any(membership.overlaps(today, None) for membership in change.of(Membership, worker)):
         for column in "watch", "tracker":
             if row.get(column):
@@ -284,8 +283,9 @@ def _plan_move(change: Import, worker: Worker, row: Cells) -> None:
         return
 
     # The row has no date, or one that is about an earlier crew. Someone who has yet to start does so on their day.
-    from_day = max(today, min(moves, default=today))
-    current = moves.get(max(latest_move, min(moves, default=today)))
+    first_day = min(moves, default=today)
+    from_day = max(today, first_day)
+    current = moves.get(max(latest_move, first_day))
     words = {"name": worker.name, "crew": crew.name}
     if current is crew:
         return
@@ -298,6 +298,17 @@ def _plan_move(change: Import, worker: Worker, row: Cells) -> None:
         changes.move(change, worker, crew, from_day)
         if day:
             change.note(_("%(name)s moves from today, because the date in “from” is that of an earlier crew.") % words)
+
+
+def _plan_leaving(change: Import, worker: Worker, first_day_away: date) -> None:
+    """A later date than the recorded one, such as a contract's end, must not bring back someone who has gone."""
+    moves = moves_of(change, worker)
+    latest_move = max(moves, default=date.min)
+    has_gone = moves.get(latest_move) is None and latest_move <= worker.site.date_of(change.now)
+    if has_gone and latest_move < first_day_away:
+        change.note(_("%(name)s has left already, so their last day stays as it is.") % {"name": worker.name})
+    else:
+        changes.leave(change, worker, first_day_away)
 
 
 def _plan_device(change: Import, worker: Worker, row: Cells, column: str) -> None:

@@ -3,10 +3,11 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
+from core import personal_data
 from core.clock import DAY
 from core.errors import Refusal
 from fleet import changes
-from fleet.models import Assignment, AuditEntry, Crew, Device, Rewrite, Roster, Worker
+from fleet.models import Assignment, AuditEntry, Crew, Device, Rewrite, RewrittenRow, Roster, Worker
 from fleet.plans import members_now, plan_days
 from tests.factories import MONDAY, at, change, make_crew, make_login, make_roster, make_week, make_worker
 from timelines.models import Day
@@ -232,3 +233,17 @@ def test_names_sort_naturally_and_differ_by_more_than_case():
 )
 def test_a_phone_number_is_dialled_as_it_is_meant(phone, link):
     assert change(changes.enrol, "7", "Worker", make_crew(), MONDAY, phone).phone_link == link
+
+
+def test_covering_in_ones_own_crew_rewrites_nothing():
+    assert not planned(changes.cover, make_worker(), make_crew(), MONDAY).rewrites_past
+
+
+def test_what_is_kept_for_undoing_goes_when_it_can_no_longer_be_used():
+    worker = make_worker()
+    for day in MONDAY, MONDAY + DAY:
+        Rewrite.objects.update(at=timezone.now() - 91 * DAY)
+        change(changes.mark_absent, worker, day, day)
+    [table] = [table for table in personal_data.tables() if table.model is Rewrite]
+    list(table.expire(personal_data.Expiry({})))
+    assert RewrittenRow.objects.get().after["first_day"] == "2026-06-02"

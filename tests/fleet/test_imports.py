@@ -216,6 +216,7 @@ def test_a_later_date_moves_a_worker_back_and_a_last_day_ends_their_work(workers
     sheet = "staff number,name,crew,from,last day\n001,Worker 001,Market,2026-06-03,\n002,Worker 002,Market,,2026-06-05"
     plan(sheet + "\n003,Long gone,Market,,2021-01-01").apply()
     assert state() == {"001": ("Market", "watch-001"), "002": (None, "watch-002")}
+    plan("staff number,name,last day\n002,Worker 002,2099-01-01").apply()
     assert workers[1].memberships.get().last_day == MONDAY + 4 * DAY
 
 

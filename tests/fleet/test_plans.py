@@ -1,7 +1,10 @@
 from datetime import date, time
+from importlib import import_module
 from itertools import pairwise
 
 import pytest
+from django.apps import apps
+from django.utils import timezone
 
 from core.clock import DAY
 from fleet import changes
@@ -94,3 +97,11 @@ def test_new_hours_leave_a_holiday_standing_but_hours_within_it_hold():
     make_roster(crew, ("09:00", "11:00"), first_day=MONDAY + 2 * DAY, last_day=MONDAY + 2 * DAY)
     starts = [[start.hour for start, _end in shifts(worker, MONDAY + n * DAY)] for n in range(5)]
     assert starts == [[], [], [9], [], [7]]
+
+
+def test_upgrading_keeps_the_days_that_were_worked_after_new_hours_cancelled_a_holiday():
+    worker, today = make_worker(), timezone.localdate()
+    make_roster(make_crew(), first_day=today - 2 * DAY, last_day=today + DAY)
+    make_roster(make_crew(), ("07:00", "15:00"), first_day=today - DAY)
+    import_module("fleet.migrations.0003_sort_keys_and_holidays").keep_past_days_of_holidays(apps, None)
+    assert [bool(shifts(worker, today + n * DAY)) for n in range(-2, 3)] == [False, True, True, False, True]

@@ -160,3 +160,10 @@ def test_a_supervisor_undoes_only_their_own_changes_and_only_on_days_that_are_st
     assert client.get(f"/setup/changes/{Rewrite.objects.latest('pk').pk}/undo/").status_code == 404
     assert "outside your crews" in text(post_and_confirm(client, f"/setup/changes/{own.pk}/undo/"))
     assert worker.rosters.exists()
+
+
+def test_a_finished_day_of_another_crew_cannot_be_borrowed(client, supervisor, monkeypatch):
+    monkeypatch.setattr(timezone, "now", lambda: at(15))
+    make_roster(make_worker("b7", make_crew("Station")), ("06:00", "14:00"))
+    answer = post_and_confirm(client, f"/setup/crews/{make_crew().pk}/cover/", {"worker": "b7", "day": MONDAY})
+    assert ("cannot cover" in text(answer), Cover.objects.count()) == (True, 0)
