@@ -5,13 +5,16 @@ from datetime import date
 from typing import Any
 
 import numpy as np
+from django.conf import settings
 from django.contrib import messages
+from django.db import transaction
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from core import outbox
 from core.clock import DAY
 from core.errors import Refusal
 from core.search import fold
@@ -113,9 +116,14 @@ def file(request: PageRequest, here: Here, street_map: StreetMap, extension: str
 @require_POST
 @with_streets(managed_sites)
 def issue(request: PageRequest, here: Here, street_map: StreetMap) -> HttpResponse:
-    issued = service.issue(request.user, here.site, asked_dates(request.GET, here.site)[0])
+    first, last = Period.MONTH.around(asked_dates(request.GET, here.site)[0])
+    with transaction.atomic():
+        issued = service.issue(request.user, here.site, first)
+        url = report_url(here, first, last, revision=issued.revision)
+        facts = {"id": issued.pk, "site": here.site.pk, "month": f"{first:%Y-%m}", "revision": issued.revision}
+        outbox.announce("report.issued", topic=str(issued.pk), url=settings.SITE_URL + url, **facts)
     messages.success(request, _("Revision %(number)d is issued.") % {"number": issued.revision})
-    return redirect(report_url(here, *Period.MONTH.around(issued.month)))
+    return redirect(url)
 
 
 def report_url(here: Here, first: date, last: date, **query: object) -> str:
