@@ -71,7 +71,7 @@ def add_up(day: StreetDay) -> None:
         end=max((row.end for row in rounds), default=None),
         crew_ids=sorted({row.crew for row in rounds if row.crew}),
         packed_cover=packing.pack(np.array(cover)),
-        packed_sweeps=packing.pack_plain(sweeps.take(np.argsort(sweeps["segment"], kind="stable")), STORED_PASS),
+        packed_sweeps=packing.pack_by_segment(sweeps),
     )
 
 

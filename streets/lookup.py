@@ -11,11 +11,11 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from core.clock import DAY, dates, from_second
-from core.search import fold
+from core.search import MOST_WORDS, fold
 from matching.geometry import Doubles, Indices, Records
-from streets.cover import Cover
+from streets import packing
 from streets.models import StreetDay
-from streets.rounds import passes_of
+from streets.rounds import STORED_PASS
 from streets.states import Ledger, State, metres
 from streets.town import Town
 from timelines.models.reports import Period
@@ -44,8 +44,11 @@ class Section:
 def find_streets(town: Town, text: str) -> list[int]:
     """The indices of the names that hold every word of the text, in order. An exact name comes alone."""
     words = fold(text).split()
-    found = [(name, index) for index, name in town.folded_names.items() if all(word in name for word in words)]
-    return [index for name, index in found if name.split() == words] or [index for _name, index in sorted(found)]
+    found = town.folded_names
+    for word in words[:MOST_WORDS]:
+        found = {index: name for index, name in found.items() if word in name}
+    whole = " ".join(words)
+    return [index for index, name in found.items() if name == whole] or sorted(found, key=found.__getitem__)
 
 
 class Lookup:
@@ -58,7 +61,7 @@ class Lookup:
         self.name = self.town.names[street]
         self.street = street
         self.segments = np.flatnonzero((self.town.street == street) & self.town.in_use)
-        self.masks, due = ledger.on_day(day)
+        self.masks, due = ledger.on_day(day, self.segments)
         self.weekly = ledger.plan(day).weekly[self.segments]
         self.metres = metres(self.town, self.masks, self.segments)  # (states, the street's segments)
         self.length_m = float(self.town.length_m[self.segments].sum())
@@ -100,17 +103,13 @@ class Lookup:
 
     def _nearest_visits(self, step: timedelta) -> list[Visit]:
         for distance in range(1, NEARBY_DAYS + 1):
-            day = self.day + distance * step
-            # The cover is a tenth the size of the passes, so it is asked first.
-            packed = StreetDay.objects.filter(site=self.site, date=day).values_list("packed_cover", flat=True).first()
-            if packed and Cover.unpack(packed, len(self.town)).swept[self.segments].any():
-                return _visits(self._sweeps_on(day, self.segments))
+            if len(sweeps := self._sweeps_on(self.day + distance * step, self.segments)):
+                return _visits(sweeps)
         return []
 
     def _sweeps_on(self, day: date, segments: Indices) -> Records:
         packed = StreetDay.objects.filter(site=self.site, date=day).values_list("packed_sweeps", flat=True).first()
-        sweeps = passes_of(packed or b"")
-        return sweeps.compress(np.isin(sweeps["segment"], segments))
+        return packing.unpack_of_segments(packed or b"", STORED_PASS, segments)
 
     def _alike(self) -> list[Indices]:
         """Groups of adjoining segments with the same main state, as indices into `segments`."""

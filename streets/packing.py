@@ -14,6 +14,9 @@ from numpy.typing import NDArray
 from matching.geometry import Indices
 
 FORMAT_VERSION = 1
+SEGMENT = np.dtype("<u4")
+PARTS = 64
+RUN = 64  # this many segments with consecutive numbers share a part, since a street's mostly do
 Stored = bytes | memoryview
 
 
@@ -44,11 +47,29 @@ def unpack_plain(data: Stored, kind: np.dtype[Any]) -> NDArray[Any]:
 
 
 def pack_segments(segments: Iterable[int]) -> bytes:
-    return pack_plain(np.unique(np.fromiter(segments, np.int64)), np.dtype("<u4"))
+    return pack_plain(np.unique(np.fromiter(segments, np.int64)), SEGMENT)
 
 
 def unpack_segments(data: Stored) -> Indices:
-    return unpack_plain(data, np.dtype("<u4")).astype(np.int64)
+    return unpack_plain(data, SEGMENT).astype(np.int64)
+
+
+def pack_by_segment(records: NDArray[Any]) -> bytes:
+    """Records with a `segment`, in parts that are compressed apart, so that one street's are quick to read.
+
+    The parts follow a table of where each begins, whose first entry is thus its own length.
+    """
+    part_of_record = records["segment"] // RUN % PARTS
+    parts = [pack_plain(records.compress(part_of_record == part), records.dtype) for part in range(PARTS)]
+    return np.cumsum([(PARTS + 1) * SEGMENT.itemsize, *map(len, parts)], dtype=SEGMENT).tobytes() + b"".join(parts)
+
+
+def unpack_of_segments(data: Stored, kind: np.dtype[Any], segments: Indices) -> NDArray[Any]:
+    """Those records of `pack_by_segment` that are of these segments."""
+    bounds = np.frombuffer(data, SEGMENT, PARTS + 1).tolist() if data else [0] * (PARTS + 1)
+    parts = [unpack_plain(data[bounds[part] : bounds[part + 1]], kind) for part in np.unique(segments // RUN % PARTS)]
+    records = np.concatenate(parts)
+    return records.compress(np.isin(records["segment"], segments))
 
 
 def _sealed(content: bytes) -> bytes:

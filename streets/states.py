@@ -1,9 +1,10 @@
 """What each stretch is, each time that it is due. The map, the look-up and the service report all ask here."""
 
+from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
-from functools import lru_cache
+from functools import cache, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -80,7 +81,10 @@ class Ledger:
         self._recorded = defaultdict(list)
         for sweep in site.recorded_sweeps.filter(date__range=self.weeks, withdrawn=None):
             self._recorded[sweep.date].append(sweep.segments)
-        self._plan_of_terms = lru_cache(maxsize=4)(self._make_plan)
+        starts = {terms.first_day for terms in self._terms}
+        ends = {terms.last_day + DAY for terms in self._terms if terms.last_day}
+        self._changes = sorted({date.min, *starts, *ends})
+        self._plan_since = lru_cache(maxsize=4)(self._make_plan)
         self._evidence = lru_cache(maxsize=8)(self._read_evidence)
 
     def map_on(self, day: date) -> StreetMap:
@@ -89,17 +93,17 @@ class Ledger:
 
     def plan(self, day: date) -> Plan:
         """Days with the same beats get the same object."""
-        in_force = (n for n, terms in enumerate(self._terms) if terms.first_day <= day <= (terms.last_day or day))
-        return self._plan_of_terms(tuple(in_force))
+        return self._plan_since(self._changes[bisect_right(self._changes, day) - 1])
 
-    def on_day(self, day: date) -> tuple[Masks, Flags]:
+    def on_day(self, day: date, needed: Indices | slice = slice(None)) -> tuple[Masks, Flags]:
         """The slots in each state, of shape (states, segments), and which segments are due.
 
-        A weekly beat shows its week. A segment that is not due shows only that it was swept.
+        A weekly beat shows its week. A segment that is not due shows only that it was swept. Only the
+        `needed` segments are sure to be right, which can spare the reading of a week.
         """
         plan = self.plan(day)
         masks = _exclusive(self._evidence(day))
-        if plan.weekly.any():
+        if plan.weekly[needed].any():
             masks = np.where(plan.weekly, _exclusive(self._week(day)), masks)
         due = plan.daily_on(day) | plan.weekly
         masks[State.UNKNOWN :] *= due
@@ -117,16 +121,16 @@ class Ledger:
     def is_over(self, day: date) -> bool:
         return self._evidence(day).is_over
 
-    def _make_plan(self, in_force: tuple[int, ...]) -> Plan:
+    def _make_plan(self, day: date) -> Plan:
         count = len(self.town)
         plan = Plan(
             np.zeros(count, np.int64), np.zeros(count, np.int64), np.zeros(count, np.uint8), np.zeros(count, bool)
         )
-        for terms in map(self._terms.__getitem__, in_force):
+        for terms in (terms for terms in self._terms if terms.first_day <= day <= (terms.last_day or day)):
             segments = packing.unpack_segments(terms.packed_segments)
             plan.beat[segments] = terms.beat
             plan.crew[segments] = terms.crew or 0
-            plan.weekdays[segments] = sum(1 << int(digit) for digit in terms.weekdays)
+            plan.weekdays[segments] = _weekday_bits(terms.weekdays)
             plan.weekly[segments] = not terms.weekdays
         return plan
 
@@ -149,6 +153,11 @@ class Ledger:
         so_far = [self._evidence(each) for each in dates(monday, max(day, min(sunday, self.site.date_of(self.now))))]
         masks = np.bitwise_or.reduce([evidence.masks for evidence in so_far])
         return Evidence(masks, len(so_far) == 7 and so_far[-1].is_over)
+
+
+@cache
+def _weekday_bits(weekdays: str) -> int:
+    return sum(1 << int(digit) for digit in weekdays)
 
 
 def _exclusive(evidence: Evidence) -> Masks:
