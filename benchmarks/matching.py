@@ -53,8 +53,8 @@ class Town:
         for truth in sorted(self.folder.glob("rounds/*.swept.geojson")):
             stem = str(truth).removesuffix(".swept.geojson")
             clock = Clock()
-            fixes = read_fixes(Path(f"{stem}.positions.csv").read_bytes(), clock)
-            bouts = read_bouts(Path(f"{stem}.bouts.csv").read_bytes(), clock, ["sweep"], ["walk"], 0).bouts
+            fixes = read_fixes(Path(f"{stem}.positions.csv"), clock)
+            bouts = read_bouts(Path(f"{stem}.bouts.csv"), clock, ["sweep"], ["walk"], 0).bouts
             yield fixes, bouts, self.in_metres(shapely.get_parts(shapely.from_geojson(truth.read_bytes())))
 
     def simulated_rounds(self, count: int, **habits) -> Iterator[tuple]:

@@ -8,8 +8,6 @@ from typing import Any
 import numpy as np
 import shapely
 from numpy.typing import NDArray
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from core.errors import Refusal
 from core.kernels import kernel
@@ -90,9 +88,7 @@ def join_lines(lines: Lines, levels: Indices) -> tuple[Network, Indices]:
     is_last_cut = np.append(np.diff(cut_lines) != 0, True)
     cut_places[is_last_cut] = lengths[cut_lines[is_last_cut]]
 
-    one, other = cut_of_mark[: meeting_lines.size].reshape(-1, 2).T
-    links = coo_array((np.ones(len(one), bool), (one, other)), shape=(len(cut_lines),) * 2)
-    _count, junction_of_cut = connected_components(links, directed=False)
+    junction_of_cut = components(len(cut_lines), cut_of_mark[: meeting_lines.size].reshape(-1, 2))
 
     starts = np.flatnonzero(~is_last_cut)
     segment_points, segment_first_point = _cut(
@@ -101,10 +97,18 @@ def join_lines(lines: Lines, levels: Indices) -> tuple[Network, Indices]:
     network = Network(
         points=segment_points.round(DECIMALS),
         first_point=segment_first_point,
-        junctions=np.column_stack([junction_of_cut[starts], junction_of_cut[starts + 1]]).astype(np.int64),
+        junctions=np.column_stack([junction_of_cut[starts], junction_of_cut[starts + 1]]),
         pavement_m=np.zeros(len(starts)),
     )
     return network, cut_lines[starts]
+
+
+def components(count: int, links: Indices) -> Indices:
+    """For each of `count` things, a number that it shares with all that `links`, of shape (links, 2), join it to."""
+    from scipy.sparse import coo_array, csgraph  # here, to keep it out of every process's start
+
+    graph = coo_array((np.ones(len(links), bool), tuple(links.T)), shape=(count, count))
+    return np.asarray(csgraph.connected_components(graph, directed=False)[1], np.int64)
 
 
 def _meetings(lines: Lines, lengths: Doubles, levels: Indices) -> tuple[Indices, Doubles]:

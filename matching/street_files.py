@@ -9,8 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 import orjson
-import osmium
-import pyproj
 import shapely
 
 from core.errors import Refusal
@@ -110,6 +108,8 @@ def read_streets(data: bytes, crs: str = "") -> StreetFile:
 
 
 def _osm_lines(data: bytes, osm_format: str) -> Iterator[Line | None]:
+    import osmium  # here, to keep it out of every process's start
+
     ways = osmium.FileProcessor(osmium.io.FileBuffer(data, osm_format), osmium.osm.NODE | osmium.osm.WAY)
     ways.with_locations().with_filter(osmium.filter.EntityFilter(osmium.osm.WAY))
     way: Any
@@ -222,7 +222,7 @@ def _as_wgs84(lines: list[Line], crs: str) -> Lines:
     points = np.concatenate([line.points for line in lines])
     is_gcj02 = re.fullmatch(r"gcj-?02", crs.strip(), re.IGNORECASE)
     if crs and not is_gcj02:
-        points = np.column_stack(_transformer(crs, points).transform(*points.T))
+        points = _converted(points, crs)
     if not (abs(points) <= (180, 85)).all():
         if crs and not is_gcj02:
             raise Refusal(f"The file's coordinates do not fit {crs[:60]}.")
@@ -236,8 +236,10 @@ def _as_wgs84(lines: list[Line], crs: str) -> Lines:
     return np.asarray(shapely.linestrings(from_gcj02(points) if is_gcj02 else points, indices=owners))
 
 
-def _transformer(crs: str, points: Doubles) -> pyproj.Transformer:
+def _converted(points: Doubles, crs: str) -> Doubles:
     """Only codes are taken, since PROJ's other ways to name a projection can name files."""
+    import pyproj  # here, to keep it out of every process's start
+
     unknown = Refusal(f"The projection {crs[:60]!r} is not known. Give its EPSG code, or export the file in WGS 84.")
     code = re.search(r"(EPSG|ESRI|OGC)(?:[:/ ]+[\d.]*[:/])?[:/ ]*(\d+|CRS84)$|^(\d+|CRS84)$", crs.strip().upper())
     if not code:
@@ -250,7 +252,7 @@ def _transformer(crs: str, points: Doubles) -> pyproj.Transformer:
         raise unknown from None
     if source.is_projected and (abs(points) <= 180).all():
         raise Refusal(f"The file's coordinates are degrees, but {crs[:60]} ({source.name}) is not in degrees.")
-    return transformer
+    return np.column_stack(transformer.transform(*points.T))
 
 
 def _check_size(lines: Lines) -> None:

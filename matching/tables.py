@@ -7,12 +7,14 @@ import unicodedata
 from collections.abc import Callable, Collection
 from datetime import UTC, datetime, tzinfo
 from itertools import islice
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from core.errors import Refusal
 from core.text import decode_text
+from matching import gpx
 from matching.geometry import Records
 from matching.steps import BOUT, FIX, STANDING, SWEEPING, UNSURE, WALKING
 
@@ -72,15 +74,23 @@ class Clock:
         return datetime.fromtimestamp(round(second), zone or UTC).replace(tzinfo=zone).isoformat()
 
 
-def read_fixes(data: bytes, clock: Clock) -> Records:
-    """Sorted by time, with one fix for each instant. A row without a place, or at 0, 0, is a receiver without a fix."""
+def read_fixes(path: Path, clock: Clock) -> Records:
+    """From CSV or GPX: sorted by time, with one fix for each instant.
+
+    A row without a place, or at 0, 0, is a receiver that had no fix.
+    """
     readers: Readers = {
         "time": clock.read,
         "lat": lambda text: _bounded(text, -90, 90),
         "lon": lambda text: _bounded(text, -180, 180),
         "accuracy_m": lambda text: _bounded(text, 0, 1e9),
     }
-    fixes = np.array(_rows(data, readers, optional="accuracy_m"), FIX)
+    if gpx.is_gpx(path):
+        points = enumerate(gpx.read_track_points(path), 1)
+        rows = [_values(point._asdict(), readers, f"Track point {number}") for number, point in points]
+    else:
+        rows = _rows(path, readers, optional="accuracy_m")
+    fixes = np.array(rows, FIX)
     fixes = fixes[~np.isnan(fixes["lat"] + fixes["lon"]) & ((fixes["lat"] != 0) | (fixes["lon"] != 0))]
     fixes.sort()
     distinct: Records = fixes[np.diff(fixes["time"], prepend=-np.inf) > 0]
@@ -88,7 +98,7 @@ def read_fixes(data: bytes, clock: Clock) -> Records:
 
 
 def read_bouts(
-    data: bytes, clock: Clock, sweeping: Collection[str], walking: Collection[str], sure_from: float
+    path: Path, clock: Clock, sweeping: Collection[str], walking: Collection[str], sure_from: float
 ) -> Bouts:
     """Sorted by time. `sweeping` and `walking` name activities, and a bout with less confidence is unsure."""
     readers: Readers = {
@@ -99,7 +109,7 @@ def read_bouts(
     }
     gaits = {name.casefold(): WALKING for name in walking} | {name.casefold(): SWEEPING for name in sweeping}
     spellings = {name.casefold(): name for name in (*walking, *sweeping)}
-    rows = sorted(set(_rows(data, readers, optional="confidence")))
+    rows = sorted(set(_rows(path, readers, optional="confidence")))
     bouts = np.zeros(len(rows), BOUT)
     activities = []
     for index, (start, end, activity, confidence) in enumerate(rows):
@@ -130,12 +140,12 @@ def _bounded(text: str, least: float, most: float) -> float:
     return number
 
 
-def _rows(data: bytes, readers: Readers, optional: str) -> list[tuple[Any, ...]]:
+def _rows(path: Path, readers: Readers, optional: str) -> list[tuple[Any, ...]]:
     """The table's rows, with a value for each of `readers`. A missing optional column has empty cells."""
-    if len(data) > MAX_BYTES:
+    if path.stat().st_size > MAX_BYTES:
         raise Refusal(f"The file is larger than the limit of {MAX_BYTES // 10**6} MB.")
     required = [name for name in readers if name != optional]
-    text = unicodedata.normalize("NFKC", decode_text(data))
+    text = unicodedata.normalize("NFKC", decode_text(path.read_bytes()))
     try:
         for separator in ",;\t|":
             lines = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
@@ -165,10 +175,14 @@ def _row(
         return None
     if "".join(cells[len(header) :]).strip():
         raise Refusal(f"Line {line} has more cells than the header has columns.")
+    return _values(texts, readers, f"Line {line}")
+
+
+def _values(texts: dict[str, str], readers: Readers, where: str) -> tuple[Any, ...]:
     values = []
     for name, read in readers.items():
         try:
             values.append(read(texts.get(name, "")))
         except ValueError as error:
-            raise Refusal(f"Line {line}: the {name} {texts[name][:40]!r} {error}.") from None
+            raise Refusal(f"{where}: the {name} {texts[name][:40]!r} {error}.") from None
     return tuple(values)

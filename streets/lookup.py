@@ -7,12 +7,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import coo_array
-from scipy.sparse.csgraph import connected_components
 
 from core.clock import DAY, dates, from_second
 from core.search import MOST_WORDS, fold
 from matching.geometry import Doubles, Indices, Records
+from matching.network import components
 from streets import packing
 from streets.models import StreetDay
 from streets.rounds import STORED_PASS
@@ -22,6 +21,9 @@ from timelines.models.reports import Period
 
 NEARBY_DAYS = 7  # how far to look for the sweeping before and after
 BETWEEN_VISITS = timedelta(minutes=30)
+NEARLY_ALL = 0.9
+SHORTEST_BLOCK_M = 20
+SUREST = 0.99  # nothing that is inferred is certain
 
 
 class Visit(NamedTuple):
@@ -78,9 +80,15 @@ class Lookup:
             found += [self._sweeps_on(day, self.segments[self.weekly]) for day in others]
         return np.concatenate(found)
 
-    @property
-    def visits(self) -> list[Visit]:
-        return _visits(self.sweeps)
+    def covers(self, *states: State) -> bool:
+        """Whether these states cover the street: nearly all its length, and most of every block.
+
+        The ends of a pass are known only to a few metres, but one block left out may be the complainant's.
+        """
+        covered_m = self.metres[list(states)].sum(axis=0)
+        length_m = self.town.length_m[self.segments]
+        no_block_left_out = ((covered_m >= length_m / 2) | (length_m < SHORTEST_BLOCK_M)).all()
+        return bool(no_block_left_out and covered_m.sum() >= NEARLY_ALL * self.length_m)
 
     @property
     def sections(self) -> list[Section]:
@@ -112,15 +120,17 @@ class Lookup:
         return packing.unpack_of_segments(packed or b"", STORED_PASS, segments)
 
     def _alike(self) -> list[Indices]:
-        """Groups of adjoining segments with the same main state, as indices into `segments`."""
+        """Groups of adjoining segments with the same main state and first visit, as indices into `segments`."""
         rest_m = self.town.length_m[self.segments] - self.metres.sum(axis=0)
         main_state = np.vstack([self.metres, rest_m]).argmax(axis=0)
-        kind = 2 * main_state + self.weekly
+        first_visit = np.zeros(len(self.segments), np.int64)
+        for number, sweeps in reversed(list(enumerate(_by_visit(self.sweeps), 1))):
+            first_visit[np.isin(self.segments, sweeps["segment"])] = number
+        _kinds, kind = np.unique([main_state, first_visit, self.weekly], axis=1, return_inverse=True)
         # Two segments are linked where they share a junction and are of one kind.
-        keys = self.town.junctions[self.segments] * 2 * (len(State) + 1) + kind[:, None]
+        keys = self.town.junctions[self.segments] * len(self.segments) + kind[:, None]
         ends = np.unique(keys, return_inverse=True)[1].reshape(-1, 2)
-        links = coo_array((np.ones(len(ends), bool), tuple(ends.T)), shape=(ends.max() + 1,) * 2)
-        group_of_segment = connected_components(links, directed=False)[1][ends[:, 0]]
+        group_of_segment = components(int(ends.max()) + 1, ends)[ends[:, 0]]
         return [np.flatnonzero(group_of_segment == group) for group in np.unique(group_of_segment)]
 
     def _places_along(self) -> Doubles:
@@ -153,17 +163,19 @@ class Lookup:
         )
 
 
-def _visits(sweeps: Records) -> list[Visit]:
+def _by_visit(sweeps: Records) -> list[Records]:
     """Passes that follow each other closely are one visit."""
-    if not len(sweeps):
-        return []
     sweeps = np.sort(sweeps, order="start")
     pauses = sweeps["start"][1:].astype(np.int64) - np.maximum.accumulate(sweeps["end"])[:-1]
+    return np.split(sweeps, np.flatnonzero(pauses > BETWEEN_VISITS.total_seconds()) + 1) if len(sweeps) else []
+
+
+def _visits(sweeps: Records) -> list[Visit]:
     return [
         Visit(
             start=from_second(int(part["start"].min())),
             end=from_second(int(part["end"].max())),
-            confidence=float(np.average(part["percent"], weights=part["to_m"] - part["from_m"])) / 100,
+            confidence=min(float(np.average(part["percent"], weights=part["to_m"] - part["from_m"])) / 100, SUREST),
         )
-        for part in np.split(sweeps, np.flatnonzero(pauses > BETWEEN_VISITS.total_seconds()) + 1)
+        for part in _by_visit(sweeps)
     ]

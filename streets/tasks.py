@@ -1,17 +1,22 @@
-from core.background import task
+from core.background import task, wake
 from core.jobs import work_through
 from streets import cover, importing, rounds
 from streets.models import Round, StreetDay, StreetMap
+from timelines.models import Block
 
 TURN_S = 3
 
 
 @task("recognition", every_s=10)
 def match_rounds() -> None:
-    """One short turn, which does not ask for another: recognition comes first, and a round that waits is matched once
-    for all the uploads that came meanwhile."""
+    """One short turn, and another at once only if no samples wait.
+
+    Recognition comes first, and a round that waits is matched once for all the uploads that came meanwhile.
+    """
     work_through(Round.objects.all(), rounds.match_round, TURN_S)
     work_through(StreetDay.objects.defer("packed_cover", "packed_sweeps"), cover.add_up, TURN_S / 3)
+    if Round.objects.due_now().exists() and not Block.objects.due_now().exists():
+        wake("streets.tasks.match_rounds")
 
 
 @task("training", every_s=60)

@@ -15,8 +15,6 @@ from streets.lookup import Lookup, find_streets
 from streets.models import StreetMap
 from streets.states import Ledger, State, being_worked_out
 
-NEARLY_ALL = 0.9  # the ends of a pass are known only to a few metres
-
 
 @inspectors
 @with_streets(inspected_sites)
@@ -49,9 +47,9 @@ def verdict(found: Lookup) -> str:
     """The answer in one sentence. It says "not swept" only of a street about which nothing is unknown."""
     totals = found.totals
     swept_m = totals[State.SWEPT] + totals[State.RECORDED]
-    if totals[State.SWEPT] >= NEARLY_ALL * found.length_m:
+    if found.covers(State.SWEPT):
         return _("The street was swept.")
-    if swept_m >= NEARLY_ALL * found.length_m:
+    if found.covers(State.SWEPT, State.RECORDED):
         if totals[State.SWEPT]:
             return _("The street was swept, in part according to a supervisor's record.")
         return _("A supervisor recorded the street as swept.")

@@ -53,7 +53,7 @@ def command(
 ) -> None:
     """Write the stretches of street that a person swept or passed, as GeoJSON.
 
-    STREETS is GeoJSON or an OpenStreetMap extract. POSITIONS is CSV with time, lat and lon in WGS 84.
+    STREETS is GeoJSON or an OpenStreetMap extract. POSITIONS is GPX, or CSV with time, lat and lon in WGS 84.
     """
     from matching import passes, tables
     from matching.geojson import feature_collection
@@ -64,9 +64,9 @@ def command(
     except (KeyError, ValueError):
         raise Refusal(f"{timezone!r} is not a time zone such as Europe/Helsinki.") from None
     with _naming(positions):
-        fixes = tables.read_fixes(positions.read_bytes(), clock)
+        fixes = tables.read_fixes(positions, clock)
     with _naming(bouts_file):
-        bouts, activities = tables.read_bouts(bouts_file.read_bytes(), clock, sweeping, walking, sure_from)
+        bouts, activities = tables.read_bouts(bouts_file, clock, sweeping, walking, sure_from)
     with _naming(streets):
         town = read_streets(streets.read_bytes(), crs)
     if len(fixes) and len(bouts) and (fixes["time"][0] > bouts["end"][-1] or fixes["time"][-1] < bouts["start"][0]):

@@ -214,6 +214,9 @@ def test_positions_as_people_save_them_give_the_same(run):
     _header, *rows = POSITIONS.replace(",", ";").replace(".", ",").splitlines()
     untidy = ["\ufeffRound 7", "", " Time ;Latitude (°);Longitude", *rows[::-1], rows[3], ";;", f"{stamp(5)};0;0"]
     assert run(positions="\r\n".join(untidy)).stdout == run().stdout
+    cells = (row.split(",") for row in POSITIONS.splitlines()[1:])
+    points = "".join(f'<trkpt lat="{lat}" lon="{lon}"><time>{time}</time></trkpt>' for time, lat, lon in cells)
+    assert run(positions=f'<gpx version="1.1"><trk><trkseg>{points}</trkseg></trk></gpx>').stdout == run().stdout
     local = POSITIONS.replace("T05", " 08").replace("+00:00", "")
     in_helsinki = run().stdout.replace("T05", "T08").replace("+00:00", "+03:00")
     assert run("--timezone", "Europe/Helsinki", positions=local).stdout == in_helsinki

@@ -116,7 +116,7 @@ function penOf(line) {
 }
 
 const StreetLayer = L.GridLayer.extend({
-  options: { tileSize: TILE_PX, maxZoom: CLOSEST_ZOOM, updateWhenZooming: false, keepBuffer: 1, pane: "overlayPane" },
+  options: { tileSize: TILE_PX, maxZoom: CLOSEST_ZOOM, updateWhenZooming: false, keepBuffer: 1, zIndex: 2 },
 
   initialize(streets, legend, withNames) {
     Object.assign(this, { streets, legend, withNames, chosen: new Set() });
@@ -233,7 +233,7 @@ export function dataOf(element) {
 /** Draw the map of a streets/map_box.html. Gives the Leaflet map and, where there are streets, their layer. */
 export async function openMap(element, bounds) {
   const data = dataOf(element);
-  const map = L.map(element, { preferCanvas: true, maxZoom: CLOSEST_ZOOM, zoomControl: false, fadeAnimation: false });
+  const map = L.map(element, { preferCanvas: true, maxZoom: CLOSEST_ZOOM, zoomControl: false, fadeAnimation: false, zoomSnap: 0.25 });
   L.control.zoom({ zoomInTitle: element.dataset.zoomIn, zoomOutTitle: element.dataset.zoomOut }).addTo(map);
   L.control.scale({ imperial: false }).addTo(map);
   map.attributionControl.setPrefix(false);

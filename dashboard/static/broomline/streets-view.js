@@ -16,7 +16,7 @@ function showWorkers() {
   workers.clearLayers();
   for (const { name, place, age } of dataOf(element).workers ?? []) {
     const label = withText("span", `${name} · ${age}`);
-    L.circleMarker(place, look).bindTooltip(label, { permanent: true, direction: "right" }).addTo(workers);
+    L.circleMarker(place, look).bindTooltip(label, { permanent: true }).addTo(workers);
   }
 }
 

@@ -83,7 +83,7 @@ def test_from_an_extract_to_an_issued_report(live_server, visit, client, active_
     admin = visit(live_server, "admin")
     page = admin.page
 
-    page.get_by_role("link", name="Streets").click()
+    page.get_by_role("link", name="Streets", exact=True).click()
     page.get_by_role("link", name="Import streets").click()
     page.get_by_label("Street file").set_input_files(helsinki / "map.osm.pbf")
     page.get_by_role("button", name="Preview").click()
@@ -112,8 +112,8 @@ def test_from_an_extract_to_an_issued_report(live_server, visit, client, active_
     page.get_by_label("Click streets").check()
     page.mouse.click(*on_screen(page, "map", *town.plane.to_degrees(town.middles[elsewhere])[::-1]))
     page.get_by_label("Name", exact=True).fill("Centre")
-    page.get_by_label("Crew").select_option(label="Market")
-    page.get_by_label("From").fill(str(day))
+    page.get_by_label("Crew", exact=True).select_option(label="Market")
+    page.get_by_label("From", exact=True).fill(str(day))
     admin.check_page()
     page.get_by_role("button", name="Save").click()
     page.get_by_text("1 beat is saved.").wait_for()
@@ -148,7 +148,7 @@ def test_from_an_extract_to_an_issued_report(live_server, visit, client, active_
     own = visit(live_server, "aino", width=390).page
     own.goto(Shift.objects.get(start=at(6, day=day)).get_absolute_url())
     expect(own.locator("main")).to_contain_text(re.compile(r"[234]\d\d m of street swept"))
-    own.locator(".bouts .nsewdrag").wait_for()
+    own.locator(".bouts .plot").wait_for()
     own.mouse.click(*on_screen(own, "track", fixes[0]["lat"], fixes[0]["lon"]))
     expect(own.locator(".readout")).to_contain_text("06:00")
     expect(own.locator("#track")).to_have_attribute("data-highlighted", re.compile(r"[1-9]"))

@@ -94,6 +94,19 @@ def test_a_look_up_says_when_where_and_how_sure(admin):
     assert look_up(admin, "lane", "2026-02-30").status_code == 400
 
 
+def test_a_long_street_with_one_block_left_out_is_not_called_swept(town):
+    import_streets(town.site, street_file({"Long Road": [(0, 0), (3000, 0)]}))
+    make_beat(town.crew, streets=["Long Road"])
+    do(town.worker, at(6), (250, 0), ("sweep", 3600, 3000, 0))
+    settle()
+    page = look_up(logged_in(town.admin), "Long Road")
+    assert page.context["verdict"] == "Part of the street was swept."
+    assert [(round(part.length_m), len(part.visits)) for part in page.context["found"].sections] == [
+        (231, 0),
+        (2769, 1),
+    ]
+
+
 def test_an_inspector_and_a_complainant_learn_no_name(town, admin, inspector):
     chosen = listed(segments_of(town.site, "Back Lane"))
     admin.post(f"/streets/records/?date={MONDAY}", {"segments": chosen, "reason": "Aino's watch was flat"})
