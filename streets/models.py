@@ -2,7 +2,7 @@
 
 from datetime import date, datetime
 from functools import lru_cache
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from django.conf import settings
 from django.db import models
@@ -16,8 +16,10 @@ from fleet.models.names import SortKeyField
 from fleet.models.periods import Dated, DatedRows
 from matching.geometry import Indices
 from streets import packing
-from streets.town import Town
 from timelines.models.reports import Period
+
+if TYPE_CHECKING:
+    from streets.town import Town
 
 EVERY_WEEKDAY = "0123456"
 
@@ -52,13 +54,15 @@ class StreetMap(Job):
         return translate("Reading a street file")
 
     @property
-    def town(self) -> Town:
+    def town(self) -> "Town":
         return _town(self.pk, self.created)
 
 
 @lru_cache(maxsize=8)
-def _town(pk: int, created: datetime) -> Town:
+def _town(pk: int, created: datetime) -> "Town":
     """A map never changes once it is read. `created` tells it from one that had its id before a restore."""
+    from streets.town import Town  # here, to keep numba and shapely out of processes that never draw a street
+
     return Town.unpack(StreetMap.objects.values_list("packed_town", flat=True).get(pk=pk))
 
 

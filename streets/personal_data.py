@@ -9,12 +9,8 @@ from django.utils.translation import gettext_lazy as _
 
 from core.clock import from_second
 from core.personal_data import BATCH, LoginTable, Sheet, Subject, Table, WorkerTable, declare, holds_none
-from matching import passes
 from streets.models import Beat, BeatTerms, IssuedReport, RecordedSweep, Round, ServiceSchedule, StreetDay, StreetMap
-from streets.rounds import passes_of
 from timelines.personal_data import RESULTS, first_kept_date
-
-OUTCOMES = {passes.SWEPT: "swept", passes.PERHAPS_SWEPT: "perhaps_swept", passes.PASSED: "passed"}
 
 holds_none(StreetMap, free_text=["file_name"])
 holds_none(Beat, free_text=["name"])
@@ -47,6 +43,10 @@ class Rounds(WorkerTable):
 
 
 def _passes_sheet(rounds: QuerySet[Round]) -> Sheet:
+    from matching import passes  # here, to keep the matcher out of processes that only expire rows
+    from streets.rounds import passes_of
+
+    outcomes = {passes.SWEPT: "swept", passes.PERHAPS_SWEPT: "perhaps_swept", passes.PASSED: "passed"}
     yield "start", "end", "street", "metres", "outcome", "confidence"
     for row in rounds.iterator(50):
         if len(found := passes_of(row.packed_passes)):
@@ -58,7 +58,7 @@ def _passes_sheet(rounds: QuerySet[Round]) -> Sheet:
                     from_second(end),
                     street,
                     round(to_m - from_m),
-                    OUTCOMES[outcome],
+                    outcomes[outcome],
                     percent / 100,
                 )
 

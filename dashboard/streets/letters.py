@@ -10,18 +10,20 @@ from core.errors import Refusal
 from core.models import Message
 from core.outbox.letter import Attachment, Letter
 from core.spreadsheet import XLSX
-from dashboard.streets import service_files
-from dashboard.streets.pages import Here
-from dashboard.streets.service import find_report, report_url
-from dashboard.templatetags.streets import km
 from fleet.access import inspected_sites
 from streets.models import ServiceSchedule, StreetMap
-from streets.states import State
 from timelines.models.reports import Period
 
 
 @outbox.kind("service_report")
 def service_report(message: Message) -> Letter | None:
+    # Here, since every process that sends any message imports this module.
+    from dashboard.streets import service_files
+    from dashboard.streets.pages import Here
+    from dashboard.streets.service import find_report, report_url
+    from dashboard.templatetags.streets import km
+    from streets.states import State
+
     schedule = ServiceSchedule.objects.filter(pk=message.details["schedule"]).first()
     if not schedule:  # it was stopped meanwhile
         return None

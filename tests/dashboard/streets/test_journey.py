@@ -148,7 +148,7 @@ def test_from_an_extract_to_an_issued_report(live_server, visit, client, active_
     own = visit(live_server, "aino", width=390).page
     own.goto(Shift.objects.get(start=at(6, day=day)).get_absolute_url())
     expect(own.locator("main")).to_contain_text(re.compile(r"[234]\d\d m of street swept"))
-    own.locator(".bouts .plot").wait_for()
+    own.locator(".bouts .xtick").first.wait_for()
     own.mouse.click(*on_screen(own, "track", fixes[0]["lat"], fixes[0]["lon"]))
     expect(own.locator(".readout")).to_contain_text("06:00")
     expect(own.locator("#track")).to_have_attribute("data-highlighted", re.compile(r"[1-9]"))
