@@ -21,6 +21,7 @@ from timelines.seconds import worker_timeline
 
 @transaction.atomic
 def correct(user: User, worker: Worker, start: datetime, end: datetime, activity: Activity, reason: str) -> Correction:
+    """Lay the user's word over a stretch of the worker's record, and log it."""
     check_impartial(user, worker)
     check_stretch(user, worker, start, end)
     if not reason.strip():
@@ -43,13 +44,14 @@ def correct(user: User, worker: Worker, start: datetime, end: datetime, activity
 
 @transaction.atomic
 def withdraw(user: User, correction: Correction) -> None:
-    """It stays on the worker's record, but no longer counts and is no longer learnt from."""
+    """Withdraw a correction. It stays on the worker's record, but no longer counts and is no longer learnt from."""
     worker = correction.worker
     check_impartial(user, worker)
     if not may_read(user, correction):
         raise Refusal(_("That time is not in a shift that you may read."))
     if Correction.objects.select_for_update().filter(pk=correction.pk).exists():
-        correction.withdrawn, correction.withdrawn_by = timezone.now(), user.username
+        correction.withdrawn = timezone.now()
+        correction.withdrawn_by = user.username
         correction.save(update_fields=["withdrawn", "withdrawn_by"])
         detail = f"{describe(worker, correction.start, correction.end)}: correction"
         AuditEntry.record(user, AuditEntry.Action.WITHDRAW, detail, worker=worker)
@@ -61,11 +63,13 @@ def may_read(user: User, correction: Correction) -> bool:
 
 
 def check_impartial(user: User, worker: Worker) -> None:
+    """Refuse a user who would judge their own record."""
     if worker.user_id == user.pk:
         raise Refusal(_("This is your own record, so another supervisor or an admin must do that."))
 
 
 def check_stretch(user: User, worker: Worker, start: datetime, end: datetime) -> None:
+    """Refuse a stretch that is empty, lies ahead, or is not wholly the user's to read."""
     if to_second(end) <= to_second(start):
         raise Refusal(_("The end must be after the start."))
     if end > timezone.now():
@@ -82,6 +86,7 @@ def time_by_state(worker: Worker, start: datetime, end: datetime, *, corrected: 
 
 
 def describe(worker: Worker, start: datetime, end: datetime) -> str:
+    """A stretch on the worker's clock, for the log."""
     zone = worker.site.zone
     return f"{start.astimezone(zone):%Y-%m-%d %H:%M:%S}–{end.astimezone(zone):%H:%M:%S}"
 

@@ -1,3 +1,5 @@
+"""How far an upload has come on its way to the timeline."""
+
 from recognition.bouts import MARGIN_S
 from registry.versions import active_version
 from timelines.models import Block
@@ -8,7 +10,8 @@ def upload_state(upload: Upload) -> tuple[str, str]:
     """Waiting, done or failed, and the reason if there is one."""
     if upload.bad_clock:
         return "failed", "The watch's clock is wrong. The samples are kept until an admin gives the offset."
-    first, last = upload.start.timestamp() - MARGIN_S, upload.end.timestamp() + MARGIN_S
+    first = upload.start.timestamp() - MARGIN_S
+    last = upload.end.timestamp() + MARGIN_S
     blocks = Block.objects.filter(device=upload.device_id).during(first, last)
     if blocks.pending().exists() or blocks.without_model().exists():
         return "waiting", "" if active_version() else "No model is active."

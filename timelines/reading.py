@@ -26,23 +26,31 @@ def readable_spans(user: User | None, worker: Worker, start: datetime, end: date
     visible = cache(partial(may_see, user, worker)) if user else lambda crew_id: True
     spans: list[tuple[int, int]] = []
     for plan in plan_between(worker, start, end):
-        parts = plan.shifts if plan.roster else [PlannedShift(plan.start, plan.end)]
-        for part in parts if visible(plan.crew_id) else []:
-            first, last = to_second(max(part.start, start)), to_second(min(part.end, end))
-            if first < last:
-                spans.append((spans.pop()[0] if spans and spans[-1][1] == first else first, last))
+        if not visible(plan.crew_id):
+            continue
+        for part in plan.shifts if plan.roster else [PlannedShift(plan.start, plan.end)]:
+            first = to_second(max(part.start, start))
+            last = to_second(min(part.end, end))
+            if first >= last:
+                continue
+            if spans and spans[-1][1] == first:  # it goes on from the span before
+                first = spans.pop()[0]
+            spans.append((first, last))
     return spans
 
 
 def readable_bouts(user: User | None, worker: Worker, start: datetime, end: datetime) -> list[Bout]:
+    """The bouts in the readable spans, up to the newest minutes that the watch has yet to send."""
     timeline = worker_timeline(worker.pk, to_second(start), to_second(end))
     data = np.flatnonzero(timeline.seconds["activity"] != NO_DATA)
-    until = known_until(timezone.now(), from_second(timeline.start + data[-1] + 1) if len(data) else None)
+    last_data = from_second(timeline.start + data[-1] + 1) if len(data) else None
+    until = known_until(timezone.now(), last_data)
     spans = readable_spans(user, worker, start, min(end, until))
     return [bout for first, last in spans for bout in to_bouts(first, timeline.between(first, last))]
 
 
 def readable_samples(user: User | None, worker: Worker, start: datetime, end: datetime) -> Recording:
+    """The samples in the readable spans, from whichever watches the worker had."""
     pieces = [
         device_samples(*held)
         for span in readable_spans(user, worker, start, end)

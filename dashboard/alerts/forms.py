@@ -20,12 +20,13 @@ class LimitsForm(forms.ModelForm[Limits]):
 
 
 def are_valid(usual: LimitsForm, hot: LimitsForm) -> bool:
-    """Marking a day as hot must never loosen a limit."""
+    """Whether both sets are valid, and no limit of a hot day is looser than the usual one."""
     if not all([usual.is_valid(), hot.is_valid()]):
         return False
     for name in LOWER_IS_STRICTER + HIGHER_IS_STRICTER:
         rise = hot.cleaned_data[name] - usual.cleaned_data[name]
-        if rise > 0 if name in LOWER_IS_STRICTER else rise < 0:
+        is_looser = rise > 0 if name in LOWER_IS_STRICTER else rise < 0
+        if is_looser:
             hot.add_error(name, _("A hot day's limit must be at least as strict as the usual one."))
     return hot.is_valid()
 

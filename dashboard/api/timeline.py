@@ -13,8 +13,9 @@ from core.errors import Refusal
 from dashboard.access import find_worker
 from dashboard.api.auth import user_of
 from dashboard.audit import log_view
+from fleet.models import Site
 from fleet.models.logins import Scope
-from recognition.bouts import NO_DATA, WAITING
+from recognition.bouts import NO_DATA, WAITING, Bout
 from registry.activities import legend
 from timelines.models import Horizon
 from timelines.reading import readable_bouts
@@ -25,7 +26,7 @@ from uploads.samples import LARGEST_CLOCK_ERROR
 LONGEST = timedelta(days=32)
 
 
-class Range(serializers.Serializer[Any]):
+class TimelineQuerySerializer(serializers.Serializer[Any]):
     def get_fields(self) -> dict[str, serializers.Field[Any, Any, Any, Any]]:
         return {
             "from": Moment(required=False, help_text="By default, the start of today at the worker's site."),
@@ -33,15 +34,27 @@ class Range(serializers.Serializer[Any]):
         }
 
 
-class BoutOut(serializers.Serializer[Any]):
+class BoutSerializer(serializers.Serializer[Any]):
+    """The context holds the `states` by code, and the site's `zone`."""
+
     start = serializers.DateTimeField()
     end = serializers.DateTimeField()
     activity = serializers.CharField(help_text="An activity's name, or unsure, not_worn, no_data or waiting.")
     confidence = serializers.FloatField(allow_null=True, help_text="From 0 to 1; null for no_data and waiting.")
 
+    def to_representation(self, instance: Bout) -> dict[str, Any]:
+        # Written out, since a month has some 50,000 bouts and the fields' own methods take several times as long.
+        context = self.context
+        return {
+            "start": datetime.fromtimestamp(instance.start, context["zone"]).isoformat(),
+            "end": datetime.fromtimestamp(instance.end, context["zone"]).isoformat(),
+            "activity": context["states"][instance.activity].name,
+            "confidence": None if instance.activity in (NO_DATA, WAITING) else instance.confidence,
+        }
 
-class TimelineOut(serializers.Serializer[Any]):
-    bouts = BoutOut(many=True)
+
+class TimelineSerializer(serializers.Serializer[Any]):
+    bouts = BoutSerializer(many=True)
 
 
 class TimelineView(APIView):
@@ -50,31 +63,28 @@ class TimelineView(APIView):
     @extend_schema(
         summary="A worker's timeline",
         description="Time outside a roster, and the newest minutes that the watch has yet to send, have no bout.",
-        parameters=[Range],
-        responses={200: TimelineOut, "4XX": Problem},
+        parameters=[TimelineQuerySerializer],
+        responses={200: TimelineSerializer, "4XX": Problem},
     )
     def get(self, request: Request, staff_number: str) -> Response:
         user = user_of(request)
         worker = find_worker(user, staff_number)
-        zone, asked = worker.site.zone, Range(data=request.query_params)
-        asked.is_valid(raise_exception=True)
-        latest = timezone.now() + LARGEST_CLOCK_ERROR  # no sample lies further ahead
-        start = asked.validated_data.get("from", midnight(worker.site.today(), zone))
-        end = asked.validated_data.get("to", latest)
-        start, end = (min(start, latest), min(end, latest)) if start <= end else (start, end)
-        if not EPOCH <= start <= end or end - start > LONGEST:
-            raise Refusal(f"Give a `from` after 1970, and a `to` at most {LONGEST.days} days after it.")
-        if first_kept := Horizon.current().days_before:
-            start = max(start, midnight(first_kept, zone))  # what has expired is not missing
-        names = {code: state.name for code, state in legend().items()}
-        bouts = [
-            {
-                "start": datetime.fromtimestamp(bout.start, zone).isoformat(),
-                "end": datetime.fromtimestamp(bout.end, zone).isoformat(),
-                "activity": names[bout.activity],
-                "confidence": None if bout.activity in (NO_DATA, WAITING) else bout.confidence,
-            }
-            for bout in readable_bouts(user, worker, start, max(start, end))
-        ]
+        bouts = readable_bouts(user, worker, *_asked_time(request, worker.site))
         log_view(request, worker=worker)
-        return Response({"bouts": bouts})
+        context = {"states": legend(), "zone": worker.site.zone}
+        return Response(TimelineSerializer({"bouts": bouts}, context=context).data)
+
+
+def _asked_time(request: Request, site: Site) -> tuple[datetime, datetime]:
+    """The start and end that the query asks for, less what lies ahead and what has expired."""
+    query = TimelineQuerySerializer(data=request.query_params)
+    query.is_valid(raise_exception=True)
+    latest = timezone.now() + LARGEST_CLOCK_ERROR  # no sample lies further ahead
+    start = query.validated_data.get("from", midnight(site.today(), site.zone))
+    end = query.validated_data.get("to", latest)
+    if not EPOCH <= start <= end or min(end, latest) - start > LONGEST:
+        raise Refusal(f"Give a `from` after 1970, and a `to` at most {LONGEST.days} days after it.")
+    end = min(end, latest)
+    if first_kept := Horizon.current().days_before:
+        start = max(start, midnight(first_kept, site.zone))  # what has expired is not missing
+    return min(start, end), end

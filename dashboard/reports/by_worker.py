@@ -144,17 +144,20 @@ def _attendance_cell(attended: grids.Attended) -> SafeString:
 
 
 def _breaks_cell(shifts: list[grids.Breaks]) -> SafeString:
-    parts = []
+    lines = []
     for found in shifts:
-        hot = f" · {gettext('Hot day')}" if found.hot else ""
-        if not found.over_limit and not found.mostly_known:
-            parts.append(("muted", gettext("Too little is known"), hot.removeprefix(" · ")))
-            continue
-        facts = {"count": found.seen, "limit": wording.clock(found.limit_s // 60)}
-        detail = gettext("Breaks: %(count)d · limit %(limit)s") % facts + hot
         longest = wording.clock(found.longest_s // 60)
-        parts.append(("badge error", f"{longest} !", detail) if found.over_limit else ("", longest, detail))
-    return format_html_join("", '<span class="{}">{}</span><span class="under">{}</span>', parts)
+        if found.over_limit:
+            lines.append(("badge error", f"{longest} !"))
+        elif found.mostly_known:
+            lines.append(("", longest))
+        else:
+            lines.append(("under", gettext("Too little known")))
+            continue
+        limit = gettext("Hot: limit %(limit)s") if found.hot else gettext("Limit %(limit)s")
+        lines.append(("under", limit % {"limit": wording.clock(found.limit_s // 60)}))
+        lines.append(("under", gettext("Breaks: %(count)d") % {"count": found.seen}))
+    return format_html_join("", '<span class="{}">{}</span>', lines)
 
 
 def _heavy_cell(week: grids.HeavyWork | None) -> SafeString:

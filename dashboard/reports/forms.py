@@ -11,6 +11,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from core.clock import DAY
+from core.search import same_text
 from dashboard.forms import DateInput
 from fleet.access import supervised_crews, supervised_sites, supervised_workers
 from timelines.models.reports import Grouping, Period
@@ -41,7 +42,8 @@ class DatesForm(forms.Form):
         self.fields["to"] = date_field(_("To"), "The last date, which is included. By default, today.")
 
     def clean(self) -> None:
-        asked, today = self.cleaned_data, timezone.localdate()
+        asked = self.cleaned_data
+        today = timezone.localdate()
         asked["to"] = asked.get("to") or max(today, asked.get("from") or today)
         asked["from"] = asked.get("from") or asked["to"] - 6 * DAY
         if self.errors:
@@ -65,13 +67,14 @@ class ReportForm(DatesForm):
         self.fields["by"] = forms.ChoiceField(
             label=_("Rows"), choices=Grouping, required=False, help_text="What a row is. By default, a worker."
         )
+        offered = choices(user) if user else {}  # the API's description needs the fields, but no rows
         for name, label, help_text, key, unknown in (
             ("site", _("Site"), "Only this site, by its id.", "pk", _("You have no such site.")),
             ("crew", _("Crew"), "Only days in this crew, by its id.", "pk", _("You have no such crew.")),
             ("worker", _("Staff number"), "Only this staff number.", "staff_number", _("You have no such worker.")),
         ):
             self.fields[name] = Choice(
-                choices(user)[name] if user else None,
+                offered.get(name),
                 label=label,
                 help_text=help_text,
                 required=False,
@@ -92,8 +95,15 @@ class ReportForm(DatesForm):
 
 
 class Choice(forms.ModelChoiceField[Any]):
+    """It forgives spaces around a staff number, and its case."""
+
     def to_python(self, value: Any) -> Any:
-        return super().to_python(value and value.strip())
+        value = value and value.strip()
+        if value and self.to_field_name == "staff_number" and self.queryset is not None and "\0" not in value:
+            alike = list(self.queryset.filter(same_text("staff_number", value))[:2])
+            if len(alike) == 1:
+                return alike[0]
+        return super().to_python(value)
 
 
 def choices(user: User) -> dict[str, Any]:

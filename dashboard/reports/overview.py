@@ -65,7 +65,7 @@ def figures(report: Report) -> tuple[str, list[Figure]]:
             wording.clock(round(now_s / 60)),
             wording.range_on_clock(*ends) if ends else "",
             wording.clock(round(before_s / 60)) if has_before else "",
-            f"{now_s / before_s - 1:+.0%}".replace("-", "−") if comparable and before_s else "",
+            _change(now_s, before_s) if comparable and before_s else "",
         )
 
     def of_kind(title: str, kind: str) -> Figure:
@@ -79,6 +79,11 @@ def figures(report: Report) -> tuple[str, list[Figure]]:
         figure(_("Shift time"), report.total.shift_s, before.total.shift_s),
     ]
     return wording.period(before.question) if has_before else "", shown
+
+
+def _change(now_s: int, before_s: int) -> str:
+    percent = round(100 * (now_s / before_s - 1))
+    return f"{percent:+}%".replace("-", "−") if percent else "0%"
 
 
 def trend(report: Report) -> Trend | None:

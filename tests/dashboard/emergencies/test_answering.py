@@ -22,8 +22,8 @@ def call_for_help(worker):
 
 def test_a_supervisor_on_any_page_hears_takes_and_closes_a_call_and_the_worker_reads_it(live_server, visit):
     worker = make_worker(name="Ana <b>Lee")
-    Worker.objects.update(phone="+44 20 7946 0123")
     make_login("boss", supervises=[make_crew()]), make_login("001", worker=worker)
+    Worker.objects.update(phone="+44 20 7946 0123")
     record(worker.watch, timezone.now() - timedelta(minutes=4), ("sweep", 90), ("table", 120))
     visitor = visit(live_server, "boss", width=375)
     page = visitor.page

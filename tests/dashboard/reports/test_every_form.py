@@ -231,3 +231,9 @@ def test_the_ranges_of_a_persons_days_are_added_end_to_end_in_every_form(city, c
     Shift.objects.exclude(last_data=None).update(low=None, high=None)
     assert client.get("/api/v1/reports/", asked).json()["total"]["ranges"] is None
     assert "too few people were checked" in client.get("/reports/", asked).text
+
+
+def test_a_staff_number_is_found_in_any_case(city, client):
+    Worker.objects.filter(pk=city.first.pk).update(staff_number="Ö7a")
+    client.force_login(city.admin)
+    assert client.get("/api/v1/reports/", DAY | {"worker": " ö7A"}).json()["total"]["shift_seconds"] == 3600

@@ -65,10 +65,10 @@ def test_breaks_are_held_against_the_limit_of_their_day(worker, client):
     shift_on(worker, 0, *script), shift_on(worker, 1, *script), shift_on(worker, 2, ("sweep", 600))
     HotDay.objects.create(site=worker.site, date=at(24).date())
     [(_, cells)] = client.get(f"/reports/breaks/?date={MONDAY}").context["rows"]
-    assert [text in cell for cell, text in zip(cells, [">3:00<", "3:00 !", "Too little is known"], strict=False)] == [
+    assert [text in cell for cell, text in zip(cells, [">3:00<", "3:00 !", "Too little known"], strict=False)] == [
         True
     ] * 3
-    assert ("Breaks: 1 · limit 4:00<" in cells[0], "limit 1:00 · Hot day" in cells[1]) == (True, True)
+    assert ("Limit 4:00<" in cells[0], "Breaks: 1<" in cells[0], "Hot: limit 1:00" in cells[1]) == (True,) * 3
 
 
 def test_heavy_work_is_added_up_by_week_and_a_silent_week_is_not_known(worker, client):
