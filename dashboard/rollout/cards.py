@@ -41,12 +41,13 @@ def new_cards(devices: Sequence[tuple[Device, str]]) -> list[Card]:
     codes = pairing.issue([device for device, _wearer in devices])
     # A browser keeps what follows the # to itself, so the code is in no server's log.
     return [
-        Card(device.serial, wearer, address, code, _qr(f"{address}#{code}") if len(devices) <= MOST_CARDS else "")
+        Card(device.serial, wearer, address, code, qr_code(f"{address}#{code}") if len(devices) <= MOST_CARDS else "")
         for (device, wearer), code in zip(devices, codes, strict=True)
     ]
 
 
-def _qr(text: str) -> str:
+def qr_code(text: str) -> str:
+    """A picture of the text, as a data address."""
     # Trying all eight masks for the best takes several times as long, and any of them scans.
     return str(segno.make_qr(text, mask=2).png_data_uri(scale=4))
 
