@@ -7,9 +7,11 @@ from typing import Any, Literal, Protocol
 
 from celery import shared_task
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
 
+from core import prepared
 from core.clock import EPOCH
 from core.models import Wakeup
 
@@ -60,8 +62,16 @@ def note_arrival(task_name: str) -> None:
 
 def _send(declared: Any) -> None:
     now = timezone.now()
-    wakeup, _ = Wakeup.objects.get_or_create(task=declared.name, defaults={"sent": EPOCH})
+    if known := _wakeup_of(declared.name):
+        wakeup = known[0]
+    else:
+        wakeup, _ = Wakeup.objects.get_or_create(task=declared.name, defaults={"sent": EPOCH})
     on_its_way = wakeup.sent >= now - PRESUMED_LOST
     # Of several processes that get this far, only one finds `sent` unchanged.
     if not on_its_way and Wakeup.objects.filter(pk=wakeup.pk, sent=wakeup.sent).update(sent=now):
         declared.apply_async(expires=PRESUMED_LOST.total_seconds())
+
+
+@prepared.select
+def _wakeup_of(task_name: str) -> QuerySet[Wakeup]:
+    return Wakeup.objects.filter(task=task_name)

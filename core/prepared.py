@@ -8,14 +8,14 @@ types, with placeholders for their values:
     def _uploads(device_id: int, start: datetime, end: datetime) -> Uploads:
         return Upload.objects.filter(device=device_id).during(start, end)
 
-It may add to a placeholder, subtract from it and take its remainder, but not compare it. All that varies must be an
-argument, the time of day too. Use them only where a profile shows the need.
+It may add to a placeholder, subtract from it and take its remainder. It may ask whether an argument is None, and
+nothing else about it. All that varies must be an argument, the time of day too. Use them only where a profile shows the
+need.
 """
 
 import operator
 from collections.abc import Callable
 from copy import copy
-from datetime import date
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
@@ -55,9 +55,13 @@ class Placeholder(models.Expression):
         return "%s", [self]
 
     def bind(self, values: Values, connection: BaseDatabaseWrapper) -> Any:
+        """The value in this call, as the database takes it."""
+        value = self.value_in(values)
+        if isinstance(value, models.Model):
+            value = value.pk
         if self.column:
-            return self.column.get_db_prep_save(self.value_in(values), connection)
-        return self.output_field.get_db_prep_value(self.value_in(values), connection)
+            return self.column.get_db_prep_save(value, connection)
+        return self.output_field.get_db_prep_value(value, connection)
 
     def _resolve_output_field(self) -> Any:
         return models.Value(self.value_in(self.first_call)).output_field
@@ -72,11 +76,6 @@ class Placeholder(models.Expression):
             return OPERATORS[connector](*(operands[::-1] if reversed else operands))
 
         return Placeholder(result_in, self.first_call)
-
-    def __bool__(self) -> bool:
-        if isinstance(self.value_in(self.first_call), date):
-            return True  # as every date is
-        raise TypeError("A prepared query cannot depend on the value of an argument.")
 
     # Django drops a repeated expression, and would otherwise judge that by the constructor's arguments.
     __eq__ = object.__eq__
@@ -114,6 +113,7 @@ def _bound(parameters: tuple[Any, ...], values: Values, connection: BaseDatabase
 def _compile_select(rows: Any) -> Statement:
     compiled = rows.query.get_compiler(DEFAULT_DB_ALIAS)
     sql, parameters = compiled.as_sql()
+    converters = compiled.get_converters([column for column, _, _ in compiled.select[: compiled.col_count]])
 
     def run(values: Values) -> list[Any]:
         # Django makes the rows as ever, from copies whose compiler has its SQL ready.
@@ -121,6 +121,7 @@ def _compile_select(rows: Any) -> Statement:
         compiler.connection = connections[DEFAULT_DB_ALIAS]
         bound = _bound(parameters, values, compiler.connection)
         compiler.as_sql = lambda: (sql, bound)
+        compiler.get_converters = lambda _: converters
         result = rows._chain()
         result.query.get_compiler = lambda *_, **__: compiler
         return list(result)

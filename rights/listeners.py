@@ -5,6 +5,8 @@ from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
 from django.dispatch import receiver
 
+from core.models import Jobs, Priority
+from core.models.jobs import prepared_marking
 from core.personal_data import watch_data_stored
 from recognition.signal.recording import Recording
 from rights.models import ErasedTime
@@ -21,7 +23,12 @@ def overwrite_what_is_deleted(connection: BaseDatabaseWrapper, **_: Any) -> None
 @receiver(watch_data_stored)
 def erase_again(device_id: int, start: datetime, end: datetime, **_: Any) -> None:
     """Queue the erased times in which this data falls."""
-    ErasedTime.objects.filter(device=device_id, start__lte=end, end__gt=start).mark_stale()
+    _mark_erased_times(Priority.BACKLOG, device_id, start, end)
+
+
+@prepared_marking
+def _mark_erased_times(device_id: int, start: datetime, end: datetime) -> Jobs[ErasedTime]:
+    return ErasedTime.objects.filter(device=device_id, start__lte=end, end__gt=start)
 
 
 @receiver(samples_stored)

@@ -8,7 +8,7 @@ import socket
 import subprocess
 import sys
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from urllib.error import HTTPError
 from urllib.request import ProxyHandler, build_opener
@@ -18,6 +18,7 @@ from sanitation_site.start import prepare_site, start_django
 
 log = logging.getLogger(__name__)  # unlike printing, it does not raise on a full disk
 
+PROCESS = [sys.executable, "-P", "-m", "sanitation_site", "process"]
 MOST_RECOGNITION_WORKERS = 4
 TIME_TO_END_S = 4
 PR_SET_PDEATHSIG = 1  # see prctl(2)
@@ -71,8 +72,21 @@ class Services:
         return True
 
 
+def prepare_here() -> None:
+    start_django()
+    prepare_site()
+
+
+def prepare_elsewhere() -> str:
+    """Prepare the site in a process that ends, so that this one never holds Django. Gives what that printed."""
+    done = subprocess.run([*PROCESS, "prepare"], stdout=subprocess.PIPE, text=True, preexec_fn=_end_with_parent)
+    if done.returncode:
+        raise SystemExit(1)  # it has said why
+    return done.stdout
+
+
 @contextmanager
-def running_site(host: str, port: int) -> Iterator[Services]:
+def running_site(host: str, port: int, prepare: Callable[[], object] = prepare_here) -> Iterator[Services]:
     """Prepare the site and start everything. Ctrl-C, or being told to end, leaves the block quietly."""
     try:
         socket.create_server((host, port)).close()
@@ -84,8 +98,7 @@ def running_site(host: str, port: int) -> Iterator[Services]:
     for ending in endings:
         signal.signal(ending, signal.default_int_handler)
     try:
-        start_django()
-        prepare_site()
+        prepare()
         services.start()
         yield services
     except KeyboardInterrupt:
@@ -98,7 +111,7 @@ def running_site(host: str, port: int) -> Iterator[Services]:
 
 def _spawn(arguments: list[str]) -> subprocess.Popen[bytes]:
     """Start a process in a group of its own, so that Ctrl-C reaches only this one, which then ends them in order."""
-    command = [sys.executable, "-P", "-m", "sanitation_site", "process", *arguments]
+    command = [*PROCESS, *arguments]
     return subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, preexec_fn=_end_with_parent)
 
 

@@ -1,18 +1,19 @@
 """What makes a round stale. Earlier packages cannot import this one, so it listens to them."""
 
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 from typing import Any
 
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.db.models.signals import pre_save
 from django.dispatch import receiver
 from django.utils import timezone
 
+from core import prepared
 from core.clock import DAY
-from core.models import Priority
+from core.models import Jobs, Priority
+from core.models.jobs import prepared_marking
 from fleet.models import Assignment
 from registry.models import Activity
-from streets import rounds
 from streets.models import Round, StreetMap
 from timelines.models import Day
 from timelines.summaries import day_summarised
@@ -28,24 +29,41 @@ def _priority(end: datetime) -> Priority:
 
 @receiver(day_summarised)
 def on_summary(day: Day, **_: Any) -> None:
-    of_site = Q(site__crews=day.crew_id) if day.crew_id else Q(site=day.worker.site_id)
-    site_id = StreetMap.objects.filter(of_site, first_day__lte=day.date).values_list("site", flat=True).first()
-    if not site_id:
-        return
-    if not Round.objects.filter(worker=day.worker_id, date=day.date).mark_stale(_priority(day.end)):
-        rounds.add_rounds(site_id, [(day.worker_id, day.date, day.end, day.crew_id)], _priority(day.end))
+    for site_id in _site_with_map(day.crew_id, day.worker.site_id, day.date):
+        if not _mark_round(_priority(day.end), day.worker_id, day.date):
+            from streets import rounds  # it loads the matcher, which most processes never need
+
+            rounds.add_rounds(site_id, [(day.worker_id, day.date, day.end, day.crew_id)], _priority(day.end))
+
+
+@prepared.select
+def _site_with_map(crew_id: int | None, own_site_id: int, day: date) -> QuerySet[StreetMap, int]:
+    """The crew's site or, without a crew, the worker's own; or nothing if it had no map on that day."""
+    of_site = Q(site=own_site_id) if crew_id is None else Q(site__crews=crew_id)
+    return StreetMap.objects.filter(of_site, first_day__lte=day).values_list("site", flat=True)[:1]
+
+
+@prepared_marking
+def _mark_round(worker_id: int, day: date) -> Jobs[Round]:
+    return Round.objects.filter(worker=worker_id, date=day)
 
 
 @receiver(positions_stored)
 def on_positions(device_id: int, start: datetime, end: datetime, **_: Any) -> None:
-    wearers = Assignment.objects.filter(device=device_id).during(start, end + timedelta(seconds=1)).values("worker")
     # A site's date is at most a day ahead of UTC, and a night shift's at most two behind.
-    dates = (start.date() - 2 * DAY, end.date() + DAY)
-    Round.objects.filter(worker__in=wearers, date__range=dates, end__gt=start).mark_stale(_priority(end))
+    _mark_wearers_rounds(_priority(end), device_id, start, end, start.date() - 2 * DAY, end.date() + DAY)
+
+
+@prepared_marking
+def _mark_wearers_rounds(device_id: int, start: datetime, end: datetime, first: date, last: date) -> Jobs[Round]:
+    wearers = Assignment.objects.filter(device=device_id).during(start, end + timedelta(seconds=1)).values("worker")
+    return Round.objects.filter(worker__in=wearers, date__range=(first, last), end__gt=start)
 
 
 @receiver(pre_save, sender=Activity)
 def before_activity_change(instance: Activity, **_: Any) -> None:
+    from streets import rounds
+
     former = Activity.objects.filter(pk=instance.pk).first()
     if former and rounds.gait_of(former) != rounds.gait_of(instance):
         since = positions.whole_since()

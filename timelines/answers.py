@@ -14,10 +14,11 @@ from django.utils import timezone
 
 from core.clock import to_second
 from core.models import Priority
+from core.models.jobs import prepared_marking
 from recognition.bouts import BLOCK_S, MARGIN_S, blank_seconds
 from timelines import packing
 from timelines.models import Block, Horizon
-from timelines.models.blocks import DONE, JOINED_WITHIN_S
+from timelines.models.blocks import DONE, JOINED_WITHIN_S, Blocks
 from uploads.samples import hold_device
 
 JOINED_AFTER = timedelta(hours=1)  # from the end of a block's period; late samples split a joined block again
@@ -29,14 +30,23 @@ def mark_stale(device_id: int, starts: Iterable[int], first: int, last: int, pri
 
     That also changes the answers within a margin around them. The caller holds the device.
     """
-    reached = Block.objects.filter(device=device_id).during(first - MARGIN_S, last + MARGIN_S)
-    if first - MARGIN_S < _joined_before():
-        split(reached)
-        if expired := Horizon.current().samples_before:
-            # With their other samples gone, a new answer would say "no data".
-            reached = reached.exclude(start__lt=to_second(expired), version__isnull=False)
-    Block.objects.bulk_create((Block(device_id=device_id, start=start) for start in starts), ignore_conflicts=True)
-    reached.mark_stale(priority)
+    start = first - MARGIN_S
+    end = last + MARGIN_S
+    expired = None
+    if start < _joined_before():
+        split(Block.objects.filter(device=device_id).during(start, end))
+        expired = Horizon.current().samples_before
+    Block.objects.bulk_create((Block(device_id=device_id, start=new) for new in starts), ignore_conflicts=True)
+    _mark_blocks(priority, device_id, start, end, to_second(expired) if expired else None)
+
+
+@prepared_marking
+def _mark_blocks(device_id: int, start: int, end: int, expired_before: int | None) -> Blocks:
+    reached = Block.objects.filter(device=device_id).during(start, end)
+    if expired_before is None:
+        return reached
+    # With their other samples gone, a new answer would say "no data".
+    return reached.exclude(start__lt=expired_before, version__isnull=False)
 
 
 def split(blocks: Iterable[Block]) -> None:

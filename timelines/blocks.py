@@ -4,8 +4,10 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from django.db import transaction
+from django.db.models import QuerySet
 from numpy.typing import NDArray
 
+from core import prepared
 from core.clock import to_second
 from core.errors import Outage, Refusal
 from core.jobs import attempt
@@ -68,7 +70,7 @@ def _answers(
 ) -> Seconds:
     from recognition.pipeline import recognise_block  # heavy, and only workers need it
 
-    calibrations = list(Calibration.objects.filter(device=device_id).order_by("-start"))
+    calibrations = _calibrations(device_id)
     parts = []
     for block_start in range(start, end, BLOCK_S):
         offsets = ((row.x, row.y, row.z) for row in calibrations if to_second(row.start) <= block_start)
@@ -78,6 +80,17 @@ def _answers(
     activity[activity >= 0] = activity_ids[activity[activity >= 0]]
     seconds["percent"][activity == WAITING] = 100  # unlike seconds that are merely stored, these were looked at
     return seconds
+
+
+@prepared.select
+def _calibrations(device_id: int) -> QuerySet[Calibration]:
+    """Newest first."""
+    return Calibration.objects.filter(device=device_id).order_by("-start")
+
+
+@prepared.select
+def _activity_ids() -> QuerySet[Activity, tuple[str, int]]:
+    return Activity.objects.values_list("name", "id")
 
 
 def _queue_blocks_without_model() -> None:
@@ -94,7 +107,7 @@ def _load(version: ModelVersion | None) -> tuple["Model | None", NDArray[np.int6
         model = versions.load(version)
     except Refusal as refusal:  # it is no fault of the blocks, and holds up all of them alike
         raise Outage(str(refusal)) from refusal
-    ids = dict(Activity.objects.values_list("name", "id"))
+    ids = dict(_activity_ids())
     return model, np.array([ids[label] for label in model.labels])
 
 

@@ -16,6 +16,7 @@ from django.dispatch import receiver
 from django.utils import timezone
 from numpy.typing import NDArray
 
+from core import prepared
 from core.clock import DAY, dates
 from fleet.models import Crew
 from recognition.bouts import NO_DATA, STATE_NAMES
@@ -154,10 +155,15 @@ def unsettle(crew_dates: Iterable[tuple[int | None, date]]) -> None:
         if crew_id:
             stale_bits[crew_id, day.replace(day=1)] |= _bit(day)
     for (crew_id, month), bits in sorted(stale_bits.items()):  # in one order, so that two summaries cannot deadlock
-        rollup = Rollup.objects.filter(crew=crew_id, month=month)
         # Without a row to lock, `settle` could store these shifts as they were before this transaction.
-        while not rollup.update(settled=F("settled").bitand(~bits), changes=F("changes") + 1):
+        while not _keep_settled(crew_id, month, ~bits):
             Rollup.objects.bulk_create([Rollup(crew_id=crew_id, month=month)], ignore_conflicts=True)
+
+
+@prepared.update
+def _keep_settled(crew_id: int, month: date, bits: int) -> prepared.Change:
+    fields = {"settled": F("settled").bitand(bits), "changes": F("changes") + 1}
+    return Rollup.objects.filter(crew=crew_id, month=month), fields
 
 
 @receiver(pre_delete, sender=Day)

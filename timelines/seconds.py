@@ -3,27 +3,34 @@
 All times here are seconds since 1970.
 """
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from datetime import datetime
 from functools import partial
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
+from django.db.models import BooleanField, ExpressionWrapper, QuerySet
 from numpy.typing import NDArray
 
+from core import prepared
 from core.clock import from_second, to_second
 from fleet.models import Assignment
-from recognition.bouts import BLOCK_S, NO_DATA, UNSURE, WAITING, Seconds, blank_seconds
+from recognition.bouts import BLOCK_S, NO_DATA, SECOND, UNSURE, WAITING, Seconds, blank_seconds
 from recognition.signal.wear import WEAR_CONTEXT_S, mark_not_worn
 from registry.activities import apply_merges
 from timelines import packing
 from timelines.blocks import recognise_blocks
 from timelines.models import Block
+from timelines.models.blocks import DONE
 from timelines.models.corrections import Correction
 from uploads.models import Upload
 
 if TYPE_CHECKING:
     from recognition.model import Model
+
+PLAIN_SECOND = np.dtype((np.void, SECOND.itemsize))
 
 
 class Source(NamedTuple):
@@ -77,9 +84,14 @@ def trial_timeline(worker_id: int, start: int, end: int, model: "Model", activit
 
 def assigned(worker_id: int, start: int, end: int) -> Iterator[tuple[int, int, int]]:
     """Each watch that the worker had in this time, with the start and end of the part for which they had it."""
-    assignments = Assignment.objects.of_watches().filter(worker=worker_id).during(from_second(start), from_second(end))
-    for device_id, since, until in assignments.order_by("start").values_list("device", "start", "end"):
+    for device_id, since, until in _assignments(worker_id, from_second(start), from_second(end)):
         yield device_id, max(start, to_second(since)), min(end, to_second(until)) if until else end
+
+
+@prepared.select
+def _assignments(worker_id: int, start: datetime, end: datetime) -> QuerySet[Assignment, Any]:
+    assignments = Assignment.objects.of_watches().filter(worker=worker_id).during(start, end)
+    return assignments.order_by("start").values_list("device", "start", "end")
 
 
 def _timeline(worker_id: int, start: int, end: int, read: AnswerReader, *, corrected: bool) -> Timeline:
@@ -88,12 +100,16 @@ def _timeline(worker_id: int, start: int, end: int, read: AnswerReader, *, corre
     for device_id, first, last in assigned(worker_id, start, end):
         # Wear is judged from the time around, whoever had the watch then.
         context_start = (first - WEAR_CONTEXT_S) // BLOCK_S * BLOCK_S
-        context_end = -(-(last + WEAR_CONTEXT_S) // BLOCK_S) * BLOCK_S
+        context_end = math.ceil((last + WEAR_CONTEXT_S) / BLOCK_S) * BLOCK_S
         context, context_sources = read(device_id, context_start, context_end)
-        answers[_slice(start, first, last)] = mark_not_worn(context)[_slice(context_start, first, last)]
-        sources += [part._replace(start=max(part.start, first), end=min(part.end, last)) for part in context_sources]
+        with_data = _span_with_data(context)  # most of a day has none
+        context[with_data] = mark_not_worn(context[with_data])
+        _as_bytes(answers)[_slice(start, first, last)] = _as_bytes(context)[_slice(context_start, first, last)]
+        sources += [
+            Source(max(part.start, first), min(part.end, last), device_id, part.version_id) for part in context_sources
+        ]
 
-    seconds = answers.copy()
+    seconds = _as_bytes(answers).copy().view(SECOND)
     seconds["activity"][seconds["unsure"] & (seconds["activity"] >= 0)] = UNSURE
     seconds["unsure"] = False
     timeline = Timeline(start, seconds, answers, np.zeros(len(seconds), np.bool_), sources)
@@ -103,9 +119,30 @@ def _timeline(worker_id: int, start: int, end: int, read: AnswerReader, *, corre
     return timeline
 
 
+def _span_with_data(seconds: Seconds) -> slice:
+    with_data = np.flatnonzero(seconds["activity"] != NO_DATA)
+    return slice(with_data[0], with_data[-1] + 1) if len(with_data) else slice(0)
+
+
+def _as_bytes(seconds: Seconds) -> NDArray[np.void]:
+    """A view without fields. NumPy copies records field by field, which is many times slower."""
+    return seconds.view(PLAIN_SECOND)
+
+
+@prepared.select
+def _corrections(worker_id: int, start: datetime, end: datetime) -> QuerySet[Correction]:
+    return Correction.objects.filter(worker=worker_id).during(start, end)
+
+
+@prepared.select
+def _blocks(device_id: int, start: int, end: int) -> QuerySet[Block, Any]:
+    blocks = Block.objects.filter(device=device_id).during(start, end)
+    unanswered = ExpressionWrapper(~DONE, BooleanField())
+    return blocks.values_list("start", "length", "seconds", "version", unanswered)
+
+
 def _lay_corrections_over(timeline: Timeline, worker_id: int, end: int) -> None:
-    corrections = Correction.objects.filter(worker=worker_id).during(from_second(timeline.start), from_second(end))
-    for correction in corrections:
+    for correction in _corrections(worker_id, from_second(timeline.start), from_second(end)):
         within = timeline.slice_of(to_second(correction.start), to_second(correction.end))
         timeline.seconds["activity"][within] = correction.activity_id
         timeline.seconds["percent"][within] = 100
@@ -116,14 +153,11 @@ def _stored_answers(device_id: int, start: int, end: int) -> tuple[Seconds, list
     answers = blank_seconds(end - start)
     unanswered = np.zeros(end - start, np.bool_)
     sources = []
-    blocks = Block.objects.filter(device=device_id).during(start, end)
-    for first, length, packed, version_id, due, tries in blocks.values_list(
-        "start", "length", "seconds", "version", "due", "tries"
-    ):
+    for first, length, packed, version_id, is_unanswered in _blocks(device_id, start, end):
         within = _slice(start, first, first + length)
         if packed:
-            answers[within] = packing.unpack_seconds(packed)[_slice(first, start, end)]
-        if due or tries:
+            _as_bytes(answers)[within] = _as_bytes(packing.unpack_seconds(packed))[_slice(first, start, end)]
+        if is_unanswered:
             unanswered[within] = True
         sources.append(Source(first, first + length, device_id, version_id))
     if unanswered.any():

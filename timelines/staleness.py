@@ -1,13 +1,16 @@
 """Marks the blocks and days that new samples make stale, inside the transaction that stores them."""
 
 from collections.abc import Iterable
-from datetime import date
+from datetime import date, datetime
 
 import numpy as np
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from core import prepared
 from core.clock import DAY, dates, from_second, midnight, to_second
 from core.models import Priority
+from core.models.jobs import prepared_marking
 from fleet.models import Assignment, Membership, Site, Worker
 from recognition.bouts import BLOCK_S
 from recognition.signal.recording import MICROS, Recording
@@ -15,6 +18,7 @@ from recognition.signal.wear import WEAR_CONTEXT_S
 from timelines import answers
 from timelines.models import Day, PlannedUntil
 from timelines.models.blocks import LIVE_FOR
+from timelines.models.days import Days
 
 
 def samples_changed(device_id: int, recording: Recording) -> None:
@@ -32,15 +36,33 @@ def samples_changed(device_id: int, recording: Recording) -> None:
 def device_changed(device_id: int, start: int, end: int, priority: Priority) -> None:
     """Mark the days of whoever wore the device between these seconds, adding any that are missing."""
     # Wear is judged from its surroundings, so a change reaches that far.
-    reach = from_second(start - WEAR_CONTEXT_S), from_second(end + WEAR_CONTEXT_S)
-    wearers = Assignment.objects.of_watches().filter(device=device_id).during(*reach)
-    for assignment in wearers.select_related("worker__site"):
+    reach_start = from_second(start - WEAR_CONTEXT_S)
+    reach_end = from_second(end + WEAR_CONTEXT_S)
+    for assignment in _wearers(device_id, reach_start, reach_end):
         worker = assignment.worker
+        date_of = worker.site.date_of
         first = max(start, to_second(assignment.start))
         last = min(end, to_second(assignment.end) if assignment.end else end) - 1
         if first <= last:
-            _add_days(worker, dates(worker.site.date_of(from_second(first)), worker.site.date_of(from_second(last))))
-        Day.objects.during(worker, *reach).mark_stale(priority)
+            needed = set(dates(date_of(from_second(first)), date_of(from_second(last))))
+            if missing := needed.difference(_dates_with_a_day(worker.pk, min(needed), max(needed))):
+                _add_days(worker, sorted(missing))
+        _mark_days(priority, worker.pk, date_of(reach_start), date_of(reach_end), reach_start)
+
+
+@prepared.select
+def _wearers(device_id: int, start: datetime, end: datetime) -> QuerySet[Assignment]:
+    return Assignment.objects.of_watches().filter(device=device_id).during(start, end).select_related("worker__site")
+
+
+@prepared_marking
+def _mark_days(worker_id: int, first: date, last: date, start: datetime) -> Days:
+    return Day.objects.on_dates_since(worker_id, first, last, start)
+
+
+@prepared.select
+def _dates_with_a_day(worker_id: int, first: date, last: date) -> QuerySet[Day, date]:
+    return Day.objects.filter(worker=worker_id, date__range=(first, last)).values_list("date", flat=True)
 
 
 def add_new_days() -> None:

@@ -10,10 +10,11 @@ from django.db.models import QuerySet
 from django.dispatch import Signal
 from numpy.typing import NDArray
 
+from core import prepared
 from core.clock import DAY, from_second, midnight, to_second
 from core.jobs import attempt
 from fleet.models import Worker
-from fleet.plans import DayPlan, PlannedShift, plan_days
+from fleet.plans import DayPlan, PlannedShift, plan_fleet
 from recognition.bouts import NO_DATA, NOT_WORN, WAITING, Seconds, to_bouts
 from registry.ranges import shift_ranges
 from timelines import packing, rollups
@@ -25,6 +26,7 @@ BATCH = 24
 BETWEEN_SHIFTS_S = 2 * 3600
 # Without a roster, wear that goes on for longer than this is no one shift, and midnight divides it.
 LONGEST_OVER_MIDNIGHT_S = 16 * 3600
+SHIFT_FIELDS = [field.attname for field in Shift._meta.concrete_fields if not field.primary_key]
 
 # Sent inside the transaction that stores a day's shifts, with `day`.
 day_summarised = Signal()
@@ -34,9 +36,13 @@ def summarise_due_days(among: QuerySet[Day] | None = None) -> int:
     """Summarise one batch, and say how many days it held."""
     days = Day.objects.all() if among is None else Day.objects.filter(pk__in=among)
     claimed = days.select_related("worker__site").claim(BATCH)
-    for day in claimed:
-        with attempt([day]):
-            _summarise(day)
+    for date in dict.fromkeys(day.date for day in claimed):
+        of_date = [day for day in claimed if day.date == date]
+        with attempt(of_date):
+            plans = plan_fleet([day.worker for day in of_date], date - DAY, date + DAY)
+            for day in of_date:
+                with attempt([day]):
+                    _summarise(day, *plans[day.worker_id])
     return len(claimed)
 
 
@@ -63,9 +69,8 @@ def summary(day: Day, timeline: Timeline, planned: PlannedShift) -> Shift:
     )
 
 
-def _summarise(day: Day) -> None:
+def _summarise(day: Day, eve: DayPlan, plan: DayPlan, morrow: DayPlan) -> None:
     worker = day.worker
-    eve, plan, morrow = plan_days(worker, day.date - DAY, day.date + DAY)
     first_second = to_second(midnight(day.date, worker.site.zone))
     timeline = worker_timeline(worker.pk, first_second, to_second(plan.end))
     start = _turn_of_day(worker, eve, plan, timeline)
@@ -173,9 +178,22 @@ def _taken_off_s(shift: Timeline, planned: PlannedShift) -> int:
 
 def _replace_shifts(day: Day, shifts: list[Shift]) -> None:
     """Store a day's shifts in its old rows, in order, so that a link to a shift outlives its next summary."""
-    ids = list(day.shifts.values_list("pk", flat=True))
+    ids = _shift_ids(day.pk)
     for shift in shifts:
-        shift.pk = ids.pop(0) if ids else None
-        shift.save()
+        if ids:
+            shift.pk = ids.pop(0)
+            _overwrite_shift(shift.pk, **{name: getattr(shift, name) for name in SHIFT_FIELDS})
+        else:
+            shift.save()
     if ids:
         Shift.objects.filter(pk__in=ids).delete()
+
+
+@prepared.select
+def _shift_ids(day_id: int) -> QuerySet[Shift, int]:
+    return Shift.objects.filter(day=day_id).values_list("pk", flat=True)
+
+
+@prepared.update
+def _overwrite_shift(pk: int, **fields: Any) -> prepared.Change:
+    return Shift.objects.filter(pk=pk), fields

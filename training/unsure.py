@@ -10,6 +10,8 @@ from django.utils import timezone
 
 from core import jobs
 from core.clock import DAY, dates
+from core.models import Jobs, Priority
+from core.models.jobs import prepared_marking
 from fleet.models import Device
 from recognition.bouts import UNSURE
 from registry.models import ModelVersion
@@ -72,8 +74,13 @@ def _answered_seconds(recorded: dict[str, int]) -> int:
 
 
 def date_changed(day: date) -> None:
+    _mark_date(Priority.BACKLOG, day)
+
+
+@prepared_marking
+def _mark_date(day: date) -> Jobs[UnsureTime]:
     # This runs for every summary, so it writes nothing while the date is waiting anyway.
-    UnsureTime.objects.filter(Q(due=None) | Q(claim__isnull=False), date=day).mark_stale()
+    return UnsureTime.objects.filter(Q(due=None) | Q(claim__isnull=False), date=day)
 
 
 def add_up_due_dates(seconds: float = inf) -> None:

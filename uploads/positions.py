@@ -9,10 +9,10 @@ import numpy as np
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from core import files
+from core import files, prepared
 from core.clock import DAY, midnight
 from core.errors import LostFile
 from core.models import Loss
@@ -30,7 +30,12 @@ UNSORTED_FOR = timedelta(days=2)
 
 def collected() -> bool:
     """Whether an admin has turned positions on."""
-    return PositionSettings.objects.filter(collected=True).exists()
+    return any(_switch())
+
+
+@prepared.select
+def _switch() -> QuerySet[PositionSettings, bool]:
+    return PositionSettings.objects.values_list("collected", flat=True)
 
 
 def set_collected(on: bool) -> None:
@@ -63,8 +68,7 @@ def _add_to_day(device_id: int, new: Fixes) -> bool:
     """Merge fixes of one day into their rows, and say whether any row changed."""
     by_row = fixes.grouped(new, ROW_MS)
     covered = fixes.from_ms(min(by_row) * ROW_MS), fixes.from_ms((max(by_row) + 1) * ROW_MS)
-    loose = Trail.objects.filter(device=device_id, file="").during(*covered)
-    rows = {fixes.to_ms(row.start) // ROW_MS: row for row in loose}
+    rows = {fixes.to_ms(row.start) // ROW_MS: row for row in _loose_rows(device_id, *covered)}
     added = []
     changed = False
     for number, part in by_row.items():
@@ -74,10 +78,21 @@ def _add_to_day(device_id: int, new: Fixes) -> bool:
         known = readable([row])
         merged = fixes.join([known, part])
         if not np.array_equal(merged, known):
-            _holding(row, merged).save(update_fields=["start", "end", "size", "data"])
+            _holding(row, merged)
+            _update_row(row.pk, start=row.start, end=row.end, size=row.size, data=row.data)
             changed = True
     Trail.objects.bulk_create(added)
     return changed or bool(added)
+
+
+@prepared.select
+def _loose_rows(device_id: int, start: datetime, end: datetime) -> QuerySet[Trail]:
+    return Trail.objects.filter(device=device_id, file="").during(start, end)
+
+
+@prepared.update
+def _update_row(pk: int, **fields: object) -> prepared.Change:
+    return Trail.objects.filter(pk=pk), fields
 
 
 def _holding(row: Trail, contents: Fixes) -> Trail:

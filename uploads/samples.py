@@ -1,15 +1,17 @@
 """Samples into storage, and out again."""
 
 from collections.abc import Iterator
-from datetime import UTC, datetime, timedelta
+from datetime import UTC, date, datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 
+from core import prepared
 from core.clock import DAY, from_micros, from_second, midnight, to_micros
 from core.errors import LostFile, Refusal
 from core.models import Loss
@@ -70,9 +72,7 @@ def register(
     hold_device(upload.device_id)
     if found := find_repeat(upload, maybe_packed=clock_is_suspect or not _is_live(upload)):
         return _answer_repeat(*found, new_file=upload.file, recording=recording)
-    upload.session, _ = WatchSession.objects.get_or_create(
-        device_id=upload.device_id, name=session_name, defaults={"from_file": from_file}
-    )
+    upload.session = _session(upload.device_id, session_name, from_file)
     upload.bad_clock = clock_is_suspect or not is_plausible(upload.start, upload.end)
     if (upload.bad_clock or from_file) and upload.session.clock_offset_s is not None:
         move(upload, upload.session.clock_offset_s)
@@ -83,15 +83,30 @@ def register(
     return upload
 
 
+def _session(device_id: int, name: str, from_file: bool) -> WatchSession:
+    """The device's session of this name, made if it is new. The caller holds the device."""
+    if known := _sessions_named(device_id, name):
+        return known[0]
+    return WatchSession.objects.create(device_id=device_id, name=name, from_file=from_file)
+
+
+@prepared.select
+def _sessions_named(device_id: int, name: str) -> QuerySet[WatchSession]:
+    return WatchSession.objects.filter(device=device_id, name=name)
+
+
+@prepared.select
+def _rows_with_digest(device_id: int, digest: str) -> QuerySet[Upload]:
+    return Upload.objects.filter(device=device_id, digest=digest)
+
+
 def find_repeat(new: Upload, *, maybe_packed: bool = True) -> tuple[Upload, Upload] | None:
     """The stored upload that has the same samples, and before it the row that it is in."""
-    own = Upload.objects.filter(device=new.device_id)
-    same = own.filter(digest=new.digest)
-    if same.exists():  # far quicker than asking for a row, and there seldom is one
-        row = same.get()
-        return row, row
+    if same := _rows_with_digest(new.device_id, new.digest):
+        return same[0], same[0]
     if not maybe_packed:
         return None
+    own = Upload.objects.filter(device=new.device_id)
     shifts = {0, *own.exclude(shift_us=0).values_list("shift_us", flat=True).distinct()}
     for shift_us in shifts:
         start = to_micros(new.start) - new.shift_us + shift_us
@@ -172,20 +187,28 @@ def _corrected(recording: Recording, upload: Upload) -> Recording:
 
 def plan_packing(upload: Upload) -> None:
     """Have the upload's day packed once it has settled. Each further upload puts that off."""
-    date = upload.start.astimezone(UTC).date()
-    due = max(midnight(date + DAY, UTC), timezone.now()) + SETTLED_AFTER
-    PackingDay.objects.bulk_create(
-        [PackingDay(device_id=upload.device_id, date=date, due=due)],
-        update_conflicts=True,
-        unique_fields=["device", "date"],
-        update_fields=["due", "claim", "tries", "error"],
-    )
+    day = upload.start.astimezone(UTC).date()
+    due = max(midnight(day + DAY, UTC), timezone.now()) + SETTLED_AFTER
+    if not _put_off_packing(upload.device_id, day, due):
+        PackingDay.objects.bulk_create(
+            [PackingDay(device_id=upload.device_id, date=day, due=due)], ignore_conflicts=True
+        )
+
+
+@prepared.update
+def _put_off_packing(device_id: int, day: date, due: datetime) -> prepared.Change:
+    return PackingDay.objects.filter(device=device_id, date=day), {"due": due, "claim": None, "tries": 0, "error": ""}
 
 
 def hold_device(device_id: int) -> None:
     """Make writers of one device's rows take turns, so that they cannot deadlock. SQLite has only one writer anyway."""
     if transaction.get_connection().features.has_select_for_update:
-        Device.objects.select_for_update(no_key=True).filter(pk=device_id).exists()
+        _lock_device(device_id)
+
+
+@prepared.select
+def _lock_device(pk: int) -> QuerySet[Device, int]:
+    return Device.objects.select_for_update(no_key=True).filter(pk=pk).values_list("pk", flat=True)
 
 
 def check_times(recording: Recording) -> None:
@@ -251,7 +274,7 @@ def device_samples(device_id: int, start: float, end: float, *, whole: bool = Fa
     """
     time = from_second(start), from_second(end)
     while True:
-        rows = Upload.objects.filter(device=device_id).during(*time)
+        rows = _rows_during(device_id, *time)
         try:
             pieces = [piece for row in rows for piece in _placed(load(row, *time), whole)]
         except Upload.DoesNotExist:
@@ -263,6 +286,11 @@ def device_samples(device_id: int, start: float, end: float, *, whole: bool = Fa
     recording = merge(pieces, start, end)
     spread_in_place(recording.times)
     return recording.between(start, end)
+
+
+@prepared.select
+def _rows_during(device_id: int, start: datetime, end: datetime) -> QuerySet[Upload]:
+    return Upload.objects.filter(device=device_id).during(start, end)
 
 
 def lost_during(device_id: int, start: datetime, end: datetime) -> list[tuple[datetime, datetime]]:

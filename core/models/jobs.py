@@ -11,16 +11,21 @@ A job is a row of any model that inherits `Job`, and is in one of four states:
 """
 
 import secrets
+from collections.abc import Callable
 from datetime import datetime, timedelta
-from typing import Any, ClassVar, Self, TypeVar
+from typing import Any, ClassVar, Concatenate, ParamSpec, Self, TypeVar
 
 from django.conf import settings
-from django.db import models, transaction
-from django.db.models import Case, F, Q, Value, When
+from django.db import connection, models, transaction
+from django.db.models import F, Q
+from django.db.models.expressions import RawSQL
 from django.utils import timezone
+
+from core import prepared
 
 TRIES = 4
 RETRY_AFTER = timedelta(seconds=2)  # times the number of failed tries
+Arguments = ParamSpec("Arguments")
 AnyJob = TypeVar("AnyJob", bound="Job")
 
 
@@ -46,18 +51,7 @@ class Jobs(models.QuerySet[AnyJob]):
         This voids any claim, so an answer worked out from older input is never stored. A job that is waiting already
         loses neither its priority nor its place.
         """
-        now = timezone.now()
-        return self.update(
-            due=Case(When(due__lt=now, then="due"), default=Value(now)),
-            priority=Case(
-                When(due__isnull=False, priority__lt=priority, then="priority"),
-                default=Value(int(priority)),
-                output_field=models.PositiveSmallIntegerField(),
-            ),
-            claim=None,
-            tries=0,
-            error="",
-        )
+        return self.update(**_stale_fields(int(priority), _database_now()))
 
     def pending(self) -> Self:
         return self.filter(due__isnull=False)
@@ -94,6 +88,39 @@ class Jobs(models.QuerySet[AnyJob]):
             jobs[0].fail(jobs[0].error or "The worker process died on every try.")
             return self.claim(limit)
         return jobs
+
+
+def prepared_marking(find: Callable[Arguments, Jobs[Any]]) -> Callable[Concatenate[Priority, Arguments], int]:
+    """`mark_stale` for the jobs that a function finds, as a query of `core.prepared`. The priority is passed first."""
+
+    @prepared.update
+    def statement(priority: int, now: object, /, *args: Any, **kwargs: Any) -> prepared.Change:
+        return find(*args, **kwargs), _stale_fields(priority, now)
+
+    def mark_stale(priority: Priority, /, *args: Any, **kwargs: Any) -> int:
+        return statement(int(priority), _database_now(), *args, **kwargs)
+
+    return mark_stale
+
+
+def _stale_fields(priority: int, now: object) -> dict[str, Any]:
+    # Django takes five times as long to build these from Case and When.
+    return {
+        "due": RawSQL("CASE WHEN due < %s THEN due ELSE %s END", [now, now]),
+        "priority": RawSQL("CASE WHEN due IS NOT NULL AND priority < %s THEN priority ELSE %s END", [priority] * 2),
+        "claim": None,
+        "tries": 0,
+        "error": "",
+    }
+
+
+def _database_now() -> object:
+    return connection.ops.adapt_datetimefield_value(timezone.now())
+
+
+@prepared.update
+def _update_claimed(model: type["Job"], pk: int, claim: int | None, /, **fields: Any) -> prepared.Change:
+    return model._base_manager.filter(pk=pk, claim=claim), {"claim": None, **fields}
 
 
 def _safe_together(jobs: list[AnyJob]) -> list[AnyJob]:
@@ -134,7 +161,7 @@ class Job(models.Model):
     def finish(self, **result: Any) -> bool:
         """Store these fields as the job's result, and say whether it was still this worker's to finish.
 
-        A job that recurs passes its next `due`.
+        A job that recurs passes its next `due`. The fields take values, and no expressions.
         """
         return self._release(**{"due": None, "tries": 0, "error": "", **result})
 
@@ -155,7 +182,7 @@ class Job(models.Model):
         return bool(self._claimed().update(due=lease_end()))
 
     def _release(self, **fields: Any) -> bool:
-        return bool(self._claimed().update(claim=None, **fields))
+        return bool(_update_claimed(type(self), self.pk, self.claim, **fields))
 
     def _claimed(self) -> models.QuerySet[Any]:
         return type(self)._base_manager.filter(pk=self.pk, claim=self.claim)

@@ -37,6 +37,8 @@ def _prepare() -> None:
 
 def _become_web_server(host: str, port: int) -> None:
     require_data_folder()
+    # glibc gives threads up to eight heaps for each core, and each keeps what a large upload once needed.
+    os.environ.setdefault("MALLOC_ARENA_MAX", "2")
     options = ["--config=python:sanitation_site.web.server", f"--bind={host}:{port}"]
     os.execv(sys.executable, [sys.executable, "-P", "-m", "gunicorn", *options])
 

@@ -19,9 +19,9 @@ DONE = Q(due=None, tries=0)
 
 
 class Blocks(Jobs["Block"]):
-    def during(self, start: float, end: float) -> Self:
+    def during(self, start: int, end: int) -> Self:
         near = self.filter(start__gte=start - start % JOINED_WITHIN_S, start__lt=end)
-        return near.filter(start__gt=int(start) - F("length"))
+        return near.filter(start__gt=start - F("length"))
 
     def without_model(self) -> Self:
         """Those that were answered while no model was active, and so tell only whether the watch moved."""

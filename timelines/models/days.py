@@ -53,8 +53,12 @@ class Days(Jobs["Day"]):
 
     def during(self, worker: Worker, start: datetime, end: datetime) -> Self:
         """The worker's days that hold any of this time."""
-        first = worker.site.date_of(start) - DAY  # its night shift may still run
-        return self.filter(worker=worker, date__range=(first, worker.site.date_of(end)), end__gt=start)
+        return self.on_dates_since(worker.pk, worker.site.date_of(start), worker.site.date_of(end), start)
+
+    def on_dates_since(self, worker_id: int, first: date, last: date, start: datetime) -> Self:
+        """`during`, for a caller who knows the time's first and last dates at the worker's site."""
+        eve = first - DAY  # its night shift may still run
+        return self.filter(worker=worker_id, date__range=(eve, last), end__gt=start)
 
 
 class Day(Job):

@@ -4,23 +4,27 @@ from base64 import b64decode
 from typing import Any
 
 from django.contrib.auth.models import AnonymousUser
+from django.db.models import QuerySet
 from drf_spectacular.extensions import OpenApiAuthenticationExtension
 from rest_framework.authentication import BaseAuthentication
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 
+from core import prepared
 from fleet.keys import hash_key
 from fleet.models import Device
 from uploads.models import Forwarder
 
-# Building this query anew would be a tenth of the cost of each message from an app that sends every second.
-DEVICE_BY_KEY = "SELECT id, serial, is_tracker, allowance_used_until FROM fleet_device WHERE key_hash = %s"
+
+@prepared.select
+def _devices_with(key_hash: str) -> QuerySet[Device]:
+    return Device.objects.filter(key_hash=key_hash).only("serial", "is_tracker", "allowance_used_until")
 
 
 def device_with_key(key: str) -> Device:
     if not key:
         raise AuthenticationFailed("No device key: send the header Authorization: Bearer KEY.")
-    for device in Device.objects.raw(DEVICE_BY_KEY, [hash_key(key)]):
+    for device in _devices_with(hash_key(key)):
         return device
     raise AuthenticationFailed("The device key is wrong or has been revoked.")
 

@@ -6,6 +6,7 @@ from typing import Any
 from django.utils import timezone
 from rest_framework.exceptions import Throttled
 
+from core import prepared
 from fleet.models import Device
 
 # Each request uses this much of an allowance that refills with the clock: two a second for ever,
@@ -42,7 +43,12 @@ def note_contact(
         told["clock_error_s"] = clock_error.total_seconds()
     if charged:
         told["allowance_used_until"] = _used_until(device) + COST
-    Device.objects.filter(pk=device.pk).update(**told)
+    _update_device(device.pk, **told)
+
+
+@prepared.update
+def _update_device(pk: int, **fields: Any) -> prepared.Change:
+    return Device.objects.filter(pk=pk), fields
 
 
 def _used_until(device: Device) -> datetime:
