@@ -12,6 +12,7 @@ from gunicorn.workers.gthread import ThreadWorker
 STALLED_AFTER_S = 60
 LINGER_S = 10
 MOST_DISCARDED = 2**30
+UNSENT_BYTES = 2**16
 OPEN_FILES = 10_240  # the most that macOS allows
 
 wsgi_app = "sanitation_site.wsgi"
@@ -58,11 +59,13 @@ def on_starting(server: Any) -> None:
 
 
 def when_ready(server: Any) -> None:
-    """Give up on a client that has lost its link. Each connection inherits these time-outs from its listener."""
+    """Give up on a client that has lost its link, and queue little for a slow one. Connections inherit both."""
     timeval = struct.pack("ll", STALLED_AFTER_S, 0)
     for listener in server.LISTENERS:
         for direction in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
             listener.setsockopt(socket.SOL_SOCKET, direction, timeval)
+        # Left to itself, the kernel takes megabytes for each slow reader, until it has no memory for anyone.
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, UNSENT_BYTES)
     server.log.error_log.addFilter(_is_no_time_out)
 
 

@@ -19,7 +19,7 @@ DONE = Q(due=None, tries=0)
 
 
 class Blocks(Jobs["Block"]):
-    def during(self, start: int, end: int) -> Self:
+    def during(self, start: float, end: float) -> Self:
         near = self.filter(start__gte=start - start % JOINED_WITHIN_S, start__lt=end)
         return near.filter(start__gt=start - F("length"))
 
