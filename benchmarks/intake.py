@@ -1,8 +1,6 @@
-"""What it costs to take in a fleet's requests.
+"""The CPU time of each kind of request from a device, and of the work that follows it, on SQLite.
 
-python -m benchmarks.intake cpu       # the CPU time of each kind of request, and of the work that follows it
-python -m benchmarks.intake memory    # a served site's peak, while whole shifts arrive at once as JSON
-python -m benchmarks.intake rows      # the database's growth for a finished worker-day; --postgresql for that
+python -m benchmarks.intake
 """
 
 import gzip
@@ -11,26 +9,22 @@ import json
 import os
 import tempfile
 from collections.abc import Callable
-from concurrent.futures import ProcessPoolExecutor, ThreadPoolExecutor, wait
-from contextlib import ExitStack
+from concurrent.futures import ProcessPoolExecutor
 from datetime import UTC, datetime, timedelta
 from functools import partial
 from importlib import import_module
 from multiprocessing import get_context
-from pathlib import Path
 from statistics import median
 from time import process_time
 from typing import Any, NamedTuple
 from urllib.parse import urlencode
 
-import click
 import numpy as np
 
 from sanitation_site.start import prepare_site, start_django
 
 NOW = datetime.now(UTC).replace(microsecond=0)
 RATE_HZ = 25
-SHIFT_S = 8 * 3600
 JSON = "application/json"
 
 
@@ -42,23 +36,20 @@ class Call(NamedTuple):
     encoding: str = ""
 
 
-@click.group(help=__doc__)
 def main() -> None:
-    pass
+    """In a fresh process, on an empty site in a temporary folder."""
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        ProcessPoolExecutor(1, get_context("spawn"), open_new_site, (folder,)) as process,
+    ):
+        process.submit(time_requests).result()
 
 
-def in_new_site(work: Callable[[], Any], database: dict[str, str] | None = None) -> Any:
-    """What `work` gives in a fresh process, on an empty site in a temporary folder."""
-    with tempfile.TemporaryDirectory() as folder:  # noqa: SIM117
-        with ProcessPoolExecutor(1, get_context("spawn"), open_new_site, (folder, database or {})) as process:
-            return process.submit(work).result()
-
-
-def open_new_site(folder: str, database: dict[str, str]) -> None:
+def open_new_site(folder: str) -> None:
     for name in list(os.environ):
         if name.startswith("BROOMLINE_") or name in ("DATABASE_URL", "REDIS_URL", "EMAIL_URL"):
             del os.environ[name]  # never the site that the shell is set up for
-    os.environ |= {"BROOMLINE_DATA": folder, **database}
+    os.environ["BROOMLINE_DATA"] = folder
     start_django()
     prepare_site()
     import_module("sanitation_site.wsgi")  # goes on as the web server's processes do
@@ -155,11 +146,6 @@ def enrol(count: int, first: int = 0) -> list[str]:
     return [make_worker(str(number)).watch.issue_key() for number in range(first, first + count)]
 
 
-@main.command()
-def cpu() -> None:
-    in_new_site(time_requests)
-
-
 def time_requests(watches: int = 24, turns: int = 7) -> None:
     """Each watch sends in turn, and then the workers catch up. The first turn warms up."""
     from recognition.learning.training import train
@@ -186,95 +172,6 @@ def cpu_ms(work: Callable[[], object]) -> float:
     began = process_time()
     work()
     return 1000 * (process_time() - began)
-
-
-@main.command()
-@click.option("--uploads", default=24)
-def memory(uploads: int) -> None:
-    import psutil
-    import requests
-
-    from tests.sites import running
-
-    body = json_upload(datetime.now(UTC) - timedelta(hours=9), SHIFT_S)
-    with tempfile.TemporaryDirectory() as parent, running(Path(parent, "site")) as site:
-        keys = site.python(f"from benchmarks.intake import enrol\nprint(*enrol({uploads}))").split()
-
-        def used_mb() -> float:
-            return (
-                sum(each.memory_full_info().pss for each in [psutil.Process(site.process.pid), *site.children()]) / 1e6
-            )
-
-        def post(key: str) -> int:
-            headers = {"Authorization": f"Bearer {key}", "Content-Type": JSON}
-            return requests.post(f"{site.url}/api/v1/uploads/", body, headers=headers, timeout=600).status_code
-
-        before = peak = used_mb()
-        with ThreadPoolExecutor(uploads) as pool:
-            answers = [pool.submit(post, key) for key in keys]
-            while wait(answers, timeout=0.1).not_done:
-                peak = max(peak, used_mb())
-        assert {answer.result() for answer in answers} == {201}
-    print(f"{uploads} uploads of {len(body) / 1e6:.0f} MB at once: from {before:.0f} MB to a peak of {peak:.0f} MB")
-
-
-@main.command()
-@click.option("--postgresql", is_flag=True)
-@click.option("--worker-days", default=40)
-def rows(postgresql: bool, worker_days: int) -> None:
-    print("| Uploads of | KB a worker-day in the tables of `uploads`, loose | packed |\n|---|--:|--:|")
-    for upload_s in (300, 60):
-        with ExitStack() as stack:
-            database = {}
-            if postgresql:
-                from tests.operations.servers import postgres
-
-                database = stack.enter_context(postgres("--fsync=off")).new_database("rows")
-            loose, packed = in_new_site(partial(weigh_rows, upload_s, worker_days), database)
-        print(f"| {upload_s // 60} min | {loose / worker_days / 1000:.1f} | {packed / worker_days / 1000:.1f} |")
-
-
-def weigh_rows(upload_s: int, worker_days: int) -> tuple[int, int]:
-    """The bytes that so many shifts add, before and after they are packed. Rows are the same at any sample rate."""
-    from fleet.models import Device
-    from recognition.signal.recording import MICROS, Recording, even_times
-    from uploads import samples, signals, tasks
-    from uploads.models import PackingDay
-
-    enrol(worker_days)
-    signals.samples_stored.receivers.clear()  # timelines' rows are not what is weighed
-    empty = table_bytes()
-    chance = np.random.default_rng(0)
-    devices = list(Device.objects.all())
-    shift_start = int(NOW.timestamp()) // 86400 * 86400 - 2 * 86400
-    for start in range(shift_start, shift_start + SHIFT_S, upload_s):
-        for device in chance.permutation(np.array(devices)):
-            mg = wrist(1, seed=start + device.pk)[: chance.integers(20, RATE_HZ)]
-            times = even_times(start * MICROS + int(chance.integers(40)) * 1000, len(mg) / upload_s, len(mg))
-            samples.store(device, "a shift", Recording(times, mg))
-    loose = table_bytes()
-    PackingDay.objects.update(due=datetime.now(UTC))
-    while PackingDay.objects.pending().exists():
-        tasks.pack_finished_days()
-    return loose - empty, table_bytes() - empty
-
-
-def table_bytes() -> int:
-    """The size of the app's tables with their indexes, less the room that later rows will reuse."""
-    from django.db import connection
-
-    with connection.cursor() as cursor:
-        if connection.vendor == "sqlite":
-            cursor.execute("VACUUM")
-            cursor.execute(
-                "SELECT sum(pgsize) FROM dbstat JOIN sqlite_master USING (name) WHERE tbl_name GLOB 'uploads_*'"
-            )
-        else:
-            cursor.execute("VACUUM FULL")
-            cursor.execute(
-                "SELECT sum(pg_total_relation_size(relid)) FROM pg_stat_user_tables WHERE relname ~ '^uploads_'"
-            )
-        return int(cursor.fetchone()[0])
 
 
 if __name__ == "__main__":

@@ -24,6 +24,9 @@ SHORT_MESSAGE = 64 * 1024
 MOST_SAMPLES = 1_000_000
 TOO_MANY_BYTES = f"The body is over {LARGEST_BODY // MIB} MiB: send the samples in several uploads."
 TOO_MANY_SAMPLES = f"The body holds over {MOST_SAMPLES:,} samples: send them in several uploads."
+MOST_VALUES = 2_000_000
+MOST_CONTAINERS = 250_000
+TOO_MANY_VALUES = "The body holds too many values: send at most 1,000,000 samples or 100,000 positions at a time."
 
 # Parsed, a body can take twenty times its size, so large ones take turns. One thread for all of them
 # also lets each reuse the memory of the last, which the allocator keeps apart for every thread.
@@ -57,11 +60,11 @@ def short_message(request: Request) -> bytes:
 
 
 def parse_json(body: bytes) -> dict[str, Any]:
-    # Each value costs tens of bytes once parsed, so count them first. A sample takes a list and four commas at most.
+    # Each value costs tens of bytes once parsed, so count them first. An upload's arrays are not among them.
     if len(body) > SMALL_BODY:
         containers = body.count(b"[") + body.count(b"{")
-        if body.count(b",") > 4 * MOST_SAMPLES + 100 or containers > MOST_SAMPLES + 100:
-            raise TooMuch(TOO_MANY_SAMPLES)
+        if body.count(b",") > MOST_VALUES or containers > MOST_CONTAINERS:
+            raise TooMuch(TOO_MANY_VALUES)
     try:
         message = orjson.loads(body.decode("utf-8-sig"))
     except UnicodeDecodeError:
