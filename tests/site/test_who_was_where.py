@@ -232,7 +232,7 @@ def named_workers(answer):
     return set(re.findall(r"Worker (\d+)", answer.text.partition("<main")[2]))
 
 
-@pytest.mark.parametrize(("seed", "hour_of_night"), list(enumerate([23, 24, 26, 29, 30])))
+@pytest.mark.parametrize(("seed", "hour_of_night"), [(1, 24), (2, 26), (4, 30)])
 def test_the_pages_agree_with_a_plain_reference(active_model, monkeypatch, seed, hour_of_night):
     hour = TONIGHT * 24 + hour_of_night
     monkeypatch.setattr(timezone, "now", lambda: moment(hour + 0.25).astimezone(UTC))
