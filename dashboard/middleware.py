@@ -4,7 +4,7 @@ from collections.abc import Callable
 from urllib.parse import urlsplit
 
 from django.conf import settings
-from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest
+from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest, JsonResponse
 from django.utils import timezone
 
 from dashboard.access import permissions
@@ -19,7 +19,10 @@ LARGEST_FORM_BYTES = 2**20  # from those who have no page that takes a file
 def page_defaults(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         if "%00" in request.get_full_path():  # PostgreSQL cannot even compare such text
-            return HttpResponseBadRequest("The address holds a null character.")
+            cause = "The address holds a null character."
+            if request.path.startswith("/api/"):
+                return JsonResponse({"code": "invalid", "error": cause, "retry": False}, status=400)
+            return HttpResponseBadRequest(cause)
         if not request.path.startswith("/api/") and _too_large(request):  # the API has limits of its own
             return HttpResponse("The request is too large.", status=413)
         with timezone.override(None):  # a view's time zone must not reach the thread's next request

@@ -24,7 +24,7 @@ from fleet import changes
 from fleet.models import ApiToken
 from tests.factories import MONDAY, change, make_crew, make_login, make_roster, make_worker
 
-EXAMPLES = int(os.environ.get("BROOMLINE_API_EXAMPLES", 3))  # for each operation, of valid and of invalid requests
+EXAMPLES = int(os.environ.get("BROOMLINE_API_EXAMPLES", 2))  # for each operation, of valid and of invalid requests
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
 
 

@@ -154,3 +154,8 @@ def test_a_supervisor_reads_only_the_days_in_their_crews_and_changes_nothing(cli
     assert (seen["assignments"], seen["watches"]) == ([], [])
     assert "Station" not in str(seen)
     assert client.patch("/api/v1/workers/001/", {"name": "B"}, "application/json").status_code == 403
+
+
+def test_a_null_character_in_an_address_gets_the_apis_own_kind_of_error(api):
+    answer = api.ask("get", "workers/0%001")
+    assert (answer.status_code, answer.json()["retry"]) == (400, False)
