@@ -19,6 +19,8 @@ from pathlib import Path
 from time import perf_counter
 from typing import Any
 
+from sanitation_site.start import prepare_site, start_django
+
 NOW = datetime(2026, 6, 30, 6, 30, tzinfo=UTC)  # the sites' clock stands at noon, six hours into everyone's shift
 GOAL_MS = 100
 
@@ -62,6 +64,8 @@ def open_site(folder: Path) -> None:
         if name.startswith("BROOMLINE_") or name in ("DATABASE_URL", "REDIS_URL", "EMAIL_URL"):
             del os.environ[name]  # never the site that the shell is set up for
     os.environ |= {"BROOMLINE_DATA": str(folder), "DJANGO_SETTINGS_MODULE": "sanitation_site.settings"}
+    start_django()
+    prepare_site()
     import_module("sanitation_site.wsgi")  # starts as the web server's processes do
     from django.utils import timezone
 
@@ -69,12 +73,9 @@ def open_site(folder: Path) -> None:
 
 
 def build(size: int) -> None:
-    from django.core.management import call_command
-
     from benchmarks import pages_fleet
     from fleet.models import Worker
 
-    call_command("migrate", verbosity=0)
     if not Worker.objects.exists():
         began = perf_counter()
         pages_fleet.build(size)

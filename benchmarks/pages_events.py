@@ -14,7 +14,7 @@ from registry.models import Activity, ModelVersion
 from rights.models import Dispute
 from timelines import packing
 from timelines.models import Block, Shift
-from timelines.models.alerts import Alert
+from timelines.models.alerts import EMERGENCIES, Alert
 from timelines.models.corrections import Correction
 from training.models import Label
 from uploads.models import Upload, WatchSession
@@ -59,7 +59,7 @@ def _alerts(members: list[Membership]) -> None:
     """Ten closed ones for each worker, and an open one for every twentieth."""
 
     def alert(member: Membership, opened: datetime, closed: datetime | None) -> Alert:
-        kind = chance.choice(Alert.Kind.values)
+        kind = chance.choice([kind for kind in Alert.Kind if kind not in EMERGENCIES])
         amount = 10 if kind == Alert.Kind.LOW_BATTERY else 4 * 3600
         return Alert(worker=member.worker, crew=member.crew, kind=kind, amount=amount, opened=opened, closed=closed)
 

@@ -22,9 +22,15 @@ from timelines import blocks, packing, rollups, summaries
 from timelines.models import Day, PlannedUntil, Shift
 from uploads import samples
 
-DAYS, SITES, CREW_SIZE, SUPERVISED_CREWS = 90, 5, 20, 3
-START, END = time(6), time(14)
+DAYS = 90
+SITES = 5
+CREW_SIZE = 20
+SUPERVISED_CREWS = 3
+START = time(6)
+END = time(14)
 PATTERNS = 40  # different shifts on each date
+GIVEN_NAMES = "Amit Anita Arjun Deepa Farid Geeta Imran Kavita Lata Manoj Meena Nasrin Pooja Raju Rekha Sunil"
+FAMILY_NAMES = "Ansari Bose Chavan Das Gaikwad Iyer Jadhav Kamble Khan Mehta Nair Patil Rao Shaikh Singh Yadav"
 chance = random.Random(0)
 
 
@@ -38,6 +44,7 @@ def build(size: int) -> None:
     with transaction.atomic():
         members = _enrol(size)
         _summaries(members, version)
+        _mishaps(members)
         pages_events.add(members, version)
     start = to_second(on_wall(members[0].crew.site.today(), START, members[0].crew.site.zone))
     script = simulator.working_script(to_second(timezone.now()) - start - 120, seed=0)
@@ -54,13 +61,13 @@ def _enrol(size: int) -> list[Membership]:
     sites = Site.objects.bulk_create(Site(name=f"District {n + 1}", time_zone="Asia/Kolkata") for n in range(SITES))
     PlannedUntil.objects.bulk_create(PlannedUntil(site=site, date=site.today()) for site in sites)
     crews = Crew.objects.bulk_create(
-        Crew(site=sites[n % SITES], name=f"Crew {n + 1:03}") for n in range(-(-size // CREW_SIZE))
+        Crew(site=sites[n % SITES], name=f"Ward {n + 1}") for n in range(-(-size // CREW_SIZE))
     )
     rosters = Roster.objects.bulk_create(Roster(crew=crew, first_day=since.date() + DAY) for crew in crews)
     Hours.objects.bulk_create(Hours(roster=roster, start=START, end=END) for roster in rosters)
     seats = [crews[n % len(crews)] for n in range(size)]
     workers = Worker.objects.bulk_create(
-        Worker(site=crew.site, staff_number=f"{n:04}", name=f"Worker {n:04}", enrolled=since)
+        Worker(site=crew.site, staff_number=f"{n:04}", name=_name(), phone=f"+1 202 555 01{n % 100:02}", enrolled=since)
         for n, crew in enumerate(seats, 1)
     )
     watches = Device.objects.bulk_create(
@@ -77,6 +84,33 @@ def _enrol(size: int) -> list[Membership]:
         Membership(worker=worker, crew=crew, first_day=since.date())
         for worker, crew in zip(workers, seats, strict=True)
     )
+
+
+def _name() -> str:
+    """Many are shared, and one in forty is very long."""
+    words = [chance.choice(GIVEN_NAMES.split()), chance.choice(FAMILY_NAMES.split())]
+    if chance.random() < 1 / 40:
+        words += ["Venkatanarasimha", chance.choice(FAMILY_NAMES.split())]
+    return " ".join(words)
+
+
+def _mishaps(members: list[Membership]) -> None:
+    """Today, one worker in thirty is absent and one in twenty has not been heard from."""
+    today = members[0].crew.site.today()
+    others = [member.worker_id for member in members[1:]]
+    chance.shuffle(others)
+    absent = others[: len(others) // 30]
+    unheard = others[len(absent) :][: len(others) // 20]
+    Roster.objects.bulk_create(
+        Roster(worker_id=pk, first_day=today, last_day=today, absent=True, reason="sick") for pk in absent
+    )
+    Shift.objects.filter(day__date=today, day__worker__in=absent).delete()
+    Day.objects.filter(date=today, worker__in=absent).update(absent=True)
+    nothing = packing.pack_bouts([Bout(0, (END.hour - START.hour) * 3600, NO_DATA, 0)])
+    silent = Shift.objects.filter(day__date=today, day__worker__in=unheard)
+    silent.update(last_data=None, last_sample=None, recorded={}, packed_bouts=nothing)
+    Device.objects.filter(pk__in=unheard[::2]).update(last_contact=timezone.now() - timedelta(hours=15), battery=3)
+    Device.objects.filter(pk__in=unheard[1::2]).update(last_contact=None, battery=None)
 
 
 def _summaries(members: list[Membership], version: ModelVersion) -> None:
@@ -107,6 +141,7 @@ def _shift(start: int, end: int, codes: dict[str, int], version: ModelVersion) -
         start=from_second(start),
         end=from_second(end),
         last_data=from_second(known[-1].end),
+        last_sample=from_second(known[-1].end),
         recorded=recorded,
         packed_bouts=packing.pack_bouts(bouts),
         version_ids=[version.pk],

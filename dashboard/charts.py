@@ -6,6 +6,7 @@ from typing import Any
 from registry.activities import State
 
 Figure = dict[str, Any]
+PATTERN_GROUND = "rgba(128, 128, 128, 0.15)"  # it suits both themes
 
 
 def plain(text: str) -> str:
@@ -17,5 +18,5 @@ def marker(state: State) -> dict[str, Any]:
     """A bar's fill: a colour for an activity, a pattern for anything else."""
     if not state.pattern:
         return {"color": state.colour, "line": {"width": 0}}
-    pattern = {"shape": state.pattern, "fgcolor": state.colour, "bgcolor": "#f3f4f6", "size": 6, "solidity": 0.3}
-    return {"color": "#f3f4f6", "pattern": pattern | {"fgopacity": 1}, "line": {"width": 0}}
+    pattern = {"shape": state.pattern, "fgcolor": state.colour, "bgcolor": PATTERN_GROUND, "size": 6, "solidity": 0.3}
+    return {"color": PATTERN_GROUND, "pattern": pattern | {"fgopacity": 1}, "line": {"width": 0}}

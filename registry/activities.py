@@ -1,5 +1,6 @@
 """What a second can be, with the title and colour that every page gives it."""
 
+from collections import Counter
 from collections.abc import Iterable
 from typing import NamedTuple
 
@@ -10,11 +11,12 @@ from numpy.typing import NDArray
 from recognition.bouts import NO_DATA, NOT_WORN, STATE_NAMES, UNSURE, WAITING
 from registry.models import Activity, merges
 
-# Okabe and Ito's colours, then Tol's: both sets were made for colour-blind readers. Greys are for non-activities.
+# Work has strong colours, from Okabe and Ito's and Tol's sets for colour-blind readers. All else has calm ones.
 COLOURS = (
-    *("#0072b2", "#56b4e9", "#009e73", "#d55e00", "#e69f00", "#cc79a7", "#f0e442"),
-    *("#332288", "#882255", "#999933", "#44aa99", "#aa4499", "#117733", "#ddcc77", "#cc6677", "#663333", "#225555"),
+    *("#0072b2", "#009e73", "#aa3377", "#d55e00", "#e69f00", "#5b47c9", "#33bbee"),
+    *("#999933", "#ee3377", "#117733", "#cc3311", "#aa4499", "#44aa99", "#8a4b2a"),
 )
+CALM_COLOURS = {"walk": "#a5c0d1", "run": "#7d93ab", "daily": "#dcd3bb"}
 DEFAULTS = {
     "bweep": (gettext_noop("Sweeping, big broom"), Activity.Kind.WORK),
     "sweep": (gettext_noop("Sweeping, small broom"), Activity.Kind.WORK),
@@ -72,6 +74,12 @@ def state_of(activity: Activity) -> State:
     return State(activity.pk, activity.name, title, activity.colour, activity.kind)
 
 
+def work_first(states: Iterable[State]) -> list[State]:
+    """Work, travel, other activities and then unknown time: the order in which charts stack them."""
+    kinds = [*Activity.Kind.values, ""]
+    return sorted(states, key=lambda state: kinds.index(state.kind))
+
+
 def current_activities() -> list[State]:
     """The activities that can be chosen: all but the merged ones."""
     return [state_of(activity) for activity in Activity.objects.filter(merged_into=None)]
@@ -98,10 +106,11 @@ def activities_named(names: Iterable[str]) -> list[Activity]:
     activities = []
     for name in names:
         title, kind = DEFAULTS.get(name, (title_from_name(name), Activity.Kind.WORK))
+        colour = CALM_COLOURS.get(name, next_colour)
         details = {
             "title": title,
             "kind": kind,
-            "colour": next_colour,
+            "colour": colour,
             "sweeps_street": name in STREET_SWEEPING,
             "heavy": name in HEAVY_WORK,
         }
@@ -114,4 +123,6 @@ def title_from_name(name: str) -> str:
 
 
 def next_colour() -> str:
-    return COLOURS[Activity.objects.count() % len(COLOURS)]
+    """The first of the strong colours that the fewest activities have."""
+    taken = Counter(Activity.objects.values_list("colour", flat=True))
+    return min(COLOURS, key=taken.__getitem__)

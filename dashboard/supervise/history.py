@@ -19,9 +19,11 @@ TREND_WEEKS = 8
 
 
 def calendar_of(days: QuerySet[Day], chosen: date, states: dict[int, State], now: datetime) -> dict[str, Any]:
+    """The month around the chosen day, with each day's seconds in each state."""
     weeks = Calendar().monthdatescalendar(chosen.year, chosen.month)
     shown = days.filter(date__range=(weeks[0][0], weeks[-1][-1]))
-    seconds, absent = _daily_seconds(shown, now), set(shown.filter(absent=True).values_list("date", flat=True))
+    seconds = _daily_seconds(shown, now)
+    absent = set(shown.filter(absent=True).values_list("date", flat=True))
 
     def cell(day: date) -> dict[str, Any]:
         parts = [(state, seconds[day][code]) for code, state in states.items() if seconds[day][code]]
@@ -36,7 +38,7 @@ def calendar_of(days: QuerySet[Day], chosen: date, states: dict[int, State], now
 
 
 def weekly_trend(days: QuerySet[Day], chosen: date, states: dict[int, State], now: datetime) -> dict[str, Any] | None:
-    """The weeks up to the chosen day's."""
+    """A chart and a table of the weeks up to the chosen day's, or None if they hold no shift."""
     mondays = [chosen - chosen.weekday() * DAY - back * WEEK for back in reversed(range(TREND_WEEKS))]
     daily = _daily_seconds(days.filter(date__gte=mondays[0], date__lt=mondays[-1] + WEEK), now)
     weeks = [sum((daily[monday + n * DAY] for n in range(7)), Counter[int]()) for monday in mondays]

@@ -1,4 +1,7 @@
+"""A shift's page, the table of its bouts, and the raw signal behind them."""
+
 from django import forms
+from django.db.models import Q
 from django.http import HttpResponse, JsonResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -16,6 +19,7 @@ from timelines.models import Shift
 from timelines.models.corrections import Correction
 from timelines.reading import readable_samples
 
+BOUTS_ON_A_PAGE = 100
 LONGEST_SIGNAL_S = 120
 MOST_SAMPLES = 6000
 
@@ -30,6 +34,7 @@ def shift_page(request: PageRequest, pk: int) -> HttpResponse:
     shift = find_shift(request.user, pk)
     worker = shift.day.worker
     theirs = Shift.objects.filter(visible_records(request.user, "day__"), day__worker=worker).only("pk")
+    of_this_day = Q(date=shift.day.date) | Q(date=None, opened__range=(shift.start, shift.end))
     log_view(request, worker=worker)
     context = {
         "shift": shift,
@@ -37,6 +42,7 @@ def shift_page(request: PageRequest, pk: int) -> HttpResponse:
         "worker": worker,
         "supervises": supervises(request.user, shift.day.crew_id),
         "account": account_of(shift, timezone.now()),
+        "alerts": worker.alerts.filter(visible_records(request.user), of_this_day).order_by("opened"),
         "earlier": theirs.filter(start__lt=shift.start).last(),
         "later": theirs.filter(start__gt=shift.start).first(),
     }
@@ -46,9 +52,10 @@ def shift_page(request: PageRequest, pk: int) -> HttpResponse:
 @everyone
 def bout_list(request: PageRequest, pk: int) -> HttpResponse:
     """The table behind the timeline."""
-    shift, states = find_shift(request.user, pk), legend()
+    shift = find_shift(request.user, pk)
+    states = legend()
     worker = shift.day.worker
-    page = page_of(request, shift.bouts(timezone.now()), 100)
+    page = page_of(request, shift.bouts(timezone.now()), BOUTS_ON_A_PAGE)
     corrections = list(Correction.objects.filter(worker=worker).during(shift.start, shift.end))
     rows = [
         {
@@ -67,8 +74,11 @@ def bout_list(request: PageRequest, pk: int) -> HttpResponse:
 @everyone
 def signal(request: PageRequest, pk: int) -> HttpResponse:
     """The raw samples of a part of the shift: seconds since its `start`, and thousandths of g."""
-    shift, query = find_shift(request.user, pk), SignalQuery(request.GET)
-    start, end = (query.cleaned_data["start"], query.cleaned_data["end"]) if query.is_valid() else (0, 0)
+    shift = find_shift(request.user, pk)
+    query = SignalQuery(request.GET)
+    given = query.cleaned_data if query.is_valid() else {}
+    start = given.get("start", 0)
+    end = given.get("end", 0)
     if not to_second(shift.start) <= start < end <= min(to_second(shift.end), start + LONGEST_SIGNAL_S):
         problem = _("Give a start and an end within the shift, at most %(seconds)d seconds apart.")
         return JsonResponse({"error": problem % {"seconds": LONGEST_SIGNAL_S}}, status=400)

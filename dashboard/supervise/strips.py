@@ -1,18 +1,20 @@
 """Small timelines, drawn as SVG on the server so that a page of them needs no script."""
 
 from dataclasses import dataclass
-from datetime import datetime
-from itertools import groupby
+from datetime import datetime, timedelta
 
 import numpy as np
+from numpy.typing import NDArray
 
 from core.clock import to_second
-from registry.activities import State
+from recognition.bouts import runs
+from registry.activities import State, work_first
 from timelines.models import Shift
 from timelines.sequences import BoutArrays
 
-HEIGHT = 20
-THINNEST = 2
+HEIGHT = 40
+THINNEST = 3  # of a non-activity, however brief
+SHORTEST_AXIS = timedelta(minutes=10)
 
 
 @dataclass
@@ -20,39 +22,68 @@ class Strip:
     cells: int
     shifts: list[tuple[str, str]]  # the outline of each shift: its left edge and width, in cells
     paths: list[tuple[State, str]]
+    height: int = HEIGHT
+
+
+def drawn_until(shift: Shift, now: datetime) -> datetime:
+    """Where a picture of the shift ends. A running shift spends no width on the future."""
+    return min(shift.end, max(now, shift.so_far(now), shift.start + SHORTEST_AXIS))
 
 
 def strip(shifts: list[Shift], start: int, end: int, cells: int, states: dict[int, State], now: datetime) -> Strip:
-    """A cell has the colour of its main activity, over a band for each non-activity in it, however brief."""
-    cell_s, codes = (end - start) / cells, list(states)
-    edges, seconds = np.linspace(start, end, cells + 1), np.zeros((len(codes), cells))
+    """Each cell stacks the shares of its states, with work at the bottom and unknown time on top."""
+    stacked = work_first(states.values())
+    codes = [state.code for state in stacked]
+    edges = np.linspace(start, end, cells + 1)
+    seconds = np.zeros((len(codes), cells))
     for shift in shifts:
-        sequence = BoutArrays.of(shift, now)
-        times = np.append(0, sequence.lengths.cumsum()) + sequence.start
-        for row, code in enumerate(codes):
-            if (own := sequence.codes == code).any():
-                seconds[row] += np.diff(np.interp(edges, times, np.append(0, (sequence.lengths * own).cumsum())))
-    is_activity, present = np.array(codes) >= 0, seconds > 0.01
-    shown = np.where(is_activity[:, None], 0, seconds)
-    if is_activity.any():
-        shown[seconds[is_activity].argmax(axis=0), np.arange(cells)] = seconds[is_activity].sum(axis=0)
-    least = THINNEST * (present & (shown > 0))
-    heights = least + (HEIGHT - least.sum(axis=0)) * shown * present / np.maximum(shown.sum(axis=0), 0.01)
-    bottoms = np.rint(heights.cumsum(axis=0)).astype(int)
-    tops = np.vstack([np.zeros(cells, int), bottoms[:-1]])
-    paths = [
-        (states[codes[row]], _path(tops[row].tolist(), bottoms[row].tolist()))
-        for row in np.flatnonzero((bottoms > tops).any(axis=1))
+        seconds += seconds_between(BoutArrays.of(shift, now), edges, codes)
+
+    tops = HEIGHT - np.rint(_heights(seconds, np.array(codes) < 0).cumsum(axis=0)).astype(int)
+    bottoms = np.vstack([np.full(cells, HEIGHT), tops[:-1]])
+    shown = np.flatnonzero((bottoms > tops).any(axis=1))
+    paths = [(stacked[row], _boxes(tops[row], bottoms[row])) for row in shown]
+
+    cell_s = (end - start) / cells
+    outlines = [
+        (
+            f"{(to_second(shift.start) - start) / cell_s:.2f}",
+            f"{(shift.end - shift.start).total_seconds() / cell_s:.2f}",
+        )
+        for shift in shifts
     ]
-    outlines = [((to_second(s.start) - start) / cell_s, (s.end - s.start).total_seconds() / cell_s) for s in shifts]
-    return Strip(cells, [(f"{left:.2f}", f"{width:.2f}") for left, width in outlines], paths)
+    return Strip(cells, outlines, paths)
 
 
-def _path(tops: list[int], bottoms: list[int]) -> str:
-    boxes, left = [], 0
-    for (top, bottom), same in groupby(zip(tops, bottoms, strict=True)):
-        width = len(list(same))
-        if bottom > top:
-            boxes.append(f"M{left} {top}h{width}V{bottom}H{left}z")
-        left += width
-    return "".join(boxes)
+def seconds_between(bouts: BoutArrays, edges: NDArray[np.float64], codes: list[int]) -> NDArray[np.float64]:
+    """The seconds of each state from one edge to the next, of shape (codes, edges - 1)."""
+    bout_edges = bouts.edges
+    # Cut at both kinds of edge, so that each piece has one state and lies in one slice.
+    cuts = np.sort(np.concatenate([bout_edges, edges]))
+    cuts = cuts[(cuts >= max(bout_edges[0], edges[0])) & (cuts <= min(bout_edges[-1], edges[-1]))]
+    lengths = cuts[1:] - cuts[:-1]
+    starts = cuts[:-1][lengths > 0]
+    piece_codes = bouts.codes[bout_edges.searchsorted(starts, "right") - 1]
+    slices = edges.searchsorted(starts, "right") - 1
+
+    rows, pieces = np.nonzero(np.array(codes)[:, None] == piece_codes)
+    seconds = np.zeros((len(codes), len(edges) - 1))
+    np.add.at(seconds, (rows, slices[pieces]), lengths[lengths > 0][pieces])
+    return seconds
+
+
+def _heights(seconds: NDArray[np.float64], is_unknown: NDArray[np.bool_]) -> NDArray[np.float64]:
+    """Each state's part of each cell's height. Unknown time never rounds to nothing."""
+    shares = seconds / np.maximum(seconds.sum(axis=0), 1e-9)
+    too_thin = is_unknown[:, None] & (shares > 0) & (shares * HEIGHT < THINNEST)
+    others = np.where(too_thin, 0, shares)
+    room = HEIGHT - THINNEST * too_thin.sum(axis=0)
+    heights: NDArray[np.float64] = THINNEST * too_thin + room * others / np.maximum(others.sum(axis=0), 1e-9)
+    return heights
+
+
+def _boxes(tops: NDArray[np.int64], bottoms: NDArray[np.int64]) -> str:
+    """An SVG path with a box for each run of equal cells."""
+    lefts, rights = runs(tops * (HEIGHT + 1) + bottoms)
+    boxes = zip(lefts.tolist(), rights.tolist(), tops[lefts].tolist(), bottoms[lefts].tolist(), strict=True)
+    return "".join(f"M{left} {top}H{right}V{bottom}H{left}z" for left, right, top, bottom in boxes if bottom > top)

@@ -1,35 +1,109 @@
-"""What supervise-timeline.js draws. Its axis is elapsed time, labelled with the site's wall clock."""
+"""A shift's timeline. The server draws it, and supervise-timeline.js only moves what is drawn.
 
+Its axis is elapsed time, labelled with the site's wall clock. Times are seconds since 1970.
+"""
+
+from dataclasses import dataclass
 from datetime import datetime, tzinfo
 from itertools import groupby
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 from django.urls import reverse
+from django.utils.translation import gettext as _
 
 from core.clock import to_second
-from dashboard.charts import plain
-from registry.activities import State
+from dashboard.supervise.strips import drawn_until
+from recognition.bouts import WAITING, Bout, to_bouts
+from registry.activities import State, work_first
+from registry.versions import active_version
 from timelines.models import Shift
 from timelines.models.corrections import Correction
+from timelines.seconds import worker_timeline
 
 QUARTER_S = 900  # clocks change only on a quarter of an hour
+TICK_STEPS_S = (60, 300, 900, 1800, 3600, 2 * 3600, 3 * 3600, 6 * 3600)
+MOST_TICKS = 12
+# Only this picture divides the waiting time, so these codes are never stored or sent through the API.
+MOVING = -101
+STILL = -102
 
 
-def timeline_data(shift: Shift, states: list[State], corrections: list[Correction], now: datetime) -> dict[str, Any]:
-    start, end, bouts = to_second(shift.start), to_second(shift.end), shift.bouts(now)
-    planned_break = [to_second(edge) for edge in (shift.break_start, shift.break_end) if edge]
-    return {
-        "start": start,
-        "end": end,
-        "offsets": clock_offsets(start, end, shift.day.worker.site.zone),
-        "states": [state._asdict() | {"label": plain(state.title)} for state in states],
-        "lengths": [bout.end - bout.start for bout in bouts],
-        "codes": [bout.activity for bout in bouts],
-        "percents": [round(bout.confidence * 100) for bout in bouts],
-        "corrected": [[to_second(row.start), to_second(row.end)] for row in corrections],
-        "breaks": [planned_break] if planned_break else [],
-        "signal": reverse("shift-signal", args=[shift.pk]),
-    }
+class Lane(NamedTuple):
+    title: str
+    path: str  # in SVG: a box for each span, with x in seconds from the start and y from 0 to 1
+    state: State | None = None  # the lane of corrections has none
+
+
+@dataclass
+class Picture:
+    scale: str  # what takes a lane's seconds to a width of 1
+    lanes: list[Lane]
+    ticks: list[tuple[str, str]]
+    planned_break: tuple[str, str] | None  # its left edge and width, in per cent
+    moving_s: int | None  # None unless the shift waits for a model
+    data: dict[str, Any]  # for the script
+
+
+def picture_of(shift: Shift, known: dict[int, State], corrections: list[Correction], now: datetime) -> Picture:
+    start = to_second(shift.start)
+    end = max(to_second(drawn_until(shift, now)), start + 1)
+    zone = shift.day.worker.site.zone
+    states = work_first(known.values())
+    lacks_model = str(WAITING) in shift.recorded and not active_version()
+    if lacks_model:
+        bouts = _bouts_of_wear(shift, now)
+        moving = State(MOVING, "moving", _("Worn, and moving"), "", pattern="-")
+        still = State(STILL, "still", _("Worn, and not moving"), "", pattern="-")
+        states = [moving, still, *states]
+    else:
+        bouts = [bout._replace(activity=known[bout.activity].code) for bout in shift.bouts(now)]
+
+    spans: dict[int, list[tuple[int, int]]] = {state.code: [] for state in states}
+    for bout in bouts:
+        spans[bout.activity].append((bout.start, bout.end))
+    lanes = [Lane(state.title, _boxes(spans[state.code], start), state) for state in states if spans[state.code]]
+    corrected = [(to_second(row.start), to_second(row.end)) for row in corrections]
+    if corrected:
+        lanes.append(Lane(_("Corrected"), _boxes(corrected, start)))
+
+    pause = None
+    if shift.break_start and shift.break_end and to_second(shift.break_start) < end:
+        pause = [to_second(shift.break_start), min(to_second(shift.break_end), end)]
+    return Picture(
+        scale=f"{1 / (end - start):.8g}",
+        lanes=lanes,
+        ticks=ticks(start, end, zone),
+        planned_break=(_percent(pause[0] - start, end - start), _percent(pause[1] - pause[0], end - start))
+        if pause
+        else None,
+        moving_s=sum(last - first for first, last in spans[MOVING]) if lacks_model else None,
+        data={
+            "start": start,
+            "end": end,
+            "offsets": clock_offsets(start, end, zone),
+            "titles": {state.code: state.title for state in states if spans[state.code]},
+            "lengths": [bout.end - bout.start for bout in bouts],
+            "codes": [bout.activity for bout in bouts],
+            "percents": [round(bout.confidence * 100) for bout in bouts],
+            "corrected": corrected,
+            "plannedBreak": pause,
+            "signal": reverse("shift-signal", args=[shift.pk]),
+        },
+    )
+
+
+def ticks(start: int, end: int, zone: tzinfo) -> list[tuple[str, str]]:
+    """Per cent along the axis, and the wall clock there. An hour that the clocks repeat shows twice."""
+    step_s = next((step for step in TICK_STEPS_S if end - start <= step * MOST_TICKS), TICK_STEPS_S[-1])
+    stride_s = min(step_s, QUARTER_S)
+    first = start + (-start) % stride_s
+    clocks = {second: datetime.fromtimestamp(second, zone) for second in range(first, end + 1, stride_s)}
+    return [
+        (_percent(second - start, end - start), f"{clock:%H:%M}")
+        for second, clock in clocks.items()
+        if (clock.hour * 3600 + clock.minute * 60) % step_s == 0
+    ]
 
 
 def clock_offsets(start: int, end: int, zone: tzinfo) -> list[tuple[int, int]]:
@@ -41,3 +115,20 @@ def clock_offsets(start: int, end: int, zone: tzinfo) -> list[tuple[int, int]]:
 
     quarters = range(start - start % QUARTER_S, end + 1, QUARTER_S)
     return [(next(seconds), ahead) for ahead, seconds in groupby(quarters, offset)]
+
+
+def _bouts_of_wear(shift: Shift, now: datetime) -> list[Bout]:
+    """The shift's bouts, with the waiting seconds that were looked at divided into MOVING and STILL."""
+    timeline = worker_timeline(shift.day.worker_id, to_second(shift.start), to_second(shift.so_far(now)))
+    activity = timeline.seconds["activity"]
+    looked_at = (activity == WAITING) & (timeline.answers["percent"] > 0)
+    activity[looked_at] = np.where(timeline.answers["still"], STILL, MOVING)[looked_at]
+    return to_bouts(timeline.start, timeline.seconds) if len(activity) else []
+
+
+def _boxes(spans: list[tuple[int, int]], origin: int) -> str:
+    return "".join(f"M{start - origin} 0h{end - start}v1h-{end - start}z" for start, end in spans)
+
+
+def _percent(part: int, whole: int) -> str:
+    return f"{part / whole:.2%}"

@@ -1,9 +1,9 @@
 from django.urls import path
 
-from dashboard.supervise import crews, fleet, shifts, workers
+from dashboard.supervise import crews, home, shifts, workers
 
 urlpatterns = [
-    path("", fleet.home, name="fleet"),
+    path("", home.home, name="fleet"),
     path("crews/<int:pk>/", crews.crew_day, name="crew"),
     path("workers/<str:staff_number>/", workers.worker_page, name="worker"),
     path("shifts/<int:pk>/", shifts.shift_page, name="shift"),

@@ -1,3 +1,5 @@
+"""One worker: a day's shifts, a calendar, and the weeks before."""
+
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
@@ -8,12 +10,14 @@ from dashboard.supervise.account import account_of
 from dashboard.supervise.asking import asked_date
 from dashboard.supervise.history import calendar_of, weekly_trend
 from fleet.access import may_see, supervised_crews, visible_records
-from registry.activities import legend
+from registry.activities import legend, work_first
 
 
 @everyone
 def worker_page(request: PageRequest, staff_number: str) -> HttpResponse:
-    worker, now, states = find_worker(request.user, staff_number), timezone.now(), legend()
+    worker = find_worker(request.user, staff_number)
+    now = timezone.now()
+    states = {state.code: state for state in work_first(legend().values())}
     today = worker.site.today()
     days = worker.days.filter(visible_records(request.user)).order_by("date")
     begun = days.filter(shifts__start__lte=now).values_list("date", flat=True)
@@ -21,14 +25,13 @@ def worker_page(request: PageRequest, staff_number: str) -> HttpResponse:
     day = days.filter(date=date).select_related("crew").first()
     membership = worker.memberships.on(today).select_related("crew").first()
     is_theirs_now = may_see(request.user, worker, membership.crew_id if membership else None)
+    held = worker.assignments.of_watches().at(now).select_related("device")
     log_view(request, worker=worker)
     context = {
         "worker": worker,
         "crew": membership.crew if membership and is_theirs_now else None,
         "supervises": membership and supervised_crews(request.user).filter(pk=membership.crew_id).exists(),
-        "assignment": worker.assignments.of_watches().at(now).select_related("device").first()
-        if is_theirs_now
-        else None,
+        "assignment": held.first() if is_theirs_now else None,
         "alerts": worker.alerts.filter(visible_records(request.user), closed=None),
         "date": date,
         "day": day,

@@ -57,6 +57,8 @@ def ago(moment: datetime | None) -> str:
         return _("just now")
     if seconds >= 2 * 86400:
         return _("%(days)d days ago") % {"days": seconds // 86400}
+    if seconds >= 3 * 3600:
+        return _("%(hours)d h ago") % {"hours": seconds // 3600}
     return _("%(duration)s ago") % {"duration": duration(seconds)}
 
 

@@ -4,6 +4,7 @@ const shortcut = document.getElementById("picked");
 const clock = new Intl.DateTimeFormat("en-GB", { timeStyle: "medium", timeZone: form.dataset.zone });
 
 document.addEventListener("stretch", ({ detail }) => {
+  form.closest("details").open = true;
   for (const edge of ["start", "end"]) {
     const second = Math.round(detail[edge]);
     form.elements[edge].value = clock.format(second * 1000);

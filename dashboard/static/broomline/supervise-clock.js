@@ -1,22 +1,30 @@
-// Plotly knows no time zones. So axes hold seconds since 1970, and their labels come from here.
+// Times on an axis are seconds since 1970. Their labels, on the site's wall clock, come from here.
 
-const STEPS = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200];
-const QUARTER = 900;
+const STEPS_S = [1, 2, 5, 10, 15, 30, 60, 120, 300, 600, 900, 1800, 3600, 7200, 10800, 21600, 43200];
+const QUARTER_S = 900; // clocks change only on a quarter of an hour
+const LABEL_PX = 70;
 
-// `offsets` says from which second on the wall clock is how far ahead of UTC.
+/** `offsets` says from which second on the wall clock is how far ahead of UTC. */
 export function wallClock(offsets) {
-  const wall = (second) => second + (offsets.findLast(([from]) => from <= second) ?? offsets[0])[1];
-  const text = (second, exact = true) => new Date(wall(second) * 1000).toISOString().slice(11, exact ? 19 : 16);
-
-  function axis([start, end], pixels) {
-    const step = STEPS.find((step) => ((end - start) / step) * 70 <= pixels) ?? STEPS.at(-1);
-    const stride = Math.min(step, QUARTER);
-    const tickvals = [];
-    for (let second = Math.ceil(start / stride) * stride; second <= end; second += stride) {
-      if (wall(second) % step === 0) tickvals.push(second);
-    }
-    return { range: [start, end], tickvals, ticktext: tickvals.map((second) => text(second, step < 60)), tickangle: 0 };
+  function onWall(second) {
+    const [, ahead] = offsets.findLast(([from]) => from <= second) ?? offsets[0];
+    return second + ahead;
   }
 
-  return { text, axis };
+  function text(second, withSeconds = true) {
+    return new Date(onWall(second) * 1000).toISOString().slice(11, withSeconds ? 19 : 16);
+  }
+
+  /** As many round times from start to end as fit in the pixels, each as {second, label}. */
+  function ticks([start, end], pixels) {
+    const step = STEPS_S.find((step) => ((end - start) / step) * LABEL_PX <= pixels) ?? STEPS_S.at(-1);
+    const stride = Math.min(step, QUARTER_S);
+    const found = [];
+    for (let second = Math.ceil(start / stride) * stride; second <= end; second += stride) {
+      if (onWall(second) % step === 0) found.push({ second, label: text(second, step < 60) });
+    }
+    return found;
+  }
+
+  return { text, ticks };
 }

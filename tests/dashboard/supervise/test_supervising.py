@@ -1,3 +1,4 @@
+import re
 from datetime import UTC, date, datetime, timedelta
 
 import pytest
@@ -43,7 +44,7 @@ def test_ranges_come_only_from_people_who_were_checked(client, worker, active_mo
     count = len(active_model.labels)
     even = [1 / count] * count
     fit = {"people": 9, "labels": active_model.labels, "shares": even, "mistaken_for": [even] * count}
-    ModelVersion.objects.update(range_fit=fit | {"below": 2, "above": 2} if checked else None)
+    ModelVersion.objects.update(range_fit=fit | {"reach": 2} if checked else None)
     record(worker.watch, at(6), ("sweep", 300))
     work_off()
     response = client.get(Shift.objects.get().get_absolute_url())
@@ -58,6 +59,32 @@ def test_a_strip_shows_even_one_second_that_is_not_an_activity(client, worker):
     shift = make_shift(worker, at(6), at(14), *script)
     [row] = client.get(f"/crews/{shift.day.crew_id}/?date={MONDAY}").context["rows"]
     assert {state.name for state, _ in row["strip"].paths} == {name for name, _ in script}
+
+
+def test_a_strip_stacks_varied_work_beside_a_larger_everyday_share(client, worker):
+    every_four_minutes = ("bweep", 32), ("sweep", 32), ("clean", 32), ("dump", 32), ("daily", 112)
+    shift = make_shift(worker, at(6), at(14), *every_four_minutes * 120)
+    [row] = client.get(f"/crews/{shift.day.crew_id}/?date={MONDAY}").context["rows"]
+    drawn = row["strip"]
+    work = "".join(path for state, path in drawn.paths if state.kind == "work")
+    boxes = [map(int, box) for box in re.findall(r"M(\d+) (\d+)H(\d+)V(\d+)", work)]
+    area = sum((right - left) * (bottom - top) for left, top, right, bottom in boxes)
+    assert area / (drawn.cells * drawn.height) == pytest.approx(128 / 240, abs=0.02)
+
+
+def test_a_printed_range_is_never_narrower_than_the_true_one(client, worker):
+    shift = make_shift(worker, at(6), at(7), ("sweep", 75))
+    [code] = shift.recorded
+    Shift.objects.update(low={code: 110}, high={code: 125})
+    assert "1 min – 3 min" in client.get(shift.get_absolute_url()).text
+
+
+def test_without_a_model_a_shift_shows_when_the_watch_moved(client, worker):
+    record(worker.watch, at(6), ("walk", 300), ("table", 300), ("sweep", 300))
+    work_off()
+    picture = client.get(Shift.objects.get().get_absolute_url()).context["account"]["picture"]
+    assert [lane.title for lane in picture.lanes] == ["Worn, and moving", "Worn, and not moving"]
+    assert picture.moving_s == pytest.approx(600, abs=40)
 
 
 def test_the_fleet_lists_those_who_need_attention_first_and_finds_by_name(client, worker):
@@ -109,7 +136,8 @@ def test_a_supervisor_reads_a_night_on_which_the_clocks_go_back(live_server, vis
     hours = [tick for tick in page.locator(".bouts .xtick").all_text_contents() if tick.endswith(":00")]
     assert hours == ["23:00", "00:00", "01:00", "01:00", "02:00", "03:00"]
     page.evaluate("document.addEventListener('stretch', (event) => (window.stretch = event.detail))")
-    area = page.locator(".bouts .nsewdrag").bounding_box()
+    area = page.locator(".bouts .plot").bounding_box()
+    assert not page.evaluate("'Plotly' in window")
     page.mouse.click(area["x"] + area["width"] * 60 / 18000, area["y"] + 15)
     page.locator(".signal .js-line").first.wait_for()
     chosen = page.evaluate("stretch")
@@ -122,5 +150,5 @@ def test_a_supervisor_reads_a_night_on_which_the_clocks_go_back(live_server, vis
     assert page.evaluate("stretch.start") == pytest.approx(to_second(start) + 7200, abs=60)
     visitor.check_page()
     page.goto(f"/crews/{crew.pk}/?date=2026-10-24")
-    assert page.locator(".ticks span").all_text_contents() == hours
+    assert page.locator(".ticks span").all_text_contents()[::2] == hours
     visitor.check_page()

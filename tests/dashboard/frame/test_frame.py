@@ -1,0 +1,76 @@
+import re
+
+import pytest
+from playwright.sync_api import expect
+
+from tests.factories import make_crew, make_login, make_worker
+from timelines.models.alerts import Alert
+
+
+@pytest.fixture
+def crew(db):
+    crew = make_crew("Ward 1")
+    make_worker("001", crew, "Ömer Çelik")
+    make_worker("002", make_crew("Ward 2"), "Ömer Kaya")
+    return crew
+
+
+def found(client, text):
+    groups = client.get("/search/", {"find": text}).context["groups"]
+    return {group["title"]: [one.title for one in group["found"]] for group in groups}
+
+
+def test_a_search_finds_only_what_the_login_may_open(client, crew):
+    client.force_login(make_login("admin", admin=True))
+    assert set(found(client, "ömer")["Workers"]) == {"Ömer Çelik", "Ömer Kaya"}
+    assert found(client, "002") == {"Workers": ["Ömer Kaya"], "Watches": ["watch-002"]}
+    client.force_login(make_login("boss", supervises=[crew]))
+    assert found(client, "ömer") == {"Workers": ["Ömer Çelik"]}
+    assert found(client, "wa") == {"Crews": ["Ward 1"], "Watches": ["watch-001"]}
+    for path in re.findall(r'href="([^"]+)"', client.get("/search/?find=1&brief").text):
+        assert client.get(path).status_code == 200
+    inspector = make_login("inspector")
+    crew.site.inspectors.add(inspector)
+    client.force_login(inspector)
+    assert found(client, "1") == {}
+    assert client.get("/").url == "/streets/"
+
+
+def test_the_navigation_counts_a_supervisors_own_unanswered_alerts(client, crew):
+    for membership in [*crew.memberships.all(), *make_crew("Ward 2").memberships.all()]:
+        for kind in ("silent", "low_battery"):
+            Alert.objects.create(worker=membership.worker, crew=membership.crew, kind=kind)
+    Alert.objects.filter(kind="silent").acknowledge("boss")
+    client.force_login(make_login("boss", supervises=[crew]))
+    links = client.get("/more/").context["navigation"].main
+    assert [(link.path, link.waiting) for link in links] == [("/", 0), ("/alerts/", 1), ("/reports/", 0)]
+
+
+def test_a_phone_shows_eight_workers_says_when_it_is_offline_and_keeps_nothing(live_server, visit, crew):
+    for number in range(3, 10):
+        make_worker(f"00{number}", crew)
+    boss = make_login("boss", supervises=[crew])
+    visitor = visit(live_server, "boss", width=390)
+    page = visitor.page
+    eighth = page.locator(".roll li").nth(7).bounding_box()
+    assert eighth["y"] + eighth["height"] <= page.locator("#destinations").bounding_box()["y"]
+    visitor.check_page()
+    page.get_by_role("searchbox").fill("çel")
+    page.locator(".finder").get_by_role("link", name="Ömer Çelik").click()
+    expect(page.locator("h1")).to_have_text("Ömer Çelik")
+
+    manifest = page.request.get(page.locator("[rel=manifest]").get_attribute("href")).json()
+    assert all(page.request.get(icon["src"]).ok for icon in manifest["icons"])
+    page.evaluate("navigator.serviceWorker.ready")
+    page.context.set_offline(True)
+    page.goto("/")
+    expect(page.locator("h1")).to_have_text("No connection")
+    expect(page.get_by_role("button", name="Try again")).to_be_visible()
+    page.context.set_offline(False)
+    expect(page.locator(".roll")).to_be_visible(timeout=30_000)  # it tries again by itself
+    visitor.problems[:] = [problem for problem in visitor.problems if "DISCONNECTED" not in problem]
+
+    page.evaluate(f"localStorage['labels {boss.pk} /labels/001/'] = '[]'; sessionStorage.walk = '001'")
+    page.get_by_role("button", name="Log out").click()
+    page.get_by_role("button", name="Log in").wait_for()
+    assert page.evaluate("async () => [localStorage.length, sessionStorage.length, await caches.keys()]") == [0, 0, []]
