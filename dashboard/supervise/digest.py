@@ -55,7 +55,7 @@ def _work_out(sites: list[Site], crews: list[Crew], now: datetime) -> Digest:
     codes = list(legend())
     until = known_until(now, None)  # later minutes are still on their way from many watches
     this_hour = until.astimezone(sites[0].zone).replace(minute=0, second=0, microsecond=0)
-    edges = to_second(this_hour) + 3600.0 * np.arange(1 - HOURS, 2)
+    edges = (to_second(this_hour) + 3600 * np.arange(1 - HOURS, 2)).astype(np.float64)
     edges[-1] = max(to_second(until), edges[-2] + 1)
 
     by_hour = np.zeros((len(crews), len(codes), HOURS), np.float32)
@@ -67,7 +67,7 @@ def _work_out(sites: list[Site], crews: list[Crew], now: datetime) -> Digest:
 
     by_day = np.zeros((len(crews), len(codes), TREND_DAYS), np.float32)
     tallier = rollups.Tallier(now)
-    streets = {}
+    streets: dict[int, tuple[float, float]] = {}
     for site in sites:
         today = site.date_of(now)
         own = [crew.pk for crew in crews if crew.site_id == site.pk]

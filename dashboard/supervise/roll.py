@@ -35,7 +35,7 @@ def call_roll(members: QuerySet[Membership], sites: Iterable[Site], now: datetim
     sites_by_date = defaultdict(list)
     for site in sites:
         sites_by_date[site.date_of(now)].append(site)
-    roll = {}
+    roll: dict[int, Entry] = {}
     for today, there in sites_by_date.items():
         in_sites = members.filter(crew__in=Crew.objects.filter(site__in=there))
         roll |= _call_on(today, dict(in_sites.values_list("worker", "crew")), now)
@@ -106,5 +106,5 @@ def _absent_on(day: date) -> set[int]:
 def _with_night_hours(worker_ids: Collection[int], crew_of: dict[int, int], day: date) -> set[int]:
     """Those of the workers whose roster, or whose crew's, has a shift over midnight."""
     overnight = Roster.objects.on(day).filter(hours__end__lte=F("hours__start"))
-    owners = set(overnight.values_list("worker", "crew"))
+    owners: set[tuple[int | None, int | None]] = set(overnight.values_list("worker", "crew"))
     return {pk for pk in worker_ids if (pk, None) in owners or (None, crew_of[pk]) in owners}
