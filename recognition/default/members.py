@@ -1,4 +1,4 @@
-"""The default recipe's members, which each judge the subwindows of one size: three forests and a network."""
+"""The default recipe's members, which each judge the subwindows of one size: two forests and a network."""
 
 from typing import NamedTuple
 
@@ -14,7 +14,8 @@ from recognition.learning.forest import Forest, grow
 from recognition.learning.progress import Stage
 from recognition.learning.recipe import Parameters, Shapes
 
-TREES_S = (1, 2, 4)
+SUBWINDOWS_S = (1, 2, 4)
+TREES_S = (1, 4)
 NETWORK_S = 2
 TREES_SHARE = 0.3  # of the vote
 MOST_ROWS = 24_000  # for one forest
@@ -96,10 +97,13 @@ def fit_forests(data: TrainingSet, classes: int, stage: Stage) -> dict[str, Fore
 
 def vote(parameters: Parameters, described: Floats) -> tuple[Floats, Floats]:
     """The members' joint log-odds of each activity, (seconds, classes), and the longest subwindows that they saw."""
+    # A model of file format 1 has a forest for every size.
+    forests = {size: forest for size in SUBWINDOWS_S if (forest := parameters.forests.get(f"trees_{size}"))}
     votes = []
-    for size in TREES_S:
+    for size in SUBWINDOWS_S:
         rows = subwindows(described, size)
-        votes.append(parameters.forests[f"trees_{size}"].margins(rows.T).T * (TREES_SHARE / len(TREES_S)))
+        if size in forests:
+            votes.append(forests[size].margins(rows.T).T * (TREES_SHARE / len(forests)))
         if size == NETWORK_S:
             votes.append(Network.from_arrays(parameters.arrays).logits(rows) * (1 - TREES_SHARE))
     return np.sum(votes, axis=0), rows

@@ -48,7 +48,7 @@ def _plan(products: list[str], lags: list[int] | int = 0) -> NDArray[np.intp]:
 
 
 def _strength_row(channel: str) -> int:
-    """The row of strengths that a channel is divided by: that of its group, or the last, which holds ones."""
+    """The row of strengths that a channel is divided by: that of its group, or -1 for none."""
     group = channel.split(".")[0]
     return MOVING.index(group) if group in MOVING else -1
 
@@ -57,7 +57,7 @@ PRODUCTS = _products()
 MOMENTS_PLAN = _plan(PRODUCTS)
 POWERS_PLAN = _plan([f"{group}.{axis} {group}.{axis}" for group in MOVING for axis in "xyz"])
 REPEATS_PLAN = _plan([f"swing.{axis} swing.{axis}" for axis in "xyzm" for _ in (0, *LAGS)], [0, *LAGS] * 4)
-DIVISORS = np.array([[_strength_row(channel) for channel in _factors(name)] for name in PRODUCTS]).T  # (3, products)
+DIVISORS = np.array([[_strength_row(channel) for channel in _factors(name)] for name in PRODUCTS])  # (products, 3)
 NOISE_FLOORS = np.array([NOISE_G if group in ("swing", *BAND_GROUPS) else NOISE_G / 4 for group in MOVING], np.float32)
 
 # Rows of PRODUCTS.
@@ -87,10 +87,9 @@ def describe(xyz: Floats) -> Floats:
     signals = channels(xyz)
     # A group's strength is its root mean square. Until the last line, arrays have a column for each second.
     power = _means(signals, POWERS_PLAN).reshape(len(MOVING), 3, -1).sum(axis=1)
-    strength = np.sqrt(np.vstack([power + NOISE_FLOORS[:, None] ** 2, np.ones_like(power[0])]))
+    strength = np.sqrt(power + NOISE_FLOORS[:, None] ** 2)
     moments = _means(signals, MOMENTS_PLAN)
-    for rows in DIVISORS:
-        moments /= strength[rows]
+    _divide(moments, strength, DIVISORS)
 
     level = np.log(strength)
     pose = moments[POSE_MEANS]
@@ -120,6 +119,16 @@ def _autocorrelations(signals: Floats) -> Floats:
     padded = at_lag_zero.take(np.arange(-1, covariances.shape[2] + 1), axis=2, mode="clip")
     power = (padded[..., :-2] + padded[..., 1:-1] + padded[..., 2:]) / 3
     return np.asarray(np.clip(covariances[:, 1:] / (power + NOISE_G**2), -2, 2))
+
+
+@kernel
+def _divide(moments: Floats, strength: Floats, divisors: NDArray[np.intp]) -> None:
+    """Divide each product's mean by the strengths of its three channels, in place."""
+    for row in range(len(moments)):
+        for factor in divisors[row]:
+            if factor >= 0:
+                for t in range(moments.shape[1]):
+                    moments[row, t] /= strength[factor, t]
 
 
 @kernel

@@ -13,12 +13,12 @@ from numpy.typing import NDArray
 
 from core.kernels import Floats
 from recognition.default.decoding import Decoded
-from recognition.default.members import TREES_S, Described, TrainingSet
+from recognition.default.members import SUBWINDOWS_S, Described, TrainingSet
 from recognition.default.subwindows import COLUMNS
 from recognition.learning.folds import Folds
 from recognition.learning.recipe import Shapes
 
-SUBWINDOW_S = TREES_S[-1]  # recognition has these at hand
+SUBWINDOW_S = SUBWINDOWS_S[-1]  # recognition has these at hand
 STEP_S = 3  # they overlap so much that one in three will do
 COMPONENTS = 112
 PROTOTYPES = 320  # for all activities together

@@ -32,7 +32,7 @@ Voter = Callable[[Floats], Floats]  # from the features of each second to its vo
 
 def accepts(shapes: Shapes, classes: int) -> bool:
     shared = members.shapes(classes) | {"trees_change": (1, changes.CONTRASTS), "smoothing": (2,)}
-    return shapes in (shared | novelty.shapes(classes), shared | version_1.novelty_shapes(classes))
+    return shapes in (shared | novelty.shapes(classes), shared | version_1.shapes(classes))
 
 
 def predict(parameters: Parameters, xyz: Floats, start: int) -> Predictions:

@@ -1,6 +1,7 @@
 """The default recipe's models of file format 1, which must go on giving the answers that they gave.
 
-They differ from today's in the names of their arrays, and in measuring novelty from one mean for each activity.
+They differ from today's in the names of their arrays, in having a third forest, and in measuring novelty from one
+mean for each activity.
 """
 
 import numpy as np
@@ -20,9 +21,13 @@ def renamed(arrays: dict[str, Floats]) -> dict[str, Floats]:
     return {NEW_NAMES.get(name, name): array for name, array in arrays.items()}
 
 
-def novelty_shapes(classes: int) -> Shapes:
-    """Each activity's mean and 1 / spread of every feature, and its subwindows' mean log distance from that mean."""
-    return {"usual": (2, classes, len(COLUMNS)), "usual_distance": (classes,)}
+def shapes(classes: int) -> Shapes:
+    """The parameters that only these models have."""
+    return {
+        "trees_2": (classes, len(COLUMNS)),
+        "usual": (2, classes, len(COLUMNS)),  # each activity's mean of every feature, and 1 / its spread
+        "usual_distance": (classes,),  # the mean log distance of its subwindows from that mean
+    }
 
 
 def familiarity(arrays: dict[str, Floats], rows: Floats, decoded: Decoded) -> Floats:

@@ -27,7 +27,7 @@ MOST_TRIALS = 5
 TRIAL_S = 5
 # With few labelled people, and with many.
 FINAL_GAIN = (0.3, 0.1)  # in log-odds of being right: the final model learns from half as many again as each turn
-LOWEST_THRESHOLD = (0.6, 0.7)
+LOWEST_THRESHOLD = (0.6, 0.72)  # the higher one keeps work that only resembles an activity from being sure
 
 
 def train(
