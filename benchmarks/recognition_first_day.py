@@ -10,7 +10,7 @@ from benchmarks.recognition_methods import MiniRocket, cached, data_argument, fe
 from recognition.evaluation.scoring import answers_for, evaluate
 from recognition.learning.datasets import load_dataset, load_unlabelled
 from recognition.learning.training import train
-from recognition.model import Model
+from recognition.model import Model, load_model
 from recognition.ranges import total_ranges
 from recognition.signal.recording import LabelledRecording
 
@@ -95,8 +95,11 @@ def main(data: Path, models: Path, peer: bool) -> None:
         return train(load_dataset(data / "sweeping/train"), threads=1, unlabelled=strangers)
 
     sweeping = {
-        "Labels only": trained(data / "sweeping", "default", models),
-        "With those recordings as unlabelled": cached(models / "sweeping.strangers.model", with_strangers),
+        "All labels": trained(data / "sweeping", "default", models),
+        "The same, with those recordings as unlabelled time": cached(
+            models / "sweeping.strangers.model", with_strangers
+        ),
+        "Few labels, with unlabelled": load_model((models / "sweeping.unlabelled.model").read_bytes()),
     }
     print_table({name: phantom_column(data, model) for name, model in sweeping.items()})
 

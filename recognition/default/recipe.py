@@ -12,7 +12,7 @@ from recognition.default.changes import HeldOutVotes
 from recognition.default.decoding import Decoded, decode
 from recognition.default.members import Described, TrainingSet
 from recognition.default.movement import describe
-from recognition.default.network import Network
+from recognition.default.network import Network, Trainer
 from recognition.default.novelty import Prototypes
 from recognition.default.self_training import Teacher, Unlabelled, self_train
 from recognition.default.subwindows import subwindows
@@ -55,7 +55,7 @@ def fit(folds: Folds[Example], unlabelled: list[Example], classes: int, stage: S
     """Every step is taken once for each of the folds' turns, so each list here has an item for each turn."""
     turns = folds.turns()
     # Where each step but the last ends, as a fraction of the work.
-    ends = (0.05, 0.45, 0.9) if unlabelled else (0.25, 0.25, 0.75)
+    ends = (0.05, 0.55, 0.9) if unlabelled else (0.3, 0.3, 0.75)
     networks_stage, self_training_stage, forests_stage, changes_stage = map(stage.between, (0, *ends), (*ends, 1))
 
     variety = Variety.suiting(folds)
@@ -63,32 +63,27 @@ def fit(folds: Folds[Example], unlabelled: list[Example], classes: int, stage: S
     copies = int(np.clip(WANTED_S // labelled_s, 1, MOST_COPIES))
     described = folds.map(lambda examples: _describe_with_copies(examples, copies, variety, stage))
     labelled = [TrainingSet.of(described.labelled(turn)) for turn in turns]
-    prototypes = [novelty.fit(data, classes) for data in labelled]
-    trainers = list(map(members.fit_network, labelled, [classes] * len(turns), networks_stage.split(len(turns))))
 
-    taught = list(labelled)  # with pseudo-labels, where there are any
-    if unlabelled:
-        voters = [partial(_network_votes, trainer.network) for trainer in trainers]
-        detectors, _ = _fit_changes(described, voters, self_training_stage.between(0, 0.1))
-        varied = [Unlabelled.of(example, variety) for example in unlabelled]
-        if folds.people >= screening.FEWEST_PEOPLE:
-            teacher = Teacher(trainers[-1].network, detectors[-1], varied)
-            varied = _screened(varied, teacher, described, classes, self_training_stage.between(0.1, 0.2))
-        for n, step in enumerate(self_training_stage.between(0.2, 1).split(len(turns))):
-            allowed = folds.not_held_out(varied, turns[n])
-            if sum(each.usable.sum() for each in allowed) >= LEAST_UNLABELLED_SHARE * labelled[n].recorded_s:
-                taught[n] = self_train(trainers[n], detectors[n], labelled[n], allowed, step)
-
-    fitted = [
-        Parameters(
-            members.fit_forests(taught[n], classes, step), trainers[n].network.arrays() | prototypes[n]._asdict()
-        )
-        for n, step in enumerate(forests_stage.split(len(turns)))
+    trainers = [
+        members.fit_network(data, classes, step)
+        for data, step in zip(labelled, networks_stage.split(len(turns)), strict=True)
     ]
+    taught = labelled
+    if unlabelled:
+        varied = [Unlabelled.of(example, variety) for example in unlabelled]
+        taught = _learn_from_unlabelled(trainers, labelled, varied, described, classes, self_training_stage)
+
+    fitted = []
+    for number, step in enumerate(forests_stage.split(len(turns))):
+        forests = members.fit_forests(taught[number], classes, step)
+        prototypes = novelty.fit(labelled[number], classes)
+        fitted.append(Parameters(forests, trainers[number].network.arrays() | prototypes._asdict()))
+
     detectors, smoothing = _fit_changes(described, [partial(_joint_votes, each) for each in fitted], changes_stage)
     for parameters, detector in zip(fitted, detectors, strict=True):
         parameters.forests["trees_change"] = detector
         parameters.arrays["smoothing"] = smoothing
+
     tolerance = _fit_tolerance(described, fitted, classes)
     for parameters in fitted:
         parameters.arrays.update(tolerance)
@@ -96,6 +91,7 @@ def fit(folds: Folds[Example], unlabelled: list[Example], classes: int, stage: S
 
 
 def _describe_with_copies(examples: list[Example], copies: int, variety: Variety, stage: Stage) -> list[Described]:
+    """The features of the examples, and then of this many spliced copies of them."""
     described = [Described(each.person, describe(each.xyz), each.truth, recorded=True) for each in examples]
     for _ in range(copies):
         stage.report(0)
@@ -104,6 +100,32 @@ def _describe_with_copies(examples: list[Example], copies: int, variety: Variety
             for copy in spliced(examples, variety)
         ]
     return described
+
+
+def _learn_from_unlabelled(
+    trainers: list[Trainer],
+    labelled: list[TrainingSet],
+    unlabelled: list[Unlabelled],
+    folds: Folds[Described],
+    classes: int,
+    stage: Stage,
+) -> list[TrainingSet]:
+    """Self-train each turn's network. Gives each turn's labelled data with its pseudo-labels added.
+
+    Turns share no pseudo-labels, which would carry the held-out people's labels into the fit that is scored on them.
+    """
+    voters = [partial(_network_votes, trainer.network) for trainer in trainers]
+    detectors, _ = _fit_changes(folds, voters, stage.between(0, 0.1))
+    if folds.people >= screening.FEWEST_PEOPLE:
+        teacher = Teacher(trainers[-1].network, detectors[-1], unlabelled)
+        unlabelled = _screened(unlabelled, teacher, folds, classes, stage.between(0.1, 0.2))
+    taught = []
+    steps = stage.between(0.2, 1).split(len(trainers))
+    for turn, trainer, detector, data, step in zip(folds.turns(), trainers, detectors, labelled, steps, strict=True):
+        allowed = folds.not_held_out(unlabelled, turn)
+        worth_it = sum(each.usable.sum() for each in allowed) >= LEAST_UNLABELLED_SHARE * data.recorded_s
+        taught.append(self_train(trainer, detector, data, allowed, step) if worth_it else data)
+    return taught
 
 
 def _screened(
