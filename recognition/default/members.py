@@ -74,7 +74,7 @@ def shapes(classes: int) -> Shapes:
 def fit_network(data: TrainingSet, classes: int, stage: Stage) -> network.Trainer:
     labelled = data.weights > 0
     rows = data.rows(NETWORK_S, labelled)
-    trainer = network.Trainer(rows, classes)
+    trainer = network.Trainer(rows, classes, data.recorded_s)
     trainer.train(rows, data.truth[labelled], data.weights[labelled], data.network_steps(), stage)
     return trainer
 

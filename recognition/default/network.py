@@ -12,17 +12,19 @@ from recognition.learning.progress import Stage
 HIDDEN = 256
 CLIP = 4  # standard deviations, beyond which a feature is clipped
 BATCH = 256
-INPUT_DROPOUT = 0.3
 HIDDEN_DROPOUT = 0.15
 DROPOUT_MASKS = 16 * BATCH  # drawn once and reused, since drawing them costs more than a step
 LABEL_SMOOTHING = 0.05
 # AdamW (Kingma and Ba, 2015; Loshchilov and Hutter, 2019)
 LEARNING_RATE = 0.01
 WARM_UP_STEPS = 20
-WEIGHT_DECAY = np.float32(0.1)
 BETA_1 = np.float32(0.9)
 BETA_2 = np.float32(0.99)
 EPSILON = np.float32(1e-16)
+# Regularisation eases off between a small dataset and a large one.
+SMALL_AND_LARGE_S = (10_000, 30_000)
+INPUT_DROPOUT = (0.3, 0.15)
+WEIGHT_DECAY = (0.1, 0.03)
 
 
 class Layers(NamedTuple):
@@ -96,8 +98,8 @@ def gradients(layers: Layers, inputs: Floats, targets: Floats, hidden_mask: Floa
 class Trainer:
     """A network and its optimiser's state, so that training can go on with other targets."""
 
-    def __init__(self, rows: Floats, classes: int) -> None:
-        """Start from random weights. `rows` sets how features are standardised."""
+    def __init__(self, rows: Floats, classes: int, recorded_s: int = 0) -> None:
+        """Start from random weights. `rows` sets how features are standardised, and `recorded_s` the regularisation."""
         self.random = np.random.default_rng(0)
         inputs = rows.shape[1]
         scaler = np.stack([rows.mean(axis=0), 1 / (rows.std(axis=0) + np.float32(1e-3))])
@@ -111,8 +113,9 @@ class Trainer:
         self.first_moments = [np.zeros(array.size, np.float32) for array in layers]
         self.second_moments = [np.zeros(array.size, np.float32) for array in layers]
         self.steps_done = 0
+        self.weight_decay = np.float32(np.interp(recorded_s, SMALL_AND_LARGE_S, WEIGHT_DECAY))
         self.targets = np.eye(classes, dtype=np.float32) * (1 - LABEL_SMOOTHING) + LABEL_SMOOTHING / classes
-        self.input_masks = self._dropout_masks(inputs, INPUT_DROPOUT)
+        self.input_masks = self._dropout_masks(inputs, float(np.interp(recorded_s, SMALL_AND_LARGE_S, INPUT_DROPOUT)))
         self.hidden_masks = self._dropout_masks(HIDDEN, HIDDEN_DROPOUT)
 
     def train(self, rows: Floats, truth: Truth, weights: NDArray[np.float64], steps: int, stage: Stage) -> None:
@@ -132,7 +135,15 @@ class Trainer:
         for values, slope, first, second in zip(
             self.network.layers, gradient, self.first_moments, self.second_moments, strict=True
         ):
-            _adam(values.ravel(), slope.ravel(), first, second, np.float32(learning_rate), bias_correction)
+            _adam(
+                values.ravel(),
+                slope.ravel(),
+                first,
+                second,
+                np.float32(learning_rate),
+                self.weight_decay,
+                bias_correction,
+            )
 
     def _initial_weights(self, inputs: int, outputs: int) -> Floats:
         return self.random.normal(0, inputs**-0.5, (inputs, outputs)).astype(np.float32)
@@ -152,6 +163,7 @@ def _adam(
     first_moment: Floats,
     second_moment: Floats,
     learning_rate: np.float32,
+    weight_decay: np.float32,
     bias_correction: np.float32,
 ) -> None:
     """One step of AdamW, in place. The warm-up stands in for the first moment's bias correction."""
@@ -160,4 +172,4 @@ def _adam(
         first_moment[i] += (one - BETA_1) * (gradient[i] - first_moment[i])
         second_moment[i] += (one - BETA_2) * (gradient[i] * gradient[i] - second_moment[i])
         direction = first_moment[i] / np.sqrt(second_moment[i] * bias_correction + EPSILON)
-        values[i] -= learning_rate * (direction + WEIGHT_DECAY * values[i])
+        values[i] -= learning_rate * (direction + weight_decay * values[i])

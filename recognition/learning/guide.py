@@ -7,13 +7,13 @@ import numpy as np
 
 FEWEST_PEOPLE = 3  # with fewer, a model can be neither trusted nor checked on a new person
 ENOUGH_PEOPLE = 8
-SHORTEST_S = 15  # of an activity, for a person to count as having shown it
-ENOUGH_S = 60  # of each activity from each person. Beyond this, another person helps more
+SHORTEST_S = 20  # of an activity, for a person to count as having shown it
+ENOUGH_S = 60  # of each activity from each person
 
-# Macro-F1 on new people as a share of that with all labels: a row for each of PEOPLE, a column for each of SECONDS.
-PEOPLE = (1, 3, 8)
-SECONDS = (15, 60)
-SHARES = ((0.7, 0.75), (0.85, 0.9), (0.93, 0.96))
+# Macro-F1 on new people, as a share of that with all labels, when so many people have each labelled ENOUGH_S.
+PEOPLE = (1, FEWEST_PEOPLE, ENOUGH_PEOPLE)
+SHARES = (0.75, 0.9, 0.96)
+SHORTEST_FACTOR = 0.95  # what is left of that share with only SHORTEST_S from each
 
 
 class LabelVerdict(NamedTuple):
@@ -27,8 +27,9 @@ def expected_share(people: int, seconds_each: float) -> float:
     """What share of the best macro-F1 to expect, when this many people have labelled this much of every activity."""
     if people < 1 or seconds_each <= 0:
         return 0
-    by_people = [np.interp(np.log(seconds_each), np.log(SECONDS), row) for row in SHARES]
-    return float(np.interp(np.log(people), np.log(PEOPLE), by_people))
+    share = np.interp(np.log(people), np.log(PEOPLE), SHARES)
+    factor = np.interp(np.log(seconds_each), np.log([SHORTEST_S, ENOUGH_S]), [SHORTEST_FACTOR, 1])
+    return float(share * factor)
 
 
 def verdict(seconds_by_person: Mapping[str, Mapping[str, float]], activities: Sequence[str]) -> LabelVerdict:
@@ -40,7 +41,7 @@ def verdict(seconds_by_person: Mapping[str, Mapping[str, float]], activities: Se
         shown = [own[activity] for own in seconds_by_person.values() if own.get(activity, 0) >= SHORTEST_S]
         people[activity] = len(shown)
         shares[activity] = expected_share(len(shown), float(np.median(shown))) if shown else 0
-        if shares[activity] < expected_share(ENOUGH_PEOPLE, ENOUGH_S) or len(shown) < ENOUGH_PEOPLE:
+        if sum(seconds >= ENOUGH_S for seconds in shown) < ENOUGH_PEOPLE:
             short.append(activity)
     short.sort(key=lambda activity: (people[activity], shares[activity]))
     share = sum(shares.values()) / max(len(shares), 1)

@@ -31,7 +31,7 @@ def test_a_steady_gradient_moves_a_weight_by_the_learning_rate_whatever_its_size
     for step in range(1, 101):
         before = values.copy()
         correction = 1 / (1 - network.BETA_2**step)
-        network._adam(values, gradient, first_moment, second_moment, np.float32(1e-4), correction)
+        network._adam(values, gradient, first_moment, second_moment, np.float32(1e-4), np.float32(0), correction)
     assert values - before == pytest.approx([-1e-4, 1e-4], rel=0.01)
 
 
