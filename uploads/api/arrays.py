@@ -4,6 +4,7 @@ As Python lists, a shift's samples would take thirty times their size in memory,
 """
 
 import re
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -22,38 +23,38 @@ MOST_ARRAYS = 10
 
 def parse_upload(body: bytes) -> dict[str, Any]:
     """The message, with `samples` as an array of shape (n, 3) and `times_ms` of shape (n,), if they are valid."""
-    arrays: list[bytes] = []
+    arrays: list[tuple[int, int]] = []  # where each starts and ends: a copy would double the body's memory
     rest = []
     position = 0
     while len(arrays) < MOST_ARRAYS and (key := ARRAY_START.search(body, position)):
-        array = _array_at(body, key.end())
-        rest.append(body[position : key.end()])
-        position = key.end() + len(array)
-        if array:  # in its place stands an object with its number
+        start = key.end()
+        rest.append(body[position:start])
+        position = _end_of_array(body, start)
+        if position > start:  # in its place stands an object with its number
             rest.append(b'{"array": %d}' % len(arrays))
-        arrays.append(array)
+        arrays.append((start, position))
     message = parse_json(b"".join([*rest, body[position:]]))
     for name in ("samples", "times_ms"):
-        for number, array in enumerate(arrays):
+        for number, (start, end) in enumerate(arrays):
             if message.get(name) == {"array": number}:
-                message[name] = _numbers(array)
+                message[name] = _numbers(body, start, end)
                 break
     return message
 
 
-def _array_at(body: bytes, start: int) -> bytes:
-    """The array that begins here, or nothing if it holds text or objects."""
-    next_key = body.find(b'"', start)
-    end = len(body) if next_key < 0 else next_key
-    object_end = body.find(b"}", start, end)
-    end = body.rfind(b"]", start, end if object_end < 0 else object_end) + 1
-    array = body[start:end]
-    return array if array.count(b"[") == array.count(b"]") else b""
+def _end_of_array(body: bytes, start: int) -> int:
+    """Where the array that begins here ends; or `start` again, if it holds text or objects."""
+    end = len(body)
+    for following in (b'"', b"}"):  # the next key, or the end of the object
+        if (found := body.find(following, start, end)) >= 0:
+            end = found
+    end = max(body.rfind(b"]", start, end) + 1, start)
+    return end if body.count(b"[", start, end) == body.count(b"]", start, end) else start
 
 
-def _numbers(array: bytes) -> NDArray[np.float64] | bool:
+def _numbers(body: bytes, start: int, end: int) -> NDArray[np.float64] | bool:
     """A list of numbers, or a list of rows of three; or False for anything else."""
-    punctuation = array.translate(None, IN_NUMBERS)
+    punctuation = b",".join(part.translate(None, IN_NUMBERS) for part in _parts(body, start, end))
     rows = punctuation.count(b"[") - 1
     if (rows or len(punctuation) - 1) > MOST_SAMPLES:
         raise TooMuch(TOO_MANY_SAMPLES)
@@ -63,17 +64,21 @@ def _numbers(array: bytes) -> NDArray[np.float64] | bool:
 
     numbers = np.empty(punctuation.count(b",") + 1)
     filled = 0
-    start = 0
-    while start < len(array):
-        end = array.find(b",", start + PART_BYTES)
-        end = len(array) if end < 0 else end
+    for part in _parts(body, start, end):
         try:
-            part = orjson.loads(b"[" + array[start:end].translate(BRACKETS_TO_SPACES) + b"]")
+            values = orjson.loads(b"[" + part.translate(BRACKETS_TO_SPACES) + b"]")
         except orjson.JSONDecodeError:
             return False
-        numbers[filled : filled + len(part)] = np.fromiter(part, np.float64, len(part))
-        filled += len(part)
-        start = end + 1
+        numbers[filled : filled + len(values)] = np.fromiter(values, np.float64, len(values))
+        filled += len(values)
     if filled < len(numbers):  # a value is left out
         return False
     return numbers.reshape(-1, 3) if rows else numbers
+
+
+def _parts(body: bytes, start: int, end: int) -> Iterator[bytes]:
+    """This stretch of the body, split at a few of its commas."""
+    while (comma := body.find(b",", start + PART_BYTES, end)) >= 0:
+        yield body[start:comma]
+        start = comma + 1
+    yield body[start:end]
