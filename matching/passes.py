@@ -80,6 +80,8 @@ def _halves(visits: Records, cells: Records, steps: Records, bouts: Records, pac
     claimed = np.flatnonzero((visits["gait"] == SWEEPING) & (visits["chance"] >= LIKELY))
     claimed = claimed[_moved_on(steps, pace, step[claimed], (half_m * visits["chance"])[claimed])]
     halves["outcome"][claimed] = SWEPT
+    sweeping_bouts = np.flatnonzero(bouts["gait"] == SWEEPING)  # the last, since steps between strokes count too
+    halves["bout"][claimed] = sweeping_bouts[np.searchsorted(sweeping_bouts, halves["bout"][claimed], "right") - 1]
     halves["confidence"][claimed] *= bouts["confidence"][halves["bout"][claimed]]
     return halves
 

@@ -24,6 +24,8 @@ ERROR_MARGIN_M = 70  # error alone seldom moves the fixes further than this with
 FASTEST_SWEEPING = 1.4  # m/s
 FASTEST_ON_FOOT = 2.5
 SHORTEST_STAY_S = 240  # between two jumps, anything shorter is false fixes or a van at the lights
+BETWEEN_STROKES_S = 12
+AROUND_STROKES_S = 40
 ROAMING_FROM_M = 60
 USUAL_SWEEPING_PACE = 0.3
 USUAL_WALKING_PACE = 1.3
@@ -134,8 +136,9 @@ def _gait_changes(bouts: Records, track: Track) -> tuple[Doubles, Indices]:
     gaits[1::2] = bouts["gait"]
     lasting = np.diff(starts, append=np.inf) > 0
     starts, gaits = starts[lasting], gaits[lasting]
-    changed = np.diff(gaits, prepend=-1) != 0
-    starts, gaits = starts[changed], gaits[changed]
+    starts, gaits = _merged(starts, gaits)
+    gaits[_between_strokes(starts, gaits)] = SWEEPING
+    starts, gaits = _merged(starts, gaits)
 
     # Someone who picks litter or rides a tricycle is neither sweeping nor walking, and yet passes streets.
     bounds = np.searchsorted(track.time, np.append(starts, np.inf))
@@ -143,6 +146,23 @@ def _gait_changes(bouts: Records, track: Track) -> tuple[Doubles, Indices]:
         if np.ptp(track.xy[bounds[bout] : bounds[bout + 1]], axis=0).max() > ROAMING_FROM_M:
             gaits[bout] = ROAMING
     return starts, gaits
+
+
+def _merged(starts: Doubles, gaits: Indices) -> tuple[Doubles, Indices]:
+    changed = np.concatenate([[True], gaits[1:] != gaits[:-1]])
+    return starts[changed], gaits[changed]
+
+
+def _between_strokes(starts: Doubles, gaits: Indices) -> Indices:
+    """The few steps, or unsure seconds, that have mostly sweeping on both sides. They are part of sweeping."""
+    seconds = np.diff(starts[1:])  # of all but the first and the last, which have no end
+    brief = 1 + np.flatnonzero((seconds <= BETWEEN_STROKES_S) & ((gaits[1:-1] == WALKING) | (gaits[1:-1] == UNSURE)))
+    if not len(brief):
+        return brief
+    swept_until = np.concatenate([[0], np.cumsum(seconds * (gaits[1:-1] == SWEEPING))])
+    edges = [starts[brief] - AROUND_STROKES_S, starts[brief], starts[brief + 1], starts[brief + 1] + AROUND_STROKES_S]
+    before_s, _within_s, after_s = np.diff(np.interp(edges, starts[1:], swept_until), axis=0)
+    return brief.compress(np.minimum(before_s, after_s) >= AROUND_STROKES_S / 2)
 
 
 def _lost_legs(track: Track, swept_s: Doubles) -> Records:

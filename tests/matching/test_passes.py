@@ -63,6 +63,25 @@ def test_each_gait_has_its_outcome():
     assert metres(fixes, bouts[:2], PERHAPS_SWEPT, (680, 1220)) == pytest.approx(540), "time without a bout is unsure"
 
 
+@pytest.mark.parametrize(
+    ("gait", "sweeping_s", "least_m", "most_m"), [(WALKING, 52, 420, 480), (UNSURE, 52, 420, 480), (WALKING, 4, 0, 0)]
+)
+def test_a_few_steps_between_strokes_are_sweeping_but_not_the_reverse(gait, sweeping_s, least_m, most_m):
+    fixes, _bouts = day((50, 0), (SWEEPING, 1500, 500, 0))
+    flickering = [
+        bout
+        for start in range(START, START + 1500, sweeping_s + 8)
+        for bout in (
+            (start, start + sweeping_s, SWEEPING, 0.9),
+            (start + sweeping_s, start + sweeping_s + 8, gait, 0.9),
+        )
+    ]
+    bouts = np.array(flickering, BOUT)
+    assert least_m <= metres(fixes, bouts) <= most_m
+    passes = match(LADDER, fixes, bouts).passes
+    assert (bouts["gait"][passes["bout"][passes["outcome"] == SWEPT]] == SWEEPING).all()
+
+
 def test_a_pass_says_when_and_how_sure():
     fixes, bouts = day((100, 0), (SWEEPING, 1600, 500, 0))
     passes = match(LADDER, fixes, bouts).passes

@@ -64,8 +64,8 @@ def replay(client, worker, folder, start):
 
 
 def on_screen(page, map_id, lat, lon):
-    page.locator(f"#{map_id}").scroll_into_view_if_needed()
     script = """(map, place) => {
+        map.scrollIntoView({ block: "center" });
         const { x, y } = map.leaflet.latLngToContainerPoint(place), box = map.getBoundingClientRect();
         return [box.left + x, box.top + y];
     }"""
