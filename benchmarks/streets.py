@@ -34,7 +34,7 @@ PAGES = [
     ("Map, today", "admin", "/streets/"),
     ("Map, a past Sunday", "admin", "/streets/?date=2026-06-28"),
     ("Map, today", "supervisor", "/streets/"),
-    ("Look-up, a search", "admin", "/streets/look-up/?q=street+12"),
+    ("Look-up, a search", "admin", "/streets/look-up/?q=street"),
     ("Look-up, a street", "admin", "/streets/look-up/?q=Street+2001&date=2026-06-16"),
     ("Look-up, a weekly street", "admin", "/streets/look-up/?q=Street+1&date=2026-06-16"),
     ("Beats", "admin", "/streets/beats/"),
