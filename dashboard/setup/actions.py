@@ -144,7 +144,9 @@ def cover(request: PageRequest, pk: int) -> HttpResponse:
 
     title = _("Cover in %(crew)s") % {"crew": crew.name}
     intro = _("Someone from another crew is yours for that day: they keep your crew's hours, and you see their shift.")
-    return change_page(request, title, form, plan, reverse("setup-crew", args=[pk]), said=str(_("Saved.")), intro=intro)
+    from_roll_call = "instead_of" in request.GET
+    back = f"{reverse('fleet')}?crew={pk}" if from_roll_call else reverse("setup-crew", args=[pk])
+    return change_page(request, title, form, plan, back, said=str(_("Saved.")), intro=intro)
 
 
 def _refuse_finished_day(worker: Worker, day: date) -> None:
