@@ -46,6 +46,7 @@ WHO_MAY = {
 def examples(scene):
     with changes.making(scene.supervisor) as change:
         cover = changes.cover(change, scene.worker, scene.crew, MONDAY)
+        changes.mark_absent(change, scene.worker, MONDAY.replace(month=5), MONDAY.replace(month=5))  # to be undone
     return {
         "covers": cover,
         "changes": change.rewrite,
