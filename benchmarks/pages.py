@@ -34,7 +34,8 @@ def main() -> None:
     asked = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
         sizes = asked.workers, asked.workers // 10
-        large, small = folders = [(asked.keep or Path(scratch)) / f"{size}-workers" for size in sizes]
+        folders = [(asked.keep or Path(scratch)) / f"{size}-workers" for size in sizes]
+        large, small = folders
         for folder, size in zip(folders, sizes, strict=True):
             in_site(folder, build, size)
         timings = in_site(large, time_pages, asked.only, asked.runs)

@@ -35,7 +35,8 @@ def _some_time_ago() -> datetime:
 
 def _last_hours_uploads(version: ModelVersion) -> None:
     """Rows without files, for all but the first watch, which gets real samples."""
-    now, seconds = to_second(timezone.now()), packing.pack_seconds(blank_seconds(BLOCK_S, Activity.objects.all()[0].pk))
+    now = to_second(timezone.now())
+    seconds = packing.pack_seconds(blank_seconds(BLOCK_S, Activity.objects.all()[0].pk))
     starts = range(now - now % BLOCK_S - 3600, now - BLOCK_S + 1, BLOCK_S)
     watches = Device.objects.order_by("pk")[1:]
     sessions = WatchSession.objects.bulk_create(WatchSession(device=watch, name="today") for watch in watches)
@@ -70,7 +71,8 @@ def _alerts(members: list[Membership]) -> None:
 
 def _log(members: list[Membership]) -> None:
     """Twenty looks for each worker, half at the worker and half at the crew."""
-    user, times = User.objects.get(username="supervisor"), sorted(_some_time_ago() for _ in range(20 * len(members)))
+    user = User.objects.get(username="supervisor")
+    times = sorted(_some_time_ago() for _ in range(20 * len(members)))
     notes = AuditNote.objects.bulk_create(AuditNote(username=user.username, detail="/") for _ in times)
     entries = []
     for number, (at, note) in enumerate(zip(times, notes, strict=True)):
@@ -82,7 +84,8 @@ def _log(members: list[Membership]) -> None:
 
 def _disputes_and_labels(members: list[Membership]) -> None:
     """Every ninth worker has an open dispute, a correction and a label on yesterday's shift."""
-    workers, activity = [member.worker for member in members[::9]], Activity.objects.all()[0]
+    workers = [member.worker for member in members[::9]]
+    activity = Activity.objects.all()[0]
     shifts = Shift.objects.filter(day__worker__in=workers, day__date=workers[0].site.today() - DAY)
     for shift in shifts.select_related("day").order_by("pk"):
         stretch = {"start": shift.start, "end": shift.start + timedelta(minutes=20), "activity": activity}

@@ -114,7 +114,9 @@ def _mishaps(members: list[Membership]) -> None:
 
 
 def _summaries(members: list[Membership], version: ModelVersion) -> None:
-    site, codes = members[0].crew.site, dict(Activity.objects.values_list("name", "pk"))
+    """A day and a shift for each worker and date."""
+    site = members[0].crew.site
+    codes = dict(Activity.objects.values_list("name", "pk"))
     for date in dates(site.today() - (DAYS - 1) * DAY, site.today()):
         day = _stored(Day(date=date, end=midnight(date + DAY, site.zone), rostered=True, due=None))
         _insert(Day, (day | {"worker_id": member.worker_id, "crew_id": member.crew_id} for member in members))
@@ -127,14 +129,16 @@ def _summaries(members: list[Membership], version: ModelVersion) -> None:
 def _shift(start: int, end: int, codes: dict[str, int], version: ModelVersion) -> Shift:
     """About 200 bouts, with doubt between activities and now and then a gap."""
     heard = min(end, to_second(timezone.now() - timedelta(seconds=chance.randrange(300))))
-    bouts, at = [], start
+    bouts = []
+    at = start
     for name, length in simulator.working_script(heard - start, chance.randrange(2**30)):
         code = chance.choices([codes[name], NOT_WORN, NO_DATA], [96, 2, 2])[0]
         doubt = at + chance.choice([0, length // 6])
         bouts += [Bout(at, doubt, UNSURE, 0.4), Bout(doubt, at + length, code, chance.uniform(0.6, 1))]
         at += length
     bouts = [bout for bout in [*bouts, Bout(heard, end, NO_DATA, 0)] if bout.start < bout.end]
-    known, recorded = [bout for bout in bouts if bout.activity != NO_DATA], Counter[str]()
+    known = [bout for bout in bouts if bout.activity != NO_DATA]
+    recorded = Counter[str]()
     for bout in known:
         recorded[str(bout.activity)] += bout.end - bout.start
     return Shift(
@@ -156,7 +160,8 @@ def _stored(row: models.Model) -> dict[str, Any]:
 def _insert(model: type[models.Model], rows: Iterable[dict[str, Any]]) -> None:
     """Ten times as fast as `bulk_create`, because each pattern's values are converted once."""
     listed = list(rows)
-    names, marks = ", ".join(map(connection.ops.quote_name, listed[0])), ", ".join(["%s"] * len(listed[0]))
+    names = ", ".join(map(connection.ops.quote_name, listed[0]))
+    marks = ", ".join(["%s"] * len(listed[0]))
     with connection.cursor() as cursor:
         statement = f"INSERT INTO {model._meta.db_table} ({names}) VALUES ({marks})"
         cursor.executemany(statement, [list(row.values()) for row in listed])

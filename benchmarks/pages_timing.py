@@ -15,6 +15,7 @@ from django.urls import URLPattern, URLResolver, get_resolver
 from django.utils import timezone
 
 from core.clock import DAY, to_second
+from dashboard.supervise import digest
 from fleet.models import ApiToken, Worker
 from timelines.models import Shift
 from uploads.models import Upload
@@ -52,7 +53,8 @@ def routes(patterns: list[URLPattern | URLResolver], prefix: str = "/") -> Itera
 
 def query_strings() -> dict[str, dict[str, str]]:
     """The heavy ways to ask, by route, each under a short name."""
-    today, now = timezone.localdate(), to_second(timezone.now())
+    today = timezone.localdate()
+    now = to_second(timezone.now())
     days = f"from={today - 89 * DAY}&to={today}"
     reports = {f"90 days by {by}": f"{days}&by={by}" for by in ("worker", "crew", "site", "date")}
     reports |= {"90 days, one site": f"{days}&site=1", "90 days, one worker": f"{days}&by=date&worker=0001"}
@@ -60,10 +62,9 @@ def query_strings() -> dict[str, dict[str, str]]:
         "/reports/": reports | {"90 days, last page": f"{days}&page=999"},
         "/api/v1/reports/": reports,
         "/api/v1/workers/<staff_number>/shifts/": {"90 days": f"{days}&page_size=100"},
-        **{
-            route: {"search": "q=Worker+0"}
-            for route in ("/", "/devices/", "/labels/", "/setup/workers/", "/privacy/erase/")
-        },
+        **{route: {"search": "q=a+0"} for route in ("/devices/", "/labels/", "/setup/workers/", "/privacy/erase/")},
+        "/": {"search": "q=a+0", "all workers": "show=workers", "one crew": "crew=1"},
+        "/search/": {"": "find=a+0"},
         "/shifts/<pk>/signal/": {"": f"start={now - 900}&end={now - 780}"},
     }
 
@@ -88,7 +89,10 @@ def filled(route: str) -> str:
 
 
 def time_all(only: str, runs: int) -> dict[tuple[str, str], dict[str, Any]]:
-    clients, timings = {role: client_of(role) for role in (*ROLES, "worker")}, {}
+    """The timings by page and role."""
+    digest.renew()  # as the site does in the background
+    clients = {role: client_of(role) for role in (*ROLES, "worker")}
+    timings = {}
     for route in (re.sub(r"<\w+:", "<", route) for route in routes(get_resolver().url_patterns)):
         if re.match("|".join(SKIPPED), route) or not re.search(only, route):
             continue
@@ -102,7 +106,8 @@ def time_all(only: str, runs: int) -> dict[tuple[str, str], dict[str, Any]]:
 
 
 def time_one(client: Client, address: str, runs: int) -> dict[str, Any]:
-    tries, ends = [fetch(client, address)], perf_counter() + SECONDS_PER_PAGE
+    tries = [fetch(client, address)]
+    ends = perf_counter() + SECONDS_PER_PAGE
     while len(tries) < runs and perf_counter() < ends:
         tries.append(fetch(client, address))
     slowest = {name: float(np.percentile([one[name] for one in tries], 95)) for name in ("wall", "cpu")}
@@ -128,7 +133,8 @@ def fetch(client: Client, address: str) -> dict[str, Any]:
         queries.append(sql)
         return execute(sql, *arguments)
 
-    wall, cpu = perf_counter(), process_time()
+    wall = perf_counter()
+    cpu = process_time()
     with connection.execute_wrapper(counted):
         response = client.get(address, follow=True)
         size = len(response.getvalue())

@@ -27,13 +27,16 @@ def fill(workers: int) -> None:
     from timelines.models import Day, Shift
     from timelines.packing import pack_bouts
 
-    now, random = timezone.now().replace(microsecond=0), np.random.default_rng(0)
+    now = timezone.now().replace(microsecond=0)
+    random = np.random.default_rng(0)
     codes = random.choice([UNSURE, *(activity.pk for activity in activities_named(DEFAULTS))], BOUTS)
     lengths = 1 + random.multinomial(8 * 3600 - BOUTS, np.full(BOUTS, 1 / BOUTS))
     packed = pack_bouts([Bout(0, n, code, random.random()) for n, code in zip(lengths, codes, strict=True)])
     recorded = {str(code): int(lengths[codes == code].sum()) for code in set(codes)}
-    end, site = now + timedelta(minutes=15), Site.objects.create(name="City", time_zone="UTC")
-    start, numbers = end - timedelta(hours=8), range(1, workers + 1)
+    end = now + timedelta(minutes=15)
+    site = Site.objects.create(name="City", time_zone="UTC")
+    start = end - timedelta(hours=8)
+    numbers = range(1, workers + 1)
     Crew.objects.bulk_create(Crew(pk=n + 1, site=site, name=f"Crew {n}") for n in range(workers // CREW + 1))
     Worker.objects.bulk_create(Worker(pk=n, site=site, staff_number=str(n), name=f"Worker {n}") for n in numbers)
     Device.objects.bulk_create(Device(pk=n, serial=str(n), last_contact=now, battery=60) for n in numbers)
@@ -41,13 +44,15 @@ def fill(workers: int) -> None:
     seats = [{"pk": n, "worker_id": n, "crew_id": (n - 1) // CREW + 1} for n in numbers]
     Membership.objects.bulk_create(Membership(first_day=start.date(), **seat) for seat in seats)
     Day.objects.bulk_create(Day(date=start.date(), end=end, rostered=True, due=None, **seat) for seat in seats)
-    summary = {"start": start, "end": end, "last_data": now, "recorded": recorded, "packed_bouts": packed}
+    summary = {"start": start, "end": end, "last_data": now, "last_sample": now}
+    summary |= {"recorded": recorded, "packed_bouts": packed}
     Shift.objects.bulk_create((Shift(pk=n, day_id=n, **summary) for n in numbers), 500)
 
 
 def report(name: str, work: Callable[[], object], repeats: int) -> None:
     work()
-    wall, cpu = perf_counter(), process_time()
+    wall = perf_counter()
+    cpu = process_time()
     for _ in range(repeats):
         work()
     print(f"{name}: {(perf_counter() - wall) / repeats:.3f} s, {(process_time() - cpu) / repeats:.3f} s of CPU")
@@ -60,11 +65,13 @@ def main(workers: int) -> None:
     from django.core.management import call_command
     from django.test import Client
 
+    from dashboard.supervise import digest
     from timelines.alerts.tasks import check_alerts
 
     call_command("migrate", verbosity=0)
     fill(workers)
     report(f"Alert check, {workers} on shift", check_alerts, 1)
+    report("The overview's digest", digest.renew, 1)
     client = Client(headers={"host": "localhost", "accept-encoding": "gzip"})
     client.force_login(User.objects.create_superuser("admin"))
     for page in ("/", "/crews/1/", "/workers/1/", "/shifts/1/", "/alerts/"):
