@@ -32,7 +32,7 @@ from timelines.models.days import TIME_TO_SEND
 from timelines.sequences import BRIEF_S, BoutArrays
 
 PAGE_SIZE = 30
-CELLS = 48
+CELLS = 36
 
 
 @dataclass

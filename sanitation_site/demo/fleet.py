@@ -1,5 +1,6 @@
 """The demo's site, crews, workers and logins."""
 
+import re
 import secrets
 from datetime import time, timedelta
 from typing import Any, NamedTuple
@@ -10,6 +11,8 @@ from django.db import transaction
 from core.clock import DAY
 from fleet import changes
 from fleet.models import ApiToken, Crew, Hours, Site, Worker
+from fleet.models.rosters import AbsenceReason
+from fleet.plans import working_day
 from rights import retention
 
 HISTORY = DAY
@@ -25,7 +28,10 @@ class DemoCrew(NamedTuple):
 
 
 # Between them, they work round the clock.
-CREWS = {"Market": DemoCrew(6, 4), "Riverside": DemoCrew(3, 12), "Station": DemoCrew(3, 20)}
+CREWS = {"Market": DemoCrew(6, 4), "Riverside": DemoCrew(3, 12), "Station": DemoCrew(3, 20), "Harbour": DemoCrew(3, 1)}
+# Two more of the first crew, so that its roll call has something to see to.
+ABSENTEE = "016"
+NEVER_CONNECTED = "017"
 
 
 @transaction.atomic
@@ -45,10 +51,16 @@ def create(replayed_people: list[str] | None) -> dict[str, Any]:
             crews = [_rostered_crew(change, site, name) for name in CREWS]
             seats = [crew for crew in crews for _ in range(CREWS[crew.name].size)]
             workers = [_enrol(change, crew, f"{number:03}") for number, crew in enumerate(seats, 1)]
+            workers += [_enrol(change, crews[0], number) for number in (ABSENTEE, NEVER_CONNECTED)]
         spare = _enrol(change, changes.add_crew(change, site, "Trials"), SPARE)
         changes.add_supervisor(change, crews[0], supervisor)
         change.update(workers[0], user=worker_login)
 
+    if not replayed_people:
+        with changes.making(admin) as change:
+            absentee = Worker.objects.get(staff_number=ABSENTEE)
+            today = working_day(absentee, change.now)
+            changes.mark_absent(change, absentee, today, today, AbsenceReason.LEAVE)
     retention.choose(admin, {"samples": None, "results": None})
     return {
         "logins": {username: {"username": username, "password": password} for username, password in passwords.items()},
@@ -77,7 +89,8 @@ def _rostered_crew(change: changes.Change, site: Site, name: str) -> Crew:
 
 def _enrol(change: changes.Change, crew: Crew, staff_number: str) -> Worker:
     """A member of the crew for the past year, with a watch and no login."""
-    worker = change.add(Worker(site=crew.site, staff_number=staff_number, name=f"Worker {staff_number}"))
+    phone = f"+44 7700 900{staff_number}" if re.fullmatch(r"\d{3}", staff_number) else ""  # reserved for drama
+    worker = change.add(Worker(site=crew.site, staff_number=staff_number, name=f"Worker {staff_number}", phone=phone))
     changes.move(change, worker, crew, crew.site.today() - YEAR)
     watch = changes.enrol_device(change, serial_of(staff_number), "Demo watch")
     changes.hand_over(change, watch, worker, change.now - YEAR)

@@ -69,8 +69,12 @@ def _watches(replays: dict[str, Recording]) -> Iterator[watches.Watch]:
     site = Site.objects.earliest("pk")
     earliest = to_second(midnight(site.today() - fleet.HISTORY, site.zone))
     for assignment in Assignment.objects.filter(end=None).select_related("device", "worker__site"):
-        device, worker = assignment.device, assignment.worker
-        if worker.staff_number == fleet.SPARE or device.serial != fleet.serial_of(worker.staff_number):
+        device = assignment.device
+        worker = assignment.worker
+        stays_silent = worker.staff_number == fleet.SPARE or (
+            worker.staff_number == fleet.NEVER_CONNECTED and not replays
+        )
+        if stays_silent or device.serial != fleet.serial_of(worker.staff_number):
             continue
         trail = None
         if recording := replays.get(worker.staff_number):

@@ -46,7 +46,8 @@ class Watch:
         battery = 12 if self.device.serial.endswith("5") else 95 - self.device.pk * 7 % 50
         for piece in self.source(start, end).by_hour():
             rows = np.empty(len(piece), TIMED_ROW)
-            rows["time"], rows["mg"] = piece.times, piece.mg
+            rows["time"] = piece.times
+            rows["mg"] = piece.mg
             query = urlencode({"session": from_second(start).date(), "battery": battery, "sent": timezone.now()})
             self._post(f"{url}/api/v1/uploads/?{query}", rows.tobytes(), "application/octet-stream")
 
@@ -95,7 +96,8 @@ def _shifts_between(worker: Worker, start: int, end: int) -> list[tuple[int, int
 
 def replayed(recording: Recording, first_start: int) -> Source:
     """Plays the recording from `first_start`, over and over."""
-    from_zero, length = recording.shifted(-recording.times[0]), replay_seconds(recording)
+    from_zero = recording.shifted(-recording.times[0])
+    length = replay_seconds(recording)
 
     def between(start: int, end: int) -> Recording:
         plays = range(max(first_start, start - (start - first_start) % length), end, length)
