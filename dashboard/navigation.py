@@ -29,7 +29,7 @@ class Destination(NamedTuple):
 
 MAIN = [
     Destination(_("Today"), "fleet", Permission.SUPERVISE, other_sections=("workers", "shifts", "crews")),
-    Destination(_("Alerts"), "alerts", Permission.SUPERVISE, other_sections=("emergencies",)),
+    Destination(_("Alerts"), "alerts", Permission.SUPERVISE, other_sections=("emergencies", "channels")),
     Destination(_("Streets"), "streets", Permission.INSPECT),
     Destination(_("Reports"), "reports", Permission.SUPERVISE),
 ]

@@ -18,7 +18,7 @@ from dashboard.access import PageRequest, everyone
 from dashboard.audit import log_view
 from dashboard.lists import page_of
 from dashboard.rights.log import log_page
-from dashboard.supervise.strips import strip
+from dashboard.supervise.strips import drawn_until, strip
 from fleet.models import AuditEntry, Worker
 from registry.activities import legend
 from rights import log, retention
@@ -40,7 +40,7 @@ def shifts(request: PageRequest) -> HttpResponse:
     page = page_of(request, begun, PAGE_SIZE)
     rows = []
     for shift in page:
-        drawn = strip([shift], to_second(shift.start), to_second(shift.end), STRIP_CELLS, states, now)
+        drawn = strip([shift], to_second(shift.start), to_second(drawn_until(shift, now)), STRIP_CELLS, states, now)
         rows.append((shift, shift.totals(now), drawn))
     return _show(request, worker, "shifts", page=page, rows=rows)
 

@@ -12,6 +12,7 @@ import click
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db.models import Max
+from django.utils import timezone
 
 from core.clock import midnight, to_second
 from core.errors import Refusal
@@ -27,11 +28,13 @@ from sanitation_site.services import Services
 from streets.models import StreetMap
 from timelines.alerts.tasks import check_alerts
 from timelines.models import Block, Day
+from timelines.models.alerts import Alert
 
 SEND_EVERY_S = 20
 
 
 def run(services: Services, recordings: Path | None) -> None:
+    began = timezone.now()
     replays = {item.person or "": item.recording for item in load_dataset(recordings / "test")} if recordings else {}
     details = _details(list(replays)) | {"url": services.url}
     if not replays and not StreetMap.objects.exists():
@@ -45,6 +48,8 @@ def run(services: Services, recordings: Path | None) -> None:
         services.revive()
         time.sleep(0.2)
     check_alerts()
+    # These were raised only because the watches had yet to send their past hours.
+    Alert.objects.filter(kind=Alert.Kind.SILENT, opened__gte=began, closed__isnull=False).delete()
     _announce(details)
     while True:
         for _ in range(SEND_EVERY_S):

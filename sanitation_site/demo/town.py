@@ -14,7 +14,7 @@ from registry.activities import STREET_SWEEPING
 from sanitation_site.demo import fleet, simulator
 from streets import beats, importing
 from streets.models import EVERY_WEEKDAY, BeatTerms, StreetMap
-from streets.town import town_from
+from streets.town import Town, town_from
 from uploads import positions
 
 ORIGIN = (-30.0, 40.0)  # in the Atlantic, so that nobody takes it for their own town
@@ -27,13 +27,17 @@ PACES = dict.fromkeys(STREET_SWEEPING, 0.3) | {"walk": 1.1, "run": 2.2}  # m/s
 FIX_EVERY_S = 15
 
 
-@transaction.atomic
 def create(site: Site) -> None:
-    """Turn positions on, import the streets, and give each worker's crew a beat for them."""
+    """Make the town before the transaction, since compiling its code would keep the database locked."""
     lines = grid_town(BEATS_EAST * BLOCKS_A_BEAT + 1, BEATS_NORTH * BLOCKS_A_BEAT + 1, ORIGIN, BLOCK_M)
     names = [f"{tree} Street" for tree in TREES.split()] + [f"{trade} Lane" for trade in TRADES.split()]
     file = feature_collection(map(shapely.get_coordinates, lines), ({"name": name} for name in names))
-    town = town_from(read_streets(file), None)
+    _store(site, town_from(read_streets(file), None))
+
+
+@transaction.atomic
+def _store(site: Site, town: Town) -> None:
+    """Turn positions on, import the streets, and give the crews a beat for each of the first workers."""
     first_day = site.today() - fleet.HISTORY
     positions.set_collected(True)
     importing.accept(site.street_maps.create(file_name="demo.geojson", packed_town=town.pack(), due=None), first_day)

@@ -63,8 +63,3 @@ document.querySelectorAll("[data-refresh]").forEach(schedule);
 
 // <button data-print> prints the page.
 document.addEventListener("click", (event) => event.target.closest("[data-print]") && print());
-
-// On a phone the tabs scroll sideways; the current one starts in view.
-for (const tab of document.querySelectorAll(".tabs [aria-current]")) {
-  tab.parentElement.scrollLeft = tab.getBoundingClientRect().left - (innerWidth - tab.offsetWidth) / 2;
-}
