@@ -45,7 +45,7 @@ def test_a_supervisor_on_any_page_hears_takes_and_closes_a_call_and_the_worker_r
         page.get_by_text(text).wait_for()
     visitor.check_page()
     page.get_by_role("button", name="I will see to it").click()
-    page.get_by_text("Taken by boss").wait_for()
+    page.get_by_text("Taken by boss", exact=True).wait_for()
     page.get_by_label("Helped on the spot").check()
     page.get_by_label("Note").fill("Twisted <i>ankle")
     page.get_by_role("button", name="Close the emergency").click()
