@@ -114,7 +114,7 @@ def _passages(table: Table, column: str, subject: Subject, pattern: re.Pattern[s
     if not _holds_lists(table, column):
         rows = rows.filter(_might_mention(column, subject))
     owner = []
-    if isinstance(table, WorkerTable) and hasattr(table.model, table.worker.partition("__")[0]):
+    if isinstance(table, WorkerTable):
         owner = [f"{table.worker}__name", f"{table.worker}__staff_number"]
     row_ids: dict[tuple[str, str], list[int]] = defaultdict(list)
     for pk, value, *worker in rows.order_by("pk").values_list("pk", column, *owner).iterator():

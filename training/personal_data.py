@@ -80,6 +80,7 @@ class People(WorkerTable):
 
 @declare(LabelledFile)
 class LabelledFiles(WorkerTable):
+    worker = "person__worker"
     free_text = ["name"]
     title = _("Labelled files")
 
