@@ -52,7 +52,7 @@ class Bangle:
         return self.do("status")["phrases"]
 
     @property
-    def blocks(self):
+    def batches(self):
         """The names of the files of samples."""
         return [name for name in self.do("files") if name.rpartition(".")[2].isdigit()]
 

@@ -46,11 +46,11 @@ def stop_and_drain(watch):
     watch.relay = watch.deliver
     watch.wait(600)
     assert watch.phrases[1:] == ["stopped", "all-sent"]
-    assert not watch.blocks
+    assert not watch.batches
 
 
 def assert_site_has_what_was_stored(watch):
-    stored = b"".join(b64decode(block["samples_base64"]) for block in watch.do("stored"))
+    stored = b"".join(b64decode(batch["samples_base64"]) for batch in watch.do("stored"))
     assert samples_at_site(watch.device).mg.tobytes() == stored
     assert Upload.objects.count() == len(watch.do("stored"))
 
@@ -165,7 +165,7 @@ def test_a_link_that_breaks_at_any_point_of_a_request_costs_nothing(watch):
         watch.wait(1 + 0.05 * piece)
         watch.set(connected=False)
         watch.wait(1)
-        assert len(watch.blocks) == 2
+        assert len(watch.batches) == 2
     assert watch.requests
     stop_and_drain(watch)
     assert len(samples_at_site(watch.device)) == len(watch.do("measured"))
@@ -192,14 +192,14 @@ def test_a_full_store_keeps_the_oldest_says_so_and_can_still_call(watch, battery
     assert len(watch.do("stored")) == kept
 
     watch.set(connected=True)
-    watch.wait(900)  # on a low battery the firmware frees no room, and the blocks go from memory
+    watch.wait(900)  # on a low battery the firmware frees no room, and the batches go from memory
     assert Event.objects.count() == 1
     watch.set(battery=80)
     watch.wait(60)
     assert watch.phrases[1] == "recording"
     stop_and_drain(watch)
     arrived = samples_at_site(watch.device)
-    stored = b"".join(b64decode(block["samples_base64"]) for block in watch.do("stored")[:kept])
+    stored = b"".join(b64decode(batch["samples_base64"]) for batch in watch.do("stored")[:kept])
     assert arrived.mg.tobytes().startswith(stored)
     assert np.count_nonzero(arrived.times > arrived.times[-1] - 800e6) > 700 * 25
 
@@ -216,17 +216,17 @@ def test_the_charger_ends_the_recording_and_is_where_the_store_is_compacted(watc
     assert watch.do("status")["compactions"] == 1
 
 
-def test_a_revoked_key_keeps_everything_and_a_refused_block_holds_up_nothing(watch):
+def test_a_revoked_key_keeps_everything_and_a_refused_batch_holds_up_nothing(watch):
     watch.do("put", {"broomline.1": '{"session":"s","start":"never","rate_hz":25,"samples_base64":"AAAAAAAA"}'})
     watch.do("cutPower")
     watch.wait(12)
-    assert watch.blocks == ["broomline.1"]
+    assert watch.batches == ["broomline.1"]
     assert watch.phrases[2] == "refused"
     assert Upload.objects.count() == 2
 
     watch.device.issue_key()
     watch.wait(20)
-    assert len(watch.blocks) == 5
+    assert len(watch.batches) == 5
     assert watch.phrases[1:] == ["recording", "revoked"]
 
 

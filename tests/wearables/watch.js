@@ -26,7 +26,7 @@ const hardware = {
 };
 const registers = { 0x18: 0xec, 0x1b: 0 };
 const measured = []; // [time, x, y, z] of each sample that a listener was given
-const stored = []; // every block that was written whole
+const stored = []; // every batch that was written whole
 let now = Math.floor(Date.now() / 1000) * 1000 - 6 * 3_600_000;
 let trashBytes = 0;
 let compactions = 0;

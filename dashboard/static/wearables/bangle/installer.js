@@ -7,7 +7,7 @@ const MODULES = ["app.js", "backlog.js", "link.js"];
 const APP = "broomline.app.js";
 const SETTINGS = "broomline.json";
 const OLDEST_FIRMWARE = [2, 20];
-const BLOCKS = String.raw`storage.list(/^broomline\.\d+$/)`;
+const BATCHES = String.raw`storage.list(/^broomline\.\d+$/)`;
 const PICTURE = { width: 176, height: 44 };
 
 const form = document.getElementById("install");
@@ -66,7 +66,7 @@ async function checkModel(watch) {
 
 /** The settings for the watch: a new key's if there is a code, or else those that it has. */
 async function chooseSettings(watch, code) {
-  const [text, unsent] = await watch.run(`return [storage.read("${SETTINGS}")||"null",${BLOCKS}.length]`);
+  const [text, unsent] = await watch.run(`return [storage.read("${SETTINGS}")||"null",${BATCHES}.length]`);
   const former = JSON.parse(text);
   const { uploads, events } = form.dataset;
   const isOurs = former && new URL(former.uploads).origin === new URL(uploads).origin;
@@ -95,7 +95,7 @@ async function install(watch, code) {
   for (const [name, text] of Object.entries(files)) {
     await watch.write(`${name}~`, text, (bytes) => (progress.value += bytes));
   }
-  const forgetFormerWearer = `${BLOCKS}.concat(["broomline.state","broomline.call"]).forEach(n=>storage.erase(n));`;
+  const forgetFormerWearer = `${BATCHES}.concat(["broomline.state","broomline.call"]).forEach(n=>storage.erase(n));`;
   // A large file is copied in pieces, because the watch needs the whole of a write in its memory.
   const putInPlace = `${literal(Object.keys(files))}.forEach(n=>{
     var size=storage.read(n+"~").length;

@@ -14,9 +14,9 @@ const STATE_FILE = "broomline.state";
 const CALL_FILE = "broomline.call";
 
 const STEP_MS = 40; // 25 Hz
-const BLOCK_SAMPLES = 750; // what a flat battery can lose
-const FIRST_BLOCK_SAMPLES = 125; // for the first minute, so that the live test shows something soon
-const LARGEST_SLIP_MS = 500; // between a sample's time and its place in a block
+const BATCH_SAMPLES = 750; // what a flat battery can lose
+const FIRST_BATCH_SAMPLES = 125; // for the first minute, so that the live test shows something soon
+const LARGEST_SLIP_MS = 500; // between a sample's time and its place in a batch
 const CLOCK_SET_MS = 60000;
 const SILENT_AFTER_MS = 3000;
 const POSITION_EVERY_MS = 4500;
@@ -48,7 +48,7 @@ function keep(name, value) {
 
 // Recording
 
-const samples = new Int16Array(3 * BLOCK_SAMPLES);
+const samples = new Int16Array(3 * BATCH_SAMPLES);
 let count = 0;
 let firstTime = 0;
 let lastTime = 0;
@@ -61,7 +61,7 @@ let lastPosition = null;
 function onSample(acceleration) {
   const time = Date.now();
   heardAtTick = ticks;
-  if (Math.abs(time - firstTime - count * STEP_MS) > LARGEST_SLIP_MS) closeBlock();
+  if (Math.abs(time - firstTime - count * STEP_MS) > LARGEST_SLIP_MS) closeBatch();
   if (backlog.isFull()) return;
   if (!session || Math.abs(time - lastTime) > CLOCK_SET_MS) session = "bangle " + new Date(time).toISOString();
   if (!count) firstTime = time;
@@ -71,11 +71,11 @@ function onSample(acceleration) {
   samples[3 * count + 2] = Math.round(acceleration.z * 1000);
   count++;
   const isFirstMinute = (ticks - startedAtTick) * TICK_MS < 60000;
-  if (count >= (isFirstMinute ? FIRST_BLOCK_SAMPLES : BLOCK_SAMPLES)) closeBlock();
+  if (count >= (isFirstMinute ? FIRST_BATCH_SAMPLES : BATCH_SAMPLES)) closeBatch();
 }
 
-// The sensor is polled and can miss samples, so each block has its own start and measured rate.
-function closeBlock() {
+// The sensor is polled and can miss samples, so each batch has its own start and measured rate.
+function closeBatch() {
   if (!count) return;
   const rate = lastTime > firstTime ? (1000 * (count - 1)) / (lastTime - firstTime) : 1000 / STEP_MS;
   backlog.add(JSON.stringify({
@@ -108,7 +108,7 @@ function startSensor() {
 
 function stopSensor() {
   Bangle.removeListener("accel", onSample);
-  closeBlock();
+  closeBatch();
   setSensorRate(0x00, 80); // the firmware's own 12.5 Hz
   Bangle.setOptions({ powerSave: true });
 }
@@ -198,11 +198,11 @@ function sendCall() {
   });
 }
 
-function sendBlock() {
-  const block = backlog.oldest();
-  if (!block) return;
-  const sent = new Date(Date.now() + link.timeToSendMs(block.length)).toISOString();
-  const body = `{"sent":"${sent}","battery":${E.getBattery()},` + block.substr(1);
+function sendBatch() {
+  const batch = backlog.oldest();
+  if (!batch) return;
+  const sent = new Date(Date.now() + link.timeToSendMs(batch.length)).toISOString();
+  const body = `{"sent":"${sent}","battery":${E.getBattery()},` + batch.substr(1);
   link.post(settings.uploads, settings.key, body, (answer) => {
     noteAnswer(answer);
     if (answer.status === 201) {
@@ -225,7 +225,7 @@ function send() {
   if (isCallWaiting) {
     if (ticks >= callAtTick) sendCall();
   } else if (ticks >= uploadAtTick) {
-    sendBlock();
+    sendBatch();
   }
 }
 
