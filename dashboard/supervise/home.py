@@ -15,7 +15,7 @@ from dashboard.supervise.asking import asked
 from dashboard.supervise.overview import overview
 from dashboard.supervise.roll import Standing, call_roll
 from dashboard.supervise.roll_call import roll_call
-from fleet.access import Permission, supervised_crews, supervised_records, supervised_sites
+from fleet.access import Permission, supervised_crews, supervised_sites
 from fleet.models import Crew, Site
 from fleet.plans import members_now
 from registry.models import ModelVersion
@@ -60,12 +60,12 @@ def _today(request: PageRequest) -> HttpResponse:
     if sites:
         timezone.activate(sites[0].zone)
 
-    members = members_now(sites, now).filter(supervised_records(request.user))
-    if crew:
-        members = members.filter(crew=crew)
-    roll = call_roll(members, sites, now)
+    members = members_now(sites, now)
+    roll = call_roll(members.filter(crew__in=[each.pk for each in crews]), sites, now)
     context = {
         "query": query,
+        # A refresh leaves these notices as they are, and a level down they would only be in the way.
+        "shows_notices": not request.GET and "X-Refresh" not in request.headers,
         "now": now,
         "all_sites": all_sites,
         "sites": sites,
@@ -77,7 +77,9 @@ def _today(request: PageRequest) -> HttpResponse:
     }
     if _wants_overview(request, query, crews):
         return render(request, "supervise/overview.html", context | overview(request, sites, crews, roll, now))
-    return render(request, "supervise/roll_call.html", context | roll_call(request, query, sites, crews, roll, now))
+    return render(
+        request, "supervise/roll_call.html", context | roll_call(request, query, sites, crews, members, roll, now)
+    )
 
 
 def _wants_overview(request: PageRequest, query: dict[str, Any], crews: list[Crew]) -> bool:

@@ -46,7 +46,8 @@ def _call_on(today: date, crew_of: dict[int, int], now: datetime) -> dict[int, E
     yesterday = today - DAY
     crew_ids = set(crew_of.values())
     by_day = _from_summaries(Shift.objects.filter(day__crew__in=crew_ids, day__date=today), now)
-    by_night = _from_summaries(shifts_in_progress(now).filter(day__crew__in=crew_ids, day__date=yesterday), now)
+    still_open = Day.objects.filter(crew__in=crew_ids, date=yesterday, end__gt=now - TIME_TO_SEND)
+    by_night = _from_summaries(shifts_in_progress(now).filter(day__in=still_open), now)
     absent = {day: _absent_on(day) for day in (yesterday, today)}
     seen = set(Presence.objects.filter(date__in=[yesterday, today]).values_list("worker", "date"))
 
@@ -80,17 +81,18 @@ def _call_on(today: date, crew_of: dict[int, int], now: datetime) -> dict[int, E
 
 def _from_summaries(shifts: QuerySet[Shift], now: datetime) -> dict[int, str]:
     """Each worker's standing. Of a split shift, the last part that has begun decides."""
-    lying = shifts.filter(taken_off_s__gt=0).only("recorded", "filled_in_s")
     standing = Case(
         When(start__gt=now, then=Value(Standing.LATER)),
         When(last_sample=None, then=Value(Standing.UNHEARD)),
-        When(pk__in=[shift.pk for shift in lying if was_never_worn(shift)], then=Value(Standing.UNHEARD)),
         default=Value(Standing.STARTED),
     )
+    rows = list(shifts.order_by("start").values_list("pk", "day__worker", standing, "taken_off_s"))
+    lying = Shift.objects.filter(pk__in=[pk for pk, _worker, _standing, taken_off_s in rows if taken_off_s])
+    never_worn = {shift.pk for shift in lying.only("recorded", "filled_in_s") if was_never_worn(shift)}
     found: dict[int, str] = {}
-    for worker_id, own in shifts.order_by("start").values_list("day__worker", standing):
+    for pk, worker_id, own, _taken_off_s in rows:
         if own != Standing.LATER or worker_id not in found:
-            found[worker_id] = own
+            found[worker_id] = Standing.UNHEARD if pk in never_worn else own
     return found
 
 

@@ -1,5 +1,7 @@
 """The roll call: a row for each worker, with those who need something first."""
 
+from collections import defaultdict
+from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from typing import Any
@@ -19,7 +21,6 @@ from dashboard.supervise.strips import Strip, drawn_until, strip
 from dashboard.templatetags.broomline import ago
 from fleet.access import managed_workers, supervised_records
 from fleet.models import Assignment, Cover, Crew, Device, Membership, Presence, Roster, Site, Worker
-from fleet.plans import members_now
 from recognition.bouts import NO_DATA, UNSURE, WAITING
 from registry.activities import State, legend, work_first
 from rights.disputes import decidable_by
@@ -31,7 +32,7 @@ from timelines.models.alerts import EMERGENCIES, HEALTH, Alert
 from timelines.models.days import TIME_TO_SEND
 from timelines.sequences import BRIEF_S, BoutArrays
 
-PAGE_SIZE = 30
+PAGE_SIZE = 25
 CELLS = 36
 
 
@@ -80,10 +81,11 @@ def roll_call(
     query: dict[str, Any],
     sites: list[Site],
     crews: list[Crew],
+    members: QuerySet[Membership],
     roll: dict[int, Entry],
     now: datetime,
 ) -> dict[str, Any]:
-    """The context of the page."""
+    """The context of the page. `members` are those of all crews at the sites."""
     user = request.user
     states = legend()
     alerts = Alert.objects.open().filter(supervised_records(user))
@@ -103,7 +105,7 @@ def roll_call(
     if len(crews) == 1:
         day = sites[0].date_of(now)
         context["beats"] = BeatTerms.objects.filter(crew=crews[0]).on(day).values_list("beat__name", flat=True)
-    lent_out = members_now(sites, now).filter(lent_by__in=crews).exclude(crew__in=crews)
+    lent_out = members.filter(lent_by__in=crews).exclude(crew__in=crews)
     context["lent"] = list(lent_out.select_related("worker", "crew"))
     shown_crews = {row.crew.pk for row in rows.values() if row.crew}
     log_view(request, crews=shown_crews | {membership.lent_by_id for membership in context["lent"]})
@@ -135,20 +137,21 @@ def _yet_to_join() -> Q:
 def _by_need(ids: list[int], roll: dict[int, Entry], alerts: QuerySet[Alert], disputes: QuerySet[Dispute]) -> list[int]:
     """The workers in order of what they need from a supervisor, and otherwise as they came."""
 
-    def standing(wanted: Standing) -> set[int]:
-        return {pk for pk, entry in roll.items() if entry.standing == wanted}
-
-    unanswered = alerts.filter(acknowledged=None)
-    groups = [
-        alerts.filter(kind__in=EMERGENCIES).values_list("worker", flat=True),
-        unanswered.filter(kind__in=HEALTH).values_list("worker", flat=True),
-        standing(Standing.UNHEARD),
-        unanswered.values_list("worker", flat=True),
-        standing(Standing.ABSENT),
+    with_standing = defaultdict(list)
+    for pk, entry in roll.items():
+        with_standing[entry.standing].append(pk)
+    raised = list(alerts.values_list("worker", "kind", "acknowledged", named=True))
+    unanswered = [alert for alert in raised if not alert.acknowledged]
+    groups: list[Iterable[int]] = [
+        [alert.worker for alert in raised if alert.kind in EMERGENCIES],
+        [alert.worker for alert in unanswered if alert.kind in HEALTH],
+        with_standing[Standing.UNHEARD],
+        [alert.worker for alert in unanswered],
+        with_standing[Standing.ABSENT],
         disputes.values_list("day__worker", flat=True),
-        alerts.values_list("worker", flat=True),
-        standing(Standing.STARTED),
-        standing(Standing.LATER),
+        [alert.worker for alert in raised],
+        with_standing[Standing.STARTED],
+        with_standing[Standing.LATER],
     ]
     ranks: dict[int, int] = {}
     for rank, group in reversed(list(enumerate(groups))):

@@ -203,3 +203,12 @@ def test_a_running_shift_is_drawn_up_to_now(client, crew):
     assert timedelta(seconds=data["end"] - data["start"]) == timedelta(hours=1)
     strip = rows(client)["001"].strip
     assert [path for _, path in strip.paths] == [f"M0 0H{strip.cells}V{strip.height}H0z"]
+
+
+def test_a_site_with_nothing_at_all_says_so(client, db):
+    client.force_login(make_login("admin", admin=True))
+    assert "There are no workers yet" in client.get("/").text
+    assert "There are no crews yet" in client.get("/?show=crews").text
+    make_crew("Market")
+    make_crew("Station")
+    assert [row.planned for row in client.get("/").context["page"]] == [0, 0]
