@@ -8,6 +8,7 @@ from django.contrib.auth.models import User
 from django.db.models import Exists, F, OuterRef, QuerySet, Sum
 from django.utils import timezone
 
+from core.clock import DAY
 from fleet.access import supervised_crews, supervised_records, supervised_workers
 from fleet.models import Assignment, Membership, Worker
 from recognition.learning import guide as curve
@@ -124,7 +125,7 @@ def _new(user: User, wanted: list[State], now: datetime) -> list[Suggestion]:
     members = Membership.objects.filter(crew__in=supervised_crews(user)).on(timezone.localdate(now))
     candidates = Worker.objects.filter(has_watch, ~has_labels, pk__in=members.values("worker"))
     newest: dict[int, Shift] = {}
-    for shift in _recorded_shifts(user).filter(day__worker__in=candidates)[:NEWEST_SHIFTS]:
+    for shift in _newest_of(_recorded_shifts(user).filter(day__worker__in=candidates), now):
         newest.setdefault(shift.day.worker_id, shift)
     workers = list(candidates.filter(pk__in=newest) if newest else candidates[:SUGGESTED])
     trained = set(candidates.filter(labelled_person__trained=True).values_list("pk", flat=True))
@@ -135,6 +136,12 @@ def _new(user: User, wanted: list[State], now: datetime) -> list[Suggestion]:
     if found and check_is_due and found[0].worker.pk not in trained:
         found[0] = found[0]._replace(for_checking=True)
     return found
+
+
+def _newest_of(shifts: QuerySet[Shift], now: datetime) -> list[Shift]:
+    """A large fleet has enough in its last days, which spares sorting all its past."""
+    recent = list(shifts.filter(day__date__gte=now.date() - DAY)[:NEWEST_SHIFTS])
+    return recent if len(recent) == NEWEST_SHIFTS else list(shifts[:NEWEST_SHIFTS])
 
 
 def _recorded_shifts(user: User) -> QuerySet[Shift]:

@@ -140,16 +140,16 @@ def _by_need(ids: list[int], roll: dict[int, Entry], alerts: QuerySet[Alert], di
     with_standing = defaultdict(list)
     for pk, entry in roll.items():
         with_standing[entry.standing].append(pk)
-    raised = list(alerts.values_list("worker", "kind", "acknowledged", named=True))
-    unanswered = [alert for alert in raised if not alert.acknowledged]
+    raised = list(alerts.values_list("worker", "kind"))
+    unanswered = list(alerts.filter(acknowledged=None).values_list("worker", "kind"))
     groups: list[Iterable[int]] = [
-        [alert.worker for alert in raised if alert.kind in EMERGENCIES],
-        [alert.worker for alert in unanswered if alert.kind in HEALTH],
+        [pk for pk, kind in raised if kind in EMERGENCIES],
+        [pk for pk, kind in unanswered if kind in HEALTH],
         with_standing[Standing.UNHEARD],
-        [alert.worker for alert in unanswered],
+        [pk for pk, _kind in unanswered],
         with_standing[Standing.ABSENT],
         disputes.values_list("day__worker", flat=True),
-        [alert.worker for alert in raised],
+        [pk for pk, _kind in raised],
         with_standing[Standing.STARTED],
         with_standing[Standing.LATER],
     ]
