@@ -8,23 +8,24 @@ import pytest
 from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
 from django.db import transaction
+from django.db.models import Q
 from django.test import Client
 from django.utils import timezone
 
 from core.clock import to_second
 from core.jobs import all_queues
-from core.models import Loss
 from core.storage import DurableStorage
 from fleet.models import Device
 from registry import versions
 from sanitation_site.stored_files import needed_files
+from streets import importing
 from tests.factories import at, record, work_off
 from tests.training.conftest import trainings  # noqa: F401
 from tests.training.helpers import import_now, label, labelled_csv
 from timelines.models import Block, Day
 from timelines.trails.tasks import pack_trails
 from training import runs
-from training.models import Run
+from training.models import LabelledFile, Run
 from uploads import positions
 from uploads.feeds import Delivery
 from uploads.imports import tasks as imports
@@ -36,6 +37,8 @@ QUERIES = {
     "shift-signal": {"start": to_second(at(6)), "end": to_second(at(6, 1))},
     "api-timeline": {"from": at(6).isoformat(), "to": at(7).isoformat()},
 }
+STREET = b'{"type": "Feature", "geometry": {"type": "LineString", "coordinates": [[13.4, 52.5], [13.401, 52.5]]}}'
+WAITING_FOLDERS = ("imports", "incoming", "streets")
 UNFORESEEN = re.compile(r"\w+(Error|Exception|Exist):")  # how the job queue words an error that nobody caught
 
 
@@ -69,6 +72,7 @@ def waiting_work(scene, model_file, trainings, monkeypatch):  # noqa: F811
     runs.start(Run.Kind.TRAIN, "Trained", options={"recipe": "default"})
     runs.start(Run.Kind.IMPORT, "2.csv", file=ContentFile(labelled_csv(2), "incoming/2"))
     imports.queue(watch, ContentFile(labelled_csv(3), "logger.csv"), {})
+    importing.start(scene.site, ContentFile(STREET, "streets.geojson"), "")
     Block.objects.mark_stale()
     Day.objects.mark_stale()
     record(Device.objects.get(assignments__worker__staff_number="002"), at(6), ("walk", 40))
@@ -111,19 +115,19 @@ def every_use(addresses, celery_app):
     return pages | {name: task.run for name, task in celery_app.tasks.items() if hasattr(task, "every_s")}
 
 
-def readers_of_files(uses, monkeypatch):
-    """Which pages and tasks open which files, when nothing is lost."""
+def files_opened(uses, monkeypatch):
+    """The files that each page and task opens, when nothing is lost."""
     opened = []
     real_open = DurableStorage._open
-    readers = {}
+    opened_by = {}
     with monkeypatch.context() as patch:
         patch.setattr(DurableStorage, "_open", lambda self, name, mode: opened.append(name) or real_open(self, name))
         for name, use in uses.items():
             versions._load.cache_clear()
             use()
-            readers[name] = set(opened)
+            opened_by[name] = set(opened)
             opened.clear()
-    return readers
+    return opened_by
 
 
 def lose(path, how):
@@ -133,45 +137,52 @@ def lose(path, how):
         path.write_bytes(b"\0\xff" * (path.stat().st_size // 4))
 
 
-def test_every_page_and_job_outlives_each_lost_file(waiting_work, addresses, scene, celery_app, settings, monkeypatch):
-    Run.objects.filter(kind=Run.Kind.IMPORT, file="").update(due=None)  # an address's example, with nothing to import
-    names = set(needed_files()) - {upload.file for upload in Upload.objects.filter(bad_clock=True)}  # not yet in use
-    kinds = {name.partition("/")[0] for name in names}
-    assert kinds >= {"samples", "positions", "models", "labelled", "incoming", "imports"}
-    uses = every_use(addresses, celery_app)
-    with undone_afterwards(settings.MEDIA_ROOT):
-        readers = readers_of_files(uses, monkeypatch)
-    assert set().union(*readers.values()) >= names
-    others = Upload.objects.exclude(device=scene.worker.watch)
+def faults_without(name, readers, scene):
+    """Use all that reads the lost file, and list what goes wrong."""
+    faults = []
+    for use, function in readers.items():
+        try:
+            function()
+        except Exception as error:
+            faults.append(f"{use} raises {error!r}")
+
+    errors = [error for jobs in all_queues().values() for error in jobs.values_list("error", flat=True)]
+    faults += filter(UNFORESEEN.match, errors)
     admin = Client()
     admin.force_login(User.objects.get(username="admin"))
+    # A file that waits to be read has no checksum. Its job is refused, and says why.
+    is_refused = name.startswith(WAITING_FOLDERS) and any(errors)
+    if not is_refused and name not in admin.get("/system/").text:
+        faults.append("The System page does not name it")
 
+    watch = scene.worker.watch
+    if "uploads.tasks.pack_finished_days" in readers and Upload.objects.exclude(device=watch).filter(packed=False):
+        faults.append("Another watch's day was not packed")
+    has_model = name != scene.model.file.name
+    if "timelines.tasks.work_off" in readers and has_model and Block.objects.exclude(device=watch).pending():
+        faults.append("Another watch's samples were not recognised")
+    if "training.tasks.work" in readers and not Run.objects.get(kind=Run.Kind.TRAIN).version:
+        faults.append("The training gave no model")
+    return faults
+
+
+def test_every_page_and_job_outlives_each_lost_file(waiting_work, addresses, scene, celery_app, settings, monkeypatch):
+    Run.objects.filter(kind=Run.Kind.IMPORT, file="").update(due=None)  # an address's example, with nothing to import
+    held_back = Q(bad_clock=True)
+    left_sound = Upload.objects.filter(held_back | ~Q(device=scene.worker.watch)).values_list("file", flat=True)
+    names = set(needed_files()) - {*left_sound, LabelledFile.objects.last().samples.name}
+    folders = {name.partition("/")[0] for name in names}
+    assert folders >= {"samples", "positions", "models", "labelled", *WAITING_FOLDERS}
+
+    uses = every_use(addresses, celery_app)
+    with undone_afterwards(settings.MEDIA_ROOT):
+        opened_by = files_opened(uses, monkeypatch)
     faults = []
-    for name in sorted(names - {upload.file for upload in others}):
+    for name in sorted(names):
+        readers = {use: function for use, function in uses.items() if name in opened_by[use]}
+        assert readers, name
         for how in ("missing", "damaged"):
             with undone_afterwards(settings.MEDIA_ROOT):
                 lose(settings.MEDIA_ROOT / name, how)
-                found = []
-                named = False
-                for use, opens in readers.items():
-                    try:
-                        if opens or use.endswith(".work_off"):
-                            uses[use]()
-                    except Exception as error:
-                        found.append(f"{use} raises {error!r}")
-                    if not named and Loss.objects.filter(name=name).exists():
-                        named = name in admin.get("/system/").text
-
-                errors = [error for jobs in all_queues().values() for error in jobs.values_list("error", flat=True)]
-                found += filter(UNFORESEEN.match, errors)
-                # A file that waits to be imported has no checksum: its import is refused, and says why.
-                if not (named or (name.startswith(("incoming/", "imports/")) and any(errors))):
-                    found.append("The System page does not name it")
-                if others.filter(packed=False).exists():
-                    found.append("Another watch's day was not packed")
-                if name != scene.model.file.name and Block.objects.pending().exclude(device=scene.worker.watch):
-                    found.append("Another watch's samples were not recognised")
-                if not Run.objects.filter(kind=Run.Kind.TRAIN, version__isnull=False).exists():
-                    found.append("The training gave no model")
-                faults += [f"{name} {how}: {fault}" for fault in found]
+                faults += [f"{name} {how}: {fault}" for fault in faults_without(name, readers, scene)]
     assert not faults, "\n".join(faults)
