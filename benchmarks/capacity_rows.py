@@ -17,9 +17,9 @@ from core.clock import to_second
 from core.jobs import all_queues
 from fleet.models import Worker
 from registry import versions
-from sanitation_site.celery import app
 from sanitation_site.start import prepare_site
 from tests.factories import at, make_crew, make_roster, make_worker, work_off
+from tests.sites import run_every_task
 from timelines import answers
 from uploads import positions
 
@@ -61,15 +61,12 @@ def _work_a_shift(worker: Worker, day: date, movement: NDArray[np.int16]) -> Non
 
 def _finish() -> None:
     """Do now all that the site would do in the following days."""
-    app.loader.import_default_modules()
-    tasks = [task for task in app.tasks.values() if hasattr(task, "every_s")]
     work_off()
     answers.join_finished(seconds=inf)
     for _ in range(3):  # one task's result is the next one's work
         for jobs in all_queues().values():
             jobs.pending().update(due=timezone.now())
-        for task in tasks:
-            task.run()
+        run_every_task()
     unfinished = {name: jobs.exclude(error="").count() for name, jobs in all_queues().items()}
     assert not any(unfinished.values()), unfinished
     assert not all_queues()["packingday"].exists()

@@ -7,6 +7,7 @@ import subprocess
 import sys
 import time
 from contextlib import contextmanager
+from unittest.mock import patch
 
 import psutil
 import requests
@@ -71,3 +72,14 @@ def running(folder, *command, **environment):
     finally:
         site.stop()
         print(site.log.read_text(), file=sys.stderr)  # pytest shows it if the test failed
+
+
+def run_every_task():
+    """What the workers would do with one message to each task, in this process, whose priority stays as it is."""
+    from sanitation_site.celery import app
+
+    app.loader.import_default_modules()
+    with patch("os.nice", return_value=0):
+        for task in app.tasks.values():
+            if hasattr(task, "every_s"):
+                task.run()

@@ -13,9 +13,9 @@ from core.jobs import all_queues
 from core.models import Loss
 from registry.models import ModelVersion
 from rights.models import Erasure, Retention
-from sanitation_site.celery import app
 from sanitation_site.stored_files import needed_files, stored_files
 from tests.factories import PASSWORD, at
+from tests.sites import run_every_task
 from training.models import LabelledFile, Person, Reprocessing
 from uploads.models import Upload
 
@@ -49,13 +49,10 @@ def finish(expected):
 
 def _work_until_nothing_is_due():
     """Send every task, as beat does. A job that would wait for some seconds is due in the next round."""
-    app.loader.import_default_modules()
-    tasks = [task for task in app.tasks.values() if hasattr(task, "every_s")]
     for _ in range(MOST_ROUNDS):
         for jobs in all_queues().values():
             _due_soon(jobs).update(due=timezone.now())
-        for task in tasks:
-            task.run()
+        run_every_task()
         if not _unfinished_jobs():
             return
 

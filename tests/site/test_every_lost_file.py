@@ -48,7 +48,7 @@ def own_folder(settings, tmp_path):
 
 
 @pytest.fixture
-def waiting_work(scene, model_file, trainings, monkeypatch):  # noqa: F811
+def waiting_work(scene, addresses, model_file, trainings, monkeypatch):  # noqa: F811
     """The scene with a file of every kind, and with work of every kind that reads them."""
     monkeypatch.setattr("os.nice", lambda change: 0)
     watch = scene.worker.watch
