@@ -40,6 +40,7 @@ class Site:
 
 class Stack(Site):
     postgres = redis = proxy = None
+    database = "broomline"  # its name in PostgreSQL
     certificate = True
 
     def __init__(self, folder, **environment):
@@ -96,7 +97,7 @@ class Stack(Site):
 
     def connect(self):
         if self.postgres:
-            return self.postgres.connect("broomline")
+            return self.postgres.connect(self.database)
         return sqlite3.connect(self.data / "broomline.sqlite3", timeout=30, isolation_level=None)
 
     def sql(self, query):
@@ -127,7 +128,7 @@ def serve(folder, **environment):
 def compose(folder, postgres, **environment):
     """Each service's own command. Only the addresses differ from the file's, since all share one host."""
     with ExitStack() as cleanup:
-        stack = Stack(folder, **environment, **postgres.new_database("broomline"))
+        stack = Stack(folder, **environment, **postgres.new_database(Stack.database))
         stack.postgres = postgres
         stack.redis = cleanup.enter_context(servers.redis(folder))
         stack.proxy = cleanup.enter_context(servers.caddy(folder, free_port(), stack.port))

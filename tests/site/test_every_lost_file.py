@@ -51,6 +51,7 @@ def own_folder(settings, tmp_path):
 def waiting_work(scene, addresses, model_file, trainings, monkeypatch):  # noqa: F811
     """The scene with a file of every kind, and with work of every kind that reads them."""
     monkeypatch.setattr("os.nice", lambda change: 0)
+    Run.objects.filter(kind=Run.Kind.IMPORT, file="").update(due=None)  # an address's example, with nothing to import
     watch = scene.worker.watch
     repack([scene.upload])
     record(watch, at(6, 10), ("sweep", 40))
@@ -167,7 +168,6 @@ def faults_without(name, readers, scene):
 
 
 def test_every_page_and_job_outlives_each_lost_file(waiting_work, addresses, scene, celery_app, settings, monkeypatch):
-    Run.objects.filter(kind=Run.Kind.IMPORT, file="").update(due=None)  # an address's example, with nothing to import
     held_back = Q(bad_clock=True)
     left_sound = Upload.objects.filter(held_back | ~Q(device=scene.worker.watch)).values_list("file", flat=True)
     names = set(needed_files()) - {*left_sound, LabelledFile.objects.last().samples.name}
