@@ -108,6 +108,7 @@ def worker(request: PageRequest, staff_number: str) -> HttpResponse:
         "title": worker.name,
         "worker": worker,
         "managed": managed,
+        "manages_login": managed and (not worker.user_id or managed_logins(user).filter(pk=worker.user_id).exists()),
         "crew_ids": crew_ids,
         "is_theirs_today": is_theirs_today,
         "memberships": memberships.order_by("-first_day")[:SHOWN_MEMBERSHIPS],

@@ -10,6 +10,7 @@ from django.utils.translation import gettext as _
 
 from core.clock import DAY, on_wall
 from core.errors import Refusal
+from fleet.access import managed_logins
 from fleet.changes.change import Change, Secret
 from fleet.changes.draft import Supervision, refuse_invalid
 from fleet.logins import new_login, taken_message
@@ -127,10 +128,17 @@ def edit_worker(change: Change, worker: Worker, **details: str) -> None:
             raise Refusal(_("Another worker has that staff number."))
         if worker.user and worker.user.username == worker.staff_number:
             login = change.current(worker.user)
+            _refuse_higher_login(change, login)
             if any(other is not login for other in change.named(User, number)):
                 raise Refusal(_("Another login has that name."))
             change.update(login, username=number)
     change.update(worker, **details)
+
+
+def _refuse_higher_login(change: Change, login: User) -> None:
+    """A worker may also be an admin or a manager, who would be locked out if somebody else renamed their login."""
+    if change.user and change.user != login and not managed_logins(change.user).filter(pk=login.pk).exists():
+        raise Refusal(_("The login “%(name)s” is not one that you manage.") % {"name": login.username})
 
 
 def move(change: Change, worker: Worker, crew: Crew, day: date) -> None:

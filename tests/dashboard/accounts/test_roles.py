@@ -2,6 +2,7 @@
 
 import pytest
 from django.contrib.auth.models import User
+from django.urls import reverse
 from django.utils import timezone
 
 from core.clock import DAY
@@ -10,7 +11,7 @@ from dashboard.accounts.recovery import issue_code
 from fleet import access
 from fleet.models import Assignment, AuditEntry, Device
 from fleet.models.logins import Scope, ServiceToken
-from tests.factories import LONG_AGO, make_crew, make_login, make_worker
+from tests.factories import LONG_AGO, make_crew, make_login, make_worker, post_and_confirm
 
 pytestmark = pytest.mark.django_db
 
@@ -55,6 +56,26 @@ def test_a_manager_cannot_give_a_higher_role_or_another_sites_crew(client, manag
         assert client.post("/setup/logins/new/", asked | {"crews": crews}).context["form"].errors
     client.post("/setup/logins/new/", asked | {"crews": crew.pk})
     assert access.roles_of(User.objects.get(username="new")) == {access.Role.SUPERVISOR}
+
+
+def test_a_new_staff_number_renames_no_login_of_a_higher_role(client, manager, crew):
+    admin = make_login("1", admin=True, worker=make_worker("1", crew))
+    sweeper = make_login("2", worker=make_worker("2", crew))
+    for number in "1", "2":
+        post_and_confirm(
+            client, reverse("setup-worker-edit", args=[number]), {"staff_number": f"{number}0", "name": "A"}
+        )
+    assert User.objects.get(pk=admin.pk).username == "1"
+    assert User.objects.get(pk=sweeper.pk).username == "20"
+
+
+def test_a_manager_is_offered_no_button_that_is_an_admins(client, manager, crew):
+    make_login("1", admin=True, worker=make_worker("1", crew))
+    make_login("2", worker=make_worker("2", crew))
+    make_worker("3", crew)
+    for number, offered in ("1", False), ("2", True), ("3", True):
+        page = client.get(reverse("setup-worker", args=[number]))
+        assert (reverse("setup-worker-code", args=[number]) in page.text) == offered
 
 
 def test_a_manager_has_no_watch_that_another_sites_worker_has_worn(manager, crew, far_crew):
