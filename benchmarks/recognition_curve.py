@@ -1,5 +1,6 @@
 """The learning curve behind the labelling guide: macro-F1 by how many people labelled how much of each activity."""
 
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
@@ -19,6 +20,13 @@ POINTS = [*((people, ENOUGH_S) for people in PEOPLE), (FEWEST_PEOPLE, SHORTEST_S
 UNLABELLED_S = 600  # of each person, to keep the many trainings short
 
 
+def shows_an_activity_too_briefly(item: LabelledRecording) -> bool:
+    micros = Counter()
+    for span in item.labels:
+        micros[span.activity] += span.end - span.start
+    return min(micros.values()) <= SHORTEST_S * MICROS
+
+
 def model_at(dataset: list[LabelledRecording], people: int, seconds: int, path: Path) -> Model:
     labelled, unlabelled = few_labels(dataset, people, seconds)
     shortened = [
@@ -36,7 +44,7 @@ def main(data: Path, models: Path) -> None:
     print("People and seconds:", POINTS)
     shares = []
     for name in SETS:
-        dataset = load_dataset(data / name / "train")
+        dataset = sorted(load_dataset(data / name / "train"), key=shows_an_activity_too_briefly)
         test = load_dataset(data / name / "test")
         curve = []
         for people, seconds in POINTS:

@@ -7,9 +7,9 @@ from dataclasses import replace
 import numpy as np
 
 from core.errors import Refusal
-from core.kernels import one_thread
+from core.kernels import Floats, one_thread
 from recognition.evaluation.scores import Answers, score
-from recognition.learning.confidence import Calibration, calibrate, choose_threshold, to_seconds
+from recognition.learning.confidence import calibrate, choose_threshold, to_seconds
 from recognition.learning.examples import Example, examples_of, sample_unlabelled, seconds_of_each, thinned
 from recognition.learning.folds import Folds, split
 from recognition.learning.progress import Stage
@@ -26,6 +26,7 @@ CORRECTIONS_SHARE = 1 / 3
 MOST_TRIALS = 5
 TRIAL_S = 5
 # With few labelled people, and with many.
+TRUST_IN_GOOD_NEWS = (0.1, 1)
 FINAL_GAIN = (0.3, 0.1)  # in log-odds of being right: the final model learns from half as many again as each turn
 LOWEST_THRESHOLD = (0.6, 0.72)  # the higher one keeps work that only resembles an activity from being sure
 
@@ -56,8 +57,7 @@ def train(
         fitted = RECIPES[recipe].fit(folds, sample, len(labels), stage)
         held_out = _held_out_predictions(folds, fitted, RECIPES[recipe])
 
-    calibration, threshold = _fit_confidence(held_out, folds, len(labels))
-    curves = calibration.curves()
+    curves, final_curves, threshold = _fit_confidence(held_out, folds, len(labels))
     answers = [
         Answers(example.person, example.truth[example.labelled], to_seconds(said, curves, threshold)[example.labelled])
         for example, said in held_out
@@ -71,7 +71,7 @@ def train(
         simulated=False,
         scores=score(answers, labels, threshold, folds.flattering),
         parameters=fitted.final,
-        curves=calibration.curves(0 if folds.flattering else folds.by_people(*FINAL_GAIN)),
+        curves=final_curves,
     )
 
 
@@ -116,18 +116,27 @@ def _held_out_predictions(folds: Folds[Example], fitted: Fitted, recipe: Recipe)
 
 def _fit_confidence(
     held_out: list[tuple[Example, Predictions]], folds: Folds[Example], classes: int
-) -> tuple[Calibration, float]:
-    """The calibration and the threshold, from the seconds whose activity their turn had the chance to learn."""
+) -> tuple[Floats, Floats, float]:
+    """The confidence curves of the turns, those of the final model, and the threshold.
+
+    They are fitted on the seconds whose activity their turn had the chance to learn.
+    """
     truth = np.concatenate([example.truth for example, _ in held_out])
     testable = np.isin(truth, folds.testable_activities())
     said = Predictions(
         activity=np.concatenate([predictions.activity for _, predictions in held_out])[testable],
         score=np.concatenate([predictions.score for _, predictions in held_out])[testable],
     )
+    right = said.activity == truth[testable]
     people = max(folds.people, len(folds.held_out))
     trials = min(MOST_TRIALS * people * len(folds.testable_activities()), testable.sum() / TRIAL_S)
-    calibration = calibrate(said, said.activity == truth[testable], classes, trials)
-    return calibration, choose_threshold(to_seconds(said, calibration.curves(), 0), folds.by_people(*LOWEST_THRESHOLD))
+    # A few people who happen to move alike make a model look better than it is. So the lower of two fits counts:
+    # bad news is believed at once, and good news only from many people.
+    fits = [calibrate(said, right, classes, trials * trust) for trust in (1, folds.by_people(*TRUST_IN_GOOD_NEWS))]
+    curves = np.min([fit.curves() for fit in fits], axis=0)
+    gain = 0 if folds.flattering else folds.by_people(*FINAL_GAIN)
+    final_curves = np.min([fit.curves(gain) for fit in fits], axis=0)
+    return curves, final_curves, choose_threshold(to_seconds(said, curves, 0), folds.by_people(*LOWEST_THRESHOLD))
 
 
 def _names(people: Iterable[str | None]) -> tuple[str, ...]:
