@@ -15,7 +15,7 @@ from recognition.learning.training import train
 from recognition.model import Model
 from recognition.signal.recording import MICROS, LabelledRecording
 
-SETS = ("sweeping", "linework-short", "wisdm-short")
+SETS = ("sweeping", "linework-short")
 POINTS = [*((people, ENOUGH_S) for people in PEOPLE), (FEWEST_PEOPLE, SHORTEST_S)]
 UNLABELLED_S = 600  # of each person, to keep the many trainings short
 

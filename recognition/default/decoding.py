@@ -32,7 +32,7 @@ def decode(votes: Floats, change: Floats, smoothing: Floats) -> Decoded:
     """
     posterior = smooth(votes, change, smoothing)
     activity = posterior.argmax(axis=1)
-    begins_bout = np.diff(activity, prepend=-1) != 0
+    begins_bout = np.concatenate([[True], activity[1:] != activity[:-1]])
     decoded = Decoded(activity, np.sqrt(posterior.max(axis=1)), np.where(begins_bout, 0, NEARBY * (1 - change)))
     clarity = decoded.mean_nearby(softmax(votes)[np.arange(len(activity)), activity])
     return decoded._replace(certainty=decoded.certainty * clarity)

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from core.kernels import Floats
 from recognition.default import network
 from recognition.default.network import Network
-from recognition.default.subwindows import COLUMNS, subwindows
+from recognition.default.subwindows import COLUMNS, subwindows, subwindows_by_size
 from recognition.learning.examples import UNLABELLED, Truth, balanced_weights
 from recognition.learning.forest import Forest, grow
 from recognition.learning.progress import Stage
@@ -100,8 +100,7 @@ def vote(parameters: Parameters, described: Floats) -> tuple[Floats, Floats]:
     # A model of file format 1 has a forest for every size.
     forests = {size: forest for size in SUBWINDOWS_S if (forest := parameters.forests.get(f"trees_{size}"))}
     votes = []
-    for size in SUBWINDOWS_S:
-        rows = subwindows(described, size)
+    for size, rows in subwindows_by_size(described, SUBWINDOWS_S).items():
         if size in forests:
             votes.append(forests[size].margins(rows.T).T * (TREES_SHARE / len(forests)))
         if size == NETWORK_S:

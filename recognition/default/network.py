@@ -34,9 +34,7 @@ class Layers(NamedTuple):
     output_bias: Floats  # (classes,)
 
     def hidden(self, inputs: Floats) -> Floats:
-        activations = inputs @ self.hidden_weights
-        activations += self.hidden_bias
-        return np.asarray(np.maximum(activations, 0, out=activations))
+        return _add_bias_and_rectify(np.matmul(inputs, self.hidden_weights), self.hidden_bias)
 
     def logits(self, hidden: Floats) -> Floats:
         return np.asarray(hidden @ self.output_weights + self.output_bias)
@@ -56,13 +54,31 @@ class Network(NamedTuple):
 
     def standardise(self, rows: Floats) -> Floats:
         mean, scale = self.scaler
-        scaled = rows - mean
-        scaled *= scale
-        return np.asarray(scaled.clip(-CLIP, CLIP, out=scaled))
+        return _standardise(rows, mean, scale)
 
     def logits(self, rows: Floats) -> Floats:
         """(count, classes), for rows of (count, inputs)."""
         return self.layers.logits(self.layers.hidden(self.standardise(rows)))
+
+
+@kernel
+def _standardise(rows: Floats, mean: Floats, scale: Floats) -> Floats:
+    """Centre, scale and clip in one pass, where NumPy would take three."""
+    out = np.empty_like(rows)
+    limit = np.float32(CLIP)
+    for row in range(len(rows)):
+        for column in range(len(mean)):
+            out[row, column] = min(max((rows[row, column] - mean[column]) * scale[column], -limit), limit)
+    return out
+
+
+@kernel
+def _add_bias_and_rectify(sums: Floats, bias: Floats) -> Floats:
+    """In place."""
+    for row in range(len(sums)):
+        for column in range(len(bias)):
+            sums[row, column] = max(sums[row, column] + bias[column], np.float32(0))
+    return sums
 
 
 def shapes(inputs: int, classes: int) -> dict[str, tuple[int, ...]]:

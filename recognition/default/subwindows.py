@@ -1,5 +1,7 @@
 """The default recipe's subwindows: tapered averages of the seconds around each second, alike on either wrist."""
 
+from collections.abc import Iterable
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -35,12 +37,19 @@ def subwindows(described: Floats, seconds: int) -> Floats:
 
     The weights of its neighbours fall off exponentially, so as to add up to `seconds`.
     """
-    rows = _with_products(described, FIRST, SECOND)
-    if seconds > 1:
-        decay = (seconds - 1) / (seconds + 1)
-        rows = pool(rows, np.full(len(rows), decay, np.float32))
-    _centre_and_turn(rows, FIRST, SECOND, SIGNS)
-    return rows
+    return subwindows_by_size(described, [seconds])[seconds]
+
+
+def subwindows_by_size(described: Floats, sizes: Iterable[int]) -> dict[int, Floats]:
+    """The same for several sizes, which share some of the work."""
+    single = _with_products(described, FIRST, SECOND)
+    by_size = {}
+    for size in sizes:
+        decay = (size - 1) / (size + 1)
+        by_size[size] = pool(single, np.full(len(single), decay, np.float32)) if size > 1 else single
+    for rows in by_size.values():
+        _centre_and_turn(rows, FIRST, SECOND, SIGNS)
+    return by_size
 
 
 @kernel
