@@ -9,11 +9,12 @@ from django.utils import timezone
 from core.personal_data import watch_data_stored
 from uploads.fixes import Place
 from uploads.models import Event
-from uploads.samples import EARLIEST, LARGEST_CLOCK_ERROR, OLDEST_SENT, hold_device
+from uploads.samples import LARGEST_CLOCK_ERROR, OLDEST_SENT, hold_device
 from uploads.signals import event_stored
 
-# With no time, or from a clock that begins at 1970 after every restart, a new call can look just like the last.
-REPEATED_BLINDLY_FOR = timedelta(minutes=5)
+# With no time, or from a clock that restarts at the same date every time, a new call can look just like the last.
+# So only a quick second try counts as a repeat. A later one still joins its emergency, if that is open.
+REPEATED_BLINDLY_FOR = timedelta(seconds=30)
 
 
 class Reported(NamedTuple):
@@ -32,7 +33,7 @@ def store(device_id: int, reported: Reported) -> Event:
 
     hold_device(device_id)
     same = Event.objects.filter(device=device_id, kind=kind, stated=stated)
-    if not stated or stated < EARLIEST:
+    if not believed:
         same = same.filter(received__gt=now - REPEATED_BLINDLY_FOR)
     if repeated := same.first():
         if place and repeated.lat is None:  # it was first sent before the device had a fix

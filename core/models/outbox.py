@@ -1,4 +1,5 @@
 from datetime import datetime, timedelta
+from zlib import crc32
 
 from django.conf import settings
 from django.db import models
@@ -57,8 +58,11 @@ class Message(Job):
 
     @property
     def identity(self) -> str:
-        """The same at every try, so that a receiver can drop the copy that a crash causes."""
-        return f"msg_{self.pk}_{self.created.timestamp():.0f}"
+        """The same at every try, so that a receiver can drop the copy that a crash causes.
+
+        A digest that grew between two tries is no copy, so its details count too.
+        """
+        return f"msg_{self.pk}_{self.created.timestamp():.0f}_{crc32(repr(self.details).encode()):x}"
 
     @property
     def urgent(self) -> bool:

@@ -5,9 +5,10 @@ import time
 from threading import Thread
 
 from django.db import Error, connection
+from django.db.models import Q
 
 from core.jobs import carry_out
-from core.models import Message
+from core.models import Message, Priority
 from core.outbox.sending import EMAIL, deliver
 
 log = logging.getLogger(__name__)
@@ -15,6 +16,7 @@ log = logging.getLogger(__name__)
 LOOK_EVERY_S = 0.2
 EMAILS_AT_ONCE = 4  # mail servers turn away a client that opens many connections
 OTHERS_AT_ONCE = 24  # each holds a connection to the database
+KEPT_FOR_URGENT = 12  # of those, so that digests to a dead gateway leave room for a call for help
 
 
 class Courier:
@@ -43,8 +45,11 @@ class Courier:
         emails = sum(message.transport == EMAIL for message in self.under_way.values())
         if emails >= EMAILS_AT_ONCE:
             free = free.exclude(transport=EMAIL)
-        if len(self.under_way) - emails >= OTHERS_AT_ONCE:
+        room = OTHERS_AT_ONCE - (len(self.under_way) - emails)
+        if room <= 0:
             free = free.filter(transport=EMAIL)
+        elif room <= KEPT_FOR_URGENT:
+            free = free.filter(Q(transport=EMAIL) | Q(priority=Priority.LIVE))
         if not (claimed := free.claim(1)):
             return False
         thread = Thread(target=_deliver, args=claimed, daemon=True)

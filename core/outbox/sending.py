@@ -62,6 +62,7 @@ def add_to_digest(kind: str, recipient: Recipient, ids: list[int]) -> None:
     The first goes at once. Whatever follows within a few minutes is gathered into one more message.
     """
     theirs = Message.objects.filter(kind=kind, transport=recipient.transport, address=recipient.address)
+    theirs = theirs.exclude(priority=Priority.LIVE)  # an urgent message goes alone
     now = timezone.now()
     latest = theirs.filter(user=recipient.user_id, created__gt=now - GIVEN_UP_AFTER).order_by("pk").last()
     if latest and latest.due:

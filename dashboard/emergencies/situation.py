@@ -59,6 +59,8 @@ def latest_movement(alert: Alert) -> Movement | None:
     device_id = watch.device_id if watch else alert.device_id
     if device_id is None:
         return None
+    if not watch and Assignment.objects.filter(device=device_id).at(now).exclude(worker=alert.worker_id).exists():
+        return None  # it has passed to someone else, whose movement says nothing of the caller
     end = to_second(now)
     start = end - MOVEMENT_SHOWN_S
     first_theirs = max(start, to_second(watch.start)) if watch else start

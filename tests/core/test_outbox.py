@@ -1,6 +1,7 @@
 """Every kind of email, through a real mail server: each recipient gets it once, or a page says why not."""
 
 import socket
+import threading
 from contextlib import ExitStack
 from datetime import timedelta
 
@@ -145,3 +146,26 @@ def test_a_server_that_hangs_holds_up_no_other_transport(settings, monkeypatch):
     for thread in courier.under_way:
         thread.join()
     assert Message.objects.failing().count() == 4
+
+
+def test_hanging_digests_leave_room_for_an_emergency(monkeypatch):
+    ended = threading.Event()
+    monkeypatch.setattr("core.outbox.courier._deliver", lambda message: ended.wait(30))
+    courier = Courier()
+    outbox.send("greeting", [Recipient("test", str(number), "en") for number in range(30)])
+    while courier.start_next():
+        pass
+    outbox.send("greeting", [Recipient("test", "urgent", "en")], urgent=True)
+    started = courier.start_next()
+    ended.set()
+    assert started
+
+
+def test_a_digest_that_grew_is_not_taken_for_a_copy_and_none_joins_an_emergency():
+    hook = Recipient("webhook", "channel 1", "en")
+    outbox.send("alerts", [hook], urgent=True, ids=[1])
+    outbox.add_to_digest("alerts", hook, [2])
+    before = Message.objects.latest("pk").identity
+    outbox.add_to_digest("alerts", hook, [3])
+    assert [message.details["ids"] for message in Message.objects.order_by("pk")] == [[1], [2, 3]]
+    assert Message.objects.latest("pk").identity != before

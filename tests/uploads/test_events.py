@@ -40,10 +40,11 @@ def test_no_clock_or_place_keeps_a_call_out(watch, time):
     assert (event.time, event.lat) == (event.received, None)
 
 
-def test_a_clock_that_restarts_cannot_pass_a_new_call_off_as_a_repeat(watch):
-    watch.post(sos(time=0), path=EVENTS)
+@pytest.mark.parametrize("time", [0, "2020-01-01T00:00:00Z"])
+def test_a_clock_that_restarts_cannot_pass_a_new_call_off_as_a_repeat(watch, time):
+    watch.post(sos(time=time), path=EVENTS)
     Event.objects.update(received=timezone.now() - timedelta(minutes=6))
-    watch.post(sos(time=0), path=EVENTS)
+    watch.post(sos(time=time), path=EVENTS)
     assert Event.objects.count() == 2
 
 

@@ -9,7 +9,7 @@ from django.utils import timezone
 
 from core import outbox
 from core.models import Priority, Severity
-from fleet.access import admin_logins
+from fleet.access import Permission, admin_logins, may
 from timelines.alerts.recipients import alert_recipients, alert_webhooks
 from timelines.emergencies.chain import chain_of, people_of
 from timelines.models.emergencies import Emergency
@@ -20,7 +20,7 @@ FIRST_REMINDER_AFTER = timedelta(minutes=5)
 def raise_alarm(emergency: Emergency) -> None:
     """Begin at the chain's first step. The messages are queued in the caller's transaction."""
     emergency.next_step = 0
-    due = _take_step(emergency)
+    due = _take_step(emergency, raised=timezone.now())
     state = {"next_step": emergency.next_step, "due": due, "priority": Priority.LIVE, "claim": None, "tries": 0}
     Emergency.objects.filter(pk=emergency.pk).update(**state)
     outbox.send("alerts", alert_webhooks(Severity.EMERGENCY), urgent=True, ids=[emergency.alert_id])
@@ -32,13 +32,16 @@ def escalate(emergency: Emergency) -> None:
     alert = emergency.alert
     if alert.acknowledged or alert.closed:
         return
-    due = _take_step(emergency)
+    due = _take_step(emergency, raised=alert.changed_at)
     if not emergency.finish(next_step=emergency.next_step, due=due):
         transaction.set_rollback(True)
 
 
-def _take_step(emergency: Emergency) -> datetime:
-    """Tell the next step that a message can reach, advance `next_step`, and say when the one after is due."""
+def _take_step(emergency: Emergency, raised: datetime) -> datetime:
+    """Tell the next step that a message can reach, advance `next_step`, and say when the one after is due.
+
+    `raised` is when the alarm last began, by the server's clock: the device's may be days slow.
+    """
     alert = emergency.alert
     now = timezone.now()
     steps = chain_of(alert.site)
@@ -56,9 +59,10 @@ def _take_step(emergency: Emergency) -> datetime:
             return now + timedelta(minutes=step.wait_min)
 
     # Past the end of the chain, everyone is told again, and the admins too, less and less often.
-    everyone = User.objects.filter(Q(pk__in=emergency.told.all()) | Q(pk__in=admin_logins()))
+    still_answering = [user.pk for user in emergency.told.all() if may(user, Permission.SUPERVISE)]
+    everyone = User.objects.filter(Q(pk__in=still_answering) | Q(pk__in=admin_logins()))
     if alert.worker_id:
         everyone = everyone.exclude(worker=alert.worker_id)
     recipients = [to for to in alert_recipients(everyone, Severity.EMERGENCY) if to not in told_now]
     outbox.send("emergency", recipients, urgent=True, alert_id=alert.pk)
-    return now + max(FIRST_REMINDER_AFTER, (now - emergency.last_at) / 2)
+    return now + max(FIRST_REMINDER_AFTER, (now - raised) / 2)

@@ -68,13 +68,14 @@ def _is_on_duty(worker: Worker, moment: datetime) -> bool:
 def _open(kind: Alert.Kind, device_id: int, worker: Worker | None, moment: datetime, event: Event | None) -> None:
     """Open an emergency, or add this call to the open one of its kind."""
     now = timezone.now()
-    facts: dict[str, object] = {"device_id": device_id, "opened": now, "changed_at": now}
+    facts: dict[str, object] = {"device_id": device_id}
     if worker:
         day = working_day(worker, now)
         [plan] = plan_days(worker, day, day)
         facts |= {"date": day, "crew_id": plan.crew_id}
     whose: dict[str, Any] = {"worker": worker} if worker else {"worker": None, "device_id": device_id}
-    alert, is_new = Alert.objects.select_for_update().get_or_create(kind=kind, closed=None, defaults=facts, **whose)
+    if_new = {**facts, "opened": now, "changed_at": now}
+    alert, is_new = Alert.objects.select_for_update().get_or_create(kind=kind, closed=None, defaults=if_new, **whose)
     if is_new:
         raise_alarm(Emergency.objects.create(alert=alert, first_at=moment, last_at=moment, event=event))
         return
@@ -87,5 +88,7 @@ def _open(kind: Alert.Kind, device_id: int, worker: Worker | None, moment: datet
     emergency.calls += 1
     emergency.save(update_fields=["event", "last_at", "calls"])
     if is_new_cry:
-        Alert.objects.filter(pk=alert.pk).update_now(acknowledged=None, acknowledged_by="")
+        # It may have been left open for days, and the worker have another crew or device by now.
+        Alert.objects.filter(pk=alert.pk).update_now(acknowledged=None, acknowledged_by="", **facts)
+        emergency.refresh_from_db(fields=["alert"])
         raise_alarm(emergency)

@@ -1,6 +1,7 @@
 // Keeps the banner of emergencies up to date on every page, and sounds while one is unanswered.
 
 const FETCH_EVERY_MS = 10_000;
+const LONGEST_FETCH_MS = 20_000;
 const SOUND_EVERY_MS = 3000;
 const TONES_HZ = [880, 660, 880, 660];
 const TONE_S = 0.22;
@@ -11,7 +12,9 @@ let audio;
 // A hidden tab goes on asking: that is when the sound matters most.
 async function fetchBanner() {
   try {
-    const response = await fetch(banner().dataset.source, { headers: { "X-Refresh": "emergencies" } });
+    // A request that a weak network leaves hanging must not be the last.
+    const signal = AbortSignal.timeout?.(LONGEST_FETCH_MS);
+    const response = await fetch(banner().dataset.source, { headers: { "X-Refresh": "emergencies" }, signal });
     const fresh = new DOMParser().parseFromString(await response.text(), "text/html").getElementById("emergencies");
     // Only a change replaces it, or a screen reader would announce it again and again.
     if (fresh && fresh.dataset.state !== banner().dataset.state) banner().replaceWith(fresh);

@@ -89,10 +89,12 @@ def test_guessing_is_cut_short(admin):
 def test_an_admin_removes_a_lost_phone(admin):
     lost_phone = log_in()
     add_app(lost_phone)
+    admin.channels.create(transport="push")
     make_login("second", admin=True)
     form = {"username": "admin", "is_active": "on", "remove_second_factors": "on"}
     log_in("second").post(f"/setup/logins/{admin.pk}/", form)
     assert not is_logged_in(lost_phone)
+    assert not admin.channels.exists()
     assert is_logged_in(log_in())
 
 

@@ -5,9 +5,10 @@ from django.utils import timezone
 
 from core import outbox
 from core.models import Channel, Message
+from fleet import changes
 from fleet.models import Worker
 from tests.core.test_transports import KEYS
-from tests.factories import make_crew, make_login, make_worker, record
+from tests.factories import change, make_crew, make_login, make_worker, record
 from tests.receivers import receiver
 from timelines.models.alerts import Alert
 from timelines.models.emergencies import EscalationStep
@@ -68,6 +69,15 @@ def test_of_two_who_take_it_at_once_the_second_is_told_who_has_it(db, client):
     assert "first has already taken this emergency" in page
     client.post(f"/emergencies/{alert.pk}/close/", {"outcome": "cause_gone"})
     assert Alert.objects.open().get().acknowledged_by == "first"
+
+
+def test_the_movement_of_the_watchs_next_wearer_is_not_shown_as_the_callers(db, client):
+    worker, now = make_worker(), timezone.now()
+    alert = call_for_help(worker)
+    change(changes.hand_over, worker.watch, make_worker("002"), now - timedelta(minutes=5))
+    record(worker.watch, now - timedelta(minutes=4), ("sweep", 90))
+    client.force_login(make_login("boss", supervises=[make_crew()]))
+    assert "The watch last moved" not in client.get(alert.get_absolute_url()).text
 
 
 def test_a_group_is_acknowledged_with_a_note_but_not_what_came_after_the_page_was_drawn(db, client):

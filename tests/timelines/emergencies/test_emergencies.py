@@ -7,9 +7,10 @@ from django.utils import timezone
 from core import outbox
 from core.clock import EPOCH, to_micros
 from core.models import Channel, Message
+from fleet import changes
 from fleet.models import Device, Hours
 from recognition.signal.recording import Recording, even_times
-from tests.factories import MONDAY, at, make_crew, make_login, make_roster, make_worker, work_off
+from tests.factories import MONDAY, at, change, make_crew, make_login, make_roster, make_worker, work_off
 from tests.shifts import make_shift
 from timelines.alerts.checking import check_site
 from timelines.emergencies import answering
@@ -18,7 +19,8 @@ from timelines.emergencies.tasks import escalate_emergencies
 from timelines.letters import announce_finished_shifts
 from timelines.models.alerts import Alert
 from timelines.models.emergencies import Emergency, EscalationStep
-from uploads import samples
+from uploads import events, samples
+from uploads.models import Event
 
 
 @pytest.fixture
@@ -128,6 +130,47 @@ def test_a_new_call_is_heard_though_an_old_one_was_taken_and_left_open(worker, c
     call(worker.watch)
     assert told(mailoutbox) == ["boss"]
     assert Alert.objects.unanswered().count() == 1
+
+
+def test_a_new_call_goes_to_the_crew_of_today_and_says_its_own_time(worker, call, mailoutbox):
+    boss, _ = reachable("boss", supervises=[make_crew()]), reachable("new", supervises=[make_crew("Station")])
+    now = timezone.now()
+    call(worker.watch, time=now - timedelta(hours=3))
+    answering.take(boss, Alert.objects.get())
+    assert told(mailoutbox) == []
+    change(changes.move, worker, make_crew("Station"), now.date())
+    call(worker.watch, time=now)
+    outbox.deliver_due()
+    [email] = mailoutbox
+    assert email.to == ["new@example.org"]
+    assert f"Reported 2 times, last at {now:%H:%M}" in email.body
+    assert answering.to_answer(boss).exists()
+
+
+def test_a_slow_clock_does_not_put_off_the_reminders(worker, call):
+    reachable("admin", admin=True)
+    call(worker.watch, time=timezone.now() - timedelta(days=40))
+    next_step()
+    assert Emergency.objects.get().due <= timezone.now() + timedelta(minutes=5)
+
+
+def test_a_call_without_a_time_is_heard_soon_after_a_test_was_closed(worker):
+    untimed = events.Reported("sos", None, None)
+    events.store(worker.watch.pk, untimed)
+    answering.close(make_login("admin", admin=True), Alert.objects.get(), "test", "")
+    Event.objects.update(received=timezone.now() - timedelta(minutes=1))
+    events.store(worker.watch.pk, untimed)
+    assert Alert.objects.unanswered().count() == 1
+
+
+def test_a_former_supervisor_is_not_reminded(worker, call, mailoutbox):
+    boss, _ = reachable("boss", supervises=[make_crew()]), reachable("admin", admin=True)
+    call(worker.watch)
+    next_step()
+    assert told(mailoutbox) == ["admin", "boss"]
+    boss.crews.clear()
+    next_step()
+    assert told(mailoutbox) == ["admin"]
 
 
 def fall(start, impact_mg=3500, still_s=200):
