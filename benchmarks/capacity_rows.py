@@ -48,7 +48,8 @@ def measure(folder: str, count: int) -> None:
     worker_days = count * (DAYS - 1)
     files_before, tables_before = sizes[0]
     files_after, tables_after = sizes[-1]
-    by_table = {table: (size - tables_before[table]) / worker_days for table, size in tables_after.items()}
+    # A table that happens to shrink must not hide the growth of the others.
+    by_table = {table: max(size - tables_before[table], 0) / worker_days for table, size in tables_after.items()}
     print(json.dumps([(files_after - files_before) / worker_days, by_table]))
 
 
