@@ -7,7 +7,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from datetime import UTC, datetime
+from datetime import UTC, datetime, timedelta
 from math import isfinite
 from typing import Any
 
@@ -26,6 +26,7 @@ MOST_DAYS = 31
 MOST_EVENTS = 100
 SMALLEST_MS = 10**11  # a number of this size is 1973 in milliseconds, and the year 5138 in seconds
 TRACCAR_ALARMS = {"sos": Event.Kind.SOS, "falldown": Event.Kind.FALL}
+FIX_HOLDS_FOR = timedelta(minutes=5)  # an older one no longer says where an alarm came from
 LOST_PLUS = re.compile(r"(?<=.{16}) (?=\d\d:\d\d\Z)")  # in a query string, an unescaped + arrives as a space
 
 
@@ -205,12 +206,19 @@ def read_forwarded(message: Mapping[str, Any]) -> tuple[str, Delivery]:
     if has_fix:
         delivery.add_position(position.get("fixTime"), *place)
     # A message without a new fix repeats the last one's time, so an alarm is dated by the device's clock.
-    if event:
-        delivery.add_alarms(_part(event, "attributes").get("alarm"), event.get("eventTime"), *place)
-    else:
-        delivery.add_alarms(_part(position, "attributes").get("alarm"), position.get("deviceTime"), *place)
+    alarms = _part(event or position, "attributes").get("alarm")
+    alarm_time = event.get("eventTime") if event else position.get("deviceTime")
+    delivery.add_alarms(alarms, alarm_time, *(() if _is_stale(position.get("fixTime"), alarm_time) else place))
     delivery.set_battery(_part(position, "attributes").get("batteryLevel"))
     return identifier, delivery
+
+
+def _is_stale(fix_time: object, alarm_time: object) -> bool:
+    """Whether a fix is known to be much older than an alarm. Its place would send help to where the caller has left."""
+    try:
+        return read_time(alarm_time, assume_utc=True) - read_time(fix_time, assume_utc=True) > FIX_HOLDS_FOR
+    except Refusal:
+        return False
 
 
 def read_owntracks(message: Mapping[str, Any]) -> Delivery:

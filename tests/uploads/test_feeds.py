@@ -171,6 +171,14 @@ def test_a_forwarded_alarm_with_an_old_fix_is_new_and_its_event_is_the_same_alar
     ]
 
 
+@pytest.mark.parametrize(("minutes", "lat"), [(2, TRACK[0][1]), (180, None)])
+def test_a_forwarded_alarm_does_not_pass_an_old_fix_off_as_its_place(tracked, minutes, lat):
+    message = forwarded(*TRACK[0], True)
+    message["position"]["deviceTime"] = at(6, minutes).isoformat()
+    forward(tracked, message)
+    assert Event.objects.values_list("stated", "lat").get() == (at(6, minutes), lat)
+
+
 def test_a_forwarded_device_that_is_not_enrolled_is_named_to_the_admin(tracked):
     assert forward(tracked, forwarded(*TRACK[0], False) | {"device": {"uniqueId": "88\0"}}).status_code == 200
     assert Forwarder.objects.get().refusal == "No watch or tracker is enrolled with the serial number 88."
