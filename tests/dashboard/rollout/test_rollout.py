@@ -60,9 +60,10 @@ def test_a_code_ends(db, client, ending):
     assert pair(client, code).status_code == 400
 
 
-def test_a_key_in_a_trackers_address_stays_out_of_the_log(watch):
-    record = logging.makeLogRecord({"msg": f"POST /?id={watch.key}&lat=1 /?deviceid={watch.key}"})
-    assert WithoutKeys().format(record) == "POST /?id=HIDDEN&lat=1 /?deviceid=HIDDEN"
+def test_a_key_or_a_position_in_a_trackers_address_stays_out_of_the_log(watch):
+    addresses = f"/?id={watch.key}&lat=12.9&lon=-77.5&batt=1 /?location=12.9%2C77.5&deviceid={watch.key}"
+    logged = WithoutKeys().format(logging.makeLogRecord({"msg": addresses}))
+    assert logged == "/?id=HIDDEN&lat=HIDDEN&lon=HIDDEN&batt=1 /?location=HIDDEN&deviceid=HIDDEN"
 
 
 def test_the_board_sorts_watches_by_state_and_says_what_to_do(db, client, admin_client):
