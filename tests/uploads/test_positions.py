@@ -11,8 +11,9 @@ from core import files, personal_data
 from core.clock import EPOCH
 from core.models import Loss
 from core.personal_data import Expiry, Subject, WatchTime
+from fleet import changes
 from fleet.models import Assignment, Device, Hours, Worker
-from tests.factories import LONG_AGO, at, record, work_off
+from tests.factories import LONG_AGO, at, change, record, work_off
 from tests.operations.test_packing import own_folder  # noqa: F401
 from timelines.models import Day
 from timelines.trails import last_positions, listeners, worker_positions  # noqa: F401
@@ -136,6 +137,16 @@ def test_a_device_that_nobody_wore_leaves_no_trail(tracked):
     Assignment.objects.update(end=at(7))
     send(tracked, at(8))
     assert shown(tracked) == []
+    two_days_later()
+    assert not Trail.objects.exists()
+
+
+def test_a_packed_trail_goes_when_its_assignment_turns_out_to_be_a_mistake(tracked):
+    send(tracked, at(7))
+    two_days_later()
+    change(changes.unassign, Assignment.objects.get())
+    work_off()
+    assert held(tracked.device) == [at(7)]  # there is time to say who really had it
     two_days_later()
     assert not Trail.objects.exists()
 
