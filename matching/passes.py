@@ -9,13 +9,14 @@ from matching.cells import cells_near
 from matching.geometry import Doubles, Records
 from matching.lattice import REVISIT_S, find_visits
 from matching.network import Network
-from matching.steps import LOST, SWEEPING, UNSURE, steps_of, track_of
+from matching.steps import LOST, ROAMING, SWEEPING, UNSURE, WALKING, after_drop_out, steps_of, track_of
 
 # What a pass shows. A greater number says more.
 PASSED = 1  # without sweeping
 PERHAPS_SWEPT = 2  # the activity was unsure, or the sweeping may have been on another street
 SWEPT = 3
 
+NEARLY_SURE = 0.8  # what a claim needs in a drop-out, where no fix bears it out
 LIKELY = 0.5
 POSSIBLE = 0.2
 CORNER_M = 6  # a pass that ends this near a corner reaches it
@@ -23,6 +24,8 @@ STUB_M = 4  # and one no longer than this has only rounded it
 
 # What tells sweeping along a street from sweeping on one spot.
 SHORTEST_SWEEP_M = 12
+SHORTEST_LONE_SWEEP_M = 35
+LONE_FROM_S = 30  # of travel between spells
 LEAST_SHARE_OF_PACE = 0.45
 DRIFT_M = 45
 DRIFT_PACE = 0.03  # m/s
@@ -54,12 +57,19 @@ def match(network: Network, fixes: Records, bouts: Records) -> Matched:
     steps, pace = steps_of(track, bouts)
     cells = cells_near(network, track.plane, track.xy)
     visits = find_visits(cells, steps, track, pace)
-    passes = _to_corners(_join(_halves(visits, cells.cell, steps, bouts, pace)), network)
+    in_drop_out = after_drop_out(track)[np.searchsorted(track.time, steps["end"])]
+    least_chance = np.where(in_drop_out, NEARLY_SURE, LIKELY)
+    passes = _to_corners(_join(_halves(visits, cells.cell, steps, least_chance, bouts, pace)), network)
     return Matched(passes.take(np.argsort(passes["start"], kind="stable")), _followed(steps))
 
 
-def _halves(visits: Records, cells: Records, steps: Records, bouts: Records, pace: float) -> Records:
-    """A short pass for each visit that is likely enough, in order along the segments."""
+def _halves(
+    visits: Records, cells: Records, steps: Records, least_chance: Doubles, bouts: Records, pace: float
+) -> Records:
+    """A short pass for each visit that is likely enough, in order along the segments.
+
+    `least_chance` is what a visit needs, in each step, to be called swept.
+    """
     swept = visits["gait"] == SWEEPING
     visits = visits.compress(visits["chance"] >= np.where(swept | (visits["gait"] == UNSURE), POSSIBLE, LIKELY))
     visits = visits.take(np.argsort(visits["half"], kind="stable"))
@@ -77,7 +87,7 @@ def _halves(visits: Records, cells: Records, steps: Records, bouts: Records, pac
     halves["confidence"] = np.minimum(visits["chance"], 1)
     halves["outcome"] = np.where((visits["gait"] == SWEEPING) | (visits["gait"] == UNSURE), PERHAPS_SWEPT, PASSED)
 
-    claimed = np.flatnonzero((visits["gait"] == SWEEPING) & (visits["chance"] >= LIKELY))
+    claimed = np.flatnonzero((visits["gait"] == SWEEPING) & (visits["chance"] >= least_chance[step]))
     claimed = claimed[_moved_on(steps, pace, step[claimed], (half_m * visits["chance"])[claimed])]
     halves["outcome"][claimed] = SWEPT
     sweeping_bouts = np.flatnonzero(bouts["gait"] == SWEEPING)  # the last, since steps between strokes count too
@@ -89,13 +99,18 @@ def _halves(visits: Records, cells: Records, steps: Records, bouts: Records, pac
 def _moved_on(steps: Records, pace: float, step: Records, crossed_m: Doubles) -> Records:
     """For each crossing in `step`, whether its spell of sweeping got further than error carries a person on one spot.
 
-    A spell lasts until the person travels. A short one must keep up a good part of their pace.
+    A spell lasts until the person travels. A short one must keep up a good part of their pace. Error can mimic that
+    for a few minutes, so spells with little travel between them must also get further together.
     """
     spell = np.cumsum(steps["changes_gait"] | (steps["gait"] == LOST))
     seconds = np.bincount(spell, steps["seconds"] * (steps["gait"] == SWEEPING))
     needed_m = np.minimum(LEAST_SHARE_OF_PACE * pace * seconds, DRIFT_M + DRIFT_PACE * seconds)
     reached_m = np.bincount(spell[step], crossed_m, len(seconds))
     moved_on: Records = reached_m >= np.maximum(needed_m, SHORTEST_SWEEP_M)
+
+    travel_s = np.bincount(spell, steps["seconds"] * np.isin(steps["gait"], (WALKING, ROAMING, LOST)))
+    group = np.cumsum(travel_s > LONE_FROM_S)
+    moved_on &= np.bincount(group, reached_m * moved_on)[group] >= SHORTEST_LONE_SWEEP_M
     return moved_on.take(spell[step])
 
 

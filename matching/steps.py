@@ -19,7 +19,10 @@ LOST = 5  # a gap, a jump or a ride: nothing is known of the way taken
 
 FIX_EVERY_S = 30  # closer fixes share their error, so they are averaged
 WORST_ACCURACY_M = 50
-MAX_DROP_OUT_S = 300  # a longer time without fixes is a gap
+DROP_OUT_FROM_S = 150  # a longer time without fixes is a drop-out
+MAX_DROP_OUT_S = 300  # a drop-out that lasts longer is a gap
+MAX_DROP_OUT_M = 100  # and so is one with time to sweep further, perhaps round another block
+SAME_PLACE_M = 0.01
 ERROR_MARGIN_M = 70  # error alone seldom moves the fixes further than this within a minute or two
 FASTEST_SWEEPING = 1.4  # m/s
 FASTEST_ON_FOOT = 2.5
@@ -107,11 +110,18 @@ def steps_of(track: Track, bouts: Records) -> tuple[Records, float]:
     steps["gait"][_lost_legs(track, swept_s)[next_fix]] = LOST
     steps["speed"] = _speeds(track)[next_fix]
     pace = _sweeping_pace(track, seconds_until_each_fix(SWEEPING), seconds_until_each_fix(WALKING, ROAMING, LOST))
+    sweepable_m = pace * np.diff(seconds_until_each_fix(SWEEPING, UNSURE), prepend=0)
+    steps["gait"][(after_drop_out(track) & (sweepable_m > MAX_DROP_OUT_M))[next_fix]] = LOST
 
     steps = _shortened(steps, pace)
     moving = np.flatnonzero((steps["gait"] != STANDING) & (steps["gait"] != UNSURE))
     steps["changes_gait"][moving[1:]] = np.diff(steps["gait"][moving] == SWEEPING)
     return steps, pace
+
+
+def after_drop_out(track: Track) -> Records:
+    """For each fix, whether a drop-out or a gap leads to it."""
+    return np.diff(track.time, prepend=track.time[0]) > DROP_OUT_FROM_S
 
 
 def _distance(one: Doubles, other: Doubles) -> Doubles:
@@ -182,7 +192,16 @@ def _lost_legs(track: Track, swept_s: Doubles) -> Records:
     for arrival in np.flatnonzero(track.time[jumps[1:] - 1] - track.time[jumps[:-1]] < SHORTEST_STAY_S):
         lost[jumps[arrival] : jumps[arrival + 1]] = True
     lost[1:] |= np.diff(track.time) > MAX_DROP_OUT_S
+    lost[1:] |= _frozen_legs(track, swept_s)
     return lost
+
+
+def _frozen_legs(track: Track, swept_s: Doubles) -> Records:
+    """The legs in which a receiver has lost the sky and repeats its last place, while the sweeping goes on."""
+    repeated = _distance(track.xy[1:], track.xy[:-1]) < SAME_PLACE_M
+    run = np.cumsum(~repeated)
+    frozen: Records = repeated & (np.bincount(run, np.diff(swept_s) * repeated)[run] > MAX_DROP_OUT_S)
+    return frozen
 
 
 def _speeds(track: Track) -> Doubles:

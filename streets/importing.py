@@ -7,11 +7,13 @@ import numpy as np
 from django.core.files.storage import default_storage
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
+from django.db.models import Max
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from core import files
 from core.background import wake
+from core.clock import DAY
 from core.errors import Refusal
 from core.models import Priority
 from fleet.models import Site
@@ -55,9 +57,14 @@ def read(draft: StreetMap) -> None:
 
 
 def earliest_day(site: Site) -> date:
-    """How far back a new import can be used: not beyond the trails, nor the import before it."""
+    """How far back a new import can be used: not beyond the trails, nor the import before it.
+
+    A round whose worker was erased has no trail to match again, so its streets would turn from swept to missed.
+    """
     former = StreetMap.objects.in_use(site).first()
     limits = [site.today() - LONGEST_LOOK_BACK, rounds.first_whole_date(site), former.first_day if former else None]
+    if last_erased := Round.objects.filter(site=site, worker=None).aggregate(last=Max("date"))["last"]:
+        limits.append(last_erased + DAY)
     return min(max(filter(None, limits)), site.today())
 
 

@@ -22,7 +22,7 @@ from streets import packing
 from streets.cover import SLOTS, WHOLE, Cover, Masks
 from streets.models import BeatTerms, Round, StreetDay, StreetMap
 from streets.rounds import LOOK_AGAIN, POSITIONS_DUE
-from streets.town import Flags, Town
+from streets.town import SAME_STREET_WITHIN_M, Flags, Town
 from timelines.models.reports import Period
 
 SUNDAY = 6
@@ -152,7 +152,19 @@ class Ledger:
         monday, sunday = Period.WEEK.around(day)
         so_far = [self._evidence(each) for each in dates(monday, max(day, min(sunday, self.site.date_of(self.now))))]
         masks = np.bitwise_or.reduce([evidence.masks for evidence in so_far])
+        for street_map in StreetMap.objects.in_use(self.site).filter(first_day__range=(monday + DAY, day)).reverse():
+            _carry_over(masks[: State.UNKNOWN], street_map.town)
         return Evidence(masks, len(so_far) == 7 and so_far[-1].is_over)
+
+
+def _carry_over(masks: Masks, town: Town) -> None:
+    """Fill each redrawn segment whose predecessor is full, so that an import in mid-week keeps the week's sweeping.
+
+    Slots of the two need not correspond, so a part is not carried over, and nor is a whole to a much longer segment.
+    """
+    segments = np.flatnonzero(town.predecessor >= 0)
+    segments = segments[town.length_m[segments] <= town.length_m[town.predecessor[segments]] + SAME_STREET_WITHIN_M]
+    masks[:, segments] |= WHOLE * (masks[:, town.predecessor[segments]] == WHOLE)
 
 
 @cache

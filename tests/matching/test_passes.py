@@ -104,10 +104,16 @@ def test_sweeping_on_one_spot_earns_nothing(seconds):
         assert metres(*day((400, 3), (SWEEPING, seconds, 400, 3), seed=seed)) == 0
 
 
-def test_a_few_minutes_on_one_spot_seldom_earn_anything():
+@pytest.mark.parametrize("seconds", [60, 120, 180, 300])
+def test_a_few_minutes_on_one_spot_earn_nothing(seconds):
     """Now and then the fixes drift along the street just as a sweeper would move."""
-    legs = (WALKING, 150, 300, 3), (SWEEPING, 300, 300, 3), (WALKING, 150, 500, 3)
-    assert sum(metres(*day((100, 3), *legs, seed=seed)) > 0 for seed in range(40)) <= 2
+    legs = (WALKING, 150, 300, 3), (SWEEPING, seconds, 300, 3), (WALKING, 150, 500, 3)
+    assert sum(metres(*day((100, 3), *legs, seed=seed)) > 0 for seed in range(40)) == 0
+
+
+def test_short_spells_with_a_few_steps_between_are_swept():
+    legs = [leg for x in range(100, 500, 50) for leg in ((SWEEPING, 100, x + 30, 0), (WALKING, 16, x + 50, 0))]
+    assert metres(*day((100, 0), *legs)) > 180
 
 
 @pytest.mark.parametrize("speed", [2.2, 4, 12])
@@ -147,6 +153,19 @@ def test_a_gap_is_left_open_and_a_drop_out_is_bridged():
         assert metres(with_gap, bouts, outcome, (375, 505)) == 0
     assert match(LADDER, with_gap, bouts).followed - START == pytest.approx(np.array([[0, 990], [1605, 3000]]), abs=20)
     assert metres(fixes[(seconds < 1000) | (seconds > 1150)], bouts, between=(300, 450)) == pytest.approx(150)
+
+
+@pytest.mark.parametrize("corners", [[(320, 240), (400, 240)], [(320, 240), (400, 240), (400, 160)]])
+def test_a_drop_out_with_time_to_go_round_a_block_is_a_gap(corners):
+    blocks = network_of(*([(0, y), (800, y)] for y in (160, 240)), *([(x, 160), (x, 240)] for x in range(0, 801, 80)))
+    unseen = [(SWEEPING, 280 // len(corners), *corner) for corner in corners]
+    for seed in SEEDS:
+        legs = (SWEEPING, 400, 320, 160), *unseen, (SWEEPING, 400, 640, corners[-1][1])
+        fixes, bouts = day((80, 160), *legs, seed=seed, every_s=5)
+        seconds = fixes["time"] - START
+        fixes = fixes[(seconds < 410) | (seconds > 670)]
+        assert metres(fixes, bouts, between=(345, 375), network=blocks) == 0
+        assert len(match(blocks, fixes, bouts).followed) == 2
 
 
 def test_fixes_that_say_they_are_bad_are_not_used():

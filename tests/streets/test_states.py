@@ -49,6 +49,7 @@ AS_DONE = {
 ALL_UNKNOWN = dict.fromkeys(STREETS, "unknown")
 BUT_HIGH_STREET_UNKNOWN = ALL_UNKNOWN | {"High Street": "swept"}
 TUESDAY = MONDAY + DAY
+REDRAWN = {name: [(east + 1, north + 1) for east, north in line] for name, line in STREETS.items()}
 
 
 def test_a_round_gives_swept_passed_and_not_visited(town):
@@ -64,6 +65,11 @@ def test_an_unsure_activity_makes_only_its_street_unknown(town):
 
 def test_a_gap_makes_unknown_what_was_within_reach(town):
     do(town.worker, at(6), (0, 0), ("sweep", 1400, 400, 0), ("sweep", 2200, 400, 0), silent=(1500, 3000))
+    assert states(town.site) == BUT_HIGH_STREET_UNKNOWN | {"Far Road": "not_visited"}
+
+
+def test_a_receiver_that_repeats_its_last_place_is_a_gap(town):
+    do(town.worker, at(6), (0, 0), ("sweep", 1400, 400, 0), ("sweep", 2200, 400, 0))
     assert states(town.site) == BUT_HIGH_STREET_UNKNOWN | {"Far Road": "not_visited"}
 
 
@@ -171,6 +177,24 @@ def test_importing_again_keeps_beats_and_history(town):
     do(town.worker, at(6, day=TUESDAY), *ROUND)
     assert states(town.site) == AS_DONE | {"New Street": None}
     assert states(town.site, TUESDAY) == AS_DONE | {"New Street": None, "Far Road": None}
+
+
+def test_an_import_in_mid_week_keeps_what_a_weekly_beat_has_swept(town):
+    make_beat(town.crew, weekdays="")
+    do(town.worker, at(6), *ROUND)
+    settle()
+    import_streets(town.site, street_file(REDRAWN), TUESDAY)
+    assert states(town.site, MONDAY + 6 * DAY) == BUT_HIGH_STREET_UNKNOWN
+
+
+def test_an_import_does_not_reach_back_to_an_erased_round(town):
+    do(town.worker, at(6), *ROUND)
+    settle()
+    erasure.request(town.admin, erasure.plan(town.worker))
+    erasure.carry_out()
+    with pytest.raises(Refusal, match="Choose a day from"):
+        import_streets(town.site, street_file(REDRAWN))
+    assert states(town.site) == AS_DONE
 
 
 def test_a_first_import_matches_the_trails_that_are_there(db):
