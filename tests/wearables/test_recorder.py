@@ -225,6 +225,15 @@ def test_minutes_of_sweeping_give_the_bouts_of_classify(recording_phone, worker,
     assert len(assert_timeline_agrees_with_classify(worker, arrived.times / 1000, played.mg, model_file, tmp_path)) > 2
 
 
+def test_a_write_that_a_reload_cuts_off_is_made_again(recording_phone, worker):
+    phone = recording_phone
+    phone.page.evaluate("() => { IDBObjectStore.prototype.add = function () { this.transaction.abort() } }")
+    phone.deliver(1)
+    phone.page.reload()
+    phone.shows("On the site: up to")
+    assert list(Upload.objects.values_list("samples", flat=True)) == [25]
+
+
 def test_a_call_for_help_takes_a_slide_and_says_truly_whether_it_arrived(recording_phone, worker):
     phone = recording_phone
     phone.page.get_by_role("button", name="Slide to call for help").click(delay=500, click_count=2)

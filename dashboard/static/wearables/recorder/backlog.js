@@ -47,6 +47,11 @@ export class Backlog {
     return nextSession < 0 ? parts : parts.slice(0, nextSession);
   }
 
+  async newest(serial) {
+    const cursor = await this.#read((index) => index.openCursor(range(serial, 0, Infinity), "prev"));
+    return cursor?.value;
+  }
+
   async remove(parts) {
     await this.#write((store) => parts.forEach((part) => store.delete(part.id)));
     await this.count(parts[0].serial);

@@ -9,6 +9,7 @@ export const memory = {
   // Each is {serial, key, positions, trial, revoked, batchEnd}.
   pairings: [],
   recordedUntil: null, // the last sample's time, unless the wearer stopped the recording
+  unconfirmed: [], // parts on their way into the backlog. A page that closes may take that write with it
   call: null, // the latest call for help; see help.js
 };
 

@@ -187,6 +187,7 @@ async function open() {
   try {
     recall();
     await backlog.open(memory.pairings.map(({ serial }) => serial));
+    await recorder.recover();
   } catch {
     obstacle = "no-storage";
     return;

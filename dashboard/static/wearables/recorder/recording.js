@@ -78,6 +78,17 @@ export class Recorder {
     this.#followPositionSwitch();
   }
 
+  /** Save the parts that the last visit could not. They are written in order, so those after the newest are missing. */
+  async recover() {
+    const { unconfirmed } = memory;
+    if (!unconfirmed.length) return;
+    const newest = await this.#backlog.newest(unconfirmed[0].serial);
+    const savedCount = unconfirmed.findIndex((part) => part.times[0] === newest?.times[0]) + 1;
+    memory.unconfirmed = unconfirmed.slice(savedCount);
+    remember();
+    for (const part of memory.unconfirmed) await this.#save(part);
+  }
+
   /** Go on with a recording that a reload or a crash broke off, if there is one. */
   async resume() {
     const { recordedUntil } = memory;
@@ -150,6 +161,7 @@ export class Recorder {
     if (!part) return;
     this.#part = null;
     part.positions = this.#positions.splice(0);
+    memory.unconfirmed.push(part);
     remember();
     return this.#save(part);
   }
@@ -157,11 +169,17 @@ export class Recorder {
   async #save(part) {
     this.#beingSaved++;
     try {
-      await this.#backlog.add(part);
+      await this.#addToBacklog(part);
     } catch {
       this.#unsaved.push(part);
     }
     this.#beingSaved--;
+  }
+
+  async #addToBacklog(part) {
+    await this.#backlog.add(part);
+    memory.unconfirmed = memory.unconfirmed.filter((other) => other !== part);
+    remember();
   }
 
   async #saveAgain() {
@@ -169,7 +187,7 @@ export class Recorder {
     this.#isSavingAgain = true;
     try {
       while (this.#unsaved.length) {
-        await this.#backlog.add(this.#unsaved[0]);
+        await this.#addToBacklog(this.#unsaved[0]);
         this.#unsaved.shift();
       }
     } catch {
