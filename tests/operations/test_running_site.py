@@ -22,6 +22,7 @@ from core.storage import RESERVE_BYTES
 from sanitation_site.services import direct
 from tests.conftest import needed
 from tests.operations.stacks import Site
+from tests.receivers import receiver
 from tests.sites import eventually
 
 compose_only = pytest.mark.parametrize("stack", ["compose"], indirect=True)
@@ -65,6 +66,43 @@ def test_killing_the_web_server_and_the_workers_in_mid_work_loses_nothing(stack,
 def make_stale(watch):
     done = f"device_id = {watch.device_id} AND due IS NULL"
     watch.stack.sql(f"UPDATE timelines_block SET due = '2020-01-01 00:00:00' WHERE {done} RETURNING id")
+
+
+POINT_ADMIN_AT = """
+from django.contrib.auth.models import User
+from core.models import Channel
+admin = User.objects.get(username="admin")
+channel = Channel.objects.filter(user=admin).first() or Channel(user=admin, transport="apprise", least_severity=3)
+channel.secrets = {{"url": "json://{}"}}
+channel.save()
+"""
+
+
+@compose_only
+def test_killing_any_process_or_the_broker_delays_an_emergency_but_never_loses_it(stack, watch):
+    def calls(path):
+        stack.restart_ended()
+        return [request for request in server.requests if request.path == path and b"Call for help" in request.body]
+
+    with receiver() as server:
+        stack.python(POINT_ADMIN_AT.format(f"{server.host}/hang"))
+        stack.redis.stop()
+        try:
+            kill(stack.processes("chores"))  # before the message is queued
+            sos = {"kind": "sos", "time": "2020-01-01T00:00:00Z"}
+            assert stack.request("POST", "/api/v1/events/", watch.key, json=sos).ok
+            kill(stack.processes("gunicorn"))  # just after the answer
+            eventually(lambda: calls("/hang"))
+            stack.python(POINT_ADMIN_AT.format(f"{server.host}/200"))
+            kill(stack.processes("chores"))  # in mid-delivery
+            eventually(lambda: calls("/200"))  # with the broker still down
+            kill(stack.processes("recognition") + stack.processes("beat"))
+            stack.sql("UPDATE timelines_emergency SET due = '2020-01-01' RETURNING id")
+        finally:
+            stack.redis.start()
+        eventually(lambda: len(calls("/200")) > 1)  # the reminder
+        stack.sql("UPDATE timelines_alert SET closed = opened RETURNING id")
+    eventually(stack.health)
 
 
 @serve_only
