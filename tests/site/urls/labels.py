@@ -26,6 +26,7 @@ TOUCHES_NO_RECORD = {"labels"}  # its list has only names, and it logs any stret
 
 
 def examples(scene):
+    Person.objects.update_or_create(worker=scene.worker, defaults={"missing_s": 60})  # so Training data lists them
     return {
         "activities": scene.activity,
         "data": Person.objects.create(name="From a file", held_out=True),
