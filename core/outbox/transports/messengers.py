@@ -9,7 +9,9 @@ from core.models import Message
 from core.outbox.letter import Letter
 from core.outbox.transports.http import TIMEOUT_S
 
-logging.getLogger("apprise").propagate = False  # its warnings can quote an address, which holds the service's secret
+# Apprise's log quotes addresses, which hold the service's secret, so no handler may get it.
+logging.getLogger("apprise").addFilter(lambda record: False)
+logging.getLogger("apprise").propagate = False  # the filter does not reach its plugins' own loggers
 
 
 def service_name(url: str) -> str:

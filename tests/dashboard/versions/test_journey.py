@@ -95,6 +95,7 @@ def test_an_admin_gets_from_an_empty_site_to_a_model_that_learns_from_a_dispute(
         worker.goto(f"/shifts/{shift}/")
         expect(worker.get_by_role("main")).to_contain_text("Spring")
         seconds = next(at // 25 for at, name in enumerate(worn["label"]) if name != worn["label"][0])
+        worker.get_by_text("Dispute a stretch").click()
         worker.locator("#stretch [name=start]").fill("06:00:00")
         worker.locator("#stretch [name=end]").fill(f"06:{seconds // 60:02}:{seconds % 60:02}")
         [(done,)] = query(site, f"SELECT id FROM registry_activity WHERE name = '{worn['label'][0]}'")
