@@ -289,6 +289,7 @@ def test_a_full_store_pauses_and_a_refusal_holds_up_nothing(recording_phone, wor
     phone.shows("no gravity")
 
     phone.press("Start")
+    phone.shows("Slide to stop")
     phone.page.evaluate("""() => {
       window.add = IDBObjectStore.prototype.add;
       IDBObjectStore.prototype.add = () => { throw new DOMException("", "QuotaExceededError") };
