@@ -35,17 +35,26 @@ LONGEST_STREAMING_S = 12
 @click.option("--positions/--no-positions", default=True, show_default=True, help="One every ten seconds.")
 def main(dataset: Path, watches: int, seconds: int, names: list[str], model: Path | None, positions: bool) -> None:
     """Measure the time from upload to timeline, memory, how fast a backlog drains, and streaming watches."""
+    for name in names:
+        with loaded_site(name, dataset, watches, model, positions) as traffic:
+            print(f"{name}: {watches:,} watches, {watches / EVERY_S:.1f} uploads a second", flush=True)
+            _measure(traffic, seconds)
+
+
+@contextmanager
+def loaded_site(
+    name: str, dataset: Path, watches: int, model: Path | None, positions: bool = True
+) -> Iterator[Traffic]:
+    """A running site whose workers are some hours into a shift. If it logs an error, its log's end is shown."""
     with tempfile.TemporaryDirectory(prefix="broomline-load-") as temporary:
         folder = Path(temporary)
         write_inputs(folder, dataset, model)
-        for name in names:
-            with _running(name, folder / name) as stack:
-                seed = f"from benchmarks.load_fleet import seed; print(seed({temporary!r}, {watches}, {positions}))"
-                clock = int(stack.python(seed))
-                print(f"{name}: {watches:,} watches, {watches / EVERY_S:.1f} uploads a second", flush=True)
-                _measure(Traffic(stack, np.load(folder / "movement.npy"), watches, clock, positions), seconds)
-                if " ERROR " in (log := stack.log.read_text()):
-                    sys.stderr.write(log[-2000:])
+        with _running(name, folder / name) as stack:
+            seed = f"from benchmarks.load_fleet import seed; print(seed({temporary!r}, {watches}, {positions}))"
+            clock = int(stack.python(seed))
+            yield Traffic(stack, np.load(folder / "movement.npy"), watches, clock, positions)
+            if " ERROR " in (log := stack.log.read_text()):
+                sys.stderr.write(log[-2000:])
 
 
 def write_inputs(folder: Path, dataset: Path, model: Path | None) -> None:
