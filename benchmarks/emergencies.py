@@ -67,14 +67,16 @@ def calls(dataset: Path, watches: int, seconds: int, names: list[str], model: Pa
                 pool.submit(traffic.live_beside_backlog, seconds)
                 began = time.monotonic()
                 sent = {}
+                answers = []
                 for number in range(1, seconds * CALLS_A_SECOND + 1):
                     time.sleep(max(began + number / CALLS_A_SECOND - time.monotonic(), 0))
                     sent[number] = time.monotonic()
-                    pool.submit(_call, traffic.stack, number)
+                    answers.append(pool.submit(_call, traffic.stack, number))
                 busy = traffic.stack.sql("SELECT count(*) FROM training_run WHERE due IS NOT NULL")[0][0]
             waits = _waits(traffic, server.requests, sent)
         median, most = np.percentile(waits, [50, 99], method="higher")
         print(f"{name}, {watches:,} watches: 99% of {len(waits)} calls within {most:.2f} s, half within {median:.2f} s")
+        print(f"  The slowest answer to the caller: {max(answer.result() for answer in answers):.2f} s")
         print(f"  Training runs still under way at the last call: {busy}")
 
 
@@ -102,8 +104,10 @@ def prepare(url: str, dataset: str, watches: int) -> None:
     runs.start(Run.Kind.TRAIN, "Benchmark", options={"recipe": "default"})
 
 
-def _call(stack: Stack, watch: int) -> None:
-    stack.request("POST", "/api/v1/events/", key_of(watch), json={"kind": "sos", "time": datetime.now(UTC).isoformat()})
+def _call(stack: Stack, watch: int) -> float:
+    """Call for help, and give the seconds until the site answered."""
+    event = {"kind": "sos", "time": datetime.now(UTC).isoformat()}
+    return stack.request("POST", "/api/v1/events/", key_of(watch), json=event).elapsed.total_seconds()
 
 
 def _waits(traffic: Traffic, requests: list, sent: dict[int, float]) -> list[float]:

@@ -1,8 +1,7 @@
 """Delivers the outbox from threads of its own, so that neither a long chore, the broker nor a dead server delays it."""
 
 import logging
-import time
-from threading import Thread
+from threading import Event, Thread
 
 from django.db import Error, connection
 from django.db.models import Q
@@ -24,9 +23,11 @@ class Courier:
 
     def __init__(self) -> None:
         self.under_way: dict[Thread, Message] = {}
+        self.delivery_ended = Event()
 
     def run(self) -> None:
         while True:
+            self.delivery_ended.clear()
             try:
                 started = self.start_next()
             except Error as error:
@@ -34,7 +35,7 @@ class Courier:
                 connection.close()
                 started = False
             if not started:
-                time.sleep(LOOK_EVERY_S)
+                self.delivery_ended.wait(LOOK_EVERY_S)  # the next message to that address need not wait
 
     def start_next(self) -> bool:
         """Start delivering the most urgent message whose way is free, and say whether there was one."""
@@ -52,18 +53,18 @@ class Courier:
             free = free.filter(Q(transport=EMAIL) | Q(priority=Priority.LIVE))
         if not (claimed := free.claim(1)):
             return False
-        thread = Thread(target=_deliver, args=claimed, daemon=True)
+        thread = Thread(target=self._deliver, args=claimed, daemon=True)
         self.under_way[thread] = claimed[0]
         thread.start()
         return True
 
+    def _deliver(self, message: Message) -> None:
+        try:
+            carry_out(message, deliver)
+        finally:
+            connection.close()
+            self.delivery_ended.set()
+
 
 def start_courier() -> None:
     Thread(target=Courier().run, daemon=True).start()
-
-
-def _deliver(message: Message) -> None:
-    try:
-        carry_out(message, deliver)
-    finally:
-        connection.close()

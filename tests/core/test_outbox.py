@@ -150,7 +150,7 @@ def test_a_server_that_hangs_holds_up_no_other_transport(settings, monkeypatch):
 
 def test_hanging_digests_leave_room_for_an_emergency(monkeypatch):
     ended = threading.Event()
-    monkeypatch.setattr("core.outbox.courier._deliver", lambda message: ended.wait(30))
+    monkeypatch.setattr("core.outbox.courier.Courier._deliver", lambda courier, message: ended.wait(30))
     courier = Courier()
     outbox.send("greeting", [Recipient("test", str(number), "en") for number in range(30)])
     while courier.start_next():
