@@ -1,22 +1,18 @@
 """Turning a file that someone saved into text."""
 
-from contextlib import suppress
-
-from charset_normalizer import from_bytes
+from json import detect_encoding
 
 from core.errors import Refusal
 
-# How Excel saves text in Chinese and in western European languages. With every encoding to choose from, a short list of
-# Chinese names passes for Korean, and a Spanish one for Polish.
-ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp1252"]
+NOT_UNICODE = "The text is not UTF-8, so its letters could be misread: save the file as CSV UTF-8."
 
 
-def decode_text(data: bytes) -> str:
-    """The text of `data`, without a byte order mark. Refused if it is in none of `ENCODINGS`."""
-    # Valid UTF-8 is UTF-8. Left to guess, the library takes a short list of accented names for Chinese.
-    with suppress(UnicodeDecodeError):
-        return data.decode("utf-8-sig")
-    match = from_bytes(data, cp_isolation=ENCODINGS).best()
-    if match is None:
-        raise Refusal("The file is not text in a known encoding: save it as CSV UTF-8.")
-    return str(match)
+def decode_text(data: bytes, errors: str = "strict") -> str:
+    """The text of UTF-8 or UTF-16 bytes, without a byte order mark.
+
+    Anything else is refused: nothing in a list of names tells GBK from Big5, or one Windows code page from another.
+    """
+    try:
+        return data.decode(detect_encoding(data), errors)
+    except UnicodeDecodeError:
+        raise Refusal(NOT_UNICODE) from None

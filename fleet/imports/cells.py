@@ -20,6 +20,8 @@ LONGEST_QUOTE = 60  # characters of a cell that a message repeats, and that a da
 
 # Control characters, Excel's errors such as #N/A, and a long number that it turned into 8.6E+14.
 DAMAGED = re.compile(r"[\x00-\x1f\ufffd]|\A#[A-Z/0]+[!?A]\Z|\A\d[.,]?\d*[eE]\+\d+\Z")
+# Saved as plain CSV, a letter that the computer's code page lacks becomes a question mark.
+LOST_LETTER = re.compile(r"\?[?\w]")
 
 YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?")
 YEAR_LAST = re.compile(r"(?P<first>\d\d?)(?P<separator>[-/.])(?P<second>\d\d?)(?P=separator)(?P<year>\d{4})")
@@ -64,6 +66,9 @@ def name(text: str, column: str) -> str:
         raise Refusal(_("“%(column)s” is empty.") % {"column": column})
     if DAMAGED.search(text):
         message = _("“%(text)s” was damaged by a spreadsheet. Format the column as text.")
+        raise Refusal(message % {"text": text[:LONGEST_QUOTE]})
+    if LOST_LETTER.search(text):
+        message = _("“%(text)s” lost letters when it was saved. Save the original as xlsx, or as CSV UTF-8.")
         raise Refusal(message % {"text": text[:LONGEST_QUOTE]})
     return text
 

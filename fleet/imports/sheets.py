@@ -42,7 +42,11 @@ def read_grids(data: bytes) -> Iterator[tuple[str, Grid]]:
     if data.startswith(ZIP_SIGNATURE):
         yield from _read_workbook(data)
         return
-    text = decode_text(data)
+    try:
+        text = decode_text(data)
+    except Refusal:
+        message = _("The file is not UTF-8 text, so its names could be misread. Save it as xlsx, or as CSV UTF-8.")
+        raise Refusal(message) from None
     for separator in SEPARATORS:
         rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
         try:

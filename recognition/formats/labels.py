@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.errors import Refusal
-from core.text import decode_text
+from core.text import NOT_UNICODE
 from recognition.formats.signal import Times, Words
 from recognition.signal.recording import MICROS, LabelledSpan
 
@@ -16,7 +16,7 @@ MAX_WORDS = 10_000
 MAX_LABELS = 1_000_000
 BLANKS = {"nan", "na", "n/a", "#n/a", "null", "-"}
 INVISIBLE = re.compile(r"\x1b\[[\d;]*m|[\x00-\x08\x0e-\x1f\x7f\u200b\ufeff]")
-ESCAPED_BYTE = re.compile("[\udc80-\udcff]")
+ESCAPED_BYTE = re.compile("[\udc80-\udcff]")  # what the table's reader leaves of a byte that is not UTF-8
 
 
 def tidy_word(typed: str) -> str:
@@ -31,24 +31,12 @@ def tidy_label(typed: str) -> str:
     return "bweep" if word == "bsweep" else word  # the paper's dataset spells it both ways
 
 
-def decoded(texts: list[str]) -> list[str]:
-    """`texts` with their escaped bytes read as characters. They are judged together, since one word says too little."""
-    if not ESCAPED_BYTE.search("".join(texts)):
-        return texts
-    lines = [re.sub(rb"[\r\n]", b" ", text.encode(errors="surrogateescape")) for text in texts]
-    found = decode_text(b"\n".join(lines)).split("\n")
-    if len(found) != len(texts):
-        raise Refusal("The file's text is damaged: save it as CSV UTF-8.")
-    return found
-
-
 class Vocabulary:
     """Numbers the words of a column across its pieces. The empty word is 0."""
 
     def __init__(self, tidy: Callable[[str], str]) -> None:
         self.tidy = tidy
         self.numbers = {"": 0}
-        self.first_spellings = [""]
 
     def encode(self, column: Words) -> NDArray[np.int16]:
         """The number of each row's word."""
@@ -56,15 +44,16 @@ class Vocabulary:
 
     def words(self) -> list[str]:
         """The tidy words, by number."""
-        return [self.tidy(word) for word in decoded(self.first_spellings)]
+        return list(self.numbers)
 
     def _number(self, spelling: str) -> int:
         word = self.tidy(spelling)
         if word not in self.numbers:
+            if ESCAPED_BYTE.search(word):
+                raise Refusal(NOT_UNICODE)
             if len(self.numbers) == MAX_WORDS:
                 raise Refusal(f"The label or person column holds more than the limit of {MAX_WORDS:,} values.")
             self.numbers[word] = len(self.numbers)
-            self.first_spellings.append(spelling)
         return self.numbers[word]
 
 

@@ -245,6 +245,8 @@ def test_an_import_that_rewrites_the_past_is_undone_but_for_its_new_workers():
     ("sheet", "kind", "error"),
     [
         ("staff number,name,crew,from,watch\n7,A,Parks,2019-05-03,W\n8,B,Parks,2021-01-03,w", "workers", "same watch"),
+        ("staff number,name\n001,??", "workers", "lost letters"),
+        ("staff number,name\n001,Ay?e Y?lmaz", "workers", "lost letters"),
         ("staff number,name,phone\n001,Worker 001,ask the office", "workers", "Write one phone number"),
         ("staff number,name,tracker\n001,Worker 001,watch-001", "workers", "wrong one of the columns"),
         ("crew,days,start,end,from,until\nMarket,Mon-Fri,6,14,2026-06-07,2026-06-07", "rosters", "days off"),
@@ -260,15 +262,21 @@ def test_a_row_that_would_mislead_is_refused(sheet, kind, error):
 @pytest.mark.parametrize(
     ("text", "encoding", "name"),
     [
-        ("工号,姓名,班组\n017,张三,市场组\n018,李四,市场组\n", "gbk", "张三"),
+        ("工号,姓名,班组\n017,张三,市场组\n018,李四,市场组\n", "utf-8-sig", "张三"),
         ("工号\t姓\t名\t班组\r\n017\t张\t三\t市场组\r\n", "utf-16", "张三"),
-        ("staff number;name;crew\n017;José Müller;Marché\n018;Zoë Exemple;Marché\n", "cp1252", "José Müller"),
+        ("staff number;name;crew\n017;José Müller;Marché\n018;Zoë Exemple;Marché\n", "utf-16", "José Müller"),
         ("staff number,name,crew\n017,Teë Nônö-Baçvîmä,Teë Nônö-Baçvîmä\n", "utf-8", "Teë Nônö-Baçvîmä"),
     ],
 )
 def test_a_file_is_read_as_excel_saves_it(text, encoding, name):
     plan(text.encode(encoding)).apply()
     assert Worker.objects.get(staff_number="017").name == name
+
+
+@pytest.mark.parametrize(("name", "encoding"), [("张三", "gbk"), ("陳大文", "big5"), ("Łukasz", "cp1250")])
+def test_a_file_in_a_code_page_is_refused_with_the_way_to_save_it(name, encoding):
+    with pytest.raises(Refusal, match="Save it as xlsx, or as CSV UTF-8"):
+        plan(f"staff number,name,crew\n017,{name},Market".encode(encoding))
 
 
 def test_an_offices_own_sheet_gives_its_workers_and_nothing_else():
