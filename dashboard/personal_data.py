@@ -14,7 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from core.personal_data import LoginTable, Part, Subject, declare, holds_none, part_of
 from dashboard.models import CacheEntry, ProviderGroup, Submission
 from fleet.models import ApiToken, LoginCode
-from fleet.models.logins import Preferences, ServiceToken, sessions_of
+from fleet.models.logins import FormerSupervisor, Preferences, ServiceToken, sessions_of
 
 holds_none(Permission, ContentType)
 holds_none(Submission, program_text=["fingerprint"])  # only a browser can decrypt an answer, and it goes in an hour
@@ -51,6 +51,13 @@ class LoginPreferences(LoginTable):
     title = _("Language")
     sheet_name = "preferences"
     columns = ["language"]
+
+
+@declare(FormerSupervisor)
+class FormerSupervisors(LoginTable):
+    title = _("The site at which the login last supervised")
+    sheet_name = "former_supervisor"
+    columns = [("site", "site__name")]
 
 
 @declare(Session)

@@ -11,6 +11,7 @@ from django.contrib.auth.models import User
 from django.db.models import Exists, Q, QuerySet
 
 from fleet.models import Assignment, Crew, Device, Membership, Site, Worker
+from fleet.models.logins import FormerSupervisor
 
 
 class Role(StrEnum):
@@ -71,6 +72,13 @@ def may(user: User, permission: Permission) -> bool:
     return permission in permissions_of(user)
 
 
+def may_read(user: User, permission: Permission) -> bool:
+    """As `may`, but a service token of all sites also reads what only admins see, as far as its scopes go."""
+    if may(user, permission):
+        return True
+    return hasattr(user, "service_token") and not Site.objects.exclude(managers=user).exists()
+
+
 def is_admin(user: User) -> bool:
     return user.is_superuser
 
@@ -84,6 +92,8 @@ def set_roles(
     inspected_sites: Iterable[Site] | None = None,
 ) -> None:
     """Save the login with these roles. One that is not named stays as it is."""
+    if user.pk and roles_of(user):  # whoever takes these roles away does not leave the login to an earlier manager
+        FormerSupervisor.objects.filter(user=user).delete()
     if admin is not None:
         user.is_superuser = admin
     user.save()
@@ -149,15 +159,16 @@ def managed_logins(user: User) -> QuerySet[User]:
     """The logins that the user may change, and issue codes for.
 
     Whoever issues a code can log in with it. So a manager has only the logins whose every role is a lower one, at the
-    manager's own sites.
+    manager's own sites. A supervisor who has lost their last crew stays with that crew's site.
     """
     people = User.objects.filter(service_token=None)
     if is_admin(user):
         return people
     sites = managed_sites(user)
-    return people.filter(_has_role_at(sites), is_superuser=False, managed_sites=None).exclude(
-        _has_role_at(Site.objects.exclude(pk__in=sites))
-    )
+    former_supervisors = FormerSupervisor.objects.filter(site__in=sites).values("user")
+    belonging = people.filter(_has_role_at(sites) | Q(pk__in=former_supervisors))
+    other_sites = Site.objects.exclude(pk__in=sites)
+    return belonging.filter(is_superuser=False, managed_sites=None).exclude(_has_role_at(other_sites))
 
 
 def _has_role_at(sites: QuerySet[Site]) -> Q:

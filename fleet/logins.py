@@ -37,6 +37,11 @@ def find_login(username: str) -> User | None:
     return similar[0] if len(similar) == 1 else None
 
 
+def is_linked(user: User) -> bool:
+    """Whether the login uses single sign-on, and so takes its roles from the provider at each login."""
+    return bool(user.pk and User.objects.filter(pk=user.pk, socialaccount__isnull=False).exists())
+
+
 def end_credentials(user: User, keeping: str | None = None) -> None:
     """End the login's code, its API token, and its sessions but the one with the key `keeping`."""
     LoginCode.objects.filter(user=user).delete()

@@ -150,7 +150,8 @@ TIME_ZONE = "UTC"
 LANGUAGE_CODE = "en"
 LANGUAGE_COOKIE_AGE = 365 * 86400
 LANGUAGES = [("en", "English"), ("zh-hans", "简体中文")]
-LOCALE_PATHS = [PACKAGE.parent / "dashboard" / "locale"]  # so that its words come before those of libraries
+# Listed so that their words come before those of libraries. The second rewords allauth's pages.
+LOCALE_PATHS = [PACKAGE.parent / "dashboard" / "locale", PACKAGE.parent / "dashboard" / "accounts" / "wording"]
 FORMAT_MODULE_PATH = "dashboard.formats"
 
 REST_FRAMEWORK = {

@@ -17,9 +17,9 @@ from django.views.decorators.http import require_POST
 from core.errors import Refusal
 from dashboard.access import PageRequest, everyone
 from dashboard.accounts.second_factor import has_second_factor
-from dashboard.accounts.single_sign_on import is_linked, provider_name
+from dashboard.accounts.single_sign_on import provider_name
 from fleet.access import staff_logins
-from fleet.logins import log_login_change
+from fleet.logins import is_linked, log_login_change
 from fleet.models import ApiToken
 
 

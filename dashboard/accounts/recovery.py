@@ -9,9 +9,9 @@ from django.utils.translation import gettext as _
 from core.errors import Refusal
 from dashboard.accounts.lockout import unlock
 from dashboard.accounts.second_factor import remove_second_factors
-from dashboard.accounts.single_sign_on import is_linked, unlink
+from dashboard.accounts.single_sign_on import unlink
 from fleet.access import managed_logins, set_roles
-from fleet.logins import end_credentials, find_login, log_login_change, new_login, username_reserved
+from fleet.logins import end_credentials, find_login, is_linked, log_login_change, new_login, username_reserved
 from fleet.models import LoginCode
 
 

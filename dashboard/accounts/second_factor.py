@@ -14,9 +14,9 @@ from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect
 from django.utils.translation import gettext as _
 
-from dashboard.accounts.single_sign_on import is_linked
 from fleet.access import roles_of
-from fleet.logins import log_login_change
+from fleet.logins import is_linked, log_login_change
+from fleet.models import ApiToken
 
 CHANGES = {authenticator_added: "Added", authenticator_removed: "Removed", authenticator_reset: "Renewed"}
 
@@ -30,10 +30,19 @@ def remove_second_factors(user: User) -> None:
 
 
 def must_add_second_factor(user: User) -> bool:
+    return _needs_second_factor(user) and not has_second_factor(user)
+
+
+def bypasses_second_factor(token: ApiToken) -> bool:
+    """Whether the token's login needs a second factor, and a password alone may have issued the token."""
+    earlier_factors = Authenticator.objects.filter(user=token.user, created_at__lte=token.issued)
+    return _needs_second_factor(token.user) and not earlier_factors.exists()
+
+
+def _needs_second_factor(user: User) -> bool:
     """Single sign-on leaves the second factor to its provider."""
-    if not settings.SECOND_FACTOR_ROLES or has_second_factor(user) or is_linked(user):
-        return False
-    return not roles_of(user).isdisjoint(settings.SECOND_FACTOR_ROLES)
+    required_of = settings.SECOND_FACTOR_ROLES
+    return bool(required_of and roles_of(user) & required_of) and not is_linked(user)
 
 
 class SecondFactorMiddleware:

@@ -33,7 +33,7 @@ from core.errors import Refusal
 from dashboard.access import PageRequest, everyone
 from dashboard.models import ProviderGroup
 from fleet.access import describe_roles, roles_of, set_roles
-from fleet.logins import end_credentials, log_login_change, new_login, username_reserved
+from fleet.logins import end_credentials, is_linked, log_login_change, new_login, username_reserved
 
 PROVIDER_ID = "sso"
 # The provider does not say when it removes somebody, so they are sent back to it this often.
@@ -49,10 +49,6 @@ def provider_name() -> str:
     if not settings.SOCIALACCOUNT_PROVIDERS:
         return ""
     return _provider_settings()["name"] or _("single sign-on")
-
-
-def is_linked(user: User) -> bool:
-    return bool(user.pk and SocialAccount.objects.filter(user=user).exists())
 
 
 def unlink(user: User) -> None:

@@ -9,8 +9,9 @@ from django.contrib.auth.models import User
 from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
 from rest_framework.request import Request
 
+from dashboard.accounts.second_factor import bypasses_second_factor
 from fleet.keys import hash_key
-from fleet.models.logins import ServiceToken
+from fleet.models.logins import ApiToken, ServiceToken
 from uploads.api.auth import Bearer
 
 
@@ -20,8 +21,10 @@ class TokenAuthentication(Bearer):
     def authenticate(self, request: Request) -> tuple[User, ServiceToken | None] | None:
         if not (key := self.key(request)):
             return None
-        if user := User.objects.filter(api_token__key_hash=hash_key(key), is_active=True).first():
-            return user, None
+        if own := ApiToken.objects.select_related("user").filter(key_hash=hash_key(key), user__is_active=True).first():
+            if bypasses_second_factor(own):
+                raise PermissionDenied("This site asks for a second factor. Add one, and then issue a new API token.")
+            return own.user, None
         token = _service_token(request, key)
         return token.user, token
 

@@ -11,6 +11,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.html import escape
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
@@ -43,16 +44,23 @@ class CrewForm(forms.Form):
 
     def __init__(self, request: PageRequest, initial: dict[str, Any]) -> None:
         super().__init__(request.POST or None, initial=initial)
-        offered = Q(pk__in=managed_logins(request.user)) | Q(pk__in=initial.get("supervisors", []))
+        present = staff_logins().filter(pk__in=initial.get("supervisors", []))
         field: Any = self.fields["supervisors"]
-        field.queryset = staff_logins().filter(offered)
+        field.queryset = (staff_logins().filter(pk__in=managed_logins(request.user)) | present).filter(
+            socialaccount=None
+        )
+        # Their next login would undo a change made here.
+        self.from_provider = list(present.exclude(socialaccount=None))
+        if self.from_provider:
+            names = ", ".join(user.username for user in self.from_provider)
+            field.help_text = escape(_("Through single sign-on, also: %(names)s") % {"names": names})
 
     def clean_new_supervisor(self) -> str:
         username: str = self.cleaned_data["new_supervisor"]
         return refuse_taken(username) if username else ""
 
     def plan_supervisors(self, change: changes.Change, crew: Crew) -> None:
-        logins = list(self.cleaned_data["supervisors"])
+        logins = [*self.cleaned_data["supervisors"], *self.from_provider]
         if username := self.cleaned_data["new_supervisor"]:
             logins.append(changes.add_login(change, username))
             changes.give_code(change, logins[-1])

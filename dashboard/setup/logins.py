@@ -16,7 +16,7 @@ from core.models import Channel
 from dashboard.access import PageRequest, managers
 from dashboard.accounts.roles import PLACES, ROLE_FIELDS, RoleFields
 from dashboard.accounts.second_factor import has_second_factor, remove_second_factors
-from dashboard.accounts.single_sign_on import is_linked, unlink
+from dashboard.accounts.single_sign_on import unlink
 from dashboard.audit import log_view
 from dashboard.lists import page_of, searched
 from dashboard.setup.pages import form_page
@@ -29,10 +29,11 @@ from fleet.access import (
     managed_logins,
     managed_sites,
     may,
+    roles_of,
     set_roles,
     staff_logins,
 )
-from fleet.logins import end_credentials, log_login_change, new_login, username_reserved
+from fleet.logins import end_credentials, is_linked, log_login_change, new_login, username_reserved
 
 
 def refuse_taken(username: str, user_id: int | None = None) -> str:
@@ -90,7 +91,8 @@ class LoginForm(RoleFields, forms.ModelForm[User]):
         super().clean()
         # A login without a role belongs to no site, so its manager would lose sight of it.
         has_role = hasattr(self.instance, "worker") or any(self.cleaned_data.get(name) for name in PLACES)
-        if "crews" in self.fields and "admin" not in self.fields and not has_role:
+        is_former_supervisor = self.instance.pk and not roles_of(self.instance)
+        if "crews" in self.fields and "admin" not in self.fields and not has_role and not is_former_supervisor:
             raise forms.ValidationError(_("Tick a crew or a site. To stop the login, untick “May log in”."))
 
     def carry_out(self) -> None:

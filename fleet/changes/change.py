@@ -15,10 +15,11 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from core.errors import Refusal
-from fleet.changes.draft import Draft
+from fleet.changes.draft import Draft, Supervision
 from fleet.changes.effects import Action, Effect, effects_of
 from fleet.changes.snapshots import keep_for_undoing
 from fleet.models import AuditEntry, Crew, Device, Membership, Revision, Rewrite, Worker
+from fleet.models.logins import FormerSupervisor
 
 # Sent with `change` inside its transaction, once its rows are written. Listeners read `change.effects`.
 fleet_changed = Signal()
@@ -108,9 +109,15 @@ class Change(Draft):
         """The part of `apply` that writes the rows and announces them."""
         self.effects  # noqa: B018  # worked out now, while new rows can be told from stored ones
         Revision.lock()
+        self._note_former_supervisors()
         self.write()
         Revision.advance()
         fleet_changed.send(Change, change=self)
+
+    def _note_former_supervisors(self) -> None:
+        for edit in self.edits(Supervision):
+            if edit.removed:
+                FormerSupervisor.objects.update_or_create(user=edit.row.user, defaults={"site": edit.row.crew.site})
 
     def _log_entries(self, effects: list[Effect]) -> Iterator[tuple[Action, str, int | None, int | None]]:
         """For each effect: the action, its words, the worker's id and the crew's."""

@@ -13,7 +13,7 @@ from core.errors import Refusal
 from fleet.access import managed_logins
 from fleet.changes.change import Change, Secret
 from fleet.changes.draft import Supervision, refuse_invalid
-from fleet.logins import new_login, taken_message
+from fleet.logins import is_linked, new_login, taken_message
 from fleet.models import Cover, Crew, LoginCode, Membership, Retraction, Site, Worker
 from fleet.plans import in_force, plan_days
 
@@ -58,6 +58,7 @@ def rename_crew(change: Change, crew: Crew, name: str) -> None:
 def delete_crew(change: Change, crew: Crew) -> None:
     if Membership.objects.filter(Q(crew=crew) | Q(lent_by=crew)).exists():
         raise Refusal(_("A crew that has had workers cannot be deleted, because their records name it."))
+    set_supervisors(change, crew, [])
     change.remove(crew)
 
 
@@ -71,6 +72,9 @@ def _refuse_crew_name(change: Change, crew: Crew, name: str) -> None:
 def add_supervisor(change: Change, crew: Crew, user: User) -> None:
     crew = change.current(crew)
     if all(row.user != user for row in change.of(Supervision, crew)):
+        if is_linked(user):
+            refusal = _("“%(name)s” uses single sign-on, so the provider's groups decide their crews.")
+            raise Refusal(refusal % {"name": user.username})
         change.add(Supervision(crew=crew, user=change.current(user)))
 
 

@@ -101,6 +101,13 @@ class Preferences(models.Model):
     language = models.CharField(max_length=10)
 
 
+class FormerSupervisor(models.Model):
+    """The site at which a login last lost a crew. Its managers keep the login, and so can give it a crew again."""
+
+    user = models.OneToOneField(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+")
+    site = models.ForeignKey(Site, models.CASCADE, related_name="+")
+
+
 class LoginCode(models.Model):
     """Lets its user choose a password, once. Many workers have no email."""
 

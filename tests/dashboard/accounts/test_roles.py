@@ -8,10 +8,10 @@ from django.utils import timezone
 from core.clock import DAY
 from core.errors import Refusal
 from dashboard.accounts.recovery import issue_code
-from fleet import access
+from fleet import access, changes
 from fleet.models import Assignment, AuditEntry, Device
 from fleet.models.logins import Scope, ServiceToken
-from tests.factories import LONG_AGO, make_crew, make_login, make_worker, post_and_confirm
+from tests.factories import LONG_AGO, change, make_crew, make_login, make_worker, post_and_confirm
 
 pytestmark = pytest.mark.django_db
 
@@ -109,3 +109,40 @@ def test_a_service_token_reads_its_sites_under_its_name_until_it_ends(client, cr
     ServiceToken.objects.update(expires=timezone.now() + DAY)
     client.post(f"/setup/tokens/{token.pk}/revoke/")
     assert read("near").status_code == 401
+
+
+def test_a_manager_gives_back_a_supervisors_only_crew_unless_an_admin_took_it(client, manager, crew, far_crew):
+    supervisor = make_login("supervisor", supervises=[crew])
+    far_manager = make_login("far manager")
+    far_manager.managed_sites.add(far_crew.site)
+    edit = reverse("setup-crew-edit", args=[crew.pk])
+    post_and_confirm(client, edit, {"name": crew.name})
+    assert not supervisor.crews.exists()
+    assert not access.managed_logins(far_manager)
+    client.post(reverse("setup-login", args=[supervisor.pk]), {"username": "renamed", "is_active": "on"})
+    post_and_confirm(client, edit, {"name": crew.name, "supervisors": supervisor.pk})
+    assert crew.supervisors.get().username == "renamed"
+    access.set_roles(supervisor, crews=[])
+    assert not access.managed_logins(manager)
+
+
+def test_a_deleted_crews_supervisor_stays_with_its_managers(client, manager, crew):
+    supervisor = make_login("supervisor", supervises=[crew])
+    client.post(reverse("setup-crew-delete", args=[crew.pk]))
+    assert not supervisor.crews.exists()
+    assert list(access.managed_logins(manager)) == [supervisor]
+
+
+def test_only_the_provider_changes_the_crews_of_its_logins(client, manager, crew):
+    here = make_login("here", supervises=[crew])
+    elsewhere = make_login("elsewhere", supervises=[make_crew("Station")])
+    for login in here, elsewhere:
+        login.socialaccount_set.create(provider="sso", uid=login.username)
+    edit = reverse("setup-crew-edit", args=[crew.pk])
+    page = client.get(edit)
+    assert not page.context["form"].fields["supervisors"].queryset
+    assert "Through single sign-on, also: here" in page.text
+    post_and_confirm(client, edit, {"name": "Square"})
+    assert here.crews.get().name == "Square"
+    with pytest.raises(Refusal, match="single sign-on"):
+        change(changes.add_supervisor, crew, elsewhere)  # as an import would

@@ -11,7 +11,7 @@ from django.contrib.auth.models import User
 from django.test import Client
 from playwright.sync_api import expect
 
-from fleet.models import AuditEntry, LoginCode
+from fleet.models import ApiToken, AuditEntry, LoginCode
 from sanitation_site.cli import main
 from tests.factories import PASSWORD, make_login, make_worker
 
@@ -65,6 +65,34 @@ def test_a_role_that_needs_a_second_factor_can_only_add_one(admin, settings, dja
         add_app(client)
     assert client.get("/setup/").status_code == 200
     assert AuditEntry.objects.filter(note__detail="Added a second factor: totp").exists()
+
+
+def test_where_a_second_factor_is_needed_a_token_from_before_it_stops_working(admin, settings, client):
+    def status(key):
+        return client.get("/api/v1/workers/", headers={"Authorization": f"Bearer {key}"}).status_code
+
+    early = ApiToken.issue(admin)
+    assert status(early) == 200
+    settings.SECOND_FACTOR_ROLES = {"admin"}
+    assert status(early) == 403
+    add_app(log_in())
+    assert status(early) == 403
+    assert status(ApiToken.issue(admin)) == 200
+
+
+@pytest.mark.parametrize("language", ["en", "zh-hans"])
+def test_the_librarys_pages_use_this_sites_words(admin, language):
+    client = log_in()
+    client.post("/language/", {"language": language})
+    pages = [client.get("/account/confirm/")]
+    client.post("/account/confirm/", {"password": PASSWORD})
+    pages += [client.get(FACTORS + path) for path in ("", "totp/activate/", "webauthn/add/")]
+    add_app(client)
+    pages += [client.get(FACTORS + path) for path in ("", "totp/deactivate/", "recovery-codes/generate/")]
+    pages.append(log_in().get(f"{FACTORS}authenticate/", headers={"Accept-Language": language}))
+    assert {page.status_code for page in pages} == {200}
+    foreign = re.compile(r"(?i:sign.in\b|two.factor|双因素)|[a-z] (App|Keys?|Codes|Access)\b")
+    assert not [found[0] for page in pages for found in foreign.finditer(page.text)]
 
 
 def test_each_code_works_once_and_no_way_in_skips_it(admin, client):
