@@ -99,6 +99,17 @@ class BeatTerms(Dated):
         return packing.unpack_segments(self.packed_segments)
 
 
+class HandedBeat(models.Model):
+    """A beat is one worker's for a day. Read these through `streets.handing`."""
+
+    beat = models.ForeignKey(Beat, models.CASCADE, related_name="+")
+    date = models.DateField()
+    worker = models.ForeignKey(Worker, models.CASCADE, related_name="+")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["date", "beat"], name="beat_handed_once_a_day")]
+
+
 class Round(Job):
     """Where one worker went on one date. As a job, it is the matching of their trail."""
 

@@ -9,12 +9,35 @@ from django.utils.translation import gettext_lazy as _
 
 from core.clock import from_second
 from core.personal_data import BATCH, LoginTable, Sheet, Subject, Table, WorkerTable, declare, holds_none
-from streets.models import Beat, BeatTerms, IssuedReport, RecordedSweep, Round, ServiceSchedule, StreetDay, StreetMap
+from streets.models import (
+    Beat,
+    BeatTerms,
+    HandedBeat,
+    IssuedReport,
+    RecordedSweep,
+    Round,
+    ServiceSchedule,
+    StreetDay,
+    StreetMap,
+)
 from timelines.personal_data import RESULTS, first_kept_date
 
 holds_none(StreetMap, free_text=["file_name"])
 holds_none(Beat, free_text=["name"])
 holds_none(BeatTerms, StreetDay)
+
+
+@declare(HandedBeat)
+class HandedBeats(WorkerTable):
+    title = _("Beats handed out for a day")
+    description = _("The beats that a supervisor handed to you, and the days.")
+    sheet_name = "beats"
+    columns = ["date", ("beat", "beat__name")]
+    periods = [RESULTS]
+    dated_by = "date"
+
+    def older_than(self, cutoff: datetime) -> QuerySet[Any]:
+        return HandedBeat.objects.filter(date__lt=first_kept_date(cutoff))
 
 
 @declare(Round)

@@ -20,10 +20,12 @@ from dashboard.lists import page_of
 from dashboard.rights.log import log_page
 from dashboard.supervise.strips import drawn_until, strip
 from fleet.models import AuditEntry, Worker
+from fleet.plans import working_day
 from registry.activities import legend
 from rights import log, retention
 from rights.download import archive
 from rights.models import Dispute
+from streets.handing import handed_on, street_names
 from timelines.models import Shift
 from timelines.models.corrections import Correction
 
@@ -42,7 +44,9 @@ def shifts(request: PageRequest) -> HttpResponse:
     for shift in page:
         drawn = strip([shift], to_second(shift.start), to_second(drawn_until(shift, now)), STRIP_CELLS, states, now)
         rows.append((shift, shift.totals(now), drawn))
-    return _show(request, worker, "shifts", page=page, rows=rows)
+    handed = handed_on(working_day(worker, now)).filter(worker=worker)
+    beats = [(each.beat, street_names(each)) for each in handed]
+    return _show(request, worker, "shifts", page=page, rows=rows, beats=beats)
 
 
 @everyone

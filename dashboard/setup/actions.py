@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import date
 from typing import Any
+from urllib.parse import urlencode
 
 from django import forms
 from django.core.exceptions import ValidationError
@@ -28,6 +29,7 @@ from fleet.access import managed_crews, may_plan, supervised_crews, supervises
 from fleet.models import Assignment, Crew, Device, Worker
 from fleet.models.periods import plausible_day
 from fleet.plans import crew_working_day, plan_days, working_day
+from streets.handing import beats_of, handed_on
 
 BORROWING_AHEAD = 14 * DAY  # how far ahead a supervisor may borrow; a manager has no limit
 
@@ -146,7 +148,21 @@ def cover(request: PageRequest, pk: int) -> HttpResponse:
     intro = _("Someone from another crew is yours for that day: they keep your crew's hours, and you see their shift.")
     from_roll_call = "instead_of" in request.GET
     back = f"{reverse('fleet')}?crew={pk}" if from_roll_call else reverse("setup-crew", args=[pk])
-    return change_page(request, title, form, plan, back, said=str(_("Saved.")), intro=intro)
+
+    def next_page(_planned: None) -> str:
+        return _handing_page(crew, **form.cleaned_data) or back
+
+    return change_page(request, title, form, plan, next_page, said=str(_("Saved.")), intro=intro, cancel=back)
+
+
+def _handing_page(crew: Crew, worker: Worker, day: date, instead_of: Worker | None) -> str:
+    """The address at which the cover is handed a beat, with that of whom they replace chosen; or "" without beats."""
+    if day < crew_working_day(crew, timezone.now()) or not beats_of(crew, day).exists():
+        return ""
+    query = {"date": day, "worker": worker.pk}
+    if instead_of and (theirs := handed_on(day).filter(worker=instead_of).first()):
+        query["beat"] = theirs.beat_id
+    return f"{reverse('crew-beats', args=[crew.pk])}?{urlencode(query)}"
 
 
 def _refuse_finished_day(worker: Worker, day: date) -> None:

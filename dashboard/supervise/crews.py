@@ -22,6 +22,7 @@ from fleet.access import supervised_crews
 from fleet.models import Worker
 from fleet.plans import crew_working_day
 from registry.activities import State, legend, work_first
+from streets.handing import beats_of
 from timelines.models import Day, Shift
 
 PAGE_SIZE = 30
@@ -51,6 +52,7 @@ def crew_day(request: PageRequest, pk: int) -> HttpResponse:
         "later": date + DAY if date < today else None,
         "live": date >= today - DAY,
         "hot": crew.site.hot_days.filter(date=date).exists(),
+        "has_beats": beats_of(crew, date).exists(),
         "page": page,
         "rows": [_row(worker, day_of.get(worker.pk), axis, states, now) for worker in page],
         "namesakes": namesakes(list(page)),

@@ -25,7 +25,7 @@ from recognition.bouts import NO_DATA, UNSURE, WAITING
 from registry.activities import State, legend, work_first
 from rights.disputes import decidable_by
 from rights.models import Dispute
-from streets.models import BeatTerms
+from streets.handing import beats_of, handed_on
 from timelines.alerts.limits import limits_on
 from timelines.models import Shift
 from timelines.models.alerts import EMERGENCIES, HEALTH, Alert
@@ -51,6 +51,7 @@ class Row:
     marked_present: bool = False
     cover: Cover | None = None  # the worker's own, if they fill in for someone
     covered_by: Worker | None = None
+    beats: list[str] = field(default_factory=list)  # the names of those handed to the worker
     shifts: list[Shift] = field(default_factory=list)  # of the working day
     strip: Strip | None = None
     latest: State | None = None
@@ -103,8 +104,7 @@ def roll_call(
 
     context: dict[str, Any] = {"page": page, "rows": list(rows.values()), "states": work_first(states.values())}
     if len(crews) == 1:
-        day = sites[0].date_of(now)
-        context["beats"] = BeatTerms.objects.filter(crew=crews[0]).on(day).values_list("beat__name", flat=True)
+        context["has_beats"] = beats_of(crews[0], sites[0].date_of(now)).exists()
     lent_out = members.filter(lent_by__in=crews).exclude(crew__in=crews)
     context["lent"] = list(lent_out.select_related("worker", "crew"))
     shown_crews = {row.crew.pk for row in rows.values() if row.crew}
@@ -136,7 +136,6 @@ def _yet_to_join() -> Q:
 
 def _by_need(ids: list[int], roll: dict[int, Entry], alerts: QuerySet[Alert], disputes: QuerySet[Dispute]) -> list[int]:
     """The workers in order of what they need from a supervisor, and otherwise as they came."""
-
     with_standing = defaultdict(list)
     for pk, entry in roll.items():
         with_standing[entry.standing].append(pk)
@@ -189,7 +188,7 @@ def _add_watches(rows: dict[int, Row], now: datetime) -> None:
 
 
 def _add_plans(rows: dict[int, Row], roll: dict[int, Entry]) -> None:
-    """What supervisors have recorded of each working day: absences, presence and cover."""
+    """What supervisors have recorded of each working day: absences, presence, cover and beats."""
     day_of: dict[int | None, date] = {pk: roll[pk].date for pk in rows if pk in roll}
     if not day_of:
         return
@@ -205,6 +204,9 @@ def _add_plans(rows: dict[int, Row], roll: dict[int, Entry]) -> None:
             rows[cover.worker_id].cover = cover
         if cover.instead_of_id and day_of.get(cover.instead_of_id) == cover.date:
             rows[cover.instead_of_id].covered_by = cover.worker
+    for day in days:
+        for handed in handed_on(day).filter(worker__in=[pk for pk in day_of if day_of[pk] == day]):
+            rows[handed.worker_id].beats.append(handed.beat.name)
 
 
 def _add_shifts(
