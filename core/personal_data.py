@@ -17,7 +17,7 @@ from graphlib import TopologicalSorter
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
 from django.core.files.storage import default_storage
-from django.db.models import CASCADE, PROTECT, FileField, Model, QuerySet, Sum
+from django.db.models import CASCADE, PROTECT, Count, FileField, Model, QuerySet, Sum
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -147,13 +147,24 @@ class Table:
     def rows_of(self, subject: Subject) -> QuerySet[Any]:
         return self.all_rows().none()
 
+    @property
+    def is_personal(self) -> bool:
+        """Whether a row can be somebody's own."""
+        return type(self).rows_of is not Table.rows_of
+
+    def without_own(self, rows: QuerySet[Any], subject: Subject) -> QuerySet[Any]:
+        """These rows, less the worker's."""
+        return rows.exclude(pk__in=self.rows_of(subject).values("pk")) if self.is_personal else rows
+
     def possible_rows(self, subject: Subject) -> Iterable[tuple[int, str]]:
         """The ids and descriptions of rows that only bear the worker's name. The admin says which are theirs."""
         return ()
 
     def amount(self, rows: QuerySet[Any]) -> Amount:
-        size = rows.aggregate(total=Sum(self.size_column, default=0))["total"] if self.size_column else None
-        return Amount(rows.count(), size)
+        if not self.size_column:
+            return Amount(rows.count())
+        totals = rows.aggregate(rows=Count("pk"), total_size=Sum(self.size_column, default=0))
+        return Amount(totals["rows"], totals["total_size"])
 
     # The download
 

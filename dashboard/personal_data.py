@@ -1,17 +1,14 @@
 """What logins and the log hold about people, in our tables and in Django's. See `core.personal_data`."""
 
-from typing import Any
-
 from allauth.account.models import EmailAddress, EmailConfirmation
 from allauth.mfa.models import Authenticator
 from allauth.socialaccount.models import SocialAccount, SocialApp, SocialToken
 from django.contrib.auth.models import Group, Permission, User
 from django.contrib.contenttypes.models import ContentType
 from django.contrib.sessions.models import Session
-from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from core.personal_data import LoginTable, Part, Subject, declare, holds_none, part_of
+from core.personal_data import LoginTable, Part, Subject, Table, declare, holds_none, part_of
 from dashboard.models import CacheEntry, ProviderGroup, Submission
 from fleet.models import ApiToken, LoginCode
 from fleet.models.logins import FormerSupervisor, Preferences, ServiceToken, sessions_of
@@ -61,13 +58,13 @@ class FormerSupervisors(LoginTable):
 
 
 @declare(Session)
-class Sessions(LoginTable):
-    program_text = ["session_data"]
-    title = _("Open sessions")
-    not_exported = "It is a secret."
+class Sessions(Table):
+    """Whose a session is shows only once it is decrypted, and decrypting thousands takes too long for a preview."""
 
-    def rows_of(self, subject: Subject) -> QuerySet[Any]:
-        return sessions_of(subject.user_id)
+    program_text = ["session_data"]
+
+    def erase(self, subject: Subject) -> None:
+        sessions_of(subject.user_id).delete()
 
 
 @declare(Authenticator)

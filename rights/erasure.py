@@ -6,11 +6,11 @@ The request is stored as a job, and every step can run again, so an erasure fini
 from collections import defaultdict
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import connection, transaction
-from django.db.models import SET_NULL, Max, Q, QuerySet
+from django.db.models import SET_NULL, Max, Q
 from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
@@ -67,8 +67,13 @@ class Plan:
 def plan(worker: Worker) -> Plan:
     subject = subject_of(worker)
     tables = personal_data.tables()
-    deleted = [(table, table.amount(table.rows_of(subject))) for table in tables if not _outlives_worker(table)]
-    kept = [(table, _rows_that_lose_them(table, subject).count()) for table in tables if table.model is not Erasure]
+    deleted = []
+    kept = []
+    for table in tables:
+        if table.is_personal and not _outlives_worker(table):
+            deleted.append((table, table.amount(table.rows_of(subject))))
+        if table.model is not Erasure:
+            kept.append((table, _count_rows_that_lose_them(table, subject)))
     return Plan(
         worker=worker,
         deleted=[(table, amount) for table, amount in deleted if amount.rows],
@@ -83,18 +88,20 @@ def _outlives_worker(table: Table) -> bool:
     return isinstance(table, WorkerTable) and table.outlives_worker
 
 
-def _rows_that_lose_them(table: Table, subject: Subject) -> QuerySet[Any]:
-    """The rows that stay, but no longer point at the worker or their login, or no longer hold its name."""
-    ids = {Worker: subject.worker_id, User: subject.user_id}
-    names_them = Q(pk__in=[])
+def _count_rows_that_lose_them(table: Table, subject: Subject) -> int:
+    """How many rows stay, but no longer point at the worker or their login, or no longer hold its name."""
+    ids: dict[object, int | None] = {Worker: subject.worker_id, User: subject.user_id}
+    names_them = Q()
     for column in table.model._meta.fields:
-        emptied = column.remote_field and column.remote_field.on_delete is SET_NULL
-        if emptied and ids.get(column.related_model):  # type: ignore[arg-type]
-            names_them |= Q((column.name, ids[column.related_model]))  # type: ignore[index]
+        is_emptied = column.remote_field and column.remote_field.on_delete is SET_NULL
+        if is_emptied and (row_id := ids.get(column.related_model)):
+            names_them |= Q((column.name, row_id))
         if subject.username and column.name in table.login_names:
             names_them |= Q((column.name, subject.username))
-    own = Q(pk__in=table.rows_of(subject).values("pk"))
-    return table.all_rows().filter(names_them | own if _outlives_worker(table) else names_them & ~own)
+    if not names_them:
+        return 0
+    rows = table.all_rows().filter(names_them)
+    return (rows if _outlives_worker(table) else table.without_own(rows, subject)).count()
 
 
 @transaction.atomic

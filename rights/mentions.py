@@ -110,9 +110,10 @@ def _spellings(*names: str) -> Iterator[list[str]]:
 
 
 def _passages(table: Table, column: str, subject: Subject, pattern: re.Pattern[str]) -> Iterator[Passage]:
-    rows = table.all_rows().exclude(pk__in=table.rows_of(subject).values("pk"))
+    rows = table.all_rows()
     if not _holds_lists(table, column):
-        rows = rows.filter(_might_mention(column, subject))
+        rows = rows.filter(~Q((column, "")), _might_mention(column, subject))
+    rows = table.without_own(rows, subject)
     owner = []
     if isinstance(table, WorkerTable):
         owner = [f"{table.worker}__name", f"{table.worker}__staff_number"]

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from datetime import datetime, timedelta
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.utils.translation import gettext_lazy as _
 
 from core.clock import DAY, MICROSECOND, midnight
@@ -25,6 +25,7 @@ from fleet.models.audit import AuditNote
 from registry.personal_data import seconds_in_words
 from rights import log
 from rights.models import Dispute, ErasedTime, Erasure, Retention
+from timelines.models import Day
 from timelines.personal_data import RESULTS, first_kept_date
 
 TIME_TO_READ_ANSWER = timedelta(days=30)
@@ -58,7 +59,8 @@ class Disputes(WorkerTable):
         return seconds_in_words(super().sheet_of(rows))
 
     def older_than(self, cutoff: datetime) -> QuerySet[Any]:
-        return Dispute.objects.filter(day__date__lt=first_kept_date(cutoff))
+        # With a join, SQLite would go through all old days to find the few disputes.
+        return Dispute.objects.filter(Exists(Day.objects.filter(pk=OuterRef("day"), date__lt=first_kept_date(cutoff))))
 
     def holds(self, expiry: Expiry, period: RetentionPeriod, device_id: int | None) -> Iterator[Hold]:
         """All of a disputed day stays until it is decided, and then until the worker has had time to read why."""

@@ -9,7 +9,7 @@ from django.db import transaction
 
 from core import personal_data
 from core.background import wake
-from core.personal_data import Amount, Expiry, Table
+from core.personal_data import Amount, Expiry, Hold, RetentionPeriod, Table
 from fleet.models import AuditEntry
 from rights.models import Retention
 
@@ -42,9 +42,23 @@ class Preview:
     notes: list[str]
 
 
+class PreviewedExpiry(Expiry):
+    """Since nothing is deleted, the holds that were found for one table can serve the next."""
+
+    def __init__(self, days: Periods) -> None:
+        super().__init__(days)
+        self._holds: dict[tuple[str, int | None], list[Hold]] = {}
+
+    def holds(self, period: RetentionPeriod, device_id: int | None = None) -> list[Hold]:
+        key = period.name, device_id
+        if key not in self._holds:
+            self._holds[key] = super().holds(period, device_id)
+        return self._holds[key]
+
+
 def preview(days: Periods) -> Preview:
     """What these periods would delete now."""
-    expiry = Expiry(days)
+    expiry = PreviewedExpiry(days)
     tables = personal_data.tables()
     amounts = [(table, table.amount_expired(expiry)) for table in tables if table.periods]
     return Preview(

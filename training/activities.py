@@ -1,30 +1,33 @@
 """Changes to the list of activities that reach labels and results: merging, removing, and words from files."""
 
 from collections import Counter
+from collections.abc import Iterator
 from contextlib import suppress
 from datetime import date
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Count, Max, Min, ProtectedError, Sum
+from django.db.models import ProtectedError, Sum
 from django.utils.translation import gettext as _
 
+from core.clock import DAY
 from core.errors import Refusal
 from core.models import Jobs, Priority
-from fleet.models import AuditEntry
+from fleet.models import AuditEntry, Crew
 from registry.activities import activities_named, title_from_name
 from registry.models import Activity, ModelVersion, merges
 from timelines.models import Day
 from timelines.models.corrections import Correction
+from timelines.reports import Question, Report
 from training.models import LabelCount, LabelledFile, Person
 
 
 class MergePreview(NamedTuple):
     """What holds an activity, and would show as another after a merge."""
 
-    days: int  # of one worker each
-    workers: int
+    shift_s: int
+    crews: int
     first: date | None
     last: date | None
     corrections: int
@@ -32,19 +35,35 @@ class MergePreview(NamedTuple):
     versions: list[ModelVersion]
 
 
-def preview_merge(activity: Activity) -> MergePreview:
-    days = _days_showing(activity.pk).aggregate(
-        days=Count("pk", distinct=True), workers=Count("worker", distinct=True), first=Min("date"), last=Max("date")
-    )
+def preview_merge(admin: User, activity: Activity) -> MergePreview:
+    """The shifts' part comes from reports, whose stored totals spare reading every shift."""
+    seconds_by_date: dict[date, int] = {}
+    crews: set[Crew] = set()
+    for report in _yearly_reports(admin):
+        if activity.pk in report.legend:
+            at = list(report.legend).index(activity.pk)
+            seconds_by_date |= {row.day: row.seconds[at] for row in report.by_date() if row.day and row.seconds[at]}
+            crews.update(crew for row in report if row.seconds[at] for crew in row.crews)
     counts = LabelCount.objects.filter(activity=activity)
     return MergePreview(
-        **days,
+        shift_s=sum(seconds_by_date.values()),
+        crews=len(crews),
+        first=min(seconds_by_date, default=None),
+        last=max(seconds_by_date, default=None),
         corrections=Correction.objects.filter(activity=activity).count(),
         labelled_s=counts.aggregate(seconds=Sum("labelled_s", default=0))["seconds"],
         versions=[
             version for version in ModelVersion.objects.only("name", "labels") if activity.name in version.labels
         ],
     )
+
+
+def _yearly_reports(admin: User) -> Iterator[Report]:
+    """Reports by crew that together cover all days on record. One of many years would take too much memory."""
+    dates = Day.objects.order_by("date").values_list("date", flat=True)
+    while (first := dates.first()) and (last := dates.filter(date__lt=first + 366 * DAY).last()):
+        yield Report(admin, Question(first, last))
+        dates = dates.filter(date__gt=last)
 
 
 @transaction.atomic

@@ -91,7 +91,7 @@ def merge(request: PageRequest, pk: int) -> HttpResponse:
         "submit": _("Merge"),
         "form": form,
         "activity": activity,
-        "preview": activities.preview_merge(activity),
+        "preview": activities.preview_merge(request.user, activity),
     }
     return render(request, "labels/merge.html", context)
 

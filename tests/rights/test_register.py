@@ -18,10 +18,6 @@ def overrides(table, *methods):
     return any(getattr(type(table), name) is not getattr(Table, name) for name in methods)
 
 
-def is_personal(table):
-    return overrides(table, "rows_of")
-
-
 def test_every_model_is_declared():
     undeclared = [model._meta.label for model in apps.get_models() if model not in TABLES]
     assert not undeclared, "Declare these in their app's personal_data.py; core/personal_data.py says how."
@@ -32,7 +28,7 @@ def test_a_table_that_points_at_somebodys_rows_does_not_pass_for_nobodys(table):
     if isinstance(table, Part):
         parent = table.model._meta.get_field(table.parent)
         assert parent.remote_field.on_delete is models.CASCADE
-        assert is_personal(TABLES[parent.related_model]) or isinstance(TABLES[parent.related_model], Part)
+        assert TABLES[parent.related_model].is_personal or isinstance(TABLES[parent.related_model], Part)
     elif type(table) is Table:
         targets = [column.related_model for column in table.model._meta.fields if column.is_relation]
         personal = [model for model in targets if isinstance(TABLES[model], WorkerTable | LoginTable)]
@@ -54,7 +50,7 @@ def test_every_column_that_looks_like_free_text_or_a_logins_name_is_classed(tabl
 
 @each_table
 def test_a_personal_table_says_how_it_is_shown_exported_and_expired(table):
-    if not is_personal(table):
+    if not table.is_personal:
         return
     assert table.title
     assert table.not_exported or (table.columns and table.sheet_name) or overrides(table, "sheets", "raw_files")

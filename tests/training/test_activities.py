@@ -70,7 +70,9 @@ def test_a_merge_says_what_it_changes_reaches_everything_and_can_be_undone(activ
     walk, run = activity("walk"), activity("run")
 
     preview = admin_client.get(f"/labels/activities/{walk.pk}/merge/").context["preview"]
-    assert preview == (1, 1, at(6).date(), at(6).date(), 1, 40, [active_model])
+    walked_s = sum(shift.recorded.get(str(walk.pk), 0) for shift in Shift.objects.all())
+    assert walked_s > 0
+    assert preview == (walked_s, 1, at(6).date(), at(6).date(), 1, 40, [active_model])
     admin_client.post(f"/labels/activities/{walk.pk}/merge/", {"target": run.pk})
     activities.unlist_merged()
     assert "walk" not in offered()
