@@ -48,6 +48,7 @@ class Channel(models.Model):
     least_severity = models.PositiveSmallIntegerField(_("alerts"), choices=Wanted, default=Wanted.ALL)
     events = models.JSONField(default=list)
     sealed = models.BinaryField(default=b"")  # see `secrets`
+    failing = models.BooleanField(default=False)  # its last try was not delivered, so nobody may count on it
     created = models.DateTimeField(default=timezone.now)
 
     class Meta:

@@ -2,27 +2,37 @@
 
 import logging
 from threading import Event, Thread
+from time import monotonic
+from typing import NamedTuple
 
 from django.db import Error, connection
 from django.db.models import Q
 
 from core.jobs import carry_out
-from core.models import Message, Priority
+from core.models import Jobs, Message, Priority
 from core.outbox.sending import EMAIL, deliver
 
 log = logging.getLogger(__name__)
 
 LOOK_EVERY_S = 0.2
-EMAILS_AT_ONCE = 4  # mail servers turn away a client that opens many connections
-OTHERS_AT_ONCE = 24  # each holds a connection to the database
-KEPT_FOR_URGENT = 12  # of those, so that digests to a dead gateway leave room for a call for help
+# Each delivery holds a connection to the database.
+MOST_EMAILS = 16
+MOST_OTHERS = 24
+# Mail servers turn away a client that opens many connections, so more go at once only beside emails that hang.
+EMAILS_AT_ONCE = 4
+HANGS_AFTER_S = 1
+
+
+class Delivery(NamedTuple):
+    message: Message
+    began: float  # by the monotonic clock
 
 
 class Courier:
     """Each address has at most one message under way, so one that hangs holds up only its own."""
 
     def __init__(self) -> None:
-        self.under_way: dict[Thread, Message] = {}
+        self.under_way: dict[Thread, Delivery] = {}
         self.delivery_ended = Event()
 
     def run(self) -> None:
@@ -39,24 +49,26 @@ class Courier:
 
     def start_next(self) -> bool:
         """Start delivering the most urgent message whose way is free, and say whether there was one."""
-        self.under_way = {thread: message for thread, message in self.under_way.items() if thread.is_alive()}
-        free = Message.objects.all()
-        for message in self.under_way.values():
-            free = free.exclude(transport=message.transport, address=message.address)
-        emails = sum(message.transport == EMAIL for message in self.under_way.values())
-        if emails >= EMAILS_AT_ONCE:
-            free = free.exclude(transport=EMAIL)
-        room = OTHERS_AT_ONCE - (len(self.under_way) - emails)
-        if room <= 0:
-            free = free.filter(transport=EMAIL)
-        elif room <= KEPT_FOR_URGENT:
-            free = free.filter(Q(transport=EMAIL) | Q(priority=Priority.LIVE))
-        if not (claimed := free.claim(1)):
+        self.under_way = {thread: delivery for thread, delivery in self.under_way.items() if thread.is_alive()}
+        if not (claimed := self._free_to_go().claim(1)):
             return False
         thread = Thread(target=self._deliver, args=claimed, daemon=True)
-        self.under_way[thread] = claimed[0]
+        self.under_way[thread] = Delivery(claimed[0], monotonic())
         thread.start()
         return True
+
+    def _free_to_go(self) -> Jobs[Message]:
+        """The messages for which there is room now."""
+        deliveries = list(self.under_way.values())
+        free = Message.objects.all()
+        for message, _began in deliveries:
+            free = free.exclude(transport=message.transport, address=message.address)
+
+        emails = [delivery for delivery in deliveries if delivery.message.transport == EMAIL]
+        if sum(monotonic() - email.began < HANGS_AFTER_S for email in emails) >= EMAILS_AT_ONCE:
+            free = free.exclude(transport=EMAIL)
+        free = _within_limit(free, Q(transport=EMAIL), len(emails), MOST_EMAILS)
+        return _within_limit(free, ~Q(transport=EMAIL), len(deliveries) - len(emails), MOST_OTHERS)
 
     def _deliver(self, message: Message) -> None:
         try:
@@ -64,6 +76,15 @@ class Courier:
         finally:
             connection.close()
             self.delivery_ended.set()
+
+
+def _within_limit(messages: Jobs[Message], limited: Q, under_way: int, most: int) -> Jobs[Message]:
+    """Half the room is kept for urgent messages, so that digests to a dead server leave some for a call for help."""
+    if under_way >= most:
+        return messages.exclude(limited)
+    if under_way >= most / 2:
+        return messages.filter(~limited | Q(priority=Priority.LIVE))
+    return messages
 
 
 def start_courier() -> None:

@@ -5,11 +5,12 @@ from datetime import timedelta
 from typing import Any, NamedTuple
 
 from django.conf import settings
+from django.db.models import QuerySet
 from django.utils import timezone, translation
 
 from core.discovery import import_all
 from core.jobs import work_through
-from core.models import Message, Priority
+from core.models import Channel, Message, Priority
 from core.models.outbox import GIVEN_UP_AFTER
 from core.outbox.letter import Letter
 
@@ -81,8 +82,26 @@ def deliver(message: Message) -> None:
     import_all("letters")
     with translation.override(message.language):
         if letter := _composers[message.kind](message):
-            TRANSPORTS[message.transport](message, letter)
+            try:
+                TRANSPORTS[message.transport](message, letter)
+            except Exception:
+                _mark_as_failing(message)
+                raise
             message.finish(sent=timezone.now())
+            if (failing := _channel_of(message).filter(failing=True)).exists():  # a read waits for no lock
+                failing.update(failing=False)
+
+
+def _channel_of(message: Message) -> QuerySet[Channel]:
+    if message.transport == EMAIL:
+        return Channel.objects.filter(transport=EMAIL, user__in=[message.user_id])
+    return Channel.objects.filter(pk__in=[message.channel_id])
+
+
+def _mark_as_failing(message: Message) -> None:
+    if message.transport == EMAIL and message.user_id:  # email has a channel only once there is something to store
+        Channel.objects.get_or_create(transport=EMAIL, user_id=message.user_id)
+    _channel_of(message).update(failing=True)
 
 
 def deliver_due() -> int:

@@ -14,6 +14,9 @@ from timelines.trails.reading import worker_positions
 from uploads.samples import device_samples
 
 TRAIL_SEARCHED = timedelta(hours=1)  # before the call, for the last position
+LONGEST_TRAIL = timedelta(hours=12)  # for an emergency that was left open
+ROUTE_SHOWN = timedelta(minutes=10)
+MOST_PLACES = 600
 MOVEMENT_SHOWN_S = 20 * 60
 BAR_S = 10
 FULL_BAR_MG = 1500
@@ -39,17 +42,21 @@ class Movement(NamedTuple):
     bars: str  # an SVG path, one unit wide for each BAR_S. Time without samples has no bar, and stillness a low one.
 
 
-def place_of(alert: Alert) -> Whereabouts | None:
-    """The newest known place: the call's own or, while the emergency is open, a later one from the shift's trail."""
-    event = alert.emergency.event
+def route_of(alert: Alert) -> list[Whereabouts]:
+    """The newest known place, after those of the minutes before it.
+
+    They are the call's own place and, while the emergency is open, the shift's trail.
+    """
     known = []
-    if event and event.lat is not None and event.lon is not None:
+    if (event := alert.emergency.event) and event.lat is not None and event.lon is not None:
         known.append(Whereabouts(event.lat, event.lon, event.accuracy_m, event.time))
     if alert.worker and not alert.closed:
-        since = max(alert.emergency.last_at - TRAIL_SEARCHED, timezone.now() - 12 * TRAIL_SEARCHED)
-        for time, lat, lon, accuracy_m in worker_positions(alert.worker, since, timezone.now())[-1:].tolist():
+        now = timezone.now()
+        since = max(alert.emergency.last_at - TRAIL_SEARCHED, now - LONGEST_TRAIL)
+        for time, lat, lon, accuracy_m in worker_positions(alert.worker, since, now)[-MOST_PLACES:].tolist():
             known.append(Whereabouts(lat, lon, None if np.isnan(accuracy_m) else accuracy_m, from_second(time)))
-    return max(known, key=lambda place: place.at, default=None)
+    known.sort(key=lambda place: place.at)
+    return [place for place in known if known[-1].at - place.at <= ROUTE_SHOWN]
 
 
 def latest_movement(alert: Alert) -> Movement | None:

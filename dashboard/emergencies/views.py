@@ -10,13 +10,15 @@ from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST, require_safe
 
 from core.errors import Refusal
-from core.models import Message
 from dashboard.access import PageRequest, allow, everyone, permissions, supervisors
 from dashboard.audit import log_view
-from dashboard.emergencies.situation import latest_movement, place_of
+from dashboard.emergencies.situation import latest_movement, route_of
 from dashboard.lists import page_of
+from dashboard.streets.pages import map_data
 from fleet.access import Permission, may_see, own_records
+from streets.models import StreetMap
 from timelines.emergencies import answering
+from timelines.emergencies.escalation import messages_about
 from timelines.models.alerts import Alert, Alerts
 
 Ending = Alert.Ending
@@ -46,15 +48,23 @@ def emergency_page(request: PageRequest, pk: int) -> HttpResponse:
     alert = _find(Alert.objects.all() if may_answer else theirs, pk)
     timezone.activate(alert.zone)
     log_view(request, worker=alert.worker)
-    told = Message.objects.filter(kind="emergency", details__alert_id=alert.pk, created__gte=alert.opened)
+    told = messages_about(alert).select_related("user", "channel").order_by("-pk")
+    next_wearer = alert.emergency.next_wearer() if may_answer and not alert.closed else None
+    if next_wearer:
+        log_view(request, worker=next_wearer)
+    route = route_of(alert)
+    street_map = StreetMap.objects.in_use(alert.site).first() if alert.site else None
     context = {
         "alert": alert,
         "emergency": alert.emergency,
         "may_answer": may_answer,
         "may_read_record": alert.worker and may_see(user, alert.worker, alert.crew_id),
-        "place": place_of(alert),
+        "next_wearer": next_wearer,
+        "place": route[-1] if route else None,
+        "route": [[place.lat, place.lon, place.accuracy_m] for place in route],
+        "map": map_data(street_map),
         "movement": None if alert.closed else latest_movement(alert),
-        "told": told.select_related("user", "channel").order_by("-pk")[:MESSAGES_SHOWN] if may_answer else [],
+        "told": told[:MESSAGES_SHOWN] if may_answer else [],
         "form": OutcomeForm(label_suffix=""),
     }
     return render(request, "emergencies/emergency.html", context)

@@ -4,7 +4,7 @@ from django.db.models import F
 from dashboard.audit import log_view
 from fleet.access import managed_sites
 from fleet.models import Site
-from timelines.alerts.wording import who
+from timelines.alerts.wording import doubt_about_caller, who
 from timelines.emergencies.answering import to_answer
 from timelines.emergencies.chain import unreachable_crews
 from timelines.models.alerts import Alert
@@ -12,6 +12,7 @@ from timelines.models.alerts import Alert
 NAMED_IN_BANNER = 3
 
 register = template.Library()
+register.filter(doubt_about_caller)
 register.filter(who)
 
 
@@ -29,5 +30,5 @@ def open_emergencies(context: template.RequestContext) -> list[Alert]:
 
 @register.simple_tag(takes_context=True)
 def sites_out_of_reach(context: template.RequestContext) -> list[Site]:
-    """The user's sites at which an emergency could send a message to nobody."""
+    """The user's sites at which an emergency could reach nobody."""
     return [site for site in managed_sites(context["user"]) if unreachable_crews(site)]

@@ -1,7 +1,6 @@
-"""Lengths and beats in words, a shift's track, and a place on a map."""
+"""Lengths and beats in words, and a shift's track."""
 
 from typing import Any
-from uuid import uuid4
 
 import numpy as np
 from django import template
@@ -13,7 +12,6 @@ from django.utils.translation import gettext as _
 
 from core.clock import to_second
 from dashboard.streets.pages import map_data
-from fleet.models import Site
 from matching import passes, steps
 from matching.geometry import Records
 from recognition.bouts import NO_DATA
@@ -64,15 +62,6 @@ def how_often(terms: BeatTerms) -> str:
     if terms.weekdays == EVERY_WEEKDAY:
         return _("Every day")
     return ", ".join(str(WEEKDAYS_ABBR[int(digit)]) for digit in terms.weekdays)
-
-
-@register.inclusion_tag("streets/place_map.html")
-def place_map(site: Site, lat: float, lon: float, accuracy_m: float | None = None) -> dict[str, Any]:
-    """One place among the site's streets, or nothing if it has none."""
-    street_map = StreetMap.objects.in_use(site).first()
-    name = f"place-{uuid4().hex}"
-    data = street_map and map_data(street_map, place=[float(lat), float(lon)], accuracyM=accuracy_m)
-    return {"map": data, "id": name, "data_id": f"{name}-data"}
 
 
 @register.simple_tag

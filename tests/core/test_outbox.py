@@ -131,6 +131,7 @@ def test_a_message_that_is_deferred_for_days_is_given_up(start_server):
 @pytest.mark.django_db(transaction=True)
 def test_a_server_that_hangs_holds_up_no_other_transport(settings, monkeypatch):
     delivered = []
+    monkeypatch.setattr("core.outbox.courier.HANGS_AFTER_S", 60)
     monkeypatch.setitem(TRANSPORTS, "test", lambda message, letter: delivered.append(message.address))
     courier = Courier()
     with socket.create_server(("127.0.0.1", 0)) as silent:
@@ -148,17 +149,20 @@ def test_a_server_that_hangs_holds_up_no_other_transport(settings, monkeypatch):
     assert Message.objects.failing().count() == 4
 
 
-def test_hanging_digests_leave_room_for_an_emergency(monkeypatch):
+@pytest.mark.parametrize(("transport", "digests"), [("test", 12), ("email", 8)])
+def test_messages_that_hang_make_way_for_others_and_leave_room_for_an_emergency(monkeypatch, transport, digests):
+    monkeypatch.setattr("core.outbox.courier.HANGS_AFTER_S", 0)
     ended = threading.Event()
     monkeypatch.setattr("core.outbox.courier.Courier._deliver", lambda courier, message: ended.wait(30))
     courier = Courier()
-    outbox.send("greeting", [Recipient("test", str(number), "en") for number in range(30)])
+    outbox.send("greeting", [Recipient(transport, str(number), "en") for number in range(30)])
     while courier.start_next():
         pass
-    outbox.send("greeting", [Recipient("test", "urgent", "en")], urgent=True)
+    outbox.send("greeting", [Recipient(transport, "urgent", "en")], urgent=True)
     started = courier.start_next()
     ended.set()
     assert started
+    assert len(courier.under_way) == digests + 1
 
 
 def test_a_digest_that_grew_is_not_taken_for_a_copy_and_none_joins_an_emergency():

@@ -6,12 +6,12 @@ from datetime import date, datetime
 from django.db import transaction
 
 from core import outbox
-from core.models import Channel, Severity
+from core.models import Channel
 from fleet.access import admin_logins, supervisors_of
 from fleet.models import Site
 from fleet.plans import members_now
 from timelines.alerts.causes import Cause, causes_at, shifts_in_progress
-from timelines.alerts.recipients import alert_recipients, alert_webhooks
+from timelines.alerts.recipients import alert_recipients, alert_webhooks, reachable
 from timelines.models.alerts import ABOUT_A_SHIFT, Alert
 
 BATCH = 500
@@ -78,9 +78,10 @@ def _tell(site: Site, now: datetime, *, by_email: bool) -> None:
     digests: dict[outbox.Recipient, list[int]] = defaultdict(list)
     for (crew_id, severity), ids in ids_of.items():
         supervisors = supervisors_of(crew_id)
-        # The admins stand in where no supervisor can be reached at all, not where one wants less.
-        people = supervisors if alert_recipients(supervisors, Severity.EMERGENCY) else admin_logins()
-        for recipient in alert_recipients(people, severity) + alert_webhooks(severity):
+        recipients = alert_recipients(supervisors, severity) + alert_webhooks(severity)
+        if not reachable(supervisors):  # the admins stand in, but not for a supervisor who merely wants less
+            recipients += alert_recipients(admin_logins(), severity)
+        for recipient in dict.fromkeys(recipients):
             if by_email or recipient.transport != Channel.Transport.EMAIL:
                 digests[recipient] += ids
     for recipient, ids in digests.items():

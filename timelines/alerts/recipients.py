@@ -7,10 +7,12 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from core import outbox
-from core.models import Channel
+from core.models import Channel, Severity
 
 
-def alert_recipients(users: QuerySet[User], severity: int) -> list[outbox.Recipient]:
+def alert_recipients(
+    users: QuerySet[User], severity: int, *, leave_out_failing: bool = False
+) -> list[outbox.Recipient]:
     """Every channel by which these logins want alerts of this severity. Email is one until they choose otherwise."""
     active = users.filter(is_active=True)
     channels = defaultdict(list)
@@ -21,7 +23,7 @@ def alert_recipients(users: QuerySet[User], severity: int) -> list[outbox.Recipi
         language = chosen_language or settings.LANGUAGE_CODE
         wants_email = True
         for channel in channels[user_id]:
-            wanted = channel.least_severity <= severity
+            wanted = channel.least_severity <= severity and not (leave_out_failing and channel.failing)
             if channel.transport == Channel.Transport.EMAIL:
                 wants_email = wanted
             elif wanted:
@@ -29,6 +31,12 @@ def alert_recipients(users: QuerySet[User], severity: int) -> list[outbox.Recipi
         if wants_email:
             recipients += outbox.by_email(address, language, user_id)
     return recipients
+
+
+def reachable(users: QuerySet[User]) -> set[int | None]:
+    """The ids of the logins that an emergency would reach. A channel that is failing is tried, but not counted on."""
+    recipients = alert_recipients(users, Severity.EMERGENCY, leave_out_failing=True)
+    return {recipient.user_id for recipient in recipients}
 
 
 def alert_webhooks(severity: int) -> list[outbox.Recipient]:

@@ -3,6 +3,7 @@
 from django.utils.formats import date_format, time_format
 from django.utils.translation import gettext as _
 
+from fleet.models import Worker
 from timelines.models.alerts import Alert
 
 
@@ -19,8 +20,18 @@ def duration(seconds: float) -> str:
 def who(alert: Alert) -> str:
     """The worker, told apart from any namesake; or the device, if nobody wears it."""
     if alert.worker:
-        return f"{alert.worker.name} ({alert.worker.staff_number})"
+        return _with_number(alert.worker)
     return _("Device %(serial)s, which is assigned to nobody") % {"serial": alert.device}
+
+
+def doubt_about_caller(next_wearer: Worker) -> str:
+    """For those who answer a call that came after its device had changed hands."""
+    sentence = _("The device has since passed to %(name)s. If its clock is slow, the call is theirs: check on both.")
+    return sentence % {"name": _with_number(next_wearer)}
+
+
+def _with_number(worker: Worker) -> str:
+    return f"{worker.name} ({worker.staff_number})"
 
 
 def explanation(alert: Alert) -> str:

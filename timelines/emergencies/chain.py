@@ -3,10 +3,9 @@
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
-from core.models import Severity
 from fleet.access import Permission, admin_logins, managers_of, may, supervisors_of
 from fleet.models import Crew, Site
-from timelines.alerts.recipients import alert_recipients
+from timelines.alerts.recipients import reachable
 from timelines.models.emergencies import EscalationStep
 
 Who = EscalationStep.Who
@@ -18,9 +17,9 @@ def chain_of(site: Site | None) -> list[EscalationStep]:
     return steps or [EscalationStep(who=Who.SUPERVISORS), EscalationStep(who=Who.ADMINS)]
 
 
-def people_of(step: EscalationStep, crew_id: int | None) -> QuerySet[User]:
+def people_of(step: EscalationStep, crew_ids: list[int | None]) -> QuerySet[User]:
     if step.who == Who.SUPERVISORS:
-        people = supervisors_of(crew_id)
+        people = User.objects.filter(pk__in=[user.pk for crew_id in crew_ids for user in supervisors_of(crew_id)])
     elif step.who == Who.MANAGERS:
         people = managers_of(step.site_id)
     elif step.who == Who.ADMINS:
@@ -32,13 +31,12 @@ def people_of(step: EscalationStep, crew_id: int | None) -> QuerySet[User]:
 
 
 def unreachable_crews(site: Site) -> list[Crew]:
-    """The site's crews whose emergency would send a message to nobody."""
+    """The site's crews whose emergency would reach nobody."""
     steps = chain_of(site)
     for step in steps:
-        if step.who != Who.SUPERVISORS and alert_recipients(people_of(step, None), Severity.EMERGENCY):
+        if step.who != Who.SUPERVISORS and reachable(people_of(step, [])):
             return []
     crews = site.crews.all()
     if any(step.who == Who.SUPERVISORS for step in steps):
-        reached = alert_recipients(User.objects.filter(crews__site=site).distinct(), Severity.EMERGENCY)
-        crews = crews.exclude(supervisors__in=[recipient.user_id for recipient in reached])
+        crews = crews.exclude(supervisors__in=reachable(User.objects.filter(crews__site=site).distinct()))
     return list(crews)

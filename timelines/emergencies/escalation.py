@@ -4,14 +4,17 @@ from datetime import datetime, timedelta
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 
 from core import outbox
-from core.models import Priority, Severity
+from core.models import Message, Priority, Severity
 from fleet.access import Permission, admin_logins, may
-from timelines.alerts.recipients import alert_recipients, alert_webhooks
+from fleet.models import Worker
+from fleet.plans import plan_days, working_day
+from timelines.alerts.recipients import alert_recipients, alert_webhooks, reachable
 from timelines.emergencies.chain import chain_of, people_of
+from timelines.models.alerts import Alert
 from timelines.models.emergencies import Emergency
 
 FIRST_REMINDER_AFTER = timedelta(minutes=5)
@@ -37,6 +40,29 @@ def escalate(emergency: Emergency) -> None:
         transaction.set_rollback(True)
 
 
+def pass_on_undelivered() -> None:
+    """Do not wait for an answer to a step whose every message has failed."""
+    now = timezone.now()
+    waiting = Emergency.objects.filter(due__gt=now, claim=None, alert__acknowledged=None, alert__closed=None)
+    for emergency in waiting.select_related("alert__worker__site"):
+        if emergency.next_step >= len(chain_of(emergency.alert.site)):
+            continue  # only reminders are left
+        if not messages_about(emergency.alert).filter(created__gte=emergency.alert.changed_at, error="").exists():
+            waiting.filter(pk=emergency.pk, next_step=emergency.next_step).update(due=now)
+
+
+def messages_about(alert: Alert) -> QuerySet[Message]:
+    """The messages that tell people of this emergency."""
+    return Message.objects.filter(kind="emergency", details__alert_id=alert.pk, created__gte=alert.opened)
+
+
+def crew_at(worker: Worker, moment: datetime) -> int | None:
+    """The id of the crew of the worker's working day."""
+    day = working_day(worker, moment)
+    [plan] = plan_days(worker, day, day)
+    return plan.crew_id
+
+
 def _take_step(emergency: Emergency, raised: datetime) -> datetime:
     """Tell the next step that a message can reach, advance `next_step`, and say when the one after is due.
 
@@ -45,17 +71,20 @@ def _take_step(emergency: Emergency, raised: datetime) -> datetime:
     alert = emergency.alert
     now = timezone.now()
     steps = chain_of(alert.site)
+    crew_ids = [alert.crew_id]
+    if next_wearer := emergency.next_wearer():
+        crew_ids.append(crew_at(next_wearer, now))
     told_now: list[outbox.Recipient] = []
     while emergency.next_step < len(steps):
         step = steps[emergency.next_step]
         emergency.next_step += 1
         # A foreman who calls for help is not the one to answer it.
-        people = people_of(step, alert.crew_id).exclude(worker__in=[alert.worker_id] if alert.worker_id else [])
+        people = people_of(step, crew_ids).exclude(worker__in=[alert.worker_id] if alert.worker_id else [])
         emergency.told.add(*people)
         recipients = [to for to in alert_recipients(people, Severity.EMERGENCY) if to not in told_now]
         outbox.send("emergency", recipients, urgent=True, alert_id=alert.pk)
         told_now += recipients
-        if recipients and step.wait_min:
+        if step.wait_min and reachable(people) & {to.user_id for to in recipients}:
             return now + timedelta(minutes=step.wait_min)
 
     # Past the end of the chain, everyone is told again, and the admins too, less and less often.

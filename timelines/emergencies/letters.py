@@ -4,7 +4,7 @@ from django.utils.translation import gettext as _
 
 from core import outbox
 from core.models import Message
-from timelines.alerts.wording import explanation, who
+from timelines.alerts.wording import doubt_about_caller, explanation, who
 from timelines.models.alerts import Alert
 
 
@@ -18,6 +18,8 @@ def emergency(message: Message) -> outbox.Letter | None:
     if alert.emergency.calls > 1:  # the first call may be an old one, which somebody left open
         latest = {"calls": alert.emergency.calls, "time": time_format(alert.emergency.last_at.astimezone(alert.zone))}
         sentences.append(_("Reported %(calls)s times, last at %(time)s.") % latest)
+    if next_wearer := alert.emergency.next_wearer():
+        sentences.append(doubt_about_caller(next_wearer))
     sentences.append(_("Nobody has taken it yet."))
     return outbox.Letter(
         subject=f"{alert.get_kind_display()}: {who(alert)}",

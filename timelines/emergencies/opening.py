@@ -8,14 +8,14 @@ from django.utils import timezone
 
 from core.clock import DAY, from_second, to_second
 from fleet.models import Assignment, Worker
-from fleet.plans import plan_between, plan_days, working_day
+from fleet.plans import plan_between, working_day
 from recognition.signal import impacts
 from recognition.signal.recording import Recording
-from timelines.emergencies.escalation import raise_alarm
+from timelines.emergencies.escalation import crew_at, raise_alarm
 from timelines.models.alerts import Alert
 from timelines.models.emergencies import Emergency
 from uploads.models import Event
-from uploads.samples import device_samples, hold_device
+from uploads.samples import LARGEST_CLOCK_ERROR, device_samples, hold_device
 
 # A tracker repeats its alarm while it lasts. A call after a longer silence is a new cry, even if the last was taken.
 SAME_CALL_WITHIN = timedelta(minutes=10)
@@ -24,10 +24,7 @@ IMPACTS_MATTER_FOR = timedelta(hours=12)  # older samples are an import or a bac
 
 def open_for_event(event: Event) -> None:
     """Runs in the transaction that stores the event, so that nothing can come between the two."""
-    # The wearer now, since the device's clock may be wrong; or else whoever had it when the call was made.
-    worker = _wearer(event.device_id, event.received)
-    if not worker and event.received - event.time < DAY:
-        worker = _wearer(event.device_id, event.time)
+    worker = _wearer(event.device_id, _time_of_call(event)) or _wearer(event.device_id, event.received)
     _open(Alert.Kind(event.kind), event.device_id, worker, event.time, event)
 
 
@@ -46,6 +43,16 @@ def open_for_impacts(device_id: int, start: int, end: int, recording: Recording)
             known = Emergency.objects.filter(alert__worker=worker, alert__kind=Alert.Kind.CHECK)
             if not known.filter(last_at__gt=moment - timedelta(seconds=reach)).exists():  # blocks are recognised twice
                 _open(Alert.Kind.CHECK, device_id, worker, moment, None)
+
+
+def _time_of_call(event: Event) -> datetime:
+    """When the call was made, as far as the device's clock can be trusted; or else when it arrived."""
+    clock_error_s = event.device.clock_error_s
+    if clock_error_s is None:
+        return event.time if event.received - event.time < DAY else event.received
+    if event.time != event.stated or abs(clock_error_s) > LARGEST_CLOCK_ERROR.total_seconds():
+        return event.received
+    return min(event.time - timedelta(seconds=clock_error_s), event.received)
 
 
 def _wearer(device_id: int, moment: datetime) -> Worker | None:
@@ -70,9 +77,7 @@ def _open(kind: Alert.Kind, device_id: int, worker: Worker | None, moment: datet
     now = timezone.now()
     facts: dict[str, object] = {"device_id": device_id}
     if worker:
-        day = working_day(worker, now)
-        [plan] = plan_days(worker, day, day)
-        facts |= {"date": day, "crew_id": plan.crew_id}
+        facts |= {"date": working_day(worker, now), "crew_id": crew_at(worker, now)}
     whose: dict[str, Any] = {"worker": worker} if worker else {"worker": None, "device_id": device_id}
     if_new = {**facts, "opened": now, "changed_at": now}
     alert, is_new = Alert.objects.select_for_update().get_or_create(kind=kind, closed=None, defaults=if_new, **whose)

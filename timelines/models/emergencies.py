@@ -4,7 +4,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from core.models import Job, Jobs
-from fleet.models import Site
+from fleet.models import Assignment, Site, Worker
 from timelines.models.alerts import Alert, between
 from uploads.models import Event
 
@@ -24,6 +24,14 @@ class Emergency(Job):
 
     def describe(self) -> str:
         return gettext("Escalating emergency %(number)d") % {"number": self.alert_id}
+
+    def next_wearer(self) -> Worker | None:
+        """Whoever had the device when the call arrived, if that is not the one who had it when the call was made."""
+        if not self.event:
+            return None
+        held = Assignment.objects.filter(device=self.event.device_id).at(self.event.received)
+        assignment = held.exclude(worker=self.alert.worker_id).select_related("worker__site").first()
+        return assignment.worker if assignment else None
 
 
 class EscalationStep(models.Model):

@@ -44,6 +44,7 @@ def test_a_supervisor_on_any_page_hears_takes_and_closes_a_call_and_the_worker_r
     assert page.get_by_role("link", name="Call +44").get_attribute("href") == "tel:+442079460123"
     for text in ("60.16952,24.93545", "The watch last moved at", "No message was sent"):
         page.get_by_text(text).wait_for()
+    page.locator("#map[data-drawn] canvas").wait_for()  # though the site has no streets
     visitor.check_page()
     page.get_by_role("button", name="I will see to it").click()
     page.get_by_text("Taken by boss", exact=True).wait_for()
@@ -52,6 +53,15 @@ def test_a_supervisor_on_any_page_hears_takes_and_closes_a_call_and_the_worker_r
     page.get_by_role("button", name="Close the emergency").click()
     page.get_by_text("The emergency is closed.").wait_for()
     assert not page.locator("#emergencies a").count()
+
+    page.context.clear_cookies()
+    page.clock.run_for(11_000)
+    page.get_by_role("alert").get_by_text("Your login has ended").wait_for()
+    while not page.evaluate("tones"):
+        page.clock.run_for(3000)
+    page.get_by_role("link", name="Log in again").click()
+    page.get_by_label("Username").wait_for()
+    page.get_by_role("alert").get_by_text("Your login has ended").wait_for()
 
     own = visit(live_server, "001", width=375)
     own.page.goto("/me/alerts/")

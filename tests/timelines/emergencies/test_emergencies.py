@@ -1,4 +1,5 @@
 from datetime import timedelta
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -6,7 +7,9 @@ from django.utils import timezone
 
 from core import outbox
 from core.clock import EPOCH, to_micros
+from core.errors import Outage
 from core.models import Channel, Message
+from core.outbox.transports import TRANSPORTS
 from fleet import changes
 from fleet.models import Device, Hours
 from recognition.signal.recording import Recording, even_times
@@ -171,6 +174,45 @@ def test_a_former_supervisor_is_not_reminded(worker, call, mailoutbox):
     boss.crews.clear()
     next_step()
     assert told(mailoutbox) == ["admin"]
+
+
+def test_a_channel_that_fails_reaches_nobody_until_a_message_gets_through(worker, call, mailoutbox, monkeypatch):
+    boss = reachable("boss", supervises=[make_crew()])
+    with monkeypatch.context() as broken:
+        broken.setitem(TRANSPORTS, "email", Mock(side_effect=Outage("No answer")))
+        call(worker.watch)
+        outbox.deliver_due()
+    assert unreachable_crews(worker.site) == [make_crew()]
+
+    reachable("admin", admin=True)
+    escalate_emergencies()  # the three minutes are not over
+    assert told(mailoutbox) == ["admin"]
+    answering.close(boss, Alert.objects.get(), "test", "")
+    call(worker.watch, "fall")
+    assert told(mailoutbox) == ["admin", "boss"]
+    call(worker.watch, "sos")
+    escalate_emergencies()
+    assert told(mailoutbox) == ["boss"]
+
+
+@pytest.mark.parametrize(
+    ("hours_late", "clock_error_s", "caller"),
+    [(3, None, "001"), (3, 2, "001"), (50, 2, "001"), (50, None, "002"), (3, -3 * 3600, "002"), (0.1, -400, "002")],
+)
+def test_a_late_call_is_of_who_had_the_watch_then_and_both_crews_hear_of_it(
+    worker, call, mailoutbox, hours_late, clock_error_s, caller
+):
+    reachable("boss", supervises=[make_crew()])
+    reachable("next", supervises=[make_crew("Station")])
+    now = timezone.now()
+    change(changes.hand_over, worker.watch, make_worker("002", make_crew("Station")), now - timedelta(minutes=2))
+    Device.objects.update(clock_error_s=clock_error_s)
+    call(worker.watch, time=now - timedelta(hours=hours_late))
+    outbox.deliver_due()
+    is_in_doubt = caller == "001"
+    assert Alert.objects.get().worker.staff_number == caller
+    assert ("passed to Worker 002 (002)" in mailoutbox[0].body) == is_in_doubt
+    assert told(mailoutbox) == (["boss", "next"] if is_in_doubt else ["next"])
 
 
 def fall(start, impact_mg=3500, still_s=200):
