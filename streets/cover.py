@@ -5,6 +5,7 @@ the segment's first point, so that passes of several people and days are joined 
 """
 
 from collections import defaultdict
+from datetime import timedelta
 from typing import NamedTuple
 
 import numpy as np
@@ -23,14 +24,17 @@ Masks = NDArray[np.uint32]
 
 SLOTS = 32
 WHOLE = np.uint32(2**SLOTS - 1)
+# Adding up reads every round, so a large site's day is added up less often: about once a minute for 15,000 workers.
+REST_FOR_EACH_ROUND = timedelta(milliseconds=4)
 
 
 class Cover(NamedTuple):
     """A mask for each segment."""
 
     swept: Masks
-    doubtful: Masks  # perhaps swept, or within reach of someone on its beat who was not seen
+    doubtful: Masks  # perhaps swept, or within reach of a gap in the trail of someone on its beat
     passed: Masks
+    unseen: Masks  # someone on its beat could have been anywhere
 
     @classmethod
     def unpack(cls, data: packing.Stored, segments: int) -> "Cover":
@@ -38,7 +42,7 @@ class Cover(NamedTuple):
         masks = np.zeros((len(cls._fields), segments), np.uint32)
         if data:
             [stored] = packing.unpack(data)
-            masks[:, : stored.shape[1]] = stored[:, :segments]
+            masks[: len(stored), : stored.shape[1]] = stored[:, :segments]
         return cls(*masks)
 
 
@@ -48,30 +52,38 @@ def add_up(day: StreetDay) -> None:
     rounds = list(Round.objects.filter(site=day.site_id, date=day.date).values_list(*fields, named=True))
     town = StreetMap.objects.in_use(day.site_id)[0].town
     found = np.frombuffer(b"".join(passes_of(row.packed_passes).data for row in rounds), STORED_PASS)
-    outcomes = (passes.SWEPT, passes.PERHAPS_SWEPT, passes.PASSED)
-    cover = Cover(*(_masks(town, found.compress(found["outcome"] == outcome)) for outcome in outcomes))
+    sweeps = found.compress(found["outcome"] == passes.SWEPT)
+    cover = Cover(
+        swept=_masks(town, sweeps),
+        doubtful=_masks(town, found.compress(found["outcome"] == passes.PERHAPS_SWEPT)),
+        passed=_masks(town, found.compress(found["outcome"] == passes.PASSED)),
+        unseen=np.zeros(len(town), np.uint32),
+    )
 
     reach_of_crew: dict[int | None, NDArray[np.uint8]] = defaultdict(lambda: np.zeros(len(town) // 8 + 1, np.uint8))
     for row in rounds:
-        if row.unseen:
-            reach_of_crew[row.crew][:] = 0xFF
-        elif row.packed_reach:
+        if row.packed_reach:
             bits = packing.unpack_plain(row.packed_reach, BITS)
             reach_of_crew[row.crew][: len(bits)] |= bits
+    unseen_crews = {row.crew for row in rounds if row.unseen}
     for terms in BeatTerms.objects.filter(beat__site=day.site_id).on(day.date):
+        if terms.crew_id in unseen_crews:
+            cover.unseen[terms.segments] = WHOLE
         if terms.crew_id in reach_of_crew:
             segments = terms.segments
             within_reach = np.unpackbits(reach_of_crew[terms.crew_id]).view(bool)[segments]
             cover.doubtful[segments[within_reach]] = WHOLE
 
-    sweeps = found.compress(found["outcome"] == passes.SWEPT)
+    packed_cover = packing.pack(np.array(cover))
+    packed_sweeps = packing.pack_by_segment(sweeps)
     # Stored even if a round has changed meanwhile, or a busy site's map would never move on. The job then stays due.
     StreetDay.objects.filter(Q(as_of=None) | Q(as_of__lte=as_of), pk=day.pk).update(
         as_of=as_of,
         end=max((row.end for row in rounds), default=None),
         crew_ids=sorted({row.crew for row in rounds if row.crew}),
-        packed_cover=packing.pack(np.array(cover)),
-        packed_sweeps=packing.pack_by_segment(sweeps),
+        packed_cover=packed_cover,
+        packed_sweeps=packed_sweeps,
+        rests_until=as_of + REST_FOR_EACH_ROUND * len(rounds),
     )
 
 

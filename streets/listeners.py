@@ -3,24 +3,25 @@
 from datetime import date, datetime, timedelta
 from typing import Any
 
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, Q, QuerySet
 from django.db.models.signals import pre_save
 from django.dispatch import receiver
 from django.utils import timezone
 
 from core import prepared
-from core.clock import DAY
+from core.clock import DAY, midnight
 from core.models import Jobs, Priority
 from core.models.jobs import prepared_marking
 from fleet.models import Assignment
 from registry.models import Activity
 from streets.models import Round, StreetMap
-from timelines.models import Day
+from timelines.models import Day, Shift
 from timelines.summaries import day_summarised
 from uploads import positions
 from uploads.signals import positions_stored
 
 LIVE_FOR = timedelta(hours=1)
+NEAR_MIDNIGHT = timedelta(minutes=15)
 
 
 def _priority(end: datetime) -> Priority:
@@ -30,6 +31,10 @@ def _priority(end: datetime) -> Priority:
 @receiver(day_summarised)
 def on_summary(day: Day, **_: Any) -> None:
     for site_id in _site_with_map(day.crew_id, day.worker.site_id, day.date):
+        # The overtime of a shift that ends near midnight, or after it, lies in the next day.
+        _mark_late_round(
+            _priority(day.end), day.worker_id, day.date - DAY, midnight(day.date, day.worker.site.zone) - NEAR_MIDNIGHT
+        )
         if not _mark_round(_priority(day.end), day.worker_id, day.date):
             from streets import rounds  # it loads the matcher, which most processes never need
 
@@ -46,6 +51,12 @@ def _site_with_map(crew_id: int | None, own_site_id: int, day: date) -> QuerySet
 @prepared_marking
 def _mark_round(worker_id: int, day: date) -> Jobs[Round]:
     return Round.objects.filter(worker=worker_id, date=day)
+
+
+@prepared_marking
+def _mark_late_round(worker_id: int, day: date, ended_after: datetime) -> Jobs[Round]:
+    late = Shift.objects.filter(day__worker=worker_id, day__date=day, day__rostered=True, end__gt=ended_after)
+    return Round.objects.filter(Exists(late), worker=worker_id, date=day)
 
 
 @receiver(positions_stored)

@@ -13,9 +13,10 @@ from core.search import MOST_WORDS, fold
 from matching.geometry import Doubles, Indices, Records
 from matching.network import components
 from streets import packing
+from streets.cover import SLOTS
 from streets.models import StreetDay
 from streets.rounds import STORED_PASS
-from streets.states import Ledger, State, metres
+from streets.states import Ledger, State, metres, runs
 from streets.town import Town
 from timelines.models.reports import Period
 
@@ -23,6 +24,7 @@ NEARBY_DAYS = 7  # how far to look for the sweeping before and after
 BETWEEN_VISITS = timedelta(minutes=30)
 NEARLY_ALL = 0.9
 SHORTEST_BLOCK_M = 20
+CORNER_M = 15  # sweeping that turns a corner can seem to reach this far into the street that it passes
 SUREST = 0.99  # nothing that is inferred is certain
 
 
@@ -69,6 +71,7 @@ class Lookup:
         self.length_m = float(self.town.length_m[self.segments].sum())
         self.due_m = float(self.town.length_m[self.segments][due[self.segments]].sum())
         self.is_over = ledger.is_over(Period.WEEK.around(day)[1] if self.weekly.any() else day)
+        self.someone_is_silent = not self.is_over and bool(ledger.unseen_on(day, self.segments).any())
         self.totals = dict(zip(State, self.metres.sum(axis=1).tolist(), strict=True))
 
     @cached_property
@@ -89,6 +92,16 @@ class Lookup:
         length_m = self.town.length_m[self.segments]
         no_block_left_out = ((covered_m >= length_m / 2) | (length_m < SHORTEST_BLOCK_M)).all()
         return bool(no_block_left_out and covered_m.sum() >= NEARLY_ALL * self.length_m)
+
+    def beyond_corners(self, state: State) -> bool:
+        """Whether the street has this state anywhere but on a few metres at its corners."""
+        found = runs(np.ascontiguousarray(self.masks[:, self.segments]))
+        found = found[found["state"] == state]
+        slot_m = self.town.length_m[self.segments[found["segment"]]] / SLOTS
+        length_m = slot_m * (found["last_slot"] + 1 - found["first_slot"])
+        at_one_end = (found["first_slot"] == 0) != (found["last_slot"] == SLOTS - 1)
+        rest_m = length_m[~at_one_end | (length_m > CORNER_M)].sum()
+        return bool(rest_m > min(CORNER_M, self.length_m / 2))
 
     @property
     def sections(self) -> list[Section]:

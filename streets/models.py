@@ -119,6 +119,7 @@ class Round(Job):
     date = models.DateField()
     end = models.DateTimeField()  # of the worker's day: midnight, or later after a night shift
     packed_passes = models.BinaryField(default=b"")  # of streets.rounds.STORED_PASS
+    packed_as_matched = models.BinaryField(default=b"")  # of streets.rounds.AS_MATCHED
     # What the worker may have swept unseen: anything, or else the segments within reach of the gaps in their trail.
     unseen = models.BooleanField(default=True)
     packed_reach = models.BinaryField(default=b"")  # a bit for each segment
@@ -139,6 +140,7 @@ class StreetDay(Job):
     site = models.ForeignKey(Site, models.CASCADE, related_name="+", db_index=False)
     date = models.DateField()
     as_of = models.DateTimeField(null=True)  # when its rounds were read
+    rests_until = models.DateTimeField(null=True)  # it is not added up again before then
     end = models.DateTimeField(null=True)  # of its last round
     crew_ids = models.JSONField(default=list)  # the crews that have a round
     packed_cover = models.BinaryField(default=b"")  # see streets.cover

@@ -1,28 +1,32 @@
 """A worker's trail and timeline in, their passes out.
 
 A round is a pure function of the stored positions, the timeline and the streets. It is matched again whenever one of
-them changes, for as long as the trail is kept.
+them changes. Once its trail has expired, its passes stay where they are, and only their outcomes follow the timeline.
 """
 
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
+from typing import Any
 
 import numpy as np
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from core.clock import DAY, to_second
-from core.models import Priority
+from core import prepared
+from core.clock import DAY, midnight, to_second
+from core.models import Jobs, Priority
+from core.models.jobs import prepared_marking
 from fleet.models import Site
 from matching import passes, steps
-from matching.geometry import Doubles, Records
+from matching.geometry import Records
 from registry.models import Activity, merges
-from streets import packing
+from streets import packing, unseen
 from streets.models import Round, StreetDay, StreetMap
-from streets.town import Flags, Town
+from streets.town import Town
 from timelines.models import Day, Shift
 from timelines.models.days import TIME_TO_SEND
+from timelines.packing import unpack_bout_records
 from timelines.trails import worker_positions
 from uploads import positions
 
@@ -37,13 +41,13 @@ STORED_PASS = np.dtype(
         ("percent", "u1"),  # how sure
     ]
 )
+# A pass's outcome when its trail was last matched, and how its seconds were then spent. The rest were unsure.
+AS_MATCHED = np.dtype([("outcome", "u1"), ("sweeping_s", "<u4"), ("other_s", "<u4")])
 BITS = np.dtype("u1")
 
 POSITIONS_DUE = 2 * TIME_TO_SEND  # they may come a turn after their samples
 LOOK_AGAIN = timedelta(minutes=15)  # while a shift lasts, since silence too changes what is known
-BETWEEN_FIXES_S = 75  # this much sweeping goes unseen at a shift's ends even with a fix every minute
-UNSEEN_PACE = 1.5  # m/s: how fast someone may have got about in a gap
-UNSEEN_MARGIN_M = 50
+NEARLY_ALL = 0.9  # of a pass's time
 
 
 def passes_of(packed: packing.Stored) -> Records:
@@ -85,51 +89,106 @@ def match_again(rounds: QuerySet[Round], priority: Priority) -> int:
 
 
 def match_round(job: Round) -> None:
-    day = (
-        Day.objects.select_related("worker__site", "crew__site")
-        .filter(worker__in=[job.worker_id], date=job.date)
-        .first()
-    )
-    street_map = StreetMap.objects.on(site_of(day), job.date) if day else None
-    if not day or not street_map or job.date < first_whole_date(site_of(day)):
+    day = next(iter(_day_of(job.worker_id, job.date)), None) if job.worker_id else None
+    street_map = next(iter(_map_on(site_of(day).pk, job.date)), None) if day else None
+    if not day or not street_map:
         return  # the passes outlive what they were made of
 
     now = timezone.now()
-    heard_until = now - POSITIONS_DUE
-    shifts = list(day.shifts.all())
-    gaits = _gaits()
-    found = []
-    reach = np.zeros(len(street_map.town), bool)
-    # Without a roster, a day without a shift may be a day off, or a day's work with a dead watch.
-    unseen = not shifts and not day.rostered and day.end <= now
-    for shift in shifts:
-        fixes = worker_positions(day.worker, shift.start, shift.end)
-        bouts = _bouts(shift, gaits)
-        matched = passes.match(street_map.town, fixes, bouts)
-        found.append(matched.passes)
-        gaps = _gaps(matched.followed, to_second(shift.start), to_second(min(shift.end, heard_until)))
-        if len(matched.followed):
-            reach |= _within_reach(street_map.town, gaps, fixes, bouts, shift)
-        elif len(gaps):
-            unseen = True
-
-    result = {
-        "site_id": street_map.site_id,
-        "crew_id": day.crew_id,
-        "end": day.end,
-        "packed_passes": _packed(found),
-        "unseen": unseen,
-        "packed_reach": packing.pack_plain(np.packbits(reach), BITS) if reach.any() else b"",
-    }
+    shifts = _shifts_of(day.pk)
+    if job.date < first_whole_date(site_of(day)):
+        result = _revised(job, shifts)
+    else:
+        result = _matched(day, shifts, street_map.town, now)
+        result |= {"site_id": street_map.site_id, "crew_id": day.crew_id, "end": day.end}
+    is_news = any(getattr(job, field) != value for field, value in result.items())
     with transaction.atomic():
-        if job.finish(due=_next_look(day, shifts, now, heard_until), **result):
+        if job.finish(due=_next_look(day, shifts, now), **result) and is_news:
             for site_id in {job.site_id, street_map.site_id}:
                 add_up_again(site_id, job.date, Priority(job.priority))
 
 
+@prepared.select
+def _day_of(worker_id: int, day: date) -> QuerySet[Day]:
+    return Day.objects.select_related("worker__site", "crew__site").filter(worker=worker_id, date=day)
+
+
+@prepared.select
+def _map_on(site_id: int, day: date) -> QuerySet[StreetMap]:
+    return StreetMap.objects.in_use(site_id).filter(first_day__lte=day)[:1]
+
+
+@prepared.select
+def _shifts_of(day_id: int) -> QuerySet[Shift]:
+    return Shift.objects.filter(day=day_id)
+
+
+def _matched(day: Day, shifts: list[Shift], town: Town, now: datetime) -> dict[str, Any]:
+    """The fields of a round, from its trail."""
+    heard_until = to_second(now - POSITIONS_DUE)
+    gaits = _gaits()
+    sweeping_codes = [code for code, gait in gaits.items() if gait == steps.SWEEPING]
+    overtime = unseen.find_overtime(day, shifts, midnight(day.date, site_of(day).zone), sweeping_codes)
+    # Without a roster, a day without a shift may be a day off, or a day's work with a dead watch.
+    anywhere = overtime.called_out or (not shifts and not day.rostered and day.end <= now)
+    reach = np.zeros(len(town), bool)
+    found = [np.zeros(0, passes.PASS)]
+    for shift in shifts:
+        fixes = steps.usable(worker_positions(day.worker_id, shift.start, shift.end))
+        bouts = _bouts([shift], gaits)
+        matched = passes.match(town, fixes, bouts)
+        found.append(matched.passes)
+        start, end = overtime.hours(shift)
+        is_running = to_second(shift.end) > heard_until
+        for gap in unseen.gaps_between(matched.followed, start, heard_until if is_running else end):
+            if not len(matched.followed):
+                anywhere = True
+            elif moving_s := unseen.time_to_sweep(gap, bouts, shift):
+                if is_running and gap[1] == heard_until:  # still silent, so the positions may yet come
+                    anywhere = True
+                else:
+                    reach |= unseen.within_reach(town, gap, moving_s, fixes)
+
+    stored = _as_stored(np.concatenate(found))
+    return {
+        "packed_passes": packing.pack_plain(stored, STORED_PASS),
+        "packed_as_matched": packing.pack_plain(_as_matched(stored, _bouts(shifts, gaits)), AS_MATCHED),
+        "unseen": anywhere,
+        "packed_reach": packing.pack_plain(np.packbits(reach), BITS) if reach.any() else b"",
+    }
+
+
+def _revised(job: Round, shifts: list[Shift]) -> dict[str, Any]:
+    """The fields of a round whose trail is gone, with the outcomes that the timeline now bears out.
+
+    Nothing says where on a pass the worker was at each moment, so one that has changed only in part is in doubt.
+    """
+    found = passes_of(job.packed_passes).copy()
+    then = packing.unpack_plain(job.packed_as_matched, AS_MATCHED)
+    if not len(then):
+        return {}
+    now = _as_matched(found, _bouts(shifts, _gaits()))
+    seconds = found["end"].astype(float) - found["start"]
+    changed_s = np.maximum(*(np.abs(now[spent].astype(float) - then[spent]) for spent in ("sweeping_s", "other_s")))
+
+    is_same = changed_s <= (1 - NEARLY_ALL) * seconds
+    is_passed = (now["sweeping_s"] == 0) & (now["other_s"] >= NEARLY_ALL * seconds)
+    was_there = found["percent"] >= 100 * passes.LIKELY
+    is_slow_enough = found["to_m"] - found["from_m"] <= steps.FASTEST_SWEEPING * seconds
+    is_swept = (now["sweeping_s"] >= NEARLY_ALL * seconds) & was_there & is_slow_enough
+    revised = np.select([is_passed, is_swept], [passes.PASSED, passes.SWEPT], passes.PERHAPS_SWEPT)
+    found["outcome"] = np.where(is_same, then["outcome"], revised)
+    return {"packed_passes": packing.pack_plain(found, STORED_PASS)}
+
+
 def add_up_again(site_id: int, day: date, priority: Priority) -> None:
-    if not StreetDay.objects.filter(site=site_id, date=day).mark_stale(priority):
+    if not _mark_street_day(priority, site_id, day):
         StreetDay.objects.bulk_create([StreetDay(site_id=site_id, date=day, priority=priority)], ignore_conflicts=True)
+
+
+@prepared_marking
+def _mark_street_day(site_id: int, day: date) -> Jobs[StreetDay]:
+    return StreetDay.objects.filter(site=site_id, date=day)
 
 
 def gait_of(activity: Activity) -> int:
@@ -140,71 +199,64 @@ def gait_of(activity: Activity) -> int:
 
 def _gaits() -> dict[int, int]:
     """The gait of each activity, by its id."""
-    gaits = {activity.pk: gait_of(activity) for activity in Activity.objects.all()}
-    return gaits | {merged: gaits[target] for merged, target in merges().items()}
+    activities = _activities()
+    gaits = {activity.pk: gait_of(activity) for activity in activities}
+    if any(activity.merged_into_id for activity in activities):
+        gaits |= {merged: gaits[target] for merged, target in merges().items()}
+    return gaits
 
 
-def _bouts(shift: Shift, gaits: dict[int, int]) -> Records:
-    whole = shift.bouts(now=shift.end + TIME_TO_SEND)
-    rows = [(bout.start, bout.end, gaits.get(bout.activity, steps.UNSURE), bout.confidence) for bout in whole]
-    return np.array(rows, steps.BOUT)
+@prepared.select
+def _activities() -> QuerySet[Activity]:
+    return Activity.objects.all()
 
 
-def _gaps(followed: Doubles, start: int, end: int) -> Doubles:
-    """The spans between `start` and `end` that were not followed. Its shape is (gaps, 2)."""
-    gaps = np.concatenate([[start], followed.ravel(), [end]]).clip(max=end).reshape(-1, 2)
-    lasting: Doubles = gaps[gaps[:, 1] > gaps[:, 0]]
-    return lasting
+def _bouts(shifts: list[Shift], gaits: dict[int, int]) -> Records:
+    """The timeline of these shifts, as steps.BOUT."""
+    parts = [np.zeros(0, steps.BOUT)]
+    for shift in shifts:
+        stored = unpack_bout_records(shift.packed_bouts)
+        bouts = np.zeros(len(stored), steps.BOUT)
+        bouts["end"] = to_second(shift.start) + np.cumsum(stored["length"], dtype=np.int64)
+        bouts["start"] = bouts["end"] - stored["length"]
+        bouts["gait"] = [gaits.get(code, steps.UNSURE) for code in stored["activity"].tolist()]
+        bouts["confidence"] = stored["permille"] / 1000
+        parts.append(bouts)
+    return np.concatenate(parts)
 
 
-def _within_reach(town: Town, gaps: Doubles, fixes: Records, bouts: Records, shift: Shift) -> Flags:
-    """The segments that the worker could have reached during the gaps, given the fixes on either side."""
-    reach = np.zeros(len(town), bool)
-    fixes = steps.usable(fixes)
-    places = town.plane.to_metres(np.column_stack([fixes["lon"], fixes["lat"]]))
-    for start, end in gaps:
-        seconds = _seconds_by_gait(bouts, shift, start, end)
-        perhaps_sweeping_s = seconds[steps.SWEEPING] + seconds[steps.UNSURE]
-        moving_s = perhaps_sweeping_s + seconds[steps.WALKING]
-        if perhaps_sweeping_s <= BETWEEN_FIXES_S and moving_s <= steps.MAX_DROP_OUT_S:
-            continue
-        # Out from the last fix and on to the next. At either end of the shift, only one of them is known.
-        known = [moment for moment in (start, end) if fixes["time"][0] - 1 <= moment <= fixes["time"][-1]]
-        sides = places[np.searchsorted(fixes["time"], known)]
-        detour_m = sum(np.hypot(*(town.middles - side).T) - town.length_m / 2 for side in sides)
-        reach |= detour_m <= UNSEEN_PACE * moving_s + UNSEEN_MARGIN_M
-    return reach
+def _as_matched(found: Records, bouts: Records) -> Records:
+    as_matched = np.zeros(len(found), AS_MATCHED)
+    as_matched["outcome"] = found["outcome"]
+    as_matched["sweeping_s"] = _seconds_in(found, bouts.compress(bouts["gait"] == steps.SWEEPING))
+    as_matched["other_s"] = _seconds_in(found, bouts.compress(np.isin(bouts["gait"], (steps.WALKING, steps.STANDING))))
+    return as_matched
 
 
-def _seconds_by_gait(bouts: Records, shift: Shift, start: float, end: float) -> Doubles:
-    """How a gap was spent. No positions are kept in the planned break, so there only sure sweeping counts."""
-
-    def between(start: float, end: float) -> Doubles:
-        overlaps = (np.minimum(bouts["end"], end) - np.maximum(bouts["start"], start)).clip(min=0)
-        return np.bincount(bouts["gait"], overlaps, minlength=steps.UNSURE + 1).astype(np.float64)
-
-    seconds = between(start, end)
-    if shift.break_start and shift.break_end:
-        in_break = between(max(start, to_second(shift.break_start)), min(end, to_second(shift.break_end)))
-        in_break[steps.SWEEPING] = 0
-        seconds -= in_break
-    return seconds
+def _seconds_in(found: Records, bouts: Records) -> Records:
+    """How many seconds of each pass lie in these bouts."""
+    if not len(bouts):
+        return np.zeros(len(found))
+    lengths = bouts["end"] - bouts["start"]
+    moments = np.column_stack([bouts["start"], bouts["end"]]).ravel()
+    until_then = np.column_stack([np.cumsum(lengths) - lengths, np.cumsum(lengths)]).ravel()
+    seconds: Records = np.interp(found["end"], moments, until_then) - np.interp(found["start"], moments, until_then)
+    return seconds.round()
 
 
-def _packed(found: list[Records]) -> bytes:
-    joined = np.concatenate([np.zeros(0, passes.PASS), *found])
-    stored = np.zeros(len(joined), STORED_PASS)
+def _as_stored(found: Records) -> Records:
+    stored = np.zeros(len(found), STORED_PASS)
     for field in ("segment", "from_m", "to_m", "outcome"):
-        stored[field] = joined[field]
-    stored["start"] = joined["start"].round()
-    stored["end"] = joined["end"].round()
-    stored["percent"] = (100 * joined["confidence"]).round()
-    return packing.pack_plain(stored, STORED_PASS)
+        stored[field] = found[field]
+    stored["start"] = found["start"].round()
+    stored["end"] = found["end"].round()
+    stored["percent"] = (100 * found["confidence"]).round()
+    return stored
 
 
-def _next_look(day: Day, shifts: list[Shift], now: datetime, heard_until: datetime) -> datetime | None:
+def _next_look(day: Day, shifts: list[Shift], now: datetime) -> datetime | None:
     """When the round may change though nothing arrives."""
-    if unfinished := [shift for shift in shifts if shift.end > heard_until]:
+    if unfinished := [shift for shift in shifts if shift.end > now - POSITIONS_DUE]:
         return max(now, unfinished[0].start) + LOOK_AGAIN
     if not shifts and not day.rostered and day.end > now:
         return day.end

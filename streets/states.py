@@ -61,6 +61,7 @@ class Evidence(NamedTuple):
     """What is known of a day or a week."""
 
     masks: Masks  # (4, segments): the slots with each of the first four states, which may overlap
+    unseen: Masks  # (segments): where someone on the beat could have been anywhere
     is_over: bool
 
 
@@ -86,6 +87,7 @@ class Ledger:
         self._changes = sorted({date.min, *starts, *ends})
         self._plan_since = lru_cache(maxsize=4)(self._make_plan)
         self._evidence = lru_cache(maxsize=8)(self._read_evidence)
+        self._week = lru_cache(maxsize=1)(self._read_week)
 
     def map_on(self, day: date) -> StreetMap:
         """The map that was in use or, before the first, the newest."""
@@ -118,6 +120,13 @@ class Ledger:
             due = self.plan(day).daily_on(day)
         return masks * due
 
+    def unseen_on(self, day: date, segments: Indices) -> Flags:
+        """For these segments, whether someone on their beat was silent that day or, on a weekly beat, that week."""
+        unseen = self._evidence(day).unseen[segments]
+        if (weekly := self.plan(day).weekly[segments]).any():
+            unseen = np.where(weekly, self._week(day).unseen[segments], unseen)
+        return unseen.astype(bool)
+
     def is_over(self, day: date) -> bool:
         return self._evidence(day).is_over
 
@@ -145,16 +154,17 @@ class Ledger:
             # Nothing speaks against a beat whose crew has no rounds, or while they are being added up.
             crew = self.plan(day).crew
             accounted_for = [] if stored.due or stored.tries else stored.crew_ids
-            cover.doubtful[~np.isin(crew, accounted_for)] = WHOLE
-        return Evidence(np.array([cover.swept, recorded, cover.doubtful, cover.passed]), is_over)
+            cover.unseen[~np.isin(crew, accounted_for)] = WHOLE
+        return Evidence(np.array([cover.swept, recorded, cover.doubtful, cover.passed]), cover.unseen, is_over)
 
-    def _week(self, day: date) -> Evidence:
+    def _read_week(self, day: date) -> Evidence:
         monday, sunday = Period.WEEK.around(day)
         so_far = [self._evidence(each) for each in dates(monday, max(day, min(sunday, self.site.date_of(self.now))))]
         masks = np.bitwise_or.reduce([evidence.masks for evidence in so_far])
         for street_map in StreetMap.objects.in_use(self.site).filter(first_day__range=(monday + DAY, day)).reverse():
             _carry_over(masks[: State.UNKNOWN], street_map.town)
-        return Evidence(masks, len(so_far) == 7 and so_far[-1].is_over)
+        unseen = np.bitwise_or.reduce([evidence.unseen for evidence in so_far])
+        return Evidence(masks, unseen, len(so_far) == 7 and so_far[-1].is_over)
 
 
 def _carry_over(masks: Masks, town: Town) -> None:
@@ -173,10 +183,15 @@ def _weekday_bits(weekdays: str) -> int:
 
 
 def _exclusive(evidence: Evidence) -> Masks:
-    """Give each slot the first state that is true of it."""
+    """Give each slot the first state that is true of it.
+
+    While there is time left, a street that nobody was seen on is still due, whoever on its beat is silent.
+    """
     masks = np.zeros((len(State), evidence.masks.shape[1]), np.uint32)
     free = np.full(evidence.masks.shape[1], WHOLE)
-    for state, slots in enumerate(evidence.masks):
+    unseen = evidence.unseen if evidence.is_over else evidence.unseen & evidence.masks[State.PASSED]
+    for state, shown in enumerate(evidence.masks):
+        slots = shown | unseen if state == State.UNKNOWN else shown
         masks[state] = slots & free
         free &= ~slots
     masks[State.NOT_VISITED if evidence.is_over else State.STILL_DUE] = free

@@ -44,7 +44,12 @@ def set_collected(on: bool) -> None:
 
 def whole_since() -> datetime | None:
     """The time before which retention has deleted trails, if it has deleted any."""
-    return PositionSettings.objects.values_list("expired_before", flat=True).first()
+    return next(iter(_expired_before()), None)
+
+
+@prepared.select
+def _expired_before() -> QuerySet[PositionSettings, datetime | None]:
+    return PositionSettings.objects.values_list("expired_before", flat=True)
 
 
 def possible(new: Fixes) -> Fixes:
@@ -111,10 +116,14 @@ def plan_packing(device_id: int, day: date) -> None:
 def device_fixes(device_id: int, start: datetime, end: datetime) -> Fixes:
     """All that is held of a device's time, on shift or not. What is lost is left out."""
     while True:
-        rows = list(Trail.objects.filter(device=device_id).during(start, end))
         with suppress(Trail.DoesNotExist):  # a row was packed or erased a moment ago
-            found = readable(rows)
+            found = readable(_rows(device_id, start, end))
             return found[fixes.within(found, [(start, end)])]
+
+
+@prepared.select
+def _rows(device_id: int, start: datetime, end: datetime) -> QuerySet[Trail]:
+    return Trail.objects.filter(device=device_id).during(start, end)
 
 
 def readable(rows: Iterable[Trail]) -> Fixes:

@@ -46,23 +46,24 @@ def look_up_page(request: PageRequest, here: Here, newest: StreetMap, template: 
 def verdict(found: Lookup) -> str:
     """The answer in one sentence. It says "not swept" only of a street about which nothing is unknown."""
     totals = found.totals
-    swept_m = totals[State.SWEPT] + totals[State.RECORDED]
     if found.covers(State.SWEPT):
         return _("The street was swept.")
     if found.covers(State.SWEPT, State.RECORDED):
-        if totals[State.SWEPT]:
+        if found.beyond_corners(State.SWEPT):
             return _("The street was swept, in part according to a supervisor's record.")
         return _("A supervisor recorded the street as swept.")
-    if swept_m:
-        return (
-            _("Part of the street was swept.")
-            if totals[State.SWEPT]
-            else _("A supervisor recorded part of it as swept.")
-        )
+    if found.beyond_corners(State.SWEPT):
+        return _("Part of the street was swept.")
+    if totals[State.RECORDED]:
+        return _("A supervisor recorded part of it as swept.")
     if not found.due_m:
         return _("The street was not due that day, and no sweeping was recorded.")
-    if totals[State.UNKNOWN]:
+    if found.beyond_corners(State.UNKNOWN):
         return _("It is not known whether the street was swept.")
+    if found.someone_is_silent:
+        return _("The street is still due, unless someone whose positions are missing has swept it.")
     if not found.is_over:
         return _("The street is still due.")
+    if totals[State.SWEPT] or totals[State.UNKNOWN]:
+        return _("The street was due, and was not swept, but perhaps for a few metres.")
     return _("The street was due, and was not swept.")

@@ -50,6 +50,8 @@ def map_page(request: PageRequest, here: Here, newest: StreetMap) -> HttpRespons
     names = {pk: name for pk, name in site.beats.values_list("pk", "name") if pk in metres_of_beat}
     beat = next((pk for pk, name in names.items() if name == request.GET.get("beat")), None)
 
+    silent = segments[ledger.unseen_on(day, segments) & (by_state[State.STILL_DUE] > 0)]
+
     is_today = day == site.today()
     may_follow = is_today and Permission.SUPERVISE in permissions(request) and positions.collected()
     workers = _last_seen(request, site, [crew] if crew else crews) if may_follow else []
@@ -60,6 +62,7 @@ def map_page(request: PageRequest, here: Here, newest: StreetMap) -> HttpRespons
         "total": Line(by_state.sum(axis=1).tolist()),
         "page": page_of(request, [Line(metres_of_beat[pk], name) for pk, name in names.items()]),
         "weekly_beats": {names.get(pk) for pk in np.unique(plan.beat[plan.weekly]).tolist()},
+        "silent_beats": {names.get(pk) for pk in np.unique(plan.beat[silent]).tolist()},
         "beat_url": here.url("streets", date=day, crew=crew.pk if crew else ""),
         "states": State,
         "crews": crews,

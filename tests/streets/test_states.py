@@ -12,13 +12,14 @@ from core.clock import DAY, from_second, to_second
 from core.errors import Refusal
 from core.personal_data import Expiry, tables
 from fleet import changes
-from matching.passes import SWEPT
+from matching.passes import PERHAPS_SWEPT, SWEPT
 from registry.activities import activities_named, legend
 from rights import erasure
 from sanitation_site.cli import main
 from sanitation_site.demo import simulator
-from streets import beats, importing, recording, rounds
+from streets import beats, cover, importing, recording, rounds
 from streets.models import Beat, Round, StreetDay
+from streets.tasks import match_rounds
 from tests.factories import MONDAY, at, change, make_crew, make_login, make_roster, make_worker
 from tests.streets.town import (
     ROUND,
@@ -111,6 +112,51 @@ def test_a_day_with_nothing_to_go_by_is_unknown(town):
 
 def test_today_is_still_due_and_never_missed(town):
     assert states(town.site, town.site.today()) == dict.fromkeys(STREETS, "still_due")
+
+
+def work(worker, start, *legs):
+    """As `do`, along High Street and without positions."""
+    do(worker, start, (0, 0), *((name, seconds, 0, 0) for name, seconds in legs), silent=(0, 10**6))
+
+
+@pytest.mark.parametrize(
+    ("start", "legs", "expected"),
+    [
+        (at(7), [("sweep", 600)], BUT_HIGH_STREET_UNKNOWN | {"Far Road": "not_visited"}),
+        (at(5, 45), [("sweep", 600), ("walk", 300)], BUT_HIGH_STREET_UNKNOWN | {"Far Road": "not_visited"}),
+        (at(19), [("sweep", 400), ("walk", 200), ("sweep", 400)], BUT_HIGH_STREET_UNKNOWN),
+        (at(19), [("sweep", 420)], AS_DONE),
+        (at(7), [("sweep", 60), ("daily", 300)] * 15, AS_DONE),
+    ],
+    ids=["stays on", "starts early", "is called out", "sweeps the kitchen", "phantom sweeping"],
+)
+def test_overtime_makes_streets_unknown_and_an_evening_at_home_does_not(town, start, legs, expected):
+    do(town.worker, at(6), *ROUND)
+    work(town.worker, start, *legs)
+    assert states(town.site) == expected
+
+
+def test_positions_in_overtime_change_no_street(town):
+    do(town.worker, at(6), *ROUND)
+    do(town.worker, at(7), (400, 300), ("sweep", 1400, 0, 300))
+    assert states(town.site) == BUT_HIGH_STREET_UNKNOWN | {"Far Road": "not_visited"}
+    assert rounds.passes_of(Round.objects.get(date=MONDAY).packed_passes)["end"].max() <= to_second(at(7))
+
+
+def test_a_night_shifts_overtime_counts_for_its_date(town):
+    make_roster(town.crew, ("23:50", "00:50"), first_day=TUESDAY, last_day=TUESDAY + DAY)
+    do(town.worker, at(23, 50, day=TUESDAY), *ROUND)
+    assert states(town.site, TUESDAY) == AS_DONE
+    work(town.worker, at(0, 50, day=TUESDAY + DAY), ("sweep", 600))
+    assert states(town.site, TUESDAY)["North Road"] == "unknown"
+
+
+def test_a_silent_colleague_leaves_streets_still_due_until_the_day_is_over(town, monkeypatch):
+    Day.objects.add([Day(worker=make_worker("002", town.crew), date=MONDAY, end=at(24))])
+    do(town.worker, at(6), *ROUND)
+    settle()
+    monkeypatch.setattr(timezone, "now", lambda: at(12))
+    assert states(town.site) == dict.fromkeys(STREETS, "still_due") | {"High Street": "swept", "Mill Lane": "unknown"}
 
 
 def test_a_night_shift_counts_on_the_date_it_starts(town):
@@ -224,6 +270,22 @@ def test_passes_outlive_their_trail_and_their_results(town):
     assert Round.objects.get(date=MONDAY).worker is None
 
 
+def test_corrections_change_the_passes_after_their_trail_has_expired(town):
+    do(town.worker, at(6), *ROUND[:3], (None, 1400, 0, 300), ("daily", 560, 0, 300))
+    as_matched = AS_DONE | {"North Road": "unknown"}
+    assert states(town.site) == as_matched
+    positions.expire(list(Trail.objects.all()))
+
+    clean, sweep = activities_named(["clean", "sweep"])
+    corrections.correct(town.admin, town.worker, at(6, 27, 20), at(6, 50, 40), sweep, "I saw it")
+    corrections.correct(town.admin, town.worker, at(6), at(6, 23, 20), clean, "It was litter picking")
+    assert states(town.site) == AS_DONE | {"High Street": "passed", "North Road": "swept"}
+    corrections.correct(town.admin, town.worker, at(6), at(6, 6), sweep, "Only some of it was")
+    assert rounds.passes_of(Round.objects.get(date=MONDAY).packed_passes)["outcome"][0] == PERHAPS_SWEPT
+    corrections.correct(town.admin, town.worker, at(6), at(6, 23, 20), sweep, "I was wrong")
+    assert states(town.site)["High Street"] == "swept"
+
+
 def test_after_an_erasure_the_passes_name_nobody(town):
     do(town.worker, at(6), *ROUND)
     settle()
@@ -245,6 +307,18 @@ def test_a_shift_in_progress_is_looked_at_again_without_news(town):
     settle()
     matched = Round.objects.get(date=day.date)
     assert (matched.unseen, matched.due > now) == (False, True)
+
+
+def test_a_large_sites_day_is_not_added_up_at_every_turn(town, monkeypatch):
+    monkeypatch.setattr(cover, "REST_FOR_EACH_ROUND", timedelta(minutes=1))
+    do(town.worker, at(6), *ROUND)
+    settle()
+    StreetDay.objects.filter(date=MONDAY).mark_stale()
+    match_rounds()
+    assert StreetDay.objects.get(date=MONDAY).due
+    StreetDay.objects.update(rests_until=timezone.now())
+    match_rounds()
+    assert not StreetDay.objects.get(date=MONDAY).due
 
 
 def test_any_order_and_chunking_gives_what_the_command_gives(town, active_model, tmp_path):

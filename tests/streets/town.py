@@ -109,6 +109,7 @@ def settle():
     work_off()
     work_through(Round.objects.all(), rounds.match_round)
     work_through(StreetDay.objects.all(), cover.add_up)
+    assert not Round.objects.exclude(error="").exists()
 
 
 def states(site, day=MONDAY):

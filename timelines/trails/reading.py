@@ -1,15 +1,19 @@
 from collections import defaultdict
 from collections.abc import Iterable
-from datetime import datetime
+from datetime import date, datetime
+from typing import Any
 
 import numpy as np
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 from numpy.typing import NDArray
 
-from core.clock import DAY
+from core import prepared
+from core.clock import DAY, from_second, to_second
 from fleet.models import Assignment, Worker
+from recognition.bouts import NO_DATA, NOT_WORN
 from timelines.models import Shift
 from timelines.models.days import TIME_TO_SEND
+from timelines.packing import unpack_bout_records
 from uploads import fixes, positions
 from uploads.fixes import Fixes
 from uploads.models import Trail
@@ -18,7 +22,7 @@ from uploads.models import Trail
 POSITION = np.dtype([("time", "f8"), ("lat", "f8"), ("lon", "f8"), ("accuracy_m", "f4")])
 Span = tuple[datetime, datetime]
 
-SHIFT_HOURS = ("start", "end", "break_start", "break_end")
+LOST_SAMPLES_S = 300  # a shorter silence is an upload that was lost, and no watch switched off
 TRACKER_SILENT_MS = 60_000
 
 
@@ -28,22 +32,25 @@ def worker_positions(worker: Worker | int, start: datetime, end: datetime) -> ND
     times = on_shift(worker_id, start, end)
     from_trackers: list[Fixes] = []
     from_watches: list[Fixes] = []
-    for assignment in Assignment.objects.filter(worker=worker_id).during(start, end).select_related("device"):
-        if worn := clipped(times, assignment.start, assignment.end or end):
-            found = positions.device_fixes(assignment.device_id, worn[0][0], worn[-1][1])
-            (from_trackers if assignment.device.is_tracker else from_watches).append(found[fixes.within(found, worn)])
+    for device_id, is_tracker, since, until in _carried(worker_id, start, end):
+        if worn := clipped(times, since, until or end):
+            found = positions.device_fixes(device_id, worn[0][0], worn[-1][1])
+            (from_trackers if is_tracker else from_watches).append(found[fixes.within(found, worn)])
     return _in_degrees(_preferring(fixes.join(from_trackers), fixes.join(from_watches)))
+
+
+@prepared.select
+def _carried(worker_id: int, start: datetime, end: datetime) -> QuerySet[Assignment, Any]:
+    assignments = Assignment.objects.filter(worker=worker_id).during(start, end)
+    return assignments.values_list("device", "device__is_tracker", "start", "end")
 
 
 def last_positions(workers: QuerySet[Worker] | Iterable[Worker], now: datetime) -> dict[int, np.void]:
     """By worker id, the latest POSITION of this shift, for those who are on shift now and have one."""
     # Without a roster, a shift ends for now with the watch's latest upload.
     shifts = Shift.objects.filter(day__worker__in=workers, start__lte=now, end__gt=now - TIME_TO_SEND)
-    times: dict[int, list[Span]] = {}
-    for worker_id, *hours in shifts.filter(Q(end__gt=now) | Q(day__rostered=False)).values_list(
-        "day__worker", *SHIFT_HOURS
-    ):
-        times[worker_id] = _around_break(*hours)
+    running = _hours_of(shifts.filter(Q(end__gt=now) | Q(day__rostered=False)))
+    times = {hours.day__worker: _at_work(hours) for hours in running}
 
     newest = Trail.objects.filter(device=OuterRef("device"), file="", end__gt=now - DAY, start__lte=now)
     assignments = Assignment.objects.filter(worker__in=workers).at(now)
@@ -63,11 +70,21 @@ def last_positions(workers: QuerySet[Worker] | Iterable[Worker], now: datetime) 
 
 
 def on_shift(worker_id: int, start: datetime, end: datetime) -> list[Span]:
-    """The parts of this time in which the worker was on shift and not in a planned break, in order."""
+    """The parts of this time in which the worker was at work, in order."""
     # A day's shifts begin on its date, in a time zone that is less than a day from UTC, and last a day at most.
-    near = Shift.objects.filter(day__worker=worker_id, day__date__range=(start.date() - 3 * DAY, end.date() + DAY))
-    shifts = near.filter(end__gt=start, start__lt=end).order_by("start").values_list(*SHIFT_HOURS)
-    return clipped([time for hours in shifts for time in _around_break(*hours)], start, end)
+    shifts = _shifts_during(worker_id, start, end, start.date() - 3 * DAY, end.date() + DAY)
+    return clipped([time for hours in shifts for time in _at_work(hours)], start, end)
+
+
+@prepared.select
+def _shifts_during(worker_id: int, start: datetime, end: datetime, first: date, last: date) -> QuerySet[Shift, Any]:
+    near = Shift.objects.filter(day__worker=worker_id, day__date__range=(first, last))
+    return _hours_of(near.filter(end__gt=start, start__lt=end))
+
+
+def _hours_of(shifts: QuerySet[Shift]) -> QuerySet[Shift, Any]:
+    columns = ("day__worker", "day__rostered", "start", "end", "break_start", "break_end", "packed_bouts")
+    return shifts.order_by("start").values_list(*columns, named=True)
 
 
 def clipped(times: list[Span], start: datetime, end: datetime) -> list[Span]:
@@ -75,10 +92,22 @@ def clipped(times: list[Span], start: datetime, end: datetime) -> list[Span]:
     return [(first, last) for first, last in parts if first < last]
 
 
-def _around_break(
-    start: datetime, end: datetime, break_start: datetime | None, break_end: datetime | None
-) -> list[Span]:
-    return [(start, break_start), (break_end, end)] if break_start and break_end else [(start, end)]
+def _at_work(hours: Any) -> list[Span]:
+    """A row of `_hours_of`, less its planned break.
+
+    Without a roster only a worn watch says that someone is at work, so the time for which it was off is left out.
+    """
+    bounds = [hours.start]
+    if hours.break_start and hours.break_end:
+        bounds += [hours.break_start, hours.break_end]
+    if not hours.day__rostered:
+        bouts = unpack_bout_records(hours.packed_bouts)
+        is_off = (bouts["activity"] == NOT_WORN) | ((bouts["activity"] == NO_DATA) & (bouts["length"] > LOST_SAMPLES_S))
+        ends = to_second(hours.start) + np.cumsum(bouts["length"], dtype=np.int64)
+        for end, length in zip(ends[is_off].tolist(), bouts["length"][is_off].tolist(), strict=True):
+            bounds += [from_second(end - length), from_second(end)]
+    bounds.append(hours.end)
+    return list(zip(bounds[::2], bounds[1::2], strict=True))
 
 
 def _preferring(tracker: Fixes, watch: Fixes) -> Fixes:
