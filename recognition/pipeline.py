@@ -19,7 +19,8 @@ from recognition.model import Model
 from recognition.signal.calibration import DAY_S, fit_offset
 from recognition.signal.preprocessing import RATE, Offset, Stretch, prepared_stretches
 from recognition.signal.recording import MICROS, Recording
-from recognition.signal.wear import mark_not_worn, stillness
+from recognition.signal.stillness import stillness
+from recognition.signal.wear import mark_not_worn
 
 
 def recognise(recording: Recording, model: Model) -> list[Bout]:

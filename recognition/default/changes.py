@@ -29,7 +29,7 @@ GROUPS = (
 )
 POSE_GROUP = 0
 VOTES_GROUP = len(GROUPS)
-COMPARED = [NAMES.index(name) for group in GROUPS for name in group]
+COMPARED = np.array([NAMES.index(name) for group in GROUPS for name in group])
 GROUP_OF = np.array([number for number, group in enumerate(GROUPS) for _ in group])
 LOWEST_VOTE = -12  # below the best
 # It also gets these features as they are, in the seconds around the moment.
@@ -58,20 +58,27 @@ def contrasts(described: Floats, votes: Floats) -> Floats:
 
     Gives (seconds, CONTRASTS). Until then, arrays have a column for each second.
     """
-    seconds = len(described)
-    padded = np.arange(-REACH_S, seconds + REACH_S).clip(0, seconds - 1)
     by_activity = np.ascontiguousarray(votes.T)
     below_best = (by_activity - by_activity.max(axis=0)).clip(min=LOWEST_VOTE)
-    table = np.vstack([described[:, COMPARED].T, below_best]).take(padded, axis=1)
+    table = _padded(np.vstack([described[:, COMPARED].T, below_best]))
     group_of_row = np.concatenate([GROUP_OF, np.full(len(by_activity), VOTES_GROUP)])
     squared_distances, gain, pose_steps = _compare_sides(table, group_of_row)
 
     # These peak at a change, so each is also set against its value a second earlier and a second later.
     peaks = np.concatenate([*np.sqrt(squared_distances), gain])
     here = peaks[:, 1:-1]
-    levels = described[:, LEVELS].T.take(padded, axis=1)
-    levels_around = [levels[:, REACH_S + offset :][:, :seconds] for offset in LEVEL_OFFSETS_S]
+    levels = _padded(described[:, LEVELS].T)
+    levels_around = [levels[:, REACH_S + offset :][:, : len(described)] for offset in LEVEL_OFFSETS_S]
     return np.concatenate([here, here - peaks[:, :-2], here - peaks[:, 2:], *levels_around, *pose_steps[..., 1:-1]]).T
+
+
+def _padded(table: Floats) -> Floats:
+    """With the first and the last column repeated for REACH_S. `np.pad` would take several times as long."""
+    padded = np.empty((len(table), table.shape[1] + 2 * REACH_S), np.float32)
+    padded[:, :REACH_S] = table[:, :1]
+    padded[:, REACH_S:-REACH_S] = table
+    padded[:, -REACH_S:] = table[:, -1:]
+    return padded
 
 
 @kernel

@@ -46,11 +46,9 @@ class Prototypes(NamedTuple):
 
     def novelty(self, rows: Floats, decoded: Decoded) -> Floats:
         """Of each second as an example of its activity, averaged over its bout. `rows` holds their subwindows."""
-        classes, each, _ = self.prototypes.shape
         first = min(STEP_S // 2, len(rows) - 1)
         points = np.matmul(rows[first::STEP_S] - self.feature_means, self.projection)
-        squared = _squared_distances(self.prototypes.reshape(classes * each, -1), points)
-        to_own = np.log(squared.reshape(classes, each, -1).min(axis=1).clip(min=1e-3))  # (classes, points)
+        to_own = np.log(_squared_distance_to_nearest(self.prototypes, points).clip(min=1e-3))  # (classes, points)
         nearest, second_nearest = np.partition(to_own, 1, axis=0)[:2]
         to_others = np.where(to_own == nearest, second_nearest, nearest)
         relative = (to_own - RELATIVE_SHARE * to_others).clip(max=MOST_NOVELTY)
@@ -113,12 +111,13 @@ def _prototypes_of_each(classes: int) -> int:
     return max(PROTOTYPES // classes, FEWEST_PROTOTYPES)
 
 
-def _squared_distances(centres: Floats, points: Floats) -> Floats:
-    """(centres, points)."""
+def _squared_distance_to_nearest(prototypes: Floats, points: Floats) -> Floats:
+    """From each point to each activity's nearest prototype: (classes, points), as |c|² - 2 c·p + |p|²."""
+    classes, each, _ = prototypes.shape
+    centres = prototypes.reshape(classes * each, -1)
     distances = centres @ (-2 * points.T)
-    distances += np.einsum("cf,cf->c", centres, centres)[:, None]
-    distances += np.einsum("pf,pf->p", points, points)
-    return np.asarray(distances)
+    distances += np.vecdot(centres, centres)[:, None]
+    return np.asarray(distances.reshape(classes, each, -1).min(axis=1) + np.vecdot(points, points))
 
 
 def _k_means(points: Floats, count: int, random: np.random.Generator) -> Floats:

@@ -13,8 +13,9 @@ COVARYING = [
     *((name, name) for name in NAMES if name.startswith("level")),
     *((f"pose.{axis}", f"level of {group}") for axis in "xyz" for group in ("turn", "band1")),
 ]
-FIRST = np.array([NAMES.index(first) for first, _ in COVARYING])
-SECOND = np.array([NAMES.index(second) for _, second in COVARYING])
+# An unsigned index spares numba's test for a negative one.
+FIRST = np.array([NAMES.index(first) for first, _ in COVARYING], np.uint32)
+SECOND = np.array([NAMES.index(second) for _, second in COVARYING], np.uint32)
 COLUMNS = (*NAMES, *(f"{first} with {second}" for first, second in COVARYING))
 
 # Where the pose's means (x, y, z, m), mean squares (the same) and mean cross products (xy, yz, zx) begin.
@@ -53,7 +54,7 @@ def subwindows_by_size(described: Floats, sizes: Iterable[int]) -> dict[int, Flo
 
 
 @kernel
-def _with_products(described: Floats, first: NDArray[np.intp], second: NDArray[np.intp]) -> Floats:
+def _with_products(described: Floats, first: NDArray[np.uint32], second: NDArray[np.uint32]) -> Floats:
     """A copy, with a column added for the product of each pair of columns."""
     count, width = described.shape
     rows = np.empty((count, width + len(first)), np.float32)
@@ -66,14 +67,16 @@ def _with_products(described: Floats, first: NDArray[np.intp], second: NDArray[n
 
 
 @kernel
-def _centre_and_turn(rows: Floats, first: NDArray[np.intp], second: NDArray[np.intp], all_signs: Floats) -> None:
+def _centre_and_turn(rows: Floats, first: NDArray[np.uint32], second: NDArray[np.uint32], all_signs: Floats) -> None:
     """In place, make means of products into covariances, and turn each axis so that gravity is positive along it."""
     width = rows.shape[1] - len(first)
     for t in range(len(rows)):
         row = rows[t]
+        covariances = row[width:]
         for pair in range(len(first)):
-            covariance = row[width + pair] - row[first[pair]] * row[second[pair]]
-            row[width + pair] = covariance / np.sqrt(abs(covariance) + np.float32(0.001))  # a signed square root
+            covariances[pair] -= row[first[pair]] * row[second[pair]]
+        for pair in range(len(first)):  # a signed square root, in a loop of its own so that it is vectorised
+            covariances[pair] /= np.sqrt(abs(covariances[pair]) + np.float32(0.001))
 
         # The pose's squares become log standard deviations, and its cross products correlations.
         for axis in range(4):
@@ -100,15 +103,16 @@ def pool(rows: Floats, decay: Floats) -> Floats:
     """
     count, width = rows.shape
     # Forwards: the weighted sum of each row and all before it.
-    out = rows.copy()
+    out = np.empty_like(rows)
+    so_far = np.zeros(width, np.float32)
     weight_so_far = np.ones(count, np.float32)
-    for t in range(1, count):
+    for t in range(count):
         factor = decay[t]
-        weight_so_far[t] += factor * weight_so_far[t - 1]
-        earlier = out[t - 1]
-        here = out[t]
+        if t:
+            weight_so_far[t] += factor * weight_so_far[t - 1]
         for column in range(width):
-            here[column] += factor * earlier[column]
+            so_far[column] = rows[t, column] + factor * so_far[column]
+            out[t, column] = so_far[column]
     # Backwards: add the weighted sum of all later rows, and divide.
     later = np.zeros(width, np.float32)
     later_weight = np.float32(0)
@@ -117,6 +121,7 @@ def pool(rows: Floats, decay: Floats) -> Floats:
         share = np.float32(1) / (weight_so_far[t] + later_weight)
         for column in range(width):
             out[t, column] = (out[t, column] + later[column]) * share
+        for column in range(width):  # joined to the loop above, neither would be vectorised
             later[column] = factor * (later[column] + rows[t, column])
         later_weight = factor * (later_weight + np.float32(1))
     return out

@@ -5,8 +5,8 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from core.kernels import Floats
-from recognition.bouts import Seconds, blank_seconds
+from core.kernels import Floats, kernel
+from recognition.bouts import SECOND, Seconds
 from recognition.learning.recipe import Predictions
 
 KNOTS = np.linspace(0, 1, 41)  # the scores at which a calibration curve has its values
@@ -62,14 +62,26 @@ def calibrate(predictions: Predictions, right: NDArray[np.bool_], classes: int, 
 
 def to_seconds(predictions: Predictions, curves: Floats, threshold: float) -> Seconds:
     """Give each prediction the confidence of its activity's curve, and mark it unsure under the threshold."""
-    place = np.nan_to_num(predictions.score).astype(np.float64).clip(0, 1) * (len(KNOTS) - 1)
-    below = place.astype(np.intp).clip(max=len(KNOTS) - 2)
-    lower, upper = (curves[predictions.activity, knot].astype(np.float64) for knot in (below, below + 1))
-    seconds = blank_seconds(len(place))
+    seconds = np.zeros(len(predictions.activity), SECOND)
+    percent = _percent(predictions.activity, predictions.score.astype(np.float64), curves)
     seconds["activity"] = predictions.activity
-    seconds["percent"] = np.rint(100 * (lower + (place - below) * (upper - lower)))
-    seconds["unsure"] = seconds["percent"] < round(100 * threshold)
+    seconds["percent"] = percent
+    seconds["unsure"] = percent < round(100 * threshold)
     return seconds
+
+
+@kernel
+def _percent(activity: NDArray[np.intp], score: NDArray[np.float64], curves: Floats) -> NDArray[np.uint8]:
+    """Read each score off its activity's curve. One that is not a number counts as 0."""
+    percent = np.empty(len(score), np.uint8)
+    last = curves.shape[1] - 1
+    for t in range(len(score)):
+        place = min(score[t], 1) * last if score[t] > 0 else 0
+        below = min(int(place), last - 1)
+        lower = np.float64(curves[activity[t], below])
+        upper = np.float64(curves[activity[t], below + 1])
+        percent[t] = np.rint(100 * (lower + (place - below) * (upper - lower)))
+    return percent
 
 
 def choose_threshold(said: Seconds, lowest: float) -> float:

@@ -15,7 +15,7 @@ from recognition.learning.progress import Stage
 from recognition.signal.calibration import fit_offset
 from recognition.signal.preprocessing import RATE, prepared_stretches
 from recognition.signal.recording import MICROS, LabelledRecording, LabelledSpan, UnlabelledRecording, first_second_from
-from recognition.signal.wear import stillness
+from recognition.signal.stillness import stillness
 
 UNLABELLED = -1
 CONTEXT_S = 20  # of signal that is kept on each side of a label

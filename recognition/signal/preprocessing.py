@@ -28,6 +28,7 @@ RATE_NEIGHBOURS = 8  # the source's rate is measured over this many samples on e
 WIDEST_LOBE = 128.0  # samples
 
 Offset = tuple[int, int, int]  # the sensor's zero offset on each axis, in mg
+_FilterState = tuple[float, float, float]
 
 
 class Stretch(NamedTuple):
@@ -107,7 +108,7 @@ def resample(times: NDArray[np.int64], mg: NDArray[np.int16], count: int) -> Flo
 def low_pass(xyz: Floats) -> Floats:
     """A third-order Butterworth filter, run forwards and backwards so that it delays nothing.
 
-    It equals `scipy.signal.sosfiltfilt`, which takes 0.36 ms for a block where this takes 0.13 ms. That is a tenth of
+    It equals `scipy.signal.sosfiltfilt`, which takes 0.36 ms for a block where this takes 0.05 ms. That is a sixth of
     all recognition, and importing it would add 0.4 s to the start of each process.
     """
     # The bilinear transform gives the numerator gain * (1, 3, 3, 1) and the denominator (1, a1, a2, a3).
@@ -117,22 +118,27 @@ def low_pass(xyz: Floats) -> Floats:
     a2 = (3 * k**3 - 2 * k**2 - 2 * k + 3) / a0
     a3 = (k**3 - 2 * k**2 + 2 * k - 1) / a0
     gain = k**3 / a0
-    count = xyz.shape[1]
     out = xyz.copy()
-    state = np.empty((3, 3))  # (delay, axis), in transposed direct form II
+
+    # Transposed direct form II. Each axis has its state in a tuple, which stays in registers as an array would not.
+    def at_rest(x: float) -> _FilterState:
+        """As if the signal had always had this value."""
+        return (1 - gain) * x, (4 * gain - a2 - a3) * x, (gain - a3) * x
+
+    def advance(state: _FilterState, axis: int, column: np.uint64) -> _FilterState:
+        scaled = gain * out[axis, column]
+        y = scaled + state[0]
+        out[axis, column] = y
+        return 3 * scaled + state[1] - a1 * y, 3 * scaled + state[2] - a2 * y, scaled - a3 * y
+
+    count = xyz.shape[1]
     for first, step in ((0, 1), (count - 1, -1)):
-        for axis in range(3):  # as if the signal had always had its first value
-            x = out[axis, first]
-            state[0, axis] = (1 - gain) * x
-            state[1, axis] = (4 * gain - a2 - a3) * x
-            state[2, axis] = (gain - a3) * x
+        x_state = at_rest(out[0, first])
+        y_state = at_rest(out[1, first])
+        z_state = at_rest(out[2, first])
         for done in range(count):
             column = np.uint64(first + step * done)
-            for axis in range(3):
-                scaled = gain * out[axis, column]
-                y = scaled + state[0, axis]
-                state[0, axis] = 3 * scaled + state[1, axis] - a1 * y
-                state[1, axis] = 3 * scaled + state[2, axis] - a2 * y
-                state[2, axis] = scaled - a3 * y
-                out[axis, column] = y
+            x_state = advance(x_state, 0, column)
+            y_state = advance(y_state, 1, column)
+            z_state = advance(z_state, 2, column)
     return out

@@ -5,7 +5,8 @@ from recognition.bouts import NOT_WORN, blank_seconds
 from recognition.learning.datasets import load_dataset
 from recognition.signal.preprocessing import RATE, low_pass, stretches
 from recognition.signal.recording import MICROS
-from recognition.signal.wear import mark_not_worn, stillness
+from recognition.signal.stillness import stillness
+from recognition.signal.wear import mark_not_worn
 
 
 @pytest.mark.parametrize(("noise_mg", "step_mg"), [(2, 1), (10, 1), (5, 1000 / 64)])
