@@ -281,6 +281,7 @@ def test_corrections_change_the_passes_after_their_trail_has_expired(town):
     corrections.correct(town.admin, town.worker, at(6), at(6, 23, 20), clean, "It was litter picking")
     assert states(town.site) == AS_DONE | {"High Street": "passed", "North Road": "swept"}
     corrections.correct(town.admin, town.worker, at(6), at(6, 6), sweep, "Only some of it was")
+    settle()
     assert rounds.passes_of(Round.objects.get(date=MONDAY).packed_passes)["outcome"][0] == PERHAPS_SWEPT
     corrections.correct(town.admin, town.worker, at(6), at(6, 23, 20), sweep, "I was wrong")
     assert states(town.site)["High Street"] == "swept"

@@ -19,6 +19,7 @@ from fleet.models.logins import Scope, ServiceToken
 from registry.activities import activities_named
 from streets import importing
 from streets.models import Beat, ServiceSchedule, StreetMap
+from streets.states import State
 from tests.factories import MONDAY, at, make_crew, make_login
 from tests.streets.town import ROUND, do, import_streets, make_beat, segments_of, settle, street_file
 from timelines import corrections
@@ -105,6 +106,23 @@ def test_a_long_street_with_one_block_left_out_is_not_called_swept(town):
         (231, 0),
         (2769, 1),
     ]
+
+
+def test_a_few_metres_round_a_corner_are_not_part_of_the_street(town):
+    do(town.worker, at(6), (0, 0), ("sweep", 1400, 400, 0), ("sweep", 40, 400, 12), ("daily", 2160, 400, 12))
+    settle()
+    page = look_up(logged_in(town.admin), "Mill Lane")
+    assert 0 < page.context["found"].totals[State.SWEPT] < 15
+    assert page.context["verdict"] == "The street was due, and was not swept, but perhaps for a few metres."
+
+
+def test_the_map_and_the_look_up_say_that_a_street_still_due_may_have_been_swept(town, monkeypatch):
+    do(town.worker, at(6), *ROUND, silent=(0, 3600))
+    settle()
+    client = logged_in(town.admin)
+    monkeypatch.setattr(timezone, "now", lambda: at(12))
+    assert "more may have been swept" in client.get("/streets/").text
+    assert "still due, unless" in look_up(client, "High Street").context["verdict"]
 
 
 def test_an_inspector_and_a_complainant_learn_no_name(town, admin, inspector):
