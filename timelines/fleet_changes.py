@@ -15,7 +15,7 @@ from timelines.models import Block, Day
 def mark_days(change: Change) -> None:
     """Mark the days that a change reaches, and add those that it calls for, in few queries however large it is."""
     new_days: set[tuple[Worker, date]] = set()
-    replanned: dict[tuple[date, date | None], list[Worker]] = defaultdict(list)
+    replanned: dict[tuple[date, date | None], list[int]] = defaultdict(list)
     handed_over: dict[tuple[date, date | None], list[Effect]] = defaultdict(list)
     for effect in change.effects:
         if isinstance(effect.subject, Site):
@@ -25,20 +25,20 @@ def mark_days(change: Change) -> None:
             if effect.start:
                 handed_over[first, last].append(effect)
             else:
-                replanned[first, last].append(worker)
+                replanned[first, last].append(worker.pk)
                 # Days without data exist only since the worker was enrolled.
                 since = max(first, worker.site.date_of(worker.enrolled))
                 until = min(last or date.max, worker.site.date_of(change.now))
                 new_days.update((worker, day) for day in dates(since, until))
 
-    for (first, last), workers in replanned.items():
+    for (first, last), worker_ids in replanned.items():
         # The day after may begin later or earlier now, if a night shift changed.
-        Day.objects.filter(worker__in=workers, date__range=(first, last + DAY if last else date.max)).mark_stale()
+        Day.objects.filter(worker__in=worker_ids, date__range=(first, last + DAY if last else date.max)).mark_stale()
     for (first, last), effects in handed_over.items():
         # The day before counts if its night shift was still running.
         start = min(effect.start for effect in effects if effect.start)
         days = Day.objects.filter(date__range=(first - DAY, last or date.max), end__gt=start)
-        days.filter(worker__in=[effect.subject for effect in effects]).mark_stale()
+        days.filter(worker__in=[effect.subject.pk for effect in effects]).mark_stale()
 
     new_days.update(_recorded_days([effect for effect in change.effects if isinstance(effect.new, Device)]))
     change.preload(Membership, {worker for worker, _day in new_days})
@@ -50,7 +50,7 @@ def mark_days(change: Change) -> None:
 
 def _recorded_days(hand_overs: list[Effect]) -> Iterator[tuple[Worker, date]]:
     """The days on which the devices that workers get already hold samples."""
-    blocks = Block.objects.filter(device__in=[effect.new for effect in hand_overs])
+    blocks = Block.objects.filter(device__in=[effect.new.pk for effect in hand_overs])
     ends = blocks.order_by().values_list("device").annotate(last=Max(F("start") + F("length")))
     last_seconds: dict[int, int] = dict(ends)
     for effect in hand_overs:

@@ -9,11 +9,13 @@ from typing import Any, TypeVar
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
+from django.db import DEFAULT_DB_ALIAS
 from django.db.models import ForeignKey, Model, QuerySet
 from django.utils import timezone
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
 
+from core import bulk
 from core.errors import Refusal
 from fleet.models import (
     Assignment,
@@ -84,7 +86,7 @@ class Draft:
     def __init__(self) -> None:
         self._stored: dict[type[Model], dict[int, Any]] = defaultdict(dict)
         self._lists: dict[tuple[type[Model], int], list[Any]] = {}
-        self._names: dict[type[Model], dict[str, list[Any]]] = {}  # by folded name: primary keys, or rows
+        self._names: dict[type[Model], dict[str, list[Any]]] = {}  # by folded name: rows, or ids until they are read
         self._edits: dict[type[Model], dict[int, Edit]] = {model: {} for model in TABLES}
 
     def __bool__(self) -> bool:
@@ -139,15 +141,20 @@ class Draft:
 
     def named(self, model: type[Row], name: str) -> list[Row]:
         """The rows with this name, username, staff number or serial number, however it is capitalised."""
-        return self.all_named(model, [folded(name)])
+        found = self._by_name(model).get(folded(name), [])
+        if any(isinstance(row, int) for row in found):
+            return self.all_named(model, [folded(name)])
+        return list(found)
 
     def all_named(self, model: type[Row], folded_names: Iterable[str]) -> list[Row]:
         """`named` for many names that are `folded` already, in at most one query."""
         by_name = self._by_name(model)
-        found = [row for name in folded_names for row in by_name.get(name, [])]
-        stored = self.by_id(model, [row for row in found if isinstance(row, int)]) if found else {}
-        rows = [stored.get(row) if isinstance(row, int) else row for row in found]
-        return [row for row in rows if row is not None]
+        places = [by_name[name] for name in folded_names if name in by_name]
+        stored = self.by_id(model, [row for place in places for row in place if isinstance(row, int)])
+        for place in places:
+            rows = [stored.get(row) if isinstance(row, int) else row for row in place]
+            place[:] = [row for row in rows if row is not None]
+        return [row for place in places for row in place]
 
     def names(self, model: type[Model]) -> list[str]:
         """The folded names of all the table's rows."""
@@ -168,10 +175,13 @@ class Draft:
         changed = {name: value for name, value in values.items() if getattr(row, name) != value}
         if changed:
             self._edit_of(row).fields.update(changed)
-            self._unindex(row)
+            changes_place = not changed.keys().isdisjoint(_indexed_by(type(row)))
+            if changes_place:
+                self._unindex(row)
             for name, value in changed.items():
                 setattr(row, name, value)
-            self._index(row)
+            if changes_place:
+                self._index(row)
 
     def remove(self, row: Model) -> None:
         row = self.current(row)
@@ -192,15 +202,23 @@ class Draft:
             self._update(model)
         self._write_hours()
         # Other systems see a worker's crew as part of the worker.
-        if moved := {edit.row.worker_id for edit in self.edits(Membership)}:
+        written = {edit.row.id for edit in self.edits(Worker)}
+        if moved := {edit.row.worker_id for edit in self.edits(Membership)} - written:
             Worker.objects.filter(pk__in=moved).update(changed_at=timezone.now())
 
     def _insert(self, model: type[Model]) -> None:
         rows = [edit.row for edit in self.edits(model) if edit.before is None]
-        if restored := [row.pk for row in rows if row.pk]:
-            Deletion.objects.filter(table=model._meta.model_name, row_id__in=restored).delete()
-        model._base_manager.bulk_create(rows)
-        self._stored[model].update((row.pk, row) for row in rows)
+        _fill_in(model, rows)
+        new = [row for row in rows if row.id is None]
+        if restored := [row for row in rows if row.id]:
+            Deletion.objects.filter(table=model._meta.model_name, row_id__in=[row.id for row in restored]).delete()
+            bulk.insert(model, list(map(vars, restored)))
+        for row, row_id in zip(new, bulk.insert(model, list(map(vars, new))), strict=True):
+            row.id = row_id
+        for row in rows:
+            row._state.adding = False
+            row._state.db = DEFAULT_DB_ALIAS
+            self._stored[model][row.id] = row
 
     def _update(self, model: type[Model]) -> None:
         """Only updated columns are written, so a watch's battery level or a login's password is never set back."""
@@ -210,9 +228,8 @@ class Draft:
             if edit.before is not None and not edit.removed:
                 rows_by_fields[frozenset(edit.fields)].append(edit.row)
         for fields, rows in rows_by_fields.items():
-            # An upsert takes time in proportion to the rows, and bulk_update to their square.
-            written = sorted(columns & (fields | DERIVED_COLUMNS))
-            model._base_manager.bulk_create(rows, update_conflicts=True, update_fields=written, unique_fields=["id"])
+            _fill_in(model, rows)
+            bulk.update(model, list(map(vars, rows)), columns & (fields | DERIVED_COLUMNS))
 
     def _write_hours(self) -> None:
         edits = [edit for edit in self.edits(Roster) if edit.after and (edit.before is None or "week" in edit.fields)]
@@ -227,9 +244,10 @@ class Draft:
         return edits[id(row)]
 
     def _list(self, model: type[Model], owner: Model) -> list[Any]:
-        if (model, id(owner)) not in self._lists:
+        key = (model, id(owner))
+        if key not in self._lists and not owner._state.adding:
             self.preload(model, [owner])
-        return self._lists[model, id(owner)]
+        return self._lists.setdefault(key, [])
 
     def _by_name(self, model: type[Model]) -> dict[str, list[Any]]:
         # In Python, because SQLite knows the case of ASCII letters only.
@@ -255,6 +273,26 @@ class Draft:
     def _unindex(self, row: Model) -> None:
         for place in self._places_of(row):
             place[:] = [other for other in place if other is not row and other != row.pk]
+
+
+def _indexed_by(model: type[Model]) -> list[str]:
+    return [*TABLES[model], NAMED_BY[model]] if model in NAMED_BY else TABLES[model]
+
+
+def _fill_in(model: type[Model], rows: list[Any]) -> None:
+    """Set what a save would: the `DERIVED_COLUMNS`, and the ids of linked rows that were new when they were linked."""
+    now = timezone.now()
+    for column in model._meta.fields:
+        if isinstance(column, ForeignKey):
+            for row in rows:
+                if vars(row)[column.attname] is None and (linked := column.get_cached_value(row, None)):
+                    vars(row)[column.attname] = linked.pk
+        elif column.name == "changed_at":
+            for row in rows:
+                row.changed_at = now
+        elif column.name == "sort_key":
+            for row in rows:
+                column.pre_save(row, add=False)
 
 
 @cache

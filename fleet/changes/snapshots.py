@@ -1,12 +1,14 @@
 """Rows as JSON, before and after a change that can be undone."""
 
 from collections.abc import Iterator
+from functools import cache
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import SET_NULL, Field, Model
 from django.utils.translation import gettext as _
 
+from core import bulk
 from core.errors import Refusal
 from fleet.changes.draft import DERIVED_COLUMNS, Draft, Edit, links_of
 from fleet.models import (
@@ -34,18 +36,19 @@ UNDOABLE: dict[str, type[Model]] = {
 def keep_for_undoing(draft: Draft, user: User | None, actions: list[Any]) -> Rewrite:
     """Store what the draft's rows were and are. It has just been written."""
     rewrite = Rewrite.objects.create(user=user, actions=actions)
-    RewrittenRow.objects.bulk_create(
-        RewrittenRow(
-            rewrite=rewrite,
-            worker_id=getattr(edit.row, "worker_id", None),
-            crew_id=edit.row.crew_id if table == "roster" else None,
-            table=table,
-            row_id=edit.row.pk,
-            before=snapshot(edit.before),
-            after=snapshot(edit.after),
-        )
+    rows = [
+        {
+            "rewrite_id": rewrite.pk,
+            "worker_id": getattr(edit.row, "worker_id", None),
+            "crew_id": edit.row.crew_id if table == "roster" else None,
+            "table": table,
+            "row_id": edit.row.pk,
+            "before": snapshot(edit.before),
+            "after": snapshot(edit.after),
+        }
         for table, edit in _undoable_edits(draft)
-    )
+    ]
+    bulk.insert(RewrittenRow, rows)
     return rewrite
 
 
@@ -53,10 +56,9 @@ def snapshot(row: Model | None) -> dict[str, Any] | None:
     """The row's values as text, by column."""
     if row is None:
         return None
-    values: dict[str, Any] = {
-        column.name: None if column.value_from_object(row) is None else column.value_to_string(row)
-        for column in _columns(type(row))
-    }
+    values: dict[str, Any] = {}
+    for column in _columns(type(row)):
+        values[column.name] = None if vars(row)[column.attname] is None else column.value_to_string(row)
     if isinstance(row, Roster):
         shifts = [snapshot(hours) for hours in row.week]
         values["week"] = sorted(shifts, key=str)
@@ -76,6 +78,7 @@ def values_from(draft: Draft, model: type[Model], stored: dict[str, Any]) -> dic
     return values
 
 
+@cache
 def _columns(model: type[Model]) -> list["Field[Any, Any]"]:
     kept = {Site: ["time_zone"], Hours: SHIFT_FIELDS}.get(model)
     columns = [column for column in model._meta.fields if column.name not in {"id", *DERIVED_COLUMNS}]

@@ -17,6 +17,7 @@ from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db.models import Model
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_noop
 
 from core.clock import DAY
 from core.errors import Refusal
@@ -46,6 +47,10 @@ from fleet.plans import in_force
 
 Named = TypeVar("Named", Worker, Device)
 LISTED_IN: dict[type[Model], list[str]] = {Worker: ["staff number"], Device: ["watch", "tracker"]}
+
+SAME_STAFF_NUMBER = gettext_noop("Row %(row)d has the same staff number.")
+SAME_WATCH = gettext_noop("Row %(row)d has the same watch.")
+SAME_TIME = gettext_noop("Row %(row)d has the same watch or worker for that time.")
 
 
 def plan_import(table: Table, user: User | None = None, *, renew: bool = False, codes: bool = True) -> "Import":
@@ -98,10 +103,10 @@ class Import(changes.Change):
         self.notes.append(_("Row %(row)d: %(text)s") % {"row": self._number, "text": text})
 
     def refuse_repeat(self, key: Hashable, message: str) -> None:
-        """Refuse the row if an earlier one had this key. The message names that `row`."""
+        """Refuse the row if an earlier one had this key. The message is not yet translated, and names that `row`."""
         first = self._first_rows.setdefault(key, self._number)
         if first != self._number:
-            raise Refusal(message % {"row": first})
+            raise Refusal(_(message) % {"row": first})
 
     def day(self, row: Cells, column: str) -> date | None:
         return cells.day(row[column], self._day_first) if row.get(column) else None
@@ -232,7 +237,7 @@ def _plan_worker(change: Import, row: Cells) -> None:
         details["phone"] = cells.name(cells.plain(row["phone"]), "phone")
     worker = _listed_worker(change, number, details["name"])
     known_as = worker.staff_number if worker else number
-    change.refuse_repeat(folded(known_as), _("Row %(row)d has the same staff number."))
+    change.refuse_repeat(folded(known_as), SAME_STAFF_NUMBER)
 
     last_day = change.day(row, "last day")
     known = worker or change.crew(row)
@@ -313,7 +318,7 @@ def _plan_leaving(change: Import, worker: Worker, first_day_away: date) -> None:
 
 def _plan_device(change: Import, worker: Worker, row: Cells, column: str) -> None:
     device = change.device_or_new(row, column, worker.name)
-    change.refuse_repeat(id(device), _("Row %(row)d has the same watch."))
+    change.refuse_repeat(id(device), SAME_WATCH)
     if device.is_tracker != (column == "tracker"):
         raise Refusal(_("“%(serial)s” is in the wrong one of the columns “watch” and “tracker”.") % {"serial": device})
     start = change.moment(row, "from", worker.site)
@@ -394,7 +399,7 @@ def _plan_watches(change: Import) -> None:
     change.read_listed(Device)
     for number, row in change.table.rows:
         with change.row(number):
-            change.refuse_repeat(id(change.device_or_new(row, "watch")), _("Row %(row)d has the same watch."))
+            change.refuse_repeat(id(change.device_or_new(row, "watch")), SAME_WATCH)
 
 
 def _plan_assignments(change: Import) -> None:
@@ -409,9 +414,8 @@ def _plan_assignments(change: Import) -> None:
                 raise Refusal(_("There is no watch “%(serial)s”. Enrol it first.") % {"serial": serial})
             worker = change.worker(row)
             start = change.moment(row, "from", worker.site)
-            message = _("Row %(row)d has the same watch or worker for that time.")
-            change.refuse_repeat((id(device), start), message)
-            change.refuse_repeat((id(worker), device.is_tracker, start), message)
+            change.refuse_repeat((id(device), start), SAME_TIME)
+            change.refuse_repeat((id(worker), device.is_tracker, start), SAME_TIME)
             wanted.append(WantedAssignment(number, worker, device, start, change.moment(row, "until", worker.site)))
     # In order of time, so that each hand-over ends the one before it.
     for assignment in sorted(wanted, key=lambda assignment: assignment.start or change.now):

@@ -20,6 +20,7 @@ INVISIBLE = dict.fromkeys(map(ord, "\u200b\u200e\u200f\u202a\u202c\u2060\ufeff")
 PLACEHOLDER = re.compile(r"[-–—_/?.*`]+|n/?a|n\.a\.?|#n/a|none|null|nil|no|tb[acd]|无|暂无|没有", re.IGNORECASE)
 NEVER_PLACEHOLDERS = {"staff number", "name", "first name", "last name", "username"}
 TOTAL = re.compile(r"((sub|grand) ?)?totals?( ?:.*)?|sum|(合计|总计|小计)([:：].*)?", re.IGNORECASE)
+MARKED_AS_TEXT = re.compile(r"'[\d+]")
 HAN = re.compile(r"[\u4e00-\u9fff]+")
 
 Cells = dict[str, str]  # one row, by column
@@ -115,7 +116,7 @@ def _tidy(cell: str) -> str:
     # Two ways in which people keep a spreadsheet from dropping zeros: ="017" and '017.
     if text.startswith('="') and text.endswith('"'):
         return text.removeprefix('="').removesuffix('"')
-    return text.removeprefix("'") if re.match(r"'[\d+]", text) else text
+    return text.removeprefix("'") if MARKED_AS_TEXT.match(text) else text
 
 
 def _without_placeholders(cells: Cells) -> Cells:

@@ -10,6 +10,7 @@ from django.db.models import Q
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from core import bulk
 from fleet.models.crews import Crew, Worker
 
 # Entries outlive the logins, workers and crews that they name.
@@ -138,22 +139,24 @@ class AuditEntry(models.Model):
 
     @classmethod
     def record_many(cls, user: User | None, deeds: Iterable[tuple[Action, str, int | None, int | None]]) -> None:
-        """Write an entry for each action, detail, worker's id and crew's id, in two queries."""
+        """Write an entry for each action, detail, worker's id and crew's id."""
         deeds = list(deeds)
         now = timezone.now()
-        username = user.username if user else ""
-        notes = {detail: AuditNote(username=username, detail=detail) for _action, detail, *_ids in deeds}
+        user_id = user.pk if user else None
+        details = list(dict.fromkeys(detail for _action, detail, _worker_id, _crew_id in deeds))
+        notes = [{"username": user.username if user else "", "detail": detail} for detail in details]
         with transaction.atomic(savepoint=False):
-            AuditNote.objects.bulk_create(notes.values())
-            cls.objects.bulk_create(
-                cls(
-                    at=now,
-                    action=action,
-                    user=user,
-                    worker_id=worker_id,
-                    crew_id=crew_id,
-                    crew_count=1 if crew_id else 0,
-                    note=notes[detail],
-                )
+            note_ids = dict(zip(details, bulk.insert(AuditNote, notes), strict=True))
+            entries = [
+                {
+                    "at": now,
+                    "action": action,
+                    "user_id": user_id,
+                    "worker_id": worker_id,
+                    "crew_id": crew_id,
+                    "crew_count": 1 if crew_id else 0,
+                    "note_id": note_ids[detail],
+                }
                 for action, detail, worker_id, crew_id in deeds
-            )
+            ]
+            bulk.insert(cls, entries)

@@ -1,6 +1,7 @@
 """How names are compared and put in order."""
 
 import re
+from functools import lru_cache
 from typing import Any
 
 from django.db import models
@@ -10,6 +11,7 @@ from core.search import fold
 NUMBER = re.compile(r"0*([0-9]+)")
 
 
+@lru_cache(maxsize=64)  # an import asks several times for each of a row's names
 def folded(name: str) -> str:
     """The name without what people do not mean as a difference: case, wide letters, spacing and a closing stop."""
     words = fold(name).split()

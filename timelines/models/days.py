@@ -8,6 +8,7 @@ from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
+from core import bulk
 from core.clock import DAY, to_second
 from core.models import Job, Jobs
 from fleet.models import Crew, Site, Worker
@@ -49,7 +50,7 @@ class Days(Jobs["Day"]):
         surely_kept = timezone.now().date() - DAY  # no period is shorter; this spares live uploads a query
         if any(day.date < surely_kept for day in days) and (first_kept := Horizon.current().days_before):
             days = [day for day in days if day.date >= first_kept]
-        self.bulk_create(days, ignore_conflicts=True)
+        bulk.insert(Day, list(map(vars, days)), skip_existing=True)
 
     def during(self, worker: Worker, start: datetime, end: datetime) -> Self:
         """The worker's days that hold any of this time."""

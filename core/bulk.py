@@ -1,0 +1,71 @@
+"""Writing tens of thousands of rows while the write lock is held.
+
+`bulk_create` prepares every value by itself, and so takes ten times as long as the database. These functions take rows
+as dictionaries, and prepare a column at a time. They send no signal and call no `pre_save`.
+"""
+
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache, partial
+from itertools import chain
+from typing import Any
+
+from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
+
+Values = Mapping[str, Any]  # of one row, by attribute, as in `vars(instance)`: a foreign key is `worker_id`
+
+BATCH = 500  # SQLite limits the number of values in a query
+NEED_NO_PREPARING = (models.CharField, models.TextField, models.IntegerField, models.BooleanField, models.ForeignKey)
+
+
+def insert(model: type[models.Model], rows: Sequence[Values], *, skip_existing: bool = False) -> list[int]:
+    """Store the rows, and give the ids of those that were stored, in order.
+
+    All rows have the same keys, and the other columns get their defaults. Either all have an id, or none.
+    """
+    if not rows:
+        return []
+    has_ids = rows[0].get("id") is not None
+    columns = [column for column in model._meta.fields if has_ids or not column.primary_key]
+    names = ", ".join(_quoted(column.column) for column in columns)
+    placeholders = f"({', '.join(['%s'] * len(columns))})"
+    on_conflict = "ON CONFLICT DO NOTHING" if skip_existing else ""
+    prepared = _prepared_rows(columns, rows)
+    ids = []
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+        for first in range(0, len(prepared), BATCH):
+            batch = prepared[first : first + BATCH]
+            values = ", ".join([placeholders] * len(batch))
+            sql = f"INSERT INTO {_quoted(model._meta.db_table)} ({names}) VALUES {values} {on_conflict} RETURNING id"
+            cursor.execute(sql, list(chain.from_iterable(batch)))
+            ids += [row_id for (row_id,) in cursor.fetchall()]
+    return ids
+
+
+def update(model: type[models.Model], rows: Sequence[Values], fields: Iterable[str]) -> None:
+    """Write these fields of rows that are stored already."""
+    columns: list[Any] = [model._meta.get_field(name) for name in fields]
+    assignments = ", ".join(f"{_quoted(column.column)} = %s" for column in columns)
+    sql = f"UPDATE {_quoted(model._meta.db_table)} SET {assignments} WHERE id = %s"
+    with transaction.atomic(savepoint=False), connection.cursor() as cursor:
+        cursor.executemany(sql, _prepared_rows([*columns, model._meta.pk], rows))
+
+
+def _prepared_rows(columns: list[Any], rows: Sequence[Values]) -> list[tuple[Any, ...]]:
+    return list(zip(*(_prepared_column(column, rows) for column in columns), strict=True))
+
+
+def _prepared_column(column: Any, rows: Sequence[Values]) -> Iterable[Any]:
+    """The column's value in each row, as the database takes it."""
+    prepare = partial(column.get_db_prep_save, connection=connections[DEFAULT_DB_ALIAS])
+    if column.attname not in rows[0]:
+        return [prepare(column.get_default())] * len(rows)
+    values = [row[column.attname] for row in rows]
+    if isinstance(column, NEED_NO_PREPARING):
+        return values
+    if isinstance(column, models.DateField):  # times too; few of them differ
+        return map(cache(prepare), values)
+    return map(prepare, values)
+
+
+def _quoted(name: str) -> str:
+    return connection.ops.quote_name(name)
