@@ -11,13 +11,13 @@ from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
 
-Values = Mapping[str, Any]  # of one row, by attribute, as in `vars(instance)`: a foreign key is `worker_id`
+RowValues = Mapping[str, Any]  # of one row, by attribute, as in `vars(instance)`: a foreign key is `worker_id`
 
 BATCH = 500  # SQLite limits the number of values in a query
 NEED_NO_PREPARING = (models.CharField, models.TextField, models.IntegerField, models.BooleanField, models.ForeignKey)
 
 
-def insert(model: type[models.Model], rows: Sequence[Values], *, skip_existing: bool = False) -> list[int]:
+def insert(model: type[models.Model], rows: Sequence[RowValues], *, skip_existing: bool = False) -> list[int]:
     """Store the rows, and give the ids of those that were stored, in order.
 
     All rows have the same keys, and the other columns get their defaults. Either all have an id, or none.
@@ -41,7 +41,7 @@ def insert(model: type[models.Model], rows: Sequence[Values], *, skip_existing: 
     return ids
 
 
-def update(model: type[models.Model], rows: Sequence[Values], fields: Iterable[str]) -> None:
+def update(model: type[models.Model], rows: Sequence[RowValues], fields: Iterable[str]) -> None:
     """Write these fields of rows that are stored already."""
     columns: list[Any] = [model._meta.get_field(name) for name in fields]
     assignments = ", ".join(f"{_quoted(column.column)} = %s" for column in columns)
@@ -50,11 +50,11 @@ def update(model: type[models.Model], rows: Sequence[Values], fields: Iterable[s
         cursor.executemany(sql, _prepared_rows([*columns, model._meta.pk], rows))
 
 
-def _prepared_rows(columns: list[Any], rows: Sequence[Values]) -> list[tuple[Any, ...]]:
+def _prepared_rows(columns: list[Any], rows: Sequence[RowValues]) -> list[tuple[Any, ...]]:
     return list(zip(*(_prepared_column(column, rows) for column in columns), strict=True))
 
 
-def _prepared_column(column: Any, rows: Sequence[Values]) -> Iterable[Any]:
+def _prepared_column(column: Any, rows: Sequence[RowValues]) -> Iterable[Any]:
     """The column's value in each row, as the database takes it."""
     prepare = partial(column.get_db_prep_save, connection=connections[DEFAULT_DB_ALIAS])
     if column.attname not in rows[0]:

@@ -27,7 +27,7 @@ Arguments = ParamSpec("Arguments")
 Row = TypeVar("Row")
 Values = dict[int | str, Any]  # a call's arguments, by position or name
 Change = tuple[models.QuerySet[Any], dict[str, Any]]  # rows, and the fields to set in them
-Statement = Callable[[Values], Any]
+CompiledQuery = Callable[[Values], Any]
 
 OPERATORS = {"+": operator.add, "-": operator.sub, "%%": operator.mod}  # by Django's names for them
 
@@ -82,8 +82,8 @@ class Placeholder(models.Expression):
     __hash__ = object.__hash__
 
 
-def _prepared(build: Callable[Arguments, Any], compile_: Callable[[Any], Statement]) -> Callable[Arguments, Any]:
-    statements: dict[tuple[Any, ...], Statement] = {}
+def _prepared(build: Callable[Arguments, Any], compile_: Callable[[Any], CompiledQuery]) -> Callable[Arguments, Any]:
+    statements: dict[tuple[Any, ...], CompiledQuery] = {}
 
     @wraps(build)
     def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Any:
@@ -110,7 +110,7 @@ def _bound(parameters: tuple[Any, ...], values: Values, connection: BaseDatabase
     return [each.bind(values, connection) if isinstance(each, Placeholder) else each for each in parameters]
 
 
-def _compile_select(rows: Any) -> Statement:
+def _compile_select(rows: Any) -> CompiledQuery:
     compiled = rows.query.get_compiler(DEFAULT_DB_ALIAS)
     sql, parameters = compiled.as_sql()
     converters = compiled.get_converters([column for column, _, _ in compiled.select[: compiled.col_count]])
@@ -129,7 +129,7 @@ def _compile_select(rows: Any) -> Statement:
     return run
 
 
-def _compile_update(change: Change) -> Statement:
+def _compile_update(change: Change) -> CompiledQuery:
     rows, fields = change
     for name, value in fields.items():
         if isinstance(value, Placeholder):

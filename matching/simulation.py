@@ -95,7 +95,7 @@ class Walker:
 
 
 @dataclass
-class Round:
+class SimulatedRound:
     fixes: Records
     bouts: Records
     swept: list[tuple[int, float, float]]  # the truth: segment, from and to
@@ -110,7 +110,7 @@ def simulate_round(
     error_m: float = 7,
     seconds: int = 3 * 3600,
     start: int = 1_780_290_000,
-) -> Round:
+) -> SimulatedRound:
     """A round with all that should earn no street: walks, pauses, sweeping on one spot or in a yard, and rides."""
     rng = np.random.default_rng(seed)
     walker = Walker(network, int(rng.integers(len(network))), rng, kerb_m=rng.uniform(-7, 7))
@@ -149,7 +149,7 @@ def simulate_round(
     bouts["confidence"] = 1
     path = np.concatenate(places)
     path += gps_error(len(path), rng, error_m, lasting_s=rng.uniform(25, 120))
-    return Round(fixes_of(walker.plane.to_degrees(path), start, fix_every_s), bouts, swept)
+    return SimulatedRound(fixes_of(walker.plane.to_degrees(path), start, fix_every_s), bouts, swept)
 
 
 DOINGS = [0.52, 0.16, 0.2, 0.04, 0.03, 0.04, 0.01]

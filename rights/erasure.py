@@ -49,7 +49,7 @@ class PossibleRow(NamedTuple):
 
 
 @dataclass
-class Plan:
+class ErasurePlan:
     """What erasing a worker would change. `mentions` and `possible_rows` change only if the admin chooses them."""
 
     worker: Worker
@@ -64,7 +64,7 @@ class Plan:
         return [row.key for row in self.possible_rows] + [mention.key for mention in self.mentions]
 
 
-def plan(worker: Worker) -> Plan:
+def plan(worker: Worker) -> ErasurePlan:
     subject = subject_of(worker)
     tables = personal_data.tables()
     deleted = []
@@ -74,7 +74,7 @@ def plan(worker: Worker) -> Plan:
             deleted.append((table, table.amount(table.rows_of(subject))))
         if table.model is not Erasure:
             kept.append((table, _count_rows_that_lose_them(table, subject)))
-    return Plan(
+    return ErasurePlan(
         worker=worker,
         deleted=[(table, amount) for table, amount in deleted if amount.rows],
         kept_without_them=[(table, count) for table, count in kept if count],
@@ -105,7 +105,7 @@ def _count_rows_that_lose_them(table: Table, subject: Subject) -> int:
 
 
 @transaction.atomic
-def request(admin: User, plan: Plan, chosen: Collection[str] = ()) -> None:
+def request(admin: User, plan: ErasurePlan, chosen: Collection[str] = ()) -> None:
     """Stop the worker's login, strike the chosen mentions, and queue the rest. `chosen` holds keys of the plan."""
     worker = plan.worker
     if worker.user and is_admin(worker.user):

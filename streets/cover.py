@@ -28,7 +28,7 @@ WHOLE = np.uint32(2**SLOTS - 1)
 REST_FOR_EACH_ROUND = timedelta(milliseconds=4)
 
 
-class Cover(NamedTuple):
+class Coverage(NamedTuple):
     """A mask for each segment."""
 
     swept: Masks
@@ -37,7 +37,7 @@ class Cover(NamedTuple):
     unseen: Masks  # someone on its beat could have been anywhere
 
     @classmethod
-    def unpack(cls, data: packing.Stored, segments: int) -> "Cover":
+    def unpack(cls, data: packing.PackedBytes, segments: int) -> "Coverage":
         """Segments that were imported later have nothing."""
         masks = np.zeros((len(cls._fields), segments), np.uint32)
         if data:
@@ -53,7 +53,7 @@ def add_up(day: StreetDay) -> None:
     town = StreetMap.objects.in_use(day.site_id)[0].town
     found = np.frombuffer(b"".join(passes_of(row.packed_passes).data for row in rounds), STORED_PASS)
     sweeps = found.compress(found["outcome"] == passes.SWEPT)
-    cover = Cover(
+    cover = Coverage(
         swept=_masks(town, sweeps),
         doubtful=_masks(town, found.compress(found["outcome"] == passes.PERHAPS_SWEPT)),
         passed=_masks(town, found.compress(found["outcome"] == passes.PASSED)),

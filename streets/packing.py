@@ -17,7 +17,7 @@ FORMAT_VERSION = 1
 SEGMENT = np.dtype("<u4")
 PARTS = 64
 RUN = 64  # this many segments with consecutive numbers share a part, since a street's mostly do
-Stored = bytes | memoryview
+PackedBytes = bytes | memoryview
 
 
 def pack(*arrays: NDArray[Any]) -> bytes:
@@ -28,7 +28,7 @@ def pack(*arrays: NDArray[Any]) -> bytes:
     return _sealed(file.getvalue())
 
 
-def unpack(data: Stored) -> list[NDArray[Any]]:
+def unpack(data: PackedBytes) -> list[NDArray[Any]]:
     content = _opened(data)
     file = io.BytesIO(content)
     arrays = []
@@ -42,7 +42,7 @@ def pack_plain(array: NDArray[Any], kind: np.dtype[Any]) -> bytes:
     return _sealed(array.astype(kind).tobytes())
 
 
-def unpack_plain(data: Stored, kind: np.dtype[Any]) -> NDArray[Any]:
+def unpack_plain(data: PackedBytes, kind: np.dtype[Any]) -> NDArray[Any]:
     return np.frombuffer(_opened(data) if data else b"", kind)
 
 
@@ -50,7 +50,7 @@ def pack_segments(segments: Iterable[int]) -> bytes:
     return pack_plain(np.unique(np.fromiter(segments, np.int64)), SEGMENT)
 
 
-def unpack_segments(data: Stored) -> Indices:
+def unpack_segments(data: PackedBytes) -> Indices:
     return unpack_plain(data, SEGMENT).astype(np.int64)
 
 
@@ -64,7 +64,7 @@ def pack_by_segment(records: NDArray[Any]) -> bytes:
     return np.cumsum([(PARTS + 1) * SEGMENT.itemsize, *map(len, parts)], dtype=SEGMENT).tobytes() + b"".join(parts)
 
 
-def unpack_of_segments(data: Stored, kind: np.dtype[Any], segments: Indices) -> NDArray[Any]:
+def unpack_of_segments(data: PackedBytes, kind: np.dtype[Any], segments: Indices) -> NDArray[Any]:
     """Those records of `pack_by_segment` that are of these segments."""
     bounds = np.frombuffer(data, SEGMENT, PARTS + 1).tolist() if data else [0] * (PARTS + 1)
     parts = [unpack_plain(data[bounds[part] : bounds[part + 1]], kind) for part in np.unique(segments // RUN % PARTS)]
@@ -76,7 +76,7 @@ def _sealed(content: bytes) -> bytes:
     return bytes([FORMAT_VERSION]) + zlib.compress(content, 1)
 
 
-def _opened(data: Stored) -> bytes:
+def _opened(data: PackedBytes) -> bytes:
     if data[0] != FORMAT_VERSION:
         raise ValueError(f"Streets of format version {data[0]} need a later Broomline.")
     return zlib.decompress(data[1:])

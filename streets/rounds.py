@@ -50,7 +50,7 @@ LOOK_AGAIN = timedelta(minutes=15)  # while a shift lasts, since silence too cha
 NEARLY_ALL = 0.9  # of a pass's time
 
 
-def passes_of(packed: packing.Stored) -> Records:
+def passes_of(packed: packing.PackedBytes) -> Records:
     return packing.unpack_plain(packed, STORED_PASS)
 
 

@@ -19,7 +19,7 @@ from core.kernels import kernel
 from fleet.models import Site
 from matching.geometry import Doubles, Indices, Records
 from streets import packing
-from streets.cover import SLOTS, WHOLE, Cover, Masks
+from streets.cover import SLOTS, WHOLE, Coverage, Masks
 from streets.models import BeatTerms, Round, StreetDay, StreetMap
 from streets.rounds import LOOK_AGAIN, POSITIONS_DUE
 from streets.town import SAME_STREET_WITHIN_M, Flags, Town
@@ -44,7 +44,7 @@ NO_STATE = len(State)  # of a stretch that was neither due nor swept
 RUN = np.dtype([("segment", "i4"), ("first_slot", "u1"), ("last_slot", "u1"), ("state", "u1")])
 
 
-class Plan(NamedTuple):
+class DayBeats(NamedTuple):
     """The beats of one day, with a value for each segment."""
 
     beat: Indices  # its id, or 0
@@ -93,7 +93,7 @@ class Ledger:
         """The map that was in use or, before the first, the newest."""
         return StreetMap.objects.on(self.site, day) or self.newest_map
 
-    def plan(self, day: date) -> Plan:
+    def plan(self, day: date) -> DayBeats:
         """Days with the same beats get the same object."""
         return self._plan_since(self._changes[bisect_right(self._changes, day) - 1])
 
@@ -130,9 +130,9 @@ class Ledger:
     def is_over(self, day: date) -> bool:
         return self._evidence(day).is_over
 
-    def _make_plan(self, day: date) -> Plan:
+    def _make_plan(self, day: date) -> DayBeats:
         count = len(self.town)
-        plan = Plan(
+        plan = DayBeats(
             np.zeros(count, np.int64), np.zeros(count, np.int64), np.zeros(count, np.uint8), np.zeros(count, bool)
         )
         for terms in (terms for terms in self._terms if terms.first_day <= day <= (terms.last_day or day)):
@@ -145,7 +145,7 @@ class Ledger:
 
     def _read_evidence(self, day: date) -> Evidence:
         stored = StreetDay.objects.filter(site=self.site, date=day).defer("packed_sweeps").first() or StreetDay()
-        cover = Cover.unpack(stored.packed_cover, len(self.town))
+        cover = Coverage.unpack(stored.packed_cover, len(self.town))
         recorded = np.zeros(len(self.town), np.uint32)
         for segments in self._recorded[day]:
             recorded[segments] = WHOLE
@@ -212,7 +212,7 @@ def being_worked_out(site: Site, first: date, last: date) -> bool:
     )
 
 
-class Stretch(NamedTuple):
+class StreetStretch(NamedTuple):
     """An unbroken part of a segment in one state."""
 
     segment: int
@@ -221,7 +221,7 @@ class Stretch(NamedTuple):
     points: Doubles
 
 
-def stretches(town: Town, masks: Masks) -> Iterator[Stretch]:
+def stretches(town: Town, masks: Masks) -> Iterator[StreetStretch]:
     found = runs(masks)
     found = found[found["state"] != NO_STATE]
     slot_m = town.length_m[found["segment"]] / SLOTS
@@ -229,7 +229,7 @@ def stretches(town: Town, masks: Masks) -> Iterator[Stretch]:
     to_m = slot_m * (found["last_slot"] + 1)
     states = map(State, found["state"].tolist())
     lines = town.parts(found["segment"], from_m, to_m)
-    return map(Stretch, found["segment"].tolist(), states, (to_m - from_m).tolist(), lines)
+    return map(StreetStretch, found["segment"].tolist(), states, (to_m - from_m).tolist(), lines)
 
 
 @kernel

@@ -106,7 +106,7 @@ class Town(Network):
         return packing.pack(*network, self.in_use, self.predecessor, self.street, self.column_codes, texts)
 
     @classmethod
-    def unpack(cls, data: packing.Stored) -> "Town":
+    def unpack(cls, data: packing.PackedBytes) -> "Town":
         points, first_point, junctions, pavement_m, in_use, predecessor, street, codes, texts = packing.unpack(data)
         names, columns = orjson.loads(texts.tobytes())
         return cls(points, first_point, junctions, pavement_m, in_use, predecessor, street, codes, names, columns)

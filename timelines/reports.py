@@ -38,7 +38,7 @@ class Question:
 
 
 @dataclass(frozen=True)
-class Place:
+class Workplace:
     """Where a day was worked: in a crew, or at a site without one."""
 
     site: Site
@@ -52,7 +52,7 @@ class Place:
 class ReportRow:
     """The totals of a worker, crew, site or date, or of the whole report."""
 
-    places: list[Place]
+    places: list[Workplace]
     shifts: int
     shift_s: int
     seconds: list[int]  # in the order of `Report.states`; they add up to `shift_s`
@@ -176,14 +176,14 @@ class Report:
             return None
         return sum(low for low, _high in ranges), min(sum(high for _low, high in ranges), row.shift_s)
 
-    def _by_place_and_date(self) -> tuple[list[Place], Tallies]:
+    def _by_place_and_date(self) -> tuple[list[Workplace], Tallies]:
         """The places that had a shift, and their tallies of shape (place, date, column).
 
         A crew that was formed later so stays out of an old report.
         """
         asked = self.question
         shape = (len(self._dates), self._tallier.width)
-        found: dict[Place, Tallies] = defaultdict(lambda: np.zeros(shape, np.int64))
+        found: dict[Workplace, Tallies] = defaultdict(lambda: np.zeros(shape, np.int64))
         without_rollups = self._selection.on_any_date
         if not asked.worker:
             stored = rollups.by_crew_and_date(self._tallier, list(self._crews), asked.first, asked.last)
@@ -194,7 +194,7 @@ class Report:
         added_up = self._tallier.add_up(without_rollups.filter(date__in=self._dates), "crew", "worker__site", "date")
         for (crew_id, site_id, day), tally in added_up.items():
             found[self._place(crew_id, site_id)][(day - asked.first).days] += tally
-        places = sorted((place for place in found if found[place][:, rollups.SHIFTS].any()), key=Place.sort_key)
+        places = sorted((place for place in found if found[place][:, rollups.SHIFTS].any()), key=Workplace.sort_key)
         return places, np.array([found[place] for place in places], np.int64).reshape(len(places), *shape)
 
     @cached_property
@@ -211,23 +211,23 @@ class Report:
 
     def _worker_rows(self, ids: list[int]) -> list[ReportRow]:
         workers = Worker.objects.in_bulk(ids)
-        tallies: dict[int, dict[Place, Tallies]] = defaultdict(dict)
+        tallies: dict[int, dict[Workplace, Tallies]] = defaultdict(dict)
         added_up = self._tallier.add_up(self._selection.days.filter(worker__in=workers), "worker", "crew")
         for (worker_id, crew_id), tally in added_up.items():
             tallies[worker_id][self._place(crew_id, workers[worker_id].site_id)] = tally
         rows = []
         for pk in ids:
             if by_place := tallies.get(pk):  # unless erased a moment ago
-                places = sorted(by_place, key=Place.sort_key)
+                places = sorted(by_place, key=Workplace.sort_key)
                 rows.append(self._row(places, np.sum(list(by_place.values()), axis=0), worker=workers[pk]))
         return rows
 
-    def _place(self, crew_id: int | None, site_id: int) -> Place:
+    def _place(self, crew_id: int | None, site_id: int) -> Workplace:
         crew = self._crews[crew_id] if crew_id else None
-        return Place(self._sites[crew.site_id if crew else site_id], crew)
+        return Workplace(self._sites[crew.site_id if crew else site_id], crew)
 
     def _row(
-        self, places: Iterable[Place], tally: Tallies, worker: Worker | None = None, day: date | None = None
+        self, places: Iterable[Workplace], tally: Tallies, worker: Worker | None = None, day: date | None = None
     ) -> ReportRow:
         figures = tally.tolist()
         unmeasured = self._unmeasured(figures)

@@ -27,14 +27,14 @@ class Contents(TypedDict):
     unlabelled_people: NotRequired[int]
 
 
-class TrainingSet(NamedTuple):
+class SiteDataset(NamedTuple):
     labelled: list[LabelledRecording]
     corrected: list[LabelledRecording]
     people: tuple[str, ...]  # their keys
     contents: Contents
 
 
-def training_set() -> TrainingSet:
+def training_set() -> SiteDataset:
     """Gather the training set, and mark its people as trained on."""
     counts.count_due()
     people = dict(split.training_people())
@@ -65,7 +65,7 @@ def training_set() -> TrainingSet:
     corrected = _only(corrected, well_labelled)
     # The public dataset is many people under no name, so cross-validation must not take it for one.
     labelled = [replace(item, person=None) if item.person in public_keys else item for item in labelled]
-    return TrainingSet(labelled, corrected, tuple(sorted(keys)), contents)
+    return SiteDataset(labelled, corrected, tuple(sorted(keys)), contents)
 
 
 def _only(dataset: list[LabelledRecording], activities: Collection[str]) -> list[LabelledRecording]:

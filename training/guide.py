@@ -26,7 +26,7 @@ MOST_BEGUN = 2
 NEWEST_SHIFTS = 300  # to look for new workers in
 
 
-class Standing(NamedTuple):
+class LabelWorth(NamedTuple):
     """What the labels that training may use are worth. The public dataset is nobody's workers, and does not count."""
 
     verdict: curve.LabelVerdict
@@ -57,7 +57,7 @@ class Suggestion(NamedTuple):
     shift_id: int | None = None  # their newest with samples
 
 
-def standing() -> Standing:
+def standing() -> LabelWorth:
     counts = LabelCount.objects.filter(person__public=False).exclude(person__held_out=True)
     seconds: dict[str, dict[str, float]] = defaultdict(dict)
     rows = counts.filter(labelled_s__gt=0).values_list("person__key", "activity__name", "labelled_s")
@@ -70,7 +70,7 @@ def standing() -> Standing:
         wanted = activities
     verdict = curve.verdict(seconds, [state.name for state in wanted])
     public = set(LabelCount.objects.filter(person__public=True).values_list("activity__name", flat=True))
-    return Standing(verdict, len(seconds), public, wanted, [state for state in activities if state not in wanted])
+    return LabelWorth(verdict, len(seconds), public, wanted, [state for state in activities if state not in wanted])
 
 
 def too_few_for(version: ModelVersion) -> list[str]:

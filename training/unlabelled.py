@@ -36,7 +36,7 @@ class WorkerSample(NamedTuple):
     seconds: int
 
 
-class Piece(NamedTuple):
+class UnlabelledPiece(NamedTuple):
     start: int  # seconds since 1970
     end: int
 
@@ -94,7 +94,7 @@ def _read(worker: Worker, shift_ids: list[int], most_pieces: int) -> Recording:
     )
 
 
-def _worn_pieces(shift: Shift) -> list[Piece]:
+def _worn_pieces(shift: Shift) -> list[UnlabelledPiece]:
     """Cut the shift along the clock, and give the pieces in which a worn watch sent samples."""
     bouts = shift.bouts(timezone.now())
     worn_s: Counter[int] = Counter()
@@ -103,7 +103,7 @@ def _worn_pieces(shift: Shift) -> list[Piece]:
             for start in range(bout.start - bout.start % PIECE_S, bout.end, PIECE_S):
                 worn_s[start] += min(bout.end, start + PIECE_S) - max(bout.start, start)
     return [
-        Piece(max(start, bouts[0].start), min(start + PIECE_S, bouts[-1].end))
+        UnlabelledPiece(max(start, bouts[0].start), min(start + PIECE_S, bouts[-1].end))
         for start, seconds in worn_s.items()
         if seconds >= FEWEST_WORN_S
     ]

@@ -24,7 +24,7 @@ MOSTLY = 0.5
 WORSE_KIND = 2  # times the unsure share of the other kinds of watch
 
 
-class Cause(StrEnum):
+class UnsureCause(StrEnum):
     """Why a shift is mostly unsure."""
 
     FORMER_MODEL = "former model"
@@ -38,15 +38,15 @@ def unsure_share(shift: Shift) -> float:
     return int(shift.recorded.get(str(UNSURE), 0)) / max(_answered_seconds(shift.recorded), 1)
 
 
-def likely_cause(shift: Shift) -> Cause:
+def likely_cause(shift: Shift) -> UnsureCause:
     version = ModelVersion.objects.filter(pk__in=shift.version_ids, active=True).defer("scores").first()
     if not version:
-        return Cause.FORMER_MODEL
+        return UnsureCause.FORMER_MODEL
     if len(too_few_for(version)) > MOSTLY * len(version.labels):
-        return Cause.TOO_FEW_LABELS
+        return UnsureCause.TOO_FEW_LABELS
     if not version.trained_on or not version.trained_on["people"]:
-        return Cause.OTHER_PEOPLE
-    return Cause.KIND_OF_WATCH if _kind_fits_badly(shift) else Cause.THIS_WORKER
+        return UnsureCause.OTHER_PEOPLE
+    return UnsureCause.KIND_OF_WATCH if _kind_fits_badly(shift) else UnsureCause.THIS_WORKER
 
 
 def _kind_fits_badly(shift: Shift) -> bool:

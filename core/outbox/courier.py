@@ -23,7 +23,7 @@ EMAILS_AT_ONCE = 4
 HANGS_AFTER_S = 1
 
 
-class Delivery(NamedTuple):
+class MessageUnderWay(NamedTuple):
     message: Message
     began: float  # by the monotonic clock
 
@@ -32,7 +32,7 @@ class Courier:
     """Each address has at most one message under way, so one that hangs holds up only its own."""
 
     def __init__(self) -> None:
-        self.under_way: dict[Thread, Delivery] = {}
+        self.under_way: dict[Thread, MessageUnderWay] = {}
         self.delivery_ended = Event()
 
     def run(self) -> None:
@@ -53,7 +53,7 @@ class Courier:
         if not (claimed := self._free_to_go().claim(1)):
             return False
         thread = Thread(target=self._deliver, args=claimed, daemon=True)
-        self.under_way[thread] = Delivery(claimed[0], monotonic())
+        self.under_way[thread] = MessageUnderWay(claimed[0], monotonic())
         thread.start()
         return True
 

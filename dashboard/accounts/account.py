@@ -37,7 +37,7 @@ class PresentPassword(forms.CharField):
             raise forms.ValidationError(_("That is not your password."))
 
 
-class PasswordForm(SetPasswordForm):  # type: ignore[type-arg]
+class NewPasswordForm(SetPasswordForm):  # type: ignore[type-arg]
     def __init__(self, user: User, data: Any) -> None:
         super().__init__(user, data)
         self.fields = {"old_password": PresentPassword(user), **self.fields}
@@ -68,7 +68,7 @@ def account(request: PageRequest, key: str = "") -> HttpResponse:
 
 @everyone
 def change_password(request: PageRequest) -> HttpResponse:
-    form = PasswordForm(request.user, request.POST or None)
+    form = NewPasswordForm(request.user, request.POST or None)
     if not form.is_valid():
         intro = _("Your other sessions, your API token and any unused login code will stop working.")
         context = {"form": form, "title": _("Change your password"), "intro": intro}

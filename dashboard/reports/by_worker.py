@@ -58,7 +58,7 @@ class GridQuery(forms.Form):
 
 
 @dataclass
-class Grid:
+class WorkerGrid:
     """One page of workers, and the days of theirs that the user may see."""
 
     question: Question
@@ -67,7 +67,7 @@ class Grid:
     context: dict[str, Any]
 
 
-def _grid(request: PageRequest, dates_around: Callable[[date], tuple[date, date]]) -> Grid:
+def _grid(request: PageRequest, dates_around: Callable[[date], tuple[date, date]]) -> WorkerGrid:
     form = GridQuery(request)
     wanted = asked(request, form)
     crew = supervised_crews(request.user).filter(pk=wanted.get("crew") or 0).first()
@@ -85,7 +85,7 @@ def _grid(request: PageRequest, dates_around: Callable[[date], tuple[date, date]
         "earlier": question.first - DAY,
         "later": question.last + (question.last - question.first if question.last - question.first > 31 * DAY else DAY),
     }
-    return Grid(question, workers, selection.days, context)
+    return WorkerGrid(question, workers, selection.days, context)
 
 
 @supervisors

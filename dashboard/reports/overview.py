@@ -22,7 +22,7 @@ LONGEST_BY_DAY = 45  # days, after which a bar is a week
 LONGEST_BY_WEEK = 280  # and then a month
 
 
-class Figure(NamedTuple):
+class KeyFigure(NamedTuple):
     title: str
     value: str
     range: str
@@ -50,7 +50,7 @@ def period_before(asked: Question) -> Question:
     return replace(asked, first=eve - (asked.last - asked.first), last=eve)
 
 
-def figures(report: Report) -> tuple[str, list[Figure]]:
+def figures(report: Report) -> tuple[str, list[KeyFigure]]:
     """The dates of the period before, and the figures."""
     before = Report(report.user, period_before(report.question))
     first_kept = Horizon.current().days_before or date.min
@@ -59,8 +59,8 @@ def figures(report: Report) -> tuple[str, list[Figure]]:
     comparable = has_before and not report.unfinished and report.total.unmeasured == before.total.unmeasured
     comparable = comparable and report.question.last < report.now.date()
 
-    def figure(title: str, now_s: int, before_s: int, ends: tuple[int, int] | None = None) -> Figure:
-        return Figure(
+    def figure(title: str, now_s: int, before_s: int, ends: tuple[int, int] | None = None) -> KeyFigure:
+        return KeyFigure(
             title,
             wording.clock(round(now_s / 60)),
             wording.range_on_clock(*ends) if ends else "",
@@ -68,7 +68,7 @@ def figures(report: Report) -> tuple[str, list[Figure]]:
             _change(now_s, before_s) if comparable and before_s else "",
         )
 
-    def of_kind(title: str, kind: str) -> Figure:
+    def of_kind(title: str, kind: str) -> KeyFigure:
         seconds = [each.seconds_of_kind(each.total, kind) for each in (report, before)]
         return figure(title, seconds[0], seconds[1], report.range_of_kind(report.total, kind))
 

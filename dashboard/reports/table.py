@@ -17,16 +17,16 @@ from timelines.reports import Question, Report, ReportRow
 PRINTED_COLUMNS = 11  # the states that fit across a landscape page
 
 
-class Line(NamedTuple):
+class ReportLine(NamedTuple):
     name: str
     details: str  # the small print below the name
     finer: str  # the query string of the next finer report, if there is one
     cells: SafeString
 
 
-class Table(NamedTuple):
+class ReportTable(NamedTuple):
     states: list[State]
-    lines: list[Line]
+    lines: list[ReportLine]
     total: SafeString
 
 
@@ -37,12 +37,13 @@ def shown(report: Report, rows: Iterable[ReportRow], *, printed: bool = False) -
     width = PRINTED_COLUMNS if printed else len(report.states)
     parts = [slice(first, first + width) for first in range(0, len(report.states), width)]
     tables = [
-        Table(report.states[part], [], cells) for part, cells in zip(parts, _cells(report, total, parts), strict=True)
+        ReportTable(report.states[part], [], cells)
+        for part, cells in zip(parts, _cells(report, total, parts), strict=True)
     ]
     for row in rows:
         heading = _heading(asked, row, linked=not printed)
         for table, cells in zip(tables, _cells(report, row, parts), strict=True):
-            table.lines.append(Line(*heading, cells))
+            table.lines.append(ReportLine(*heading, cells))
     seconds_by_state = zip(report.states, total.seconds, strict=True)
     return {
         "report": report,

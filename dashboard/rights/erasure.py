@@ -31,7 +31,7 @@ class ErasureForm(forms.Form):
         label=_("Type the staff number to confirm"), widget=forms.TextInput({"autocomplete": "off"})
     )
 
-    def __init__(self, plan: erasure.Plan, data: Any) -> None:
+    def __init__(self, plan: erasure.ErasurePlan, data: Any) -> None:
         super().__init__(data, label_suffix="")
         self.plan = plan
         self.shown_mentions = plan.mentions[:MOST_MENTIONS_SHOWN]

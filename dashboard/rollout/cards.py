@@ -81,7 +81,7 @@ def _sheet(request: PageRequest, devices: list[Device], back: str) -> HttpRespon
     return TemplateResponse(request, "rollout/sheet.html", context)
 
 
-class CodeForm(forms.Form):
+class PairingCodeForm(forms.Form):
     code = forms.CharField(
         label=gettext_lazy("The code on the card"),
         max_length=40,
@@ -93,7 +93,7 @@ class CodeForm(forms.Form):
 @sensitive_post_parameters("code")
 def pair(request: HttpRequest) -> HttpResponse:
     """For whoever holds a card, and sets up an app that cannot pair by itself."""
-    form = CodeForm(request.POST or None)
+    form = PairingCodeForm(request.POST or None)
     if form.is_valid():
         try:
             device, key = pairing.redeem(form.cleaned_data["code"])

@@ -107,7 +107,7 @@ class ColumnsForm(HowOftenForm):
             self.fields[name].choices = choices  # type: ignore[attr-defined]
 
 
-class ImportForm(forms.Form):
+class StreetImportForm(forms.Form):
     file = forms.FileField(
         label=_("Street file"),
         help_text=_("An OpenStreetMap extract (.osm.pbf or .osm), or GeoJSON with centre lines."),

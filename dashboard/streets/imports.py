@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from core.errors import Refusal
 from dashboard.access import PageRequest, managers
-from dashboard.streets.forms import AcceptForm, ImportForm
+from dashboard.streets.forms import AcceptForm, StreetImportForm
 from dashboard.streets.pages import Here, encode_looks, find_site, map_data
 from fleet.access import managed_sites
 from fleet.models import AuditEntry
@@ -28,7 +28,7 @@ def import_page(request: PageRequest) -> HttpResponse:
     if not managed_sites(request.user).exists():
         return render(request, "streets/no_streets.html")
     here = find_site(managed_sites(request.user), request.GET.get("site"))
-    form = ImportForm(request.POST or None, request.FILES or None, label_suffix="")
+    form = StreetImportForm(request.POST or None, request.FILES or None, label_suffix="")
     if form.is_valid():
         importing.start(here.site, form.cleaned_data["file"], form.cleaned_data["crs"])
         return redirect(here.url("street-import"))

@@ -26,7 +26,7 @@ class ReasonForm(forms.Form):
     reason = forms.CharField(required=False, max_length=500)
 
 
-class DatesForm(forms.Form):
+class ReprocessingForm(forms.Form):
     first = forms.DateField(label=_("From"), widget=DateInput())
     last = forms.DateField(label=_("To"), widget=DateInput())
 
@@ -109,7 +109,7 @@ def _switched(request: PageRequest, version: ModelVersion) -> HttpResponse:
 
 @admins
 def reprocess(request: PageRequest) -> HttpResponse:
-    form = DatesForm(request.POST or None)
+    form = ReprocessingForm(request.POST or None)
     active = versions.active_version()
     if form.is_valid():
         job = reprocessing.begin(**form.cleaned_data)

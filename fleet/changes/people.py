@@ -24,7 +24,7 @@ TIME_TO_ARRANGE_COVER = timedelta(hours=1)
 Moves = dict[date, Crew | None]
 
 
-class Place(NamedTuple):
+class Posting(NamedTuple):
     crew: Crew
     lent_by: Crew | None = None
 
@@ -239,14 +239,14 @@ def _set_moves(change: Change, worker: Worker, moves: Moves) -> None:
         if former and _crew_on(moves, since) is not former:
             change.add(Retraction(worker=worker, crew=former, first_day=since))
 
-    places = {since: Place(crew) if crew else None for since, crew in moves.items()}
+    places = {since: Posting(crew) if crew else None for since, crew in moves.items()}
     for row in sorted(change.of(Cover, worker), key=lambda row: row.date):
         own_crew = _crew_on(moves, row.date)
         if own_crew is None:
             change.remove(row)
         elif own_crew is not row.crew:
-            places[row.date] = Place(row.crew, lent_by=own_crew)
-            places.setdefault(row.date + DAY, Place(own_crew))
+            places[row.date] = Posting(row.crew, lent_by=own_crew)
+            places.setdefault(row.date + DAY, Posting(own_crew))
 
     unused = {row.first_day: row for row in change.of(Membership, worker)}
     starts = sorted(places)

@@ -30,7 +30,7 @@ ADDRESS = re.compile(rb"""\br=["'](?P<letters>[A-Za-z]+)(?P<row>\d+)""")
 STYLE = re.compile(rb"""\bs=["'](\d+)""")
 
 Grid = list[list[str]]
-Place = tuple[int, int]  # row and column, from 0
+CellAddress = tuple[int, int]  # row and column, from 0
 
 
 def read_grids(data: bytes) -> Iterator[tuple[str, Grid]]:
@@ -87,7 +87,7 @@ def _visible_sheets(archive: ZipFile) -> Iterator[tuple[str, str]]:
             yield sheet.attrib["name"], "xl/" + targets[link_id].lstrip("/").removeprefix("xl/")
 
 
-def _read_sheet(book: CalamineWorkbook, name: str, digits: dict[Place, int]) -> Grid:
+def _read_sheet(book: CalamineWorkbook, name: str, digits: dict[CellAddress, int]) -> Grid:
     sheet = book.get_sheet_by_name(name, load_merged_cells=True)
     rows: Any = sheet.to_python(skip_empty_area=False, preserve_errors=True)
     grid = [[_text(cell, digits.get((y, x), 0)) for x, cell in enumerate(row)] for y, row in enumerate(rows)]
@@ -95,7 +95,7 @@ def _read_sheet(book: CalamineWorkbook, name: str, digits: dict[Place, int]) -> 
     return grid
 
 
-def _fill_down(grid: Grid, merged: list[tuple[Place, Place]]) -> None:
+def _fill_down(grid: Grid, merged: list[tuple[CellAddress, CellAddress]]) -> None:
     """A cell merged over several rows, such as a crew's name, holds for each."""
     heights = (len(range(top, min(bottom, len(grid)))) for (top, _left), (bottom, _right) in merged)
     if sum(heights) > MAX_CELLS:
@@ -116,7 +116,7 @@ def _zero_formats(archive: ZipFile) -> dict[int, int]:
     return {number: len(code) for number, code in enumerate(used) if re.fullmatch("0{2,40}", code)}
 
 
-def _padded_cells(sheet: bytes, digits_by_style: dict[int, int]) -> dict[Place, int]:
+def _padded_cells(sheet: bytes, digits_by_style: dict[int, int]) -> dict[CellAddress, int]:
     """How many digits each cell shows at least.
 
     It also refuses a stray cell far away, since calamine would fill all the space up to it.

@@ -19,7 +19,7 @@ from recognition.formats.signal import LARGEST_VALUE, NO_SAMPLES, NO_TIME, Clock
 from recognition.signal.recording import MG_PER_UNIT, MICROS, LabelledSpan, Recording, to_mg
 
 Integer = TypeVar("Integer", np.int16, np.int64)
-Selection = slice | NDArray[np.bool_]
+SampleSelection = slice | NDArray[np.bool_]
 
 ALL_ROWS = slice(None)
 YEAR = 365 * 86_400 * MICROS
@@ -121,7 +121,9 @@ class GrowingSamples:
         self.mg = bytearray()
         self.label_codes = bytearray()
 
-    def add(self, rows: Selection, times: Times, mg: NDArray[np.int16], label_codes: NDArray[np.int16] | None) -> None:
+    def add(
+        self, rows: SampleSelection, times: Times, mg: NDArray[np.int16], label_codes: NDArray[np.int16] | None
+    ) -> None:
         self.times += times[rows].data
         self.mg += np.ascontiguousarray(mg[rows]).data
         if label_codes is not None:
@@ -179,7 +181,7 @@ def _in_mg(values: NDArray[np.float64], unit: float) -> NDArray[np.int16]:
     return to_mg(values, name) if name else to_mg(values * unit, "mg")
 
 
-def _complete_rows(times: Times, values: NDArray[np.float64]) -> Selection:
+def _complete_rows(times: Times, values: NDArray[np.float64]) -> SampleSelection:
     """The rows with a time and three values. Usually that is all, which is quick to see and needs no copy."""
     all_in_range = values.min(initial=0) > -LARGEST_VALUE and values.max(initial=0) < LARGEST_VALUE  # false for NaN
     if all_in_range and times.min(initial=0) > NO_TIME:

@@ -19,7 +19,7 @@ INTERCEPT_PRIOR = (0.4, 0.5)
 ACTIVITY_OFFSET_PRIOR = (0, 0.3)
 
 
-class Calibration(NamedTuple):
+class PlattScaling(NamedTuple):
     """Platt scaling: the log-odds of being right are linear in the log-odds of the score."""
 
     slope: float
@@ -34,7 +34,7 @@ class Calibration(NamedTuple):
         return np.asarray(np.minimum(1 / (1 + np.exp(-log_odds)), MOST_LIFT * KNOTS), np.float32)
 
 
-def calibrate(predictions: Predictions, right: NDArray[np.bool_], classes: int, trials: float) -> Calibration:
+def calibrate(predictions: Predictions, right: NDArray[np.bool_], classes: int, trials: float) -> PlattScaling:
     """Fit on held-out predictions, which together count for as much as this many independent ones.
 
     A person's seconds of one activity are mostly all right or all wrong. Counting each second would trust the luck of
@@ -57,7 +57,7 @@ def calibrate(predictions: Predictions, right: NDArray[np.bool_], classes: int, 
         return loss, gradient + from_prior / prior_deviation
 
     slope, intercept, *offsets = minimize(loss_and_gradient, prior_mean, jac=True).x
-    return Calibration(max(slope, 0), intercept + np.array(offsets))
+    return PlattScaling(max(slope, 0), intercept + np.array(offsets))
 
 
 def to_seconds(predictions: Predictions, curves: Floats, threshold: float) -> Seconds:

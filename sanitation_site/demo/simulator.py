@@ -12,7 +12,7 @@ RATE = 25
 Script = list[tuple[str, int]]  # each bout's activity and seconds
 
 
-class Movement(NamedTuple):
+class WristMotion(NamedTuple):
     gravity: tuple[float, float, float]
     hertz: float
     swing_g: tuple[float, float, float]
@@ -22,17 +22,17 @@ class Movement(NamedTuple):
 
 
 MOVEMENTS = {
-    "bweep": Movement((0.7, 0.5, 0.5), 0.6, (0.45, 0.6, 0.3), 0.07, 420, 3),
-    "sweep": Movement((0.9, 0.2, 0.4), 1.3, (0.2, 0.35, 0.25), 0.06, 300, 3),
-    "clean": Movement((0.2, 0.3, 0.9), 2.4, (0.5, 0.3, 0.1), 0.05, 200, 2),
-    "dump": Movement((0.4, 0.9, 0.2), 0.35, (0.5, 0.3, 0.6), 0.16, 40, 2),
-    "walk": Movement((0.95, 0.3, 0.1), 1.8, (0.3, 0.15, 0.08), 0.03, 150, 4),
-    "run": Movement((0.3, 0.95, 0.1), 2.8, (0.7, 1.1, 0.3), 0.12, 20, 0.3),
-    "daily": Movement((0.3, 0.5, 0.8), 0.15, (0.12, 0.1, 0.08), 0.025, 180, 1.5),
+    "bweep": WristMotion((0.7, 0.5, 0.5), 0.6, (0.45, 0.6, 0.3), 0.07, 420, 3),
+    "sweep": WristMotion((0.9, 0.2, 0.4), 1.3, (0.2, 0.35, 0.25), 0.06, 300, 3),
+    "clean": WristMotion((0.2, 0.3, 0.9), 2.4, (0.5, 0.3, 0.1), 0.05, 200, 2),
+    "dump": WristMotion((0.4, 0.9, 0.2), 0.35, (0.5, 0.3, 0.6), 0.16, 40, 2),
+    "walk": WristMotion((0.95, 0.3, 0.1), 1.8, (0.3, 0.15, 0.08), 0.03, 150, 4),
+    "run": WristMotion((0.3, 0.95, 0.1), 2.8, (0.7, 1.1, 0.3), 0.12, 20, 0.3),
+    "daily": WristMotion((0.3, 0.5, 0.8), 0.15, (0.12, 0.1, 0.08), 0.025, 180, 1.5),
 }
 # Two more things that a script can hold.
 TABLE, FLAT_BATTERY = "table", "flat battery"
-LYING = Movement((0, 0, 1), 0, (0, 0, 0), 0.002, 0, 0)
+LYING = WristMotion((0, 0, 1), 0, (0, 0, 0), 0.002, 0, 0)
 
 
 def working_script(seconds: int, seed: int) -> Script:
@@ -67,7 +67,7 @@ def dataset(people: int = 4, bouts_each: int = 3, seconds: int = 24) -> list[Lab
 
 
 def _move(
-    movement: Movement, seconds: int, pace: float, strength: float, random: np.random.Generator
+    movement: WristMotion, seconds: int, pace: float, strength: float, random: np.random.Generator
 ) -> NDArray[np.float64]:
     count = seconds * RATE
     gravity = np.array(movement.gravity) + random.normal(0, 0.05, 3)

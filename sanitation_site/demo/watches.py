@@ -22,8 +22,8 @@ from sanitation_site.services import direct
 from uploads import positions
 from uploads.api.forms import TIMED_ROW
 
-Source = Callable[[int, int], Recording]  # the samples between two times, in seconds since 1970
-Trail = Callable[[int, int], Records]  # the same for fixes
+SamplesBetween = Callable[[int, int], Recording]  # the samples between two times, in seconds since 1970
+FixesBetween = Callable[[int, int], Records]  # the same for fixes
 HOUR = 3600
 
 
@@ -31,9 +31,9 @@ HOUR = 3600
 class Watch:
     device: Device
     key: str
-    source: Source
+    source: SamplesBetween
     sent_until: int
-    trail: Trail | None = None
+    trail: FixesBetween | None = None
 
     def catch_up(self, url: str) -> None:
         now = int(time.time())
@@ -61,7 +61,7 @@ class Watch:
         direct.open(Request(address, body, headers), timeout=60).close()
 
 
-def simulated(worker: Worker) -> Source:
+def simulated(worker: Worker) -> SamplesBetween:
     """Works whatever the roster says."""
 
     @lru_cache(maxsize=1)
@@ -74,7 +74,7 @@ def simulated(worker: Worker) -> Source:
     return between
 
 
-def simulated_trail(worker: Worker) -> Trail:
+def simulated_trail(worker: Worker) -> FixesBetween:
     """Moves through the demo's town as `simulated` works."""
 
     @lru_cache(maxsize=1)
@@ -94,7 +94,7 @@ def _shifts_between(worker: Worker, start: int, end: int) -> list[tuple[int, int
     return [(first, last) for first, last in spans if first < end and last > start]
 
 
-def replayed(recording: Recording, first_start: int) -> Source:
+def replayed(recording: Recording, first_start: int) -> SamplesBetween:
     """Plays the recording from `first_start`, over and over."""
     from_zero = recording.shifted(-recording.times[0])
     length = replay_seconds(recording)
