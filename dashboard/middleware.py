@@ -8,6 +8,7 @@ from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest, JsonR
 from django.utils import timezone
 
 from dashboard.access import permissions
+from dashboard.submissions import log_in_again, page_behind
 from fleet.access import Permission
 from recognition.formats.limits import MAX_BYTES
 
@@ -24,7 +25,9 @@ def page_defaults(get_response: Handler) -> Handler:
                 return JsonResponse({"code": "invalid", "error": cause, "retry": False}, status=400)
             return HttpResponseBadRequest(cause)
         if not request.path.startswith("/api/") and _too_large(request):  # the API has limits of its own
-            return HttpResponse("The request is too large.", status=413)
+            if request.user.is_authenticated or page_behind(request) == "/":
+                return HttpResponse("The request is too large.", status=413)
+            return log_in_again(request)  # a page of this site took the file, so its login may have been allowed to
         with timezone.override(None):  # a view's time zone must not reach the thread's next request
             response = get_response(request)
         response.headers.setdefault("Content-Security-Policy", content_security_policy())

@@ -160,6 +160,12 @@ def mark_unsent(response: HttpResponse, reason: Literal["refused", "login-ended"
     return response
 
 
+def log_in_again(request: HttpRequest) -> HttpResponse:
+    """Answers a form that was sent after its login had ended."""
+    messages.warning(request, _("Your login has ended. Log in again to go on where you were."))
+    return mark_unsent(redirect_to_login(page_behind(request)), "login-ended")
+
+
 def stale_form(request: HttpRequest, reason: str = "") -> HttpResponse:
     """Answers a failed CSRF check. Logging in again, in any tab, outdates the tokens of the pages that are open."""
     if page_behind(request) == "/" or not _is_from_page(request):
@@ -210,8 +216,7 @@ def _receive_form(request: HttpRequest, exchange: Exchange, *, public: bool) -> 
         exchange.repeated_cookies = answer.cookies  # the browser dropped the first answer when it sent the second
         return HttpResponseRedirect(answer.location, status=303)
     if not may_act:
-        messages.warning(request, _("Your login has ended. Log in again to go on where you were."))
-        return mark_unsent(redirect_to_login(page_behind(request)), "login-ended")
+        return log_in_again(request)
     if _claim(fingerprint):  # the first sending failed
         exchange.claimed = fingerprint
         return None

@@ -166,6 +166,7 @@ def decide_words(request: PageRequest) -> HttpResponse:
     form = WordsForm(request.POST or None, activities.unknown_words())
     if form.is_valid():
         form.save()
+        AuditEntry.record(request.user, AuditEntry.Action.LABEL, "Decided what the words in labelled files mean")
         return redirect("training-data")
     if form.fields:
         intro = _("Imported files use these labels, which are no activities here. They teach nothing until you decide.")

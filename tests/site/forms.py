@@ -2,6 +2,7 @@
 
 import re
 from contextlib import contextmanager
+from copy import deepcopy
 from dataclasses import dataclass
 from urllib.parse import urljoin, urlsplit
 
@@ -14,6 +15,7 @@ from django.urls import resolve
 from django.utils import timezone
 
 from tests.factories import PASSWORD
+from tests.site.preparations import prepare
 
 NEW_PASSWORD = "another long phrase"
 WRITE = re.compile(r'(?:INSERT(?: OR IGNORE)? INTO|UPDATE|DELETE FROM) "(\w+)"')
@@ -71,18 +73,19 @@ def forms_on(response, url):
             )
 
 
-def every_form(addresses):
-    """Each form of the site, with a browser that has just opened its page. What the caller does with it is undone.
+def every_form(scene, addresses):
+    """Each form of the site, ready to act, with a browser that has just opened its page. What it then does is undone.
 
     An address that takes only a POST, and to which no page of the scene leads, gets a form without fields.
     """
     seen = set()
     post_only = []
+    browsers = {role: Browser(role) for role in ("nobody", "admin", "supervisor", "worker")}
     for address in addresses:
         if not (role := usual_role(address)) or address.url.startswith("/api/"):
             continue
-        with undone():
-            browser = Browser(role)
+        browser = browsers[role]
+        with undone(browser):
             page = browser.get(address.url)
             if page.status_code == 405 and role != "nobody":
                 post_only.append(address)
@@ -90,12 +93,15 @@ def every_form(addresses):
                 if form.name not in seen:
                     seen.add(form.name)
                     with undone(browser):
+                        prepare(scene, form)
                         yield browser, form
     for address in post_only:
         if address.name not in seen:
-            with undone():
-                browser = Browser(usual_role(address))
-                yield browser, PageForm("/account/", address.url, {"csrfmiddlewaretoken": new_token(browser)}, [])
+            browser = browsers[usual_role(address)]
+            with undone(browser):
+                form = PageForm("/account/", address.url, {"csrfmiddlewaretoken": new_token(browser)}, [])
+                prepare(scene, form)
+                yield browser, form
 
 
 def new_token(browser):
@@ -105,14 +111,12 @@ def new_token(browser):
 
 @contextmanager
 def undone(browser=None):
-    cookies = browser and browser.cookies.output(header="")
+    cookies = browser and deepcopy(browser.cookies)
     with transaction.atomic():
         yield
         transaction.set_rollback(True)
     if browser:
-        browser.cookies.clear()
-        for cookie in cookies.splitlines():
-            browser.cookies.load(cookie)
+        browser.cookies = cookies
 
 
 @contextmanager

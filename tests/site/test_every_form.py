@@ -1,12 +1,19 @@
 """Every form of the site: sent twice, reloaded, sent after Back, and sent after the login has ended."""
 
 import re
+from copy import deepcopy
 from urllib.parse import parse_qs, urlsplit
 
 from django.contrib.sessions.models import Session
 
 from dashboard.models import Submission
 from tests.site.forms import LOG, Browser, every_form, forms_on, new_token, tables_written, undone
+
+WRITE_NOTHING = {
+    *("account_reauthenticate", "language", "logout"),  # but to the session
+    "setup-import",  # it shows a preview, whose form has a name of its own
+    "label-save",  # a script sends it, as JSON
+}
 
 
 def secrets_on(page):
@@ -24,7 +31,7 @@ def faults_after_the_login_ended(browser, form):
 
 
 def faults_of_the_second_time(browser, form, acted, steps_left=2):
-    cookies_before = browser.cookies.output(header="")
+    cookies_before = deepcopy(browser.cookies)
     with tables_written() as written:
         first = form.send(browser)
     if written - LOG:
@@ -40,8 +47,7 @@ def faults_of_the_second_time(browser, form, acted, steps_left=2):
             yield "acted, and answered with what a reload would send again"
         return
 
-    for cookie in cookies_before.splitlines():  # a second tap drops the first answer, cookies and all
-        browser.cookies.load(cookie)
+    browser.cookies = cookies_before  # a second tap drops the first answer, cookies and all
     with tables_written() as written:
         second = form.send(browser)
         page = browser.get(first["Location"], follow=True)
@@ -65,17 +71,17 @@ def faults_of_the_second_time(browser, form, acted, steps_left=2):
                 break
 
 
-def test_every_form_acts_at_most_once_and_loses_nothing(addresses):
+def test_every_form_acts_at_most_once_and_loses_nothing(scene, addresses):
     faults = []
     found = set()
     acted = set()
-    for browser, form in every_form(addresses):
+    for browser, form in every_form(scene, addresses):
         found.add(form.name)
         if browser.role != "nobody" and form.name not in ("logout", "language"):
             faults += [(form.name, fault) for fault in faults_after_the_login_ended(browser, form)]
         faults += [(form.name, fault) for fault in faults_of_the_second_time(browser, form, acted)]
     assert not faults, "\n".join(map(str, faults))
-    assert len(acted) > len(found) / 2, f"Too few were filled in well enough to act. Not these: {found - acted}"
+    assert found - acted == WRITE_NOTHING, "A form that never acts proves nothing. See tests/site/preparations.py."
 
 
 def test_a_kept_page_is_only_for_its_browser_its_login_and_an_hour(scene):

@@ -18,9 +18,10 @@ from sanitation_site.backups import databases
 from sanitation_site.logs import WithoutKeys
 from tests.factories import PASSWORD, make_login
 from tests.site.forms import NEW_PASSWORD, Browser, every_form, forms_on
+from tests.site.preparations import CHANNEL_SECRET
 
 MISTYPED = "a secret that was mistyped"
-KEY_OR_CODE = re.compile(r"<code[^>]*>(k[\w-]{43}|\w{4}-\w{4}-\w{4})</code>")
+KEY_OR_CODE = re.compile(r"(?<![\w-])k[\w-]{43}(?![\w-])|(?<=>)\w{4}-\w{4}-\w{4}(?=</code>)|whsec_[^<]+")
 
 
 def database_text():
@@ -46,12 +47,15 @@ def log_text(caplog):
     return lambda: caplog.text
 
 
-def test_no_form_leaves_a_secret_behind(addresses, log_text):
+def test_no_form_leaves_a_secret_behind(scene, addresses, log_text):
     leaks = []
     took_secrets = set()
     gave_secrets = set()
-    for browser, form in every_form(addresses):
-        secrets = [MISTYPED, PASSWORD, NEW_PASSWORD]
+    for browser, form in every_form(scene, addresses):
+        secrets = [MISTYPED, PASSWORD, NEW_PASSWORD, CHANNEL_SECRET]
+        secrets += [form.values[field] for field in form.secret_fields]
+        if CHANNEL_SECRET in str(form.values):
+            took_secrets.add(form.name)
         for field in form.secret_fields:
             form.send(browser, **{field: MISTYPED})
             took_secrets.add(form.name)
@@ -63,7 +67,9 @@ def test_no_form_leaves_a_secret_behind(addresses, log_text):
             stored = database_text() + log_text()
             leaks += [(form.name, secret) for secret in secrets if secret in stored]
     assert not leaks
-    assert {"login", "login-code", "account-password", "account_reauthenticate"} <= took_secrets
+    assert {"login", "login-code", "account-password", "account_reauthenticate", "pair"} <= took_secrets
+    assert {"channel-add-push", "channel-add-messenger", "channel-add-webhook"} <= took_secrets
+    assert {"pair", "device-card", "server-new", "channel-add-webhook"} <= gave_secrets
     assert {"account-token", "device-key", "setup-worker-code", "service-token-new"} <= gave_secrets
 
 
