@@ -7,11 +7,13 @@ from http import HTTPStatus
 from typing import Any
 from urllib.parse import urlsplit
 
+import http_ece
 import orjson
 from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 from django.conf import settings
 from django.utils import timezone
+from django.utils.http import urlsafe_base64_decode
 from django.utils.translation import gettext as _
 
 from core.encryption import derived_key
@@ -41,7 +43,7 @@ def check_subscription(subscription: dict[str, Any]) -> None:
         raise Refusal(_("This browser uses a push service that the site does not know."))
     try:
         _encrypted(subscription, b"test")
-    except Exception:  # base64, the curve and pywebpush each have errors of their own
+    except Exception:  # base64, the curve and http_ece each have errors of their own
         raise Refusal(_("This browser's keys cannot be used.")) from None
 
 
@@ -75,9 +77,14 @@ def deliver(message: Message, letter: Letter) -> None:
 
 
 def _encrypted(subscription: dict[str, Any], content: bytes) -> bytes:
-    from pywebpush import WebPusher  # heavy, and seldom needed in the web process
-
-    return bytes(WebPusher(subscription).encode(content)["body"])
+    encrypted: bytes = http_ece.encrypt(
+        content,
+        private_key=ec.generate_private_key(ec.SECP256R1()),  # for this message alone
+        dh=urlsafe_base64_decode(subscription["keys"]["p256dh"]),
+        auth_secret=urlsafe_base64_decode(subscription["keys"]["auth"]),
+        version="aes128gcm",
+    )
+    return encrypted
 
 
 def _private_key() -> ec.EllipticCurvePrivateKey:
