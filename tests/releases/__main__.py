@@ -2,26 +2,23 @@
 
     BROOMLINE_DATA=tests/releases/VERSION python -m tests.releases write
 
-With `read`, this migrates the folder and prints what it holds.
+With `read`, this upgrades the folder and prints what it holds.
 """
 
 import json
+import os
 import shutil
 import sys
 
 from django.conf import settings
-from django.core.management import call_command
 from django.db import connection, transaction
 
-from sanitation_site.start import start_django
+from sanitation_site.start import prepare_site, start_django
 
 
-def main(action):
+def write():
     from tests.releases import contents, example
 
-    call_command("migrate", verbosity=0)
-    if action == "read":
-        return print(json.dumps(contents.contents()))
     example.fill()
     with transaction.atomic():  # looking adds to the log
         (settings.DATA / "contents.json").write_text(json.dumps(contents.contents(), indent=1) + "\n")
@@ -29,8 +26,15 @@ def main(action):
     connection.cursor().execute("VACUUM")
     connection.close()
     shutil.rmtree(settings.DATA / "broker", ignore_errors=True)
-    return (settings.DATA / "secret-key").unlink()
 
 
+def read():
+    from tests.releases import contents
+
+    print(json.dumps(contents.contents()))
+
+
+os.environ["BROOMLINE_SECRET_KEY"] = "simulated"  # so that no folder needs a secret of its own
 start_django()
-main(sys.argv[1])
+prepare_site()
+{"write": write, "read": read}[sys.argv[1]]()
