@@ -7,14 +7,18 @@ needed. A storage that cannot be reached raises OSError, which says nothing agai
 import shutil
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager, suppress
+from datetime import timedelta
 from functools import partial
 from math import inf
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import TypeVar
+from typing import Any, TypeVar
 
+from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import DatabaseError, transaction
+from django.db.models import QuerySet
+from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from core.errors import LostFile
@@ -24,19 +28,38 @@ from core.models import DiscardedFile, Loss
 Parsed = TypeVar("Parsed")
 
 BATCH = 500  # SQLite limits the number of values in a query
+DRAFT_KEPT_FOR = timedelta(minutes=10)
 
 
-def read(name: str, parse: Callable[[bytes], Parsed], about: str = "") -> Parsed:
-    """What `parse` makes of a stored file. It must raise ValueError for bytes that are not as they were written."""
+def read(name: str, parse: Callable[[bytes], Parsed], about: str = "", row: QuerySet[Any] | None = None) -> Parsed:
+    """What `parse` makes of a stored file. It must raise ValueError for bytes that are not as they were written.
+
+    If the file has just gone with the `row` that named it, this raises that row's DoesNotExist.
+    """
     try:
         with default_storage.open(name) as file:
             data = file.read()
     except FileNotFoundError:
+        if row is not None:
+            row.get()
         raise lost(name, Loss.Problem.MISSING, about) from None
     try:
         return parse(data)
     except ValueError as error:
         raise lost(name, Loss.Problem.DAMAGED, about) from error
+
+
+def write_draft(name: str, data: bytes) -> DiscardedFile:
+    """Write a file that no row names yet. Unless `keep` follows soon, it is deleted, so a crash leaves nothing."""
+    draft = DiscardedFile.objects.create(name=name, due=timezone.now() + DRAFT_KEPT_FOR)
+    default_storage.save(name, ContentFile(data))
+    return draft
+
+
+def keep(draft: DiscardedFile) -> bool:
+    """Call this in the transaction that names a draft in a row. It says whether the file is still there."""
+    untouched, _by_model = DiscardedFile.objects.filter(pk=draft.pk, due=draft.due).delete()
+    return bool(untouched)
 
 
 @contextmanager

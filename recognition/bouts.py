@@ -36,6 +36,9 @@ class Bout(NamedTuple):
     confidence: float
 
 
+BOUT_ROW = np.dtype([("start", np.int64), ("end", np.int64), ("activity", np.int16), ("confidence", np.float64)])
+
+
 def blank_seconds(count: int, state: int = NO_DATA) -> Seconds:
     seconds = np.zeros(count, SECOND)
     seconds["activity"] = state
@@ -52,7 +55,16 @@ def runs(values: NDArray[np.generic]) -> tuple[NDArray[np.intp], NDArray[np.intp
 
 def to_bouts(start: int, seconds: Seconds) -> list[Bout]:
     """Join seconds into bouts, which end where the activity changes or the answer turns sure or unsure."""
+    return list(map(Bout._make, bout_rows(start, seconds).tolist()))
+
+
+def bout_rows(start: int, seconds: Seconds) -> NDArray[np.void]:
+    """`to_bouts` as an array of BOUT_ROW, for code that cannot afford an object for each."""
     starts, ends = runs(seconds["activity"].astype(np.int32) * 2 + seconds["unsure"])
     mean_percent = np.add.reduceat(seconds["percent"], starts, dtype=np.int64) / (ends - starts)
-    columns = (start + starts, start + ends, seconds["activity"][starts], (mean_percent / 100).round(3))
-    return list(map(Bout._make, zip(*(column.tolist() for column in columns), strict=True)))
+    rows = np.empty(len(starts), BOUT_ROW)
+    rows["start"] = start + starts
+    rows["end"] = start + ends
+    rows["activity"] = seconds["activity"][starts]
+    rows["confidence"] = (mean_percent / 100).round(3)
+    return rows

@@ -4,6 +4,8 @@ from django.urls import reverse
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from core import prepared
+
 
 class Activity(models.Model):
     """Something that a worker does.
@@ -35,10 +37,19 @@ class Activity(models.Model):
         return self.title
 
 
+def activity_codes() -> dict[str, int]:
+    """Each activity's id, by its name."""
+    return {name: pk for pk, name, _merged_into in _activities()}
+
+
+@prepared.select
+def _activities() -> models.QuerySet[Activity, tuple[int, str, int | None]]:
+    return Activity.objects.values_list("pk", "name", "merged_into")
+
+
 def merges() -> dict[int, int]:
     """For each merged activity's id, the id that it is read as."""
-    rows = Activity.objects.exclude(merged_into=None).values_list("pk", "merged_into")
-    direct = {merged: target for merged, target in rows if target}
+    direct = {merged: target for merged, _name, target in _activities() if target}
     final = {}
     for merged, target in direct.items():
         while target in direct:

@@ -2,11 +2,14 @@
 
 from collections import Counter
 from collections.abc import Mapping
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
+from django.db.models import QuerySet
+
+from core import prepared
 from recognition.bouts import Seconds
 from recognition.ranges import TotalRange, is_rough, total_ranges
-from registry.models import Activity, ModelVersion, merges
+from registry.models import ModelVersion, activity_codes, merges
 
 
 class ShiftRanges(NamedTuple):
@@ -22,11 +25,10 @@ def shift_ranges(by_version: Mapping[int, Seconds], corrected_s: Mapping[int, in
     `by_version` has the seconds that each version answered and nobody corrected, with wear marked, and with the best
     guess still in each unsure second. `corrected_s` has the corrected seconds by activity code; they count as certain.
     """
-    rows = ModelVersion.objects.filter(pk__in=by_version).values_list("pk", "range_fit", "ranges_from_workers")
-    fits = [(version_id, fit, from_workers) for version_id, fit, from_workers in rows if fit]
+    fits = [row for version_id in by_version for row in _range_fit(version_id)]
     if not fits or len(fits) < len(by_version):
         return None
-    codes = dict(Activity.objects.values_list("name", "id"))
+    codes = activity_codes()
     ranges = [(code, TotalRange(seconds, seconds)) for code, seconds in corrected_s.items()]
     rough = False
     for version_id, fit, from_workers in fits:
@@ -40,3 +42,10 @@ def shift_ranges(by_version: Mapping[int, Seconds], corrected_s: Mapping[int, in
         low[merged.get(code, code)] += part.low
         high[merged.get(code, code)] += part.high
     return ShiftRanges({code: TotalRange(low[code], high[code]) for code in high}, rough)
+
+
+@prepared.select
+def _range_fit(version_id: int) -> QuerySet[ModelVersion, Any]:
+    """No row, if the version has none."""
+    fitted = ModelVersion.objects.filter(pk=version_id, range_fit__isnull=False)
+    return fitted.values_list("pk", "range_fit", "ranges_from_workers")

@@ -10,11 +10,12 @@ from django.contrib.auth.models import User
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import transaction
+from django.db.models import QuerySet
 from django.dispatch import Signal
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from core import files
+from core import files, prepared
 from core.errors import LostFile, Refusal
 from fleet.models import AuditEntry
 from registry.activities import activities_named
@@ -70,7 +71,12 @@ def digest(data: bytes) -> str:
 
 
 def active_version() -> ModelVersion | None:
-    return ModelVersion.objects.filter(active=True).first()
+    return next(iter(_active()), None)
+
+
+@prepared.select
+def _active() -> QuerySet[ModelVersion]:
+    return ModelVersion.objects.filter(active=True)
 
 
 def previous_version() -> ModelVersion | None:

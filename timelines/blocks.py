@@ -15,7 +15,7 @@ from core.models import Priority
 from recognition.bouts import BLOCK_S, MARGIN_S, WAITING, Seconds
 from recognition.signal.recording import Recording
 from registry import versions
-from registry.models import Activity, ModelVersion
+from registry.models import ModelVersion, activity_codes
 from timelines import packing, staleness
 from timelines.answers import runs_of
 from timelines.emergencies.opening import open_for_impacts
@@ -88,11 +88,6 @@ def _calibrations(device_id: int) -> QuerySet[Calibration]:
     return Calibration.objects.filter(device=device_id).order_by("-start")
 
 
-@prepared.select
-def _activity_ids() -> QuerySet[Activity, tuple[str, int]]:
-    return Activity.objects.values_list("name", "id")
-
-
 def _queue_blocks_without_model() -> None:
     waiting = Block.objects.without_model()
     if ids := list(waiting.values_list("pk", flat=True)[:HANDED_TO_FIRST_MODEL]):
@@ -107,7 +102,7 @@ def _load(version: ModelVersion | None) -> tuple["Model | None", NDArray[np.int6
         model = versions.load(version)
     except Refusal as refusal:  # it is no fault of the blocks, and holds up all of them alike
         raise Outage(str(refusal)) from refusal
-    ids = dict(_activity_ids())
+    ids = activity_codes()
     return model, np.array([ids[label] for label in model.labels])
 
 
@@ -117,5 +112,5 @@ def _store(run: list[Block], version: ModelVersion | None, seconds: Seconds) -> 
     with transaction.atomic():
         hold_device(first.device_id)
         for block, answer in zip(run, packed, strict=True):
-            block.finish(version=version, seconds=answer, joined=False)
+            block.finish(version=version, seconds=answer)
         staleness.device_changed(first.device_id, first.start, run[-1].end, Priority(first.priority))

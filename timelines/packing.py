@@ -9,7 +9,7 @@ import zlib
 import numpy as np
 from numpy.typing import NDArray
 
-from recognition.bouts import SECOND, Bout, Seconds
+from recognition.bouts import BOUT_ROW, SECOND, Bout, Seconds
 
 FORMAT_VERSION = 2
 BOUT = np.dtype([("length", "<u4"), ("activity", "<i2"), ("permille", "<u2")])
@@ -23,10 +23,14 @@ def unpack_seconds(data: bytes | memoryview) -> Seconds:
     return _unpack(data, SECOND)
 
 
-def pack_bouts(bouts: list[Bout]) -> bytes:
+def pack_bouts(bouts: list[Bout] | NDArray[np.void]) -> bytes:
     """Pack bouts that follow each other without a gap. Their start is not kept."""
-    records = [(bout.end - bout.start, bout.activity, round(bout.confidence * 1000)) for bout in bouts]
-    return _pack(np.array(records, BOUT))
+    rows = np.asarray(bouts, BOUT_ROW)
+    records = np.empty(len(rows), BOUT)
+    records["length"] = rows["end"] - rows["start"]
+    records["activity"] = rows["activity"]
+    records["permille"] = np.rint(rows["confidence"] * 1000)
+    return _pack(records)
 
 
 def unpack_bout_records(data: bytes | memoryview) -> NDArray[np.void]:
@@ -52,10 +56,14 @@ def _pack(records: NDArray[np.void]) -> bytes:
 
 
 def _unpack(data: bytes | memoryview, record: np.dtype[np.void]) -> NDArray[np.void]:
+    """Raises ValueError for damaged bytes."""
+    try:
+        content = zlib.decompress(data[1:])
+    except zlib.error as error:
+        raise ValueError(f"The results are damaged: {error}.") from error
     version = data[0]
     if version > FORMAT_VERSION:
         raise ValueError(f"Results of format version {version} need a later Broomline.")
-    content = zlib.decompress(data[1:])
     if version == 2:
         content = np.frombuffer(content, np.uint8).reshape(record.itemsize, -1).T.tobytes()
     return np.frombuffer(content, record)

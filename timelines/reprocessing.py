@@ -11,7 +11,7 @@ from core.models import Priority
 from fleet.plans import plan_days
 from recognition.bouts import LONGEST_HOLE_S, NO_DATA
 from registry.models import ModelVersion
-from timelines import answers, packing
+from timelines import answers
 from timelines.models import Block, Day
 from timelines.models.blocks import Blocks
 from timelines.seconds import assigned
@@ -76,9 +76,7 @@ def _waiting() -> Blocks:
 
 def _answered(block: Block) -> NDArray[np.bool_]:
     """Which of the block's seconds have an answer."""
-    if not block.seconds:
-        return np.zeros(block.length, np.bool_)
-    return np.asarray(packing.unpack_seconds(block.seconds)["activity"] != NO_DATA)
+    return np.asarray(answers.answers_of(block)["activity"] != NO_DATA)
 
 
 def _seconds_with_samples(device_id: int, start: int, end: int) -> NDArray[np.bool_]:

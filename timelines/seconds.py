@@ -16,11 +16,12 @@ from numpy.typing import NDArray
 
 from core import prepared
 from core.clock import from_second, to_second
+from core.errors import LostFile
 from fleet.models import Assignment
 from recognition.bouts import BLOCK_S, NO_DATA, SECOND, UNSURE, WAITING, Seconds, blank_seconds
 from recognition.signal.wear import WEAR_CONTEXT_S, mark_not_worn
 from registry.activities import apply_merges
-from timelines import packing
+from timelines.answers import read_answers
 from timelines.blocks import recognise_blocks
 from timelines.models import Block
 from timelines.models.blocks import DONE
@@ -69,9 +70,12 @@ class Timeline:
 AnswerReader = Callable[[int, int, int], tuple[Seconds, list[Source]]]
 
 
-def worker_timeline(worker_id: int, start: int, end: int, *, corrected: bool = True) -> Timeline:
-    """The worker's stored record. It knows nothing of rosters or of who is asking: pages use `timelines.reading`."""
-    return _timeline(worker_id, start, end, _stored_answers, corrected=corrected)
+def worker_timeline(worker_id: int, start: int, end: int, *, corrected: bool = True, whole: bool = False) -> Timeline:
+    """The worker's stored record. It knows nothing of rosters or of who is asking: pages use `timelines.reading`.
+
+    Answers whose file is lost read as no data, unless the caller needs the `whole`: then they raise LostFile.
+    """
+    return _timeline(worker_id, start, end, partial(_stored_answers, whole=whole), corrected=corrected)
 
 
 def trial_timeline(worker_id: int, start: int, end: int, model: "Model", activity_ids: NDArray[np.integer]) -> Timeline:
@@ -138,7 +142,7 @@ def _corrections(worker_id: int, start: datetime, end: datetime) -> QuerySet[Cor
 def _blocks(device_id: int, start: int, end: int) -> QuerySet[Block, Any]:
     blocks = Block.objects.filter(device=device_id).during(start, end)
     unanswered = ExpressionWrapper(~DONE, BooleanField())
-    return blocks.values_list("start", "length", "seconds", "version", unanswered)
+    return blocks.values_list("start", "length", "seconds", "file", "version", unanswered)
 
 
 def _lay_corrections_over(timeline: Timeline, worker_id: int, end: int) -> None:
@@ -149,14 +153,21 @@ def _lay_corrections_over(timeline: Timeline, worker_id: int, end: int) -> None:
         timeline.corrected[within] = True
 
 
-def _stored_answers(device_id: int, start: int, end: int) -> tuple[Seconds, list[Source]]:
+def _stored_answers(device_id: int, start: int, end: int, *, whole: bool) -> tuple[Seconds, list[Source]]:
     answers = blank_seconds(end - start)
     unanswered = np.zeros(end - start, np.bool_)
     sources = []
-    for first, length, packed, version_id, is_unanswered in _blocks(device_id, start, end):
+    for first, length, packed, file, version_id, is_unanswered in _blocks(device_id, start, end):
         within = _slice(start, first, first + length)
-        if packed:
-            _as_bytes(answers)[within] = _as_bytes(packing.unpack_seconds(packed))[_slice(first, start, end)]
+        try:
+            stored = read_answers(device_id, first, length, packed, file)
+        except Block.DoesNotExist:  # it was split a moment ago
+            return _stored_answers(device_id, start, end, whole=whole)
+        except LostFile:
+            if whole:
+                raise
+            continue
+        _as_bytes(answers)[within] = _as_bytes(stored)[_slice(first, start, end)]
         if is_unanswered:
             unanswered[within] = True
         sources.append(Source(first, first + length, device_id, version_id))

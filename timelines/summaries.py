@@ -15,7 +15,7 @@ from core.clock import DAY, from_second, midnight, to_second
 from core.jobs import attempt
 from fleet.models import Worker
 from fleet.plans import DayPlan, PlannedShift, plan_fleet
-from recognition.bouts import NO_DATA, NOT_WORN, WAITING, Seconds, to_bouts
+from recognition.bouts import NO_DATA, NOT_WORN, WAITING, Seconds, bout_rows
 from registry.ranges import shift_ranges
 from timelines import packing, rollups
 from timelines.models import Day, Shift
@@ -49,18 +49,14 @@ def summarise_due_days(among: QuerySet[Day] | None = None) -> int:
 def summary(day: Day, timeline: Timeline, planned: PlannedShift) -> Shift:
     """The unsaved summary of one shift, which must lie in the timeline."""
     part = timeline.part(to_second(planned.start), to_second(planned.end))
-    bouts = to_bouts(part.start, part.seconds)
-    recorded: Counter[str] = Counter()
-    for bout in bouts:
-        if bout.activity != NO_DATA:
-            recorded[str(bout.activity)] += bout.end - bout.start
+    bouts = bout_rows(part.start, part.seconds)
     return Shift(
         day=day,
         **planned._asdict(),
         device_ids=sorted({source.device_id for source in part.sources}),
         version_ids=sorted({source.version_id for source in part.sources if source.version_id}),
         last_data=_end_of_data(part.start, part.seconds),
-        recorded=recorded,
+        recorded=_recorded_s(bouts),
         packed_bouts=packing.pack_bouts(bouts),
         **_ranges(part),
         last_sample=_end_of_data(part.start, part.answers),
@@ -72,11 +68,11 @@ def summary(day: Day, timeline: Timeline, planned: PlannedShift) -> Shift:
 def _summarise(day: Day, eve: DayPlan, plan: DayPlan, morrow: DayPlan) -> None:
     worker = day.worker
     first_second = to_second(midnight(day.date, worker.site.zone))
-    timeline = worker_timeline(worker.pk, first_second, to_second(plan.end))
+    timeline = worker_timeline(worker.pk, first_second, to_second(plan.end), whole=True)
     start = _turn_of_day(worker, eve, plan, timeline)
     end = _turn_of_day(worker, plan, morrow, timeline)
     if end > plan.end:
-        timeline = worker_timeline(worker.pk, first_second, to_second(end))
+        timeline = worker_timeline(worker.pk, first_second, to_second(end), whole=True)
     has_last_nights_data = (timeline.between(first_second, to_second(start))["activity"] != NO_DATA).any()
     timeline = timeline.part(to_second(start), to_second(end))
 
@@ -131,6 +127,13 @@ def _worn(timeline: Timeline) -> list[PlannedShift]:
     return [PlannedShift(from_second(part[0]), from_second(part[-1] + 1)) for part in stretches if len(part)]
 
 
+def _recorded_s(bouts: NDArray[np.void]) -> dict[str, int]:
+    """The seconds of each state that has data, by its code."""
+    codes, place = np.unique(bouts["activity"], return_inverse=True)
+    totals = np.bincount(place, bouts["end"] - bouts["start"])
+    return {str(code): int(total) for code, total in zip(codes, totals, strict=True) if code != NO_DATA}
+
+
 def _is_worn(seconds: Seconds) -> NDArray[np.bool_]:
     return np.asarray((seconds["activity"] != NO_DATA) & (seconds["activity"] != NOT_WORN))
 
@@ -141,9 +144,8 @@ def _ranges(shift: Timeline) -> dict[str, Any]:
     version_ids = np.zeros(len(estimated), np.int64)
     for source in shift.sources:
         version_ids[shift.slice_of(source.start, source.end)] = source.version_id or 0
-    by_version = {
-        pk: shift.answers[estimated & (version_ids == pk)] for pk in np.unique(version_ids[estimated]).tolist()
-    }
+    answered_by = {pk: estimated & (version_ids == pk) for pk in {source.version_id or 0 for source in shift.sources}}
+    by_version = {pk: shift.answers.compress(seconds) for pk, seconds in answered_by.items() if seconds.any()}
     corrected_s = Counter(shift.seconds["activity"][shift.corrected].tolist())
     if not by_version:
         certain = {str(code): seconds for code, seconds in corrected_s.items()}

@@ -138,13 +138,8 @@ def readable(rows: Iterable[Trail]) -> Fixes:
 def _read(row: Trail) -> Fixes:
     if not row.file:
         return fixes.decode(bytes(row.data))
-    try:
-        return files.read(str(row.file), fixes.decode, about=f"{row.device}, {row.start:%Y-%m-%d}")
-    except LostFile:
-        if Trail.objects.filter(pk=row.pk).exists():
-            raise
-        Loss.objects.filter(name=row.file).delete()
-        raise Trail.DoesNotExist from None
+    about = f"{row.device}, {row.start:%Y-%m-%d}"
+    return files.read(str(row.file), fixes.decode, about, row=Trail.objects.filter(pk=row.pk))
 
 
 def pack_day(job: TrailDay, kept_times: list[tuple[datetime, datetime]]) -> None:

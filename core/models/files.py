@@ -10,6 +10,7 @@ from core.models.jobs import Job, Jobs
 CONTENTS = {
     "samples": gettext_lazy("Samples"),
     "positions": gettext_lazy("Positions"),
+    "answers": gettext_lazy("A model's answers"),
     "models": gettext_lazy("A model"),
     "labelled": gettext_lazy("A labelled recording"),
 }

@@ -6,6 +6,7 @@ It is no fall detector. A third of falls are softer, and someone who is hurt may
 import numpy as np
 from numpy.typing import NDArray
 
+from recognition.bouts import MARGIN_S
 from recognition.signal.recording import MICROS, Recording
 
 IMPACT_MG = 2500
@@ -23,10 +24,7 @@ def impacts_before_stillness(recording: Recording) -> list[int]:
     first = int(recording.times[0] // MICROS)
     motionless = np.zeros(recording.times[-1] // MICROS - first + 1, np.bool_)
     motionless[_motionless_seconds(recording) - first] = True
-    restless_before = np.append(0, np.cumsum(~motionless))
-    # For each second, whether the motionless minutes begin there.
-    begins = restless_before[MOTIONLESS_S:] - restless_before[:-MOTIONLESS_S] <= MOST_RESTLESS_S
-    begins &= motionless[: len(begins)]
+    begins = _begins_motionless_minutes(~motionless)
     found: list[int] = []
     for second in (hard - first).tolist():
         is_same_fall = bool(found) and first + second - found[-1] <= SETTLING_S
@@ -41,9 +39,15 @@ def hard_seconds(recording: Recording) -> NDArray[np.int64]:
     return np.unique(recording.times[hard] // MICROS)
 
 
-def has_motionless_time(recording: Recording) -> bool:
-    """A quick test that spares most blocks the search: could motionless minutes reach into these samples?"""
-    return len(_motionless_seconds(recording)) >= SETTLING_S
+def may_be_motionless(recording: Recording, start: int, end: int) -> bool:
+    """A quick test that spares most blocks the search: could an impact or its motionless minutes lie in this time?
+
+    `recording` reaches MARGIN_S beyond both ends. Any second further out may be motionless.
+    """
+    seconds = np.arange(start - MOTIONLESS_S + 1, end + LONGEST_S)
+    known = (seconds >= start - MARGIN_S) & (seconds < end + MARGIN_S)
+    restless = known & ~np.isin(seconds, _motionless_seconds(recording))
+    return bool(_begins_motionless_minutes(restless).any())
 
 
 def spread_by_second(recording: Recording) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
@@ -56,6 +60,13 @@ def spread_by_second(recording: Recording) -> tuple[NDArray[np.int64], NDArray[n
     spread = highest - np.minimum.reduceat(recording.mg, starts)
     several = np.diff(starts, append=len(seconds)) > 1
     return seconds[starts][several], spread.max(axis=1)[several]
+
+
+def _begins_motionless_minutes(restless: NDArray[np.bool_]) -> NDArray[np.bool_]:
+    """For each second that enough others follow, whether the motionless minutes begin there."""
+    restless_before = np.append(0, np.cumsum(restless))
+    calm = restless_before[MOTIONLESS_S:] - restless_before[:-MOTIONLESS_S] <= MOST_RESTLESS_S
+    return np.asarray(calm & ~restless[: len(calm)])
 
 
 def _motionless_seconds(recording: Recording) -> NDArray[np.int64]:

@@ -21,7 +21,7 @@ def merge(pieces: Iterable[Recording], start: float, end: float) -> Recording:
         piece = piece.between(start, end)
         fresh = ~_covered(piece, merged)
         times = np.concatenate((merged.times, piece.times[fresh]))
-        mg = np.concatenate((merged.mg, piece.mg[fresh]))
+        mg = np.concatenate((merged.mg, piece.mg.compress(fresh, axis=0)))
         filled_a_hole = (times[1:] < times[:-1]).any()
         order = times.argsort() if filled_a_hole else slice(None)
         merged = Recording(times[order], mg[order])

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from registry import versions
 from registry.models import ModelVersion
+from timelines import packing
 from uploads import codec, fixes, runs
 from uploads.models import Upload
 
@@ -36,6 +37,10 @@ def _positions(name: str, copy: Path) -> bool:
     return fixes.decode(copy.read_bytes()) is not None
 
 
+def _answers(name: str, copy: Path) -> bool:
+    return packing.unpack_seconds(copy.read_bytes()) is not None
+
+
 def _labelled(name: str, copy: Path) -> bool:
     return codec.decode(copy.read_bytes()) is not None
 
@@ -48,6 +53,7 @@ def _model(name: str, copy: Path) -> bool:
 CHECKS: dict[str, Callable[[str, Path], bool]] = {
     "samples": _samples,
     "positions": _positions,
+    "answers": _answers,
     "labelled": _labelled,
     "models": _model,
 }

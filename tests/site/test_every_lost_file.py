@@ -22,6 +22,7 @@ from streets import importing
 from tests.factories import at, record, work_off
 from tests.training.conftest import trainings  # noqa: F401
 from tests.training.helpers import import_now, label, labelled_csv
+from timelines import answers
 from timelines.models import Block, Day
 from timelines.trails.tasks import pack_trails
 from training import runs
@@ -55,6 +56,7 @@ def waiting_work(scene, addresses, model_file, trainings, monkeypatch):  # noqa:
     watch = scene.worker.watch
     repack([scene.upload])
     record(watch, at(6, 10), ("sweep", 40))
+    record(watch, at(9), ("walk", 20))
     label(scene.worker, at(6), at(6, 1), "walk")
     label(scene.worker, at(6, 10), at(6, 10, 40), "sweep")
     work_off()
@@ -74,7 +76,8 @@ def waiting_work(scene, addresses, model_file, trainings, monkeypatch):  # noqa:
     runs.start(Run.Kind.IMPORT, "2.csv", file=ContentFile(labelled_csv(2), "incoming/2"))
     imports.queue(watch, ContentFile(labelled_csv(3), "logger.csv"), {})
     importing.start(scene.site, ContentFile(STREET, "streets.geojson"), "")
-    Block.objects.mark_stale()
+    Block.objects.filter(start__lt=to_second(at(8))).mark_stale()
+    answers.join_finished(seconds=10)
     Day.objects.mark_stale()
     record(Device.objects.get(assignments__worker__staff_number="002"), at(6), ("walk", 40))
     make_all_due()
@@ -172,7 +175,7 @@ def test_every_page_and_job_outlives_each_lost_file(waiting_work, addresses, sce
     left_sound = Upload.objects.filter(held_back | ~Q(device=scene.worker.watch)).values_list("file", flat=True)
     names = set(needed_files()) - {*left_sound, LabelledFile.objects.last().samples.name}
     folders = {name.partition("/")[0] for name in names}
-    assert folders >= {"samples", "positions", "models", "labelled", *WAITING_FOLDERS}
+    assert folders >= {"samples", "positions", "answers", "models", "labelled", *WAITING_FOLDERS}
 
     uses = every_use(addresses, celery_app)
     with undone_afterwards(settings.MEDIA_ROOT):

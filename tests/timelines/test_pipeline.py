@@ -8,6 +8,8 @@ import pytest
 from django.core.files.storage import default_storage
 from django.utils import timezone
 
+from core import files
+from core.models import DiscardedFile, Loss
 from core.models.jobs import TRIES
 from recognition.bouts import NO_DATA, UNSURE, WAITING, blank_seconds
 from recognition.pipeline import recognise
@@ -17,7 +19,7 @@ from sanitation_site.demo import simulator
 from tests.factories import MONDAY, at, make_roster, make_worker, record, timeline, work_off
 from timelines import answers, blocks, packing
 from timelines.alerts.checking import check_site
-from timelines.models import Block, Shift
+from timelines.models import Block, Day, Shift
 from timelines.progress import upload_state
 from timelines.reading import readable_bouts
 from uploads import samples
@@ -134,23 +136,82 @@ def test_joining_and_splitting_blocks_changes_no_answer(worker, active_model):
     def bouts(worker):
         return readable_bouts(None, worker, at(6), at(7))
 
+    def join_only_the_workers():
+        twin.watch.blocks.update(tries=1)
+        answers.join_finished(seconds=10)
+        twin.watch.blocks.update(tries=0)
+
     twin = make_worker("twin")
     for each in (worker, twin):
         samples.store(each.watch, "s", simulator.perform(SCRIPT, START, person=9).recording)
     work_off()
-    Block.objects.filter(device=twin.watch).update(joined=True)
-    answers.join_finished(seconds=10)
-    assert list(worker.watch.blocks.values_list("length", flat=True)) == [900]
+    join_only_the_workers()
+    assert list(worker.watch.blocks.values_list("length", "seconds")) == [(900, b"")]
     assert bouts(worker) == bouts(twin)
     for each in (worker, twin):
         record(each.watch, at(6, 1), ("dump", 60))
     assert list(worker.watch.blocks.pending().values_list("length", flat=True)) == [300]
     work_off()
-    answers.join_finished(seconds=10)
+    join_only_the_workers()
     for each in (worker, twin):
         answers.cut(each.watch.pk, START + 50, START + 500)
     assert bouts(worker) == bouts(twin)
     assert timeline(worker, at(6, 4, 10), at(6, 11, 40)) == [("no_data", 450)]
+
+
+@pytest.fixture
+def joined(worker, active_model):
+    """The file of a worker's joined block."""
+    record(worker.watch, at(6), ("sweep", 400))
+    work_off()
+    answers.join_finished(seconds=10)
+    return worker.watch.blocks.get().file.name
+
+
+def test_a_lost_file_of_answers_keeps_the_summary_and_is_made_again_from_late_samples(worker, joined):
+    recorded = Shift.objects.get().recorded
+    default_storage.delete(joined)
+    Day.objects.mark_stale()
+    work_off()
+    assert Shift.objects.get().recorded == recorded
+    assert timeline(worker, at(6), at(6, 5)) == [("no_data", 300)]
+    assert Loss.objects.get().name == joined
+
+    record(worker.watch, at(6, 8), ("sweep", 60))
+    work_off()
+    assert sum(Shift.objects.get().recorded.values()) == 460
+
+
+def test_erased_answers_leave_no_file(worker, joined, django_capture_on_commit_callbacks):
+    with django_capture_on_commit_callbacks(execute=True):
+        answers.cut(worker.watch.pk, START + 100, START + 200)
+    assert not default_storage.exists(joined)
+
+
+@pytest.mark.parametrize("meanwhile", ["samples come", "the draft is deleted"])
+def test_a_join_gives_way_to_what_happens_while_its_file_is_written(worker, active_model, monkeypatch, meanwhile):
+    def write_draft_once(*arguments):
+        monkeypatch.setattr(files, "write_draft", write_draft)
+        draft = write_draft(*arguments)
+        if meanwhile == "samples come":
+            record(worker.watch, at(6, 2), ("sweep", 60))
+            work_off()
+        else:
+            DiscardedFile.objects.mark_stale()
+            files.clear_discarded()
+        drafts.append(draft.name)
+        return draft
+
+    drafts = []
+    write_draft = files.write_draft
+    record(worker.watch, at(6), ("sweep", 60))
+    work_off()
+    monkeypatch.setattr(files, "write_draft", write_draft_once)
+    answers.join_finished(seconds=10)
+    files.clear_discarded()
+    assert not default_storage.exists(drafts[0])
+    with_data = [seconds for name, seconds in timeline(worker, at(6), at(6, 5)) if name != "no_data"]
+    assert sum(with_data) == (120 if meanwhile == "samples come" else 60)
 
 
 def test_results_of_format_version_1_are_still_read():

@@ -30,7 +30,7 @@ def open_for_event(event: Event) -> None:
 
 def open_for_impacts(device_id: int, start: int, end: int, recording: Recording) -> None:
     """Look for an impact whose motionless minutes end between two seconds. `recording` is that time's samples."""
-    if from_second(end) < timezone.now() - IMPACTS_MATTER_FOR or not impacts.has_motionless_time(recording):
+    if from_second(end) < timezone.now() - IMPACTS_MATTER_FOR or not impacts.may_be_motionless(recording, start, end):
         return
     reach = impacts.LONGEST_S
     for second in impacts.impacts_before_stillness(device_samples(device_id, start - reach, end + reach)):

@@ -28,21 +28,22 @@ class Blocks(Jobs["Block"]):
         return self.filter(DONE, version=None)
 
     def unjoined(self) -> Self:
-        return self.filter(DONE, joined=False, version__isnull=False)
+        return self.filter(DONE, file="", version__isnull=False)
 
 
 class Block(Job):
     """Five minutes of one device on the absolute clock, and what the model said of each second.
 
-    As a job, it is the recognising of that time. Some hours later, neighbours are joined into one longer row.
+    As a job, it is the recognising of that time. Once the shift is over, neighbours are joined into one longer row,
+    whose answers lie in a file: in rows, a large fleet's would outgrow the database.
     """
 
     device = models.ForeignKey(Device, models.CASCADE, related_name="blocks", db_index=False)
     start = models.BigIntegerField()  # seconds since 1970
     length = models.PositiveSmallIntegerField(default=BLOCK_S, db_default=BLOCK_S)
-    joined = models.BooleanField(default=False, db_default=False)  # with whatever neighbours it had
     version = models.ForeignKey(ModelVersion, models.PROTECT, null=True, related_name="+", db_index=False)
     seconds = models.BinaryField(default=b"")  # see timelines.packing
+    file = models.FileField(blank=True, db_default="")  # has the same in place of `seconds`, once the block is joined
 
     objects = Blocks.as_manager()
 
@@ -51,9 +52,7 @@ class Block(Job):
         indexes = [
             *Job.Meta.indexes,
             models.Index(fields=["id"], condition=DONE & Q(version=None), name="block_without_model"),
-            models.Index(
-                fields=["start"], condition=DONE & Q(joined=False, version__isnull=False), name="block_unjoined"
-            ),
+            models.Index(fields=["start"], condition=DONE & Q(file="", version__isnull=False), name="block_unjoined"),
         ]
 
     @property
