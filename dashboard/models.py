@@ -1,5 +1,26 @@
 from django.db import models
+from django.db.models.signals import pre_delete
 from django.utils import timezone
+
+from fleet.models.history import note_deletion
+
+# The tables beyond the fleet's own that the API lists. Programs that copy them must hear of each deletion.
+COPIED = [
+    "auth.User",
+    "fleet.ServiceToken",
+    "registry.Activity",
+    "registry.ModelVersion",
+    "rights.Dispute",
+    "streets.BeatTerms",
+    "streets.IssuedReport",
+    "streets.RecordedSweep",
+    "timelines.Alert",
+    "timelines.Correction",
+    "timelines.HotDay",
+    "training.Label",
+]
+for label in COPIED:
+    pre_delete.connect(note_deletion, label)
 
 
 class Submission(models.Model):

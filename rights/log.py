@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta
 
-from django.db.models import QuerySet
+from django.db.models import Q, QuerySet
 
 from core.clock import DAY, EPOCH, midnight
 from fleet.models import AuditEntry, Membership, Worker
@@ -13,13 +13,15 @@ Action = AuditEntry.Action
 CHANGES_OF_CREW = (Action.MOVE, Action.LEAVE, Action.COVER, Action.UNDO)
 LOGGED_WITHIN = timedelta(minutes=1)  # of the change itself
 
+ONE_FOR_EACH_DEED = Q(crew_count__isnull=False)  # a look at many crews has an entry for each
+
 # Querysets whose entries are read as one list. Each can be read off one index, which their union could not.
 Sources = Sequence[QuerySet[AuditEntry]]
 
 
 def everything() -> QuerySet[AuditEntry]:
     """One entry for each thing that was done."""
-    return AuditEntry.objects.filter(crew_count__isnull=False)
+    return AuditEntry.objects.filter(ONE_FOR_EACH_DEED)
 
 
 def about(worker: Worker) -> Sources:

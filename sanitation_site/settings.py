@@ -169,6 +169,7 @@ SPECTACULAR_SETTINGS: dict[str, object] = {
     "TITLE": "Broomline",
     "VERSION": "1",
     "DESCRIPTION": "Demo: all data on this site is simulated." if DEMO == "simulated" else "",
+    "POSTPROCESSING_HOOKS": [],  # choices stay in their fields, many of which share a name such as "state"
     "SERVE_AUTHENTICATION": [],
     "SERVE_INCLUDE_SCHEMA": False,
     "SWAGGER_UI_DIST": "SIDECAR",

@@ -144,7 +144,7 @@ def _replace(terms: BeatTerms, day: date, segments: Iterable[int]) -> None:
     )
     if terms.first_day < day:
         terms.last_day = day - DAY
-        terms.save(update_fields=["last_day"])
+        terms.save(update_fields=["last_day", "changed_at"])
     else:
         terms.delete()
     if len(later.segments):

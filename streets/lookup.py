@@ -52,7 +52,9 @@ def find_streets(town: Town, text: str) -> list[int]:
     for word in words[:MOST_WORDS]:
         found = {index: name for index, name in found.items() if word in name}
     whole = " ".join(words)
-    return [index for index, name in found.items() if name == whole] or sorted(found, key=found.__getitem__)
+    as_typed = [index for index in found if town.names[index] == text]  # two names may differ only in case
+    in_any_case = [index for index, name in found.items() if name == whole]
+    return as_typed or in_any_case or sorted(found, key=found.__getitem__)
 
 
 class Lookup:

@@ -18,7 +18,7 @@ from dashboard.access import PageRequest, admins
 from dashboard.forms import DateInput
 from dashboard.lists import page_of
 from fleet.models import AuditEntry, Site
-from fleet.models.logins import Scope, ServiceToken
+from fleet.models.logins import SCOPES_OF_ALL_SITES, Scope, ServiceToken
 
 USUAL_LIFE = 365 * DAY
 LONGEST_YEARS = 5
@@ -40,6 +40,12 @@ class TokenForm(forms.Form):
         if not today < day <= today + LONGEST_YEARS * 366 * DAY:
             raise forms.ValidationError(_("Choose a day in the next %(years)d years."), params={"years": LONGEST_YEARS})
         return day
+
+    def clean(self) -> None:
+        asked = self.cleaned_data
+        lacks_a_site = "sites" in asked and Site.objects.exclude(pk__in=asked["sites"]).exists()
+        if lacks_a_site and SCOPES_OF_ALL_SITES.intersection(asked.get("scopes", ())):
+            self.add_error("sites", _("To read models, logins or the log, a token needs every site."))
 
 
 @admins

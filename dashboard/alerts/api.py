@@ -1,35 +1,31 @@
-"""The read API for alerts and emergencies."""
+"""Alerts and emergencies, and the limits behind them, in the API."""
 
+from collections.abc import Sequence
 from typing import Any
 
-from drf_spectacular.utils import extend_schema
+from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
+from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 from rest_framework.request import Request
-from rest_framework.response import Response
-from rest_framework.views import APIView
 
 from core.models import Severity
-from core.search import same_text
-from dashboard.api.auth import user_of
-from dashboard.api.paging import PAGE_PARAMETERS, paged
-from dashboard.api.serializers import CrewNameSerializer, PageSerializer, WorkerNameSerializer
+from dashboard.api.lists import ListView, WorkerQuery, documented
+from dashboard.api.serializers import CrewNameSerializer, SiteNameSerializer, WorkerReferenceSerializer
 from dashboard.audit import log_view
-from fleet.access import own_records
+from fleet.access import own_records, supervised_sites
+from fleet.models import Site
 from fleet.models.logins import Scope
+from timelines.alerts.limits import limits_of
 from timelines.emergencies.answering import to_answer
-from timelines.models.alerts import Alert
-from uploads.api.errors import Problem
+from timelines.models.alerts import Alert, HotDay, Limits
 
 SEVERITY_NAMES = [severity.name.lower() for severity in Severity]
 
 
-class AlertQuerySerializer(serializers.Serializer[Any]):
-    worker = serializers.CharField(required=False, max_length=40, help_text="Only this staff number's.")
+class AlertQuery(WorkerQuery):
     kind = serializers.ChoiceField(Alert.Kind.values, required=False)
     state = serializers.ChoiceField(["open", "closed"], required=False)
-    changed_since = serializers.DateTimeField(
-        required=False, help_text="Only those that opened, were acknowledged or closed at or after this moment."
-    )
 
 
 class PlaceSerializer(serializers.Serializer[Any]):
@@ -42,7 +38,7 @@ class AlertSerializer(serializers.Serializer[Any]):
     id = serializers.IntegerField()
     kind = serializers.ChoiceField(Alert.Kind.values)
     severity = serializers.SerializerMethodField(help_text=f"One of {', '.join(SEVERITY_NAMES)}.")
-    worker = WorkerNameSerializer(allow_null=True, help_text="Null for a call from a device that nobody wears.")
+    worker = WorkerReferenceSerializer(allow_null=True, help_text="Null for a call from a device that nobody wears.")
     crew = CrewNameSerializer(allow_null=True)
     watch = serializers.CharField(source="device", allow_null=True, help_text="In an emergency, the device's serial.")
     place = PlaceSerializer(source="called_from", allow_null=True, help_text="Where a call for help or a fall was.")
@@ -58,43 +54,75 @@ class AlertSerializer(serializers.Serializer[Any]):
         return alert.severity.name.lower()
 
 
-class AlertsSerializer(PageSerializer):
-    results = AlertSerializer(many=True)
-
-
-class AlertsView(APIView):
+@documented("alerts", "Alerts and emergencies", "Those of your crews, and your own. The newest come first.")
+class AlertsView(ListView):
     scopes = {"GET": Scope.READ_ALERTS}
+    serializer = AlertSerializer
+    permission = None
+    query = AlertQuery
+    worker = "worker"
 
-    @extend_schema(
-        operation_id="alerts",
-        summary="Alerts and emergencies",
-        description="Those of your crews, and your own. The newest come first.",
-        parameters=[AlertQuerySerializer, *PAGE_PARAMETERS],
-        responses={200: AlertsSerializer, "4XX": Problem},
-    )
-    def get(self, request: Request) -> Response:
-        user = user_of(request)
-        query = AlertQuerySerializer(data=request.query_params.dict())
-        query.is_valid(raise_exception=True)
-        asked = query.validated_data
+    def visible(self, user: User) -> QuerySet[Alert]:
         alerts = to_answer(user) | Alert.objects.filter(own_records(user))
-        if "worker" in asked:
-            alerts = alerts.filter(same_text("worker__staff_number", asked["worker"]))
+        return alerts.prefetch_related("worker__site", "crew", "device", "emergency__event").order_by("-pk")
+
+    def matching(self, asked: dict[str, Any]) -> Q:
+        wanted = super().matching(asked)
         if "kind" in asked:
-            alerts = alerts.filter(kind=asked["kind"])
+            wanted &= Q(kind=asked["kind"])
         if "state" in asked:
-            alerts = alerts.filter(closed__isnull=asked["state"] == "open")
-        if "changed_since" in asked:
-            alerts = alerts.filter(changed_at__gte=asked["changed_since"])
-        alerts = alerts.prefetch_related("worker__site", "crew", "device", "emergency__event")
-        page = paged(request, alerts.order_by("-pk"))
-        _log(request, page["results"])
-        return Response(AlertsSerializer(page).data)
+            wanted &= Q(closed__isnull=asked["state"] == "open")
+        return wanted
+
+    def log(self, request: Request, rows: Sequence[Alert]) -> None:
+        """By crew, since programs ask for alerts every few seconds."""
+        workers = {alert.worker for alert in rows}
+        if len(workers) == 1:
+            log_view(request, worker=workers.pop())
+        elif dates := [alert.working_date for alert in rows]:
+            log_view(request, crews={alert.crew_id for alert in rows}, days=(min(dates), max(dates)))
 
 
-def _log(request: Request, alerts: list[Alert]) -> None:
-    workers = {alert.worker for alert in alerts}
-    if len(workers) == 1:
-        log_view(request, worker=workers.pop())
-    elif dates := [alert.working_date for alert in alerts]:
-        log_view(request, crews={alert.crew_id for alert in alerts}, days=(min(dates), max(dates)))
+class HotDaySerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
+    site = SiteNameSerializer()
+    date = serializers.DateField()
+
+
+@documented("hot_days", "The dates on which a site's stricter limits hold")
+class HotDaysView(ListView):
+    scopes = {"GET": Scope.READ_ALERTS}
+    serializer = HotDaySerializer
+    stamps = []
+
+    def visible(self, user: User) -> QuerySet[HotDay]:
+        return HotDay.objects.filter(site__in=supervised_sites(user)).select_related("site").order_by("date", "pk")
+
+
+class LimitsSerializer(serializers.ModelSerializer[Limits]):
+    class Meta:
+        model = Limits
+        fields = ["work_min", "break_min", "rest_h", "silent_min", "not_worn_min", "battery_percent"]
+
+
+class SiteLimitsSerializer(SiteNameSerializer):
+    usual = serializers.SerializerMethodField()
+    hot = serializers.SerializerMethodField(help_text="On hot days.")
+
+    @extend_schema_field(LimitsSerializer)
+    def get_usual(self, site: Site) -> Any:
+        return LimitsSerializer(limits_of(site.pk, hot=False)).data
+
+    @extend_schema_field(LimitsSerializer)
+    def get_hot(self, site: Site) -> Any:
+        return LimitsSerializer(limits_of(site.pk, hot=True)).data
+
+
+@documented("alert_limits", "Each site's limits, past which an alert opens")
+class LimitsView(ListView):
+    scopes = {"GET": Scope.READ_ALERTS}
+    serializer = SiteLimitsSerializer
+    stamps = []
+
+    def visible(self, user: User) -> QuerySet[Site]:
+        return supervised_sites(user)

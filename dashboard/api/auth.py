@@ -10,9 +10,19 @@ from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
 from rest_framework.request import Request
 
 from dashboard.accounts.second_factor import bypasses_second_factor
+from fleet.access import Permission, may_read
 from fleet.keys import hash_key
 from fleet.models.logins import ApiToken, ServiceToken
 from uploads.api.auth import Bearer
+
+ANY_SCOPE = "any"  # in `scopes`, for what names nobody and every program may need
+
+READERS = {
+    Permission.ADMINISTER: "admins, and service tokens that have every site",
+    Permission.MANAGE: "admins and managers",
+    Permission.SUPERVISE: "admins, managers and supervisors",
+    Permission.INSPECT: "admins, managers, supervisors and inspectors",
+}
 
 
 class TokenAuthentication(Bearer):
@@ -50,6 +60,14 @@ def user_of(request: Request) -> User:
     return request.user
 
 
+def reader_of(request: Request, permission: Permission | None) -> User:
+    """The caller, who is refused unless they may read what needs this permission. None lets in any login."""
+    user = user_of(request)
+    if permission and not may_read(user, permission):
+        raise PermissionDenied(f"This is for {READERS[permission]}.")
+    return user
+
+
 def _service_token(request: Request, key: str) -> ServiceToken:
     """The scope is checked here, so that no view can leave it out by choosing its own permissions."""
     token = ServiceToken.objects.select_related("user").filter(key_hash=hash_key(key)).first()
@@ -62,6 +80,6 @@ def _service_token(request: Request, key: str) -> ServiceToken:
     needed = getattr((request.parser_context or {}).get("view"), "scopes", {}).get(method)
     if needed is None:
         raise PermissionDenied("No service token may do this.")
-    if needed not in token.scopes:
+    if needed not in (ANY_SCOPE, *token.scopes):
         raise PermissionDenied(f"The token lacks the scope {needed}.")
     return token

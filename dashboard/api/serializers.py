@@ -21,6 +21,10 @@ class WorkerNameSerializer(serializers.Serializer[Any]):
     name = serializers.CharField()
 
 
+class WorkerReferenceSerializer(WorkerNameSerializer):
+    id = serializers.IntegerField()
+
+
 class PageSerializer(serializers.Serializer[Any]):
     """What `dashboard.api.paging.paged` gives, but for the `results`, which each answer declares."""
 

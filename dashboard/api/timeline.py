@@ -1,4 +1,7 @@
+"""A worker's timeline and trail in the API."""
+
 from datetime import datetime, timedelta
+from math import isnan
 from typing import Any
 
 from django.utils import timezone
@@ -8,29 +11,32 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
-from core.clock import EPOCH, midnight
+from core.clock import EPOCH, from_second, midnight
 from core.errors import Refusal
 from dashboard.access import find_worker
 from dashboard.api.auth import user_of
+from dashboard.api.fields import query_of
 from dashboard.audit import log_view
 from fleet.models import Site
 from fleet.models.logins import Scope
 from recognition.bouts import NO_DATA, WAITING, Bout
 from registry.activities import legend
 from timelines.models import Horizon
-from timelines.reading import readable_bouts
+from timelines.reading import readable_bouts, readable_spans
+from timelines.trails import worker_positions
 from uploads.api.errors import Problem
 from uploads.api.forms import Moment
 from uploads.samples import LARGEST_CLOCK_ERROR
 
-LONGEST = timedelta(days=32)
+LONGEST_TIMELINE = timedelta(days=32)
+LONGEST_TRAIL = timedelta(days=2)
 
 
-class TimelineQuerySerializer(serializers.Serializer[Any]):
+class TimeQuery(serializers.Serializer[Any]):
     def get_fields(self) -> dict[str, serializers.Field[Any, Any, Any, Any]]:
         return {
             "from": Moment(required=False, help_text="By default, the start of today at the worker's site."),
-            "to": Moment(required=False, help_text=f"By default, now. At most {LONGEST.days} days after `from`."),
+            "to": Moment(required=False, help_text="By default, now."),
         }
 
 
@@ -62,28 +68,67 @@ class TimelineView(APIView):
 
     @extend_schema(
         summary="A worker's timeline",
-        description="Time outside a roster, and the newest minutes that the watch has yet to send, have no bout.",
-        parameters=[TimelineQuerySerializer],
+        description=f"For {LONGEST_TIMELINE.days} days at most. Time outside a roster, and the newest minutes "
+        "that the watch has yet to send, have no bout.",
+        parameters=[TimeQuery],
         responses={200: TimelineSerializer, "4XX": Problem},
     )
     def get(self, request: Request, staff_number: str) -> Response:
         user = user_of(request)
         worker = find_worker(user, staff_number)
-        bouts = readable_bouts(user, worker, *_asked_time(request, worker.site))
+        bouts = readable_bouts(user, worker, *_asked_time(request, worker.site, LONGEST_TIMELINE))
         log_view(request, worker=worker)
         context = {"states": legend(), "zone": worker.site.zone}
         return Response(TimelineSerializer({"bouts": bouts}, context=context).data)
 
 
-def _asked_time(request: Request, site: Site) -> tuple[datetime, datetime]:
+class PositionSerializer(serializers.Serializer[Any]):
+    time = serializers.DateTimeField()
+    lat = serializers.FloatField()
+    lon = serializers.FloatField()
+    accuracy_m = serializers.FloatField(allow_null=True)
+
+
+class TrailSerializer(serializers.Serializer[Any]):
+    positions = PositionSerializer(many=True)
+
+
+class TrailView(APIView):
+    scopes = {"GET": Scope.READ_POSITIONS}
+
+    @extend_schema(
+        summary="A worker's trail",
+        description=f"For {LONGEST_TRAIL.days} days at most. Time off shift and planned breaks have no positions.",
+        parameters=[TimeQuery],
+        responses={200: TrailSerializer, "4XX": Problem},
+    )
+    def get(self, request: Request, staff_number: str) -> Response:
+        user = user_of(request)
+        worker = find_worker(user, staff_number)
+        zone = worker.site.zone
+        spans = readable_spans(user, worker, *_asked_time(request, worker.site, LONGEST_TRAIL))
+        positions = [
+            {
+                "time": datetime.fromtimestamp(second, zone).isoformat(),
+                "lat": lat,
+                "lon": lon,
+                "accuracy_m": None if isnan(accuracy_m) else round(accuracy_m, 1),
+            }
+            for first, last in spans
+            for second, lat, lon, accuracy_m in worker_positions(worker, from_second(first), from_second(last)).tolist()
+        ]
+        log_view(request, worker=worker)
+        return Response({"positions": positions})
+
+
+def _asked_time(request: Request, site: Site, longest: timedelta) -> tuple[datetime, datetime]:
     """The start and end that the query asks for, less what lies ahead and what has expired."""
-    query = TimelineQuerySerializer(data=request.query_params)
-    query.is_valid(raise_exception=True)
+    asked = query_of(request, TimeQuery)
     latest = timezone.now() + LARGEST_CLOCK_ERROR  # no sample lies further ahead
-    start = query.validated_data.get("from", midnight(site.today(), site.zone))
-    end = query.validated_data.get("to", latest)
-    if not EPOCH <= start <= end or min(end, latest) - start > LONGEST:
-        raise Refusal(f"Give a `from` after 1970, and a `to` at most {LONGEST.days} days after it.")
+    start = asked.get("from", midnight(site.today(), site.zone))
+    end = asked.get("to", latest)
+    if not EPOCH <= start <= end or min(end, latest) - start > longest:
+        raise Refusal(f"Give a `from` after 1970, and a `to` at most {longest.days} days after it.")
     end = min(end, latest)
     if first_kept := Horizon.current().days_before:
         start = max(start, midnight(first_kept, site.zone))  # what has expired is not missing

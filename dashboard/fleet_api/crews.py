@@ -12,13 +12,15 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 
 from core.errors import Refusal
-from dashboard.api.serializers import CrewNameSerializer, SiteNameSerializer
-from dashboard.fleet_api.fields import Id, StrictSerializer, WorkerReferenceSerializer
-from dashboard.fleet_api.reading import ListView, Rows, RowView, documented
+from dashboard.api.auth import ANY_SCOPE
+from dashboard.api.fields import Id, StrictSerializer
+from dashboard.api.lists import ListView, RowView, documented
+from dashboard.api.serializers import CrewNameSerializer, SiteNameSerializer, WorkerReferenceSerializer
+from dashboard.fleet_api.reading import FleetRows, WorkersRows
 from dashboard.fleet_api.writing import body_of, documented_write, list_of, manager_of, write
 from dashboard.setup.visible import visible_covers, visible_memberships
 from fleet import changes
-from fleet.access import managed_crews, managed_sites, supervised_crews, supervised_sites
+from fleet.access import Permission, inspected_sites, managed_crews, managed_sites, supervised_crews
 from fleet.models import Cover, Crew, Membership, Site
 from fleet.models.logins import Scope
 
@@ -72,16 +74,17 @@ class CrewListSerializer(StrictSerializer):
     crews = list_of(ListedCrewSerializer)
 
 
-@documented("sites", "The sites whose crews you may see")
-class SitesView(ListView):
-    scopes = {"GET": Scope.READ_PEOPLE}
+@documented("sites", "The sites that you manage, supervise at or inspect")
+class SitesView(FleetRows, ListView):
+    scopes = {"GET": ANY_SCOPE}
     serializer = SiteSerializer
+    permission = Permission.INSPECT
 
     def visible(self, user: User) -> QuerySet[Site]:
-        return supervised_sites(user)
+        return inspected_sites(user)
 
 
-class Crews(Rows):
+class Crews(FleetRows):
     serializer = CrewSerializer
 
     def visible(self, user: User) -> QuerySet[Crew]:
@@ -124,20 +127,18 @@ class CrewView(Crews, RowView):
 
 
 @documented("memberships", "Who is in which crew, from when until when")
-class MembershipsView(ListView):
+class MembershipsView(WorkersRows, ListView):
     scopes = {"GET": Scope.READ_PEOPLE}
     serializer = MembershipSerializer
-    of_workers = True
 
     def visible(self, user: User) -> QuerySet[Membership]:
         return visible_memberships(user).select_related("worker", "crew", "lent_by").order_by("pk")
 
 
 @documented("covers", "Who fills in for a day")
-class CoversView(ListView):
+class CoversView(WorkersRows, ListView):
     scopes = {"GET": Scope.READ_PEOPLE}
     serializer = CoverSerializer
-    of_workers = True
 
     def visible(self, user: User) -> QuerySet[Cover]:
         return visible_covers(user).select_related("worker", "crew", "instead_of").order_by("pk")

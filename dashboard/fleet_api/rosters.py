@@ -8,9 +8,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from dashboard.api.serializers import CrewNameSerializer
-from dashboard.fleet_api.fields import PlausibleDay, StrictSerializer, WorkerReferenceSerializer
-from dashboard.fleet_api.reading import ListView, Rows, RowView, documented
+from dashboard.api.fields import PlausibleDay, StrictSerializer
+from dashboard.api.lists import ListView, RowView, documented
+from dashboard.api.serializers import CrewNameSerializer, WorkerReferenceSerializer
+from dashboard.fleet_api.reading import WorkersRows
 from dashboard.fleet_api.writing import body_of, documented_write, list_of, manager_of, write, write_rows
 from dashboard.setup.visible import visible_presences, visible_rosters
 from fleet import changes
@@ -71,19 +72,17 @@ class AbsenceListSerializer(StrictSerializer):
 
 
 @documented("rosters", "Working hours and days off, of crews and of single workers")
-class RostersView(ListView):
+class RostersView(WorkersRows, ListView):
     scopes = {"GET": Scope.READ_PEOPLE}
     serializer = RosterSerializer
-    of_workers = True
 
     def visible(self, user: User) -> QuerySet[Roster]:
         rosters = visible_rosters(user).filter(absent=False)
         return rosters.select_related("worker", "crew").prefetch_related("hours").order_by("pk")
 
 
-class Absences(Rows):
+class Absences(WorkersRows):
     serializer = AbsenceSerializer
-    of_workers = True
 
     def visible(self, user: User) -> QuerySet[Roster]:
         return visible_rosters(user).filter(absent=True, crew=None).select_related("worker").order_by("pk")
@@ -130,10 +129,9 @@ class AbsenceView(Absences, RowView):
 
 
 @documented("presences", "The days on which a supervisor marked a worker as present")
-class PresencesView(ListView):
+class PresencesView(WorkersRows, ListView):
     scopes = {"GET": Scope.READ_PEOPLE}
     serializer = PresenceSerializer
-    of_workers = True
 
     def visible(self, user: User) -> QuerySet[Presence]:
         return visible_presences(user).select_related("worker").order_by("pk")

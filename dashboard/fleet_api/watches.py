@@ -1,5 +1,6 @@
 """Watches, and who has which, in the API."""
 
+from datetime import datetime
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -9,8 +10,10 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from dashboard.fleet_api.fields import PlausibleMoment, StrictSerializer, WorkerReferenceSerializer
-from dashboard.fleet_api.reading import ListView, Rows, RowView, documented
+from dashboard.api.fields import PlausibleMoment, StrictSerializer
+from dashboard.api.lists import ListView, RowView, documented
+from dashboard.api.serializers import WorkerReferenceSerializer
+from dashboard.fleet_api.reading import FleetRows, WorkersRows
 from dashboard.fleet_api.writing import body_of, documented_write, list_of, manager_of, write, write_rows
 from dashboard.setup.visible import current_members, visible_devices
 from fleet import changes
@@ -65,17 +68,21 @@ class AssignmentEditSerializer(StrictSerializer):
 
 
 @documented("watches", "Watches and trackers, with their latest state")
-class WatchesView(ListView):
+class WatchesView(FleetRows, ListView):
     scopes = {"GET": Scope.READ_WATCHES}
     serializer = WatchSerializer
 
     def visible(self, user: User) -> QuerySet[Device]:
         return visible_devices(user, current_members(user))
 
+    def changed(self, since: datetime) -> Q:
+        """Who has worn a watch decides whose it is to see."""
+        moved = Assignment.objects.filter(Q(changed_at__gt=since) | Q(worker__changed_at__gt=since))
+        return super().changed(since) | Q(pk__in=moved.values("device"))
 
-class Assignments(Rows):
+
+class Assignments(WorkersRows):
     serializer = AssignmentSerializer
-    of_workers = True
 
     def visible(self, user: User) -> QuerySet[Assignment]:
         held_now = Assignment.objects.at(timezone.now()).filter(worker__in=current_members(user).values("worker"))

@@ -16,10 +16,11 @@ from rest_framework.response import Response
 
 from core.clock import DAY
 from core.errors import Refusal
+from dashboard.api.fields import Id, PlausibleDay, StrictSerializer
+from dashboard.api.lists import ListView, RowView, documented
 from dashboard.api.serializers import CrewNameSerializer, SiteNameSerializer, WorkerNameSerializer
 from dashboard.audit import log_view
-from dashboard.fleet_api.fields import Id, PlausibleDay, StrictSerializer
-from dashboard.fleet_api.reading import ListView, Rows, RowView, documented
+from dashboard.fleet_api.reading import FleetRows
 from dashboard.fleet_api.writing import body_of, documented_write, list_of, manager_of, write, write_rows
 from dashboard.setup.visible import log_crews_of
 from fleet import changes
@@ -106,7 +107,7 @@ class WorkerEditSerializer(StrictSerializer):
     last_day = PlausibleDay(required=False, help_text="Records that the worker leaves after this day.")
 
 
-class Workers(Rows):
+class Workers(FleetRows):
     serializer = WorkerSerializer
     permission = None
 

@@ -13,6 +13,7 @@ from rest_framework.response import Response
 
 from core.errors import Refusal
 from dashboard.api.auth import user_of
+from dashboard.api.fields import query_of
 from dashboard.api.serializers import WorkerNameSerializer
 from dashboard.setup.visible import log_crews_of
 from fleet.access import Permission, may
@@ -154,9 +155,7 @@ def _as_cell(value: object) -> str:
 
 
 def _answer(request: Request, planned: Callable[[], Change]) -> Response:
-    query = WriteQuery(data=request.query_params.dict())
-    query.is_valid(raise_exception=True)
-    asked = query.validated_data
+    asked = query_of(request, WriteQuery)
 
     def approved(change: Change) -> bool:
         if not asked["dry_run"] and not asked["rewrite_past"]:

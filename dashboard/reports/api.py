@@ -4,30 +4,30 @@ from typing import TypeVar
 
 from django import forms
 from django.conf import settings
+from django.contrib.auth.models import User
 from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
-from rest_framework.exceptions import PermissionDenied
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
 from core.errors import Refusal
 from dashboard.access import find_worker, home_site
-from dashboard.api.auth import user_of
+from dashboard.api.auth import reader_of, user_of
 from dashboard.api.paging import PAGE_PARAMETERS, paged
 from dashboard.audit import log_view
 from dashboard.reports import wording
 from dashboard.reports.forms import DatesForm, ReportForm
 from dashboard.reports.serializers import ReportSerializer, ShiftsSerializer
-from fleet.access import Permission, may, visible_records
+from fleet.access import Permission, visible_records
 from fleet.models import AuditEntry
 from fleet.models.logins import Scope
 from registry.activities import legend
 from registry.models import ModelVersion
 from timelines.models import Shift
 from timelines.models.reports import Grouping
-from timelines.reports import Report
+from timelines.reports import Question, Report
 from uploads.api.errors import Problem
 
 Form = TypeVar("Form", bound=DatesForm)
@@ -48,23 +48,26 @@ def parameters(form: forms.Form) -> list[OpenApiParameter]:
     return own + PAGE_PARAMETERS
 
 
+def asked_question(request: Request) -> tuple[User, Question]:
+    """Who asks for a report, and what of."""
+    user = reader_of(request, Permission.SUPERVISE)
+    if site := home_site(user):
+        timezone.activate(site.zone)
+    return user, _valid(ReportForm(request.query_params, user)).question()
+
+
 class ReportView(APIView):
     scopes = {"GET": Scope.READ_REPORTS}
 
     @extend_schema(
         operation_id="report",
         summary="Totals by worker, crew, site or date",
-        description="For admins and supervisors. A shift counts on the date it starts, in its site's time zone.",
+        description="A shift counts on the date it starts, in its site's time zone.",
         parameters=parameters(ReportForm({})),
         responses={200: ReportSerializer, "4XX": Problem},
     )
     def get(self, request: Request) -> Response:
-        user = user_of(request)
-        if not may(user, Permission.SUPERVISE):
-            raise PermissionDenied("Reports are for admins and supervisors.")
-        if site := home_site(user):
-            timezone.activate(site.zone)
-        asked = _valid(ReportForm(request.query_params, user)).question()
+        user, asked = asked_question(request)
         report = Report(user, asked)
         answer = paged(request, report) | {
             "from": asked.first,

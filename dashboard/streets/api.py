@@ -3,29 +3,34 @@
 from typing import Any
 
 from django.http import HttpResponse
+from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
 from rest_framework import serializers
-from rest_framework.exceptions import NotFound, PermissionDenied
+from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.settings import api_settings
 from rest_framework.views import APIView
 
 from core.errors import Refusal
-from dashboard.api.auth import TokenInAddress, user_of
+from dashboard.api.auth import TokenInAddress, reader_of, user_of
+from dashboard.api.fields import query_of
 from dashboard.api.paging import PAGE_PARAMETERS, paged
 from dashboard.api.serializers import PageSerializer, SiteNameSerializer
 from dashboard.streets import service_files
+from dashboard.streets.look_up import verdict
 from dashboard.streets.pages import asked_day, find_site
 from dashboard.streets.service import GROUPINGS, asked_report
-from fleet.access import Permission, inspected_sites, may
+from fleet.access import Permission, inspected_sites
 from fleet.models import Site
 from fleet.models.logins import Scope
 from matching.geojson import feature_collection
+from streets.anonymity import hides_times, pooled_beats
+from streets.lookup import Lookup, Visit, find_streets
 from streets.models import StreetMap
 from streets.service import Line
-from streets.states import Ledger, stretches
+from streets.states import Ledger, State, being_worked_out, stretches
 from uploads.api.errors import Problem
 
 SITE = OpenApiParameter("site", int, description="The site's id. By default, your first site that has streets.")
@@ -37,6 +42,8 @@ PERIOD = [
         "revision", str, description="For a whole month: a revision's number, or `draft`. By default, the last issued."
     ),
 ]
+DAY = OpenApiParameter("date", OpenApiTypes.DATE, description="By default, today.")
+MOST_SUGGESTIONS = 20
 AS_GEOJSON = {(200, service_files.GEOJSON): OpenApiTypes.OBJECT, "4XX": Problem}
 
 
@@ -77,9 +84,7 @@ class StreetsView(APIView):
         return super().perform_content_negotiation(request, force=True)
 
     def streets_of(self, request: Request) -> tuple[Site, StreetMap]:
-        user = user_of(request)
-        if not may(user, Permission.INSPECT):
-            raise PermissionDenied("Streets are for admins, managers, supervisors and inspectors.")
+        user = reader_of(request, Permission.INSPECT)
         here = find_site(inspected_sites(user), request.query_params.get("site"))
         if not (street_map := here.newest_map):
             raise NotFound("No streets have been imported for this site.")
@@ -101,7 +106,7 @@ class ServiceView(StreetsView):
         site, street_map = self.streets_of(request)
         if (by := request.query_params.get("by", "beat")) not in GROUPINGS:
             raise Refusal(f"`by` must be one of {', '.join(GROUPINGS)}.")
-        report = asked_report(request.query_params, site, street_map)
+        report = asked_report(user_of(request), request.query_params, site, street_map)
         page = paged(request, GROUPINGS[by](report))
         page["results"] = [_labels(line) | service_files.figures(line) for line in page["results"]]
         return Response(service_files.about(report) | {"total": service_files.figures(report.total)} | page)
@@ -116,7 +121,7 @@ class ServiceMapView(StreetsView):
         responses=AS_GEOJSON,
     )
     def get(self, request: Request) -> HttpResponse:
-        report = asked_report(request.query_params, *self.streets_of(request))
+        report = asked_report(user_of(request), request.query_params, *self.streets_of(request))
         return HttpResponse(service_files.as_geojson(report), service_files.GEOJSON)
 
 
@@ -126,7 +131,7 @@ class DayMapView(StreetsView):
         summary="The streets of one date as GeoJSON",
         description="A line for each stretch that was due or swept, with its `street`, `beat`, `length_m`, `due` and "
         "`state`: swept, recorded, unknown, passed, not_visited or still_due.",
-        parameters=[SITE, OpenApiParameter("date", OpenApiTypes.DATE, description="By default, today.")],
+        parameters=[SITE, DAY],
         responses=AS_GEOJSON,
     )
     def get(self, request: Request) -> HttpResponse:
@@ -135,13 +140,12 @@ class DayMapView(StreetsView):
         town = street_map.town
         ledger = Ledger(site, street_map, day, day)
         masks, due = ledger.on_day(day)
-        beat_of_segment = ledger.plan(day).beat.tolist()
-        beat_names = dict(site.beats.values_list("pk", "name"))
+        beat_of_segment, beat_names = pooled_beats(user_of(request), site, day, ledger.plan(day).beat)
         found = list(stretches(town, masks))
         properties = (
             {
                 "street": town.names[town.street[stretch.segment]],
-                "beat": beat_names.get(beat_of_segment[stretch.segment]),
+                "beat": beat_names.get(int(beat_of_segment[stretch.segment])),
                 "length_m": round(stretch.length_m, 1),
                 "due": bool(due[stretch.segment]),
                 "state": stretch.state.name.lower(),
@@ -150,6 +154,85 @@ class DayMapView(StreetsView):
         )
         content = feature_collection((stretch.points for stretch in found), properties, date=day)
         return HttpResponse(content, service_files.GEOJSON)
+
+
+class LookUpQuery(serializers.Serializer[Any]):
+    street = serializers.CharField(max_length=200, help_text="Its name, or words that only its name has.")
+
+
+class VisitSerializer(serializers.Serializer[Any]):
+    """The context says whether it `hides_times`."""
+
+    date = serializers.DateField()
+    start = serializers.DateTimeField(allow_null=True, help_text="Null where times would single out a worker.")
+    end = serializers.DateTimeField(allow_null=True)
+    confidence = serializers.FloatField(help_text="From 0 to 1.")
+
+    def to_representation(self, instance: Visit) -> dict[str, Any]:
+        visit = instance._asdict() | {"date": timezone.localdate(instance.start)}
+        if self.context["hides_times"]:
+            visit |= {"start": None, "end": None}
+        return super().to_representation(visit)
+
+
+class MetresByState(serializers.DictField):
+    child = serializers.FloatField()
+
+    def to_representation(self, value: dict[State, float]) -> dict[str, float]:
+        return {state.name.lower(): round(value.get(state, 0), 1) for state in State}
+
+
+class SectionSerializer(serializers.Serializer[Any]):
+    ends = serializers.ListField(child=serializers.CharField(), help_text="The streets at its ends that have names.")
+    length_m = serializers.FloatField()
+    metres = MetresByState(help_text="By state. The rest was neither due nor swept.")
+    weekly = serializers.BooleanField(help_text="It is due once a week, so the whole week counts.")
+    visits = VisitSerializer(many=True)
+
+
+class LookUpSerializer(serializers.Serializer[Any]):
+    site = SiteNameSerializer()
+    street = serializers.CharField(source="name")
+    date = serializers.DateField(source="day")
+    verdict = serializers.SerializerMethodField(help_text="The answer in one sentence.")
+    being_worked_out = serializers.SerializerMethodField(help_text="A past date's answer may change in a few minutes.")
+    length_m = serializers.FloatField()
+    due_m = serializers.FloatField()
+    metres = MetresByState(source="totals", help_text="By state. The rest was neither due nor swept.")
+    sections = SectionSerializer(many=True, help_text="From one end of the street to the other.")
+    swept_before = VisitSerializer(source="last_before", allow_null=True, help_text="Within a week.")
+    swept_after = VisitSerializer(source="first_after", allow_null=True)
+
+    def get_verdict(self, found: Lookup) -> str:
+        return verdict(found)
+
+    def get_being_worked_out(self, found: Lookup) -> bool:
+        return found.day < found.site.today() and being_worked_out(found.site, found.day, found.day)
+
+
+class LookUpView(StreetsView):
+    @extend_schema(
+        operation_id="street_look_up",
+        summary="Whether one street was swept on one date, and when",
+        description="A text that fits several streets gets 400, with their names.",
+        parameters=[LookUpQuery, SITE, DAY],
+        responses={200: LookUpSerializer, "4XX": Problem},
+    )
+    def get(self, request: Request) -> Response:
+        site, street_map = self.streets_of(request)
+        day = asked_day(request.query_params.get("date"), site)
+        text = query_of(request, LookUpQuery)["street"]
+        ledger = Ledger(site, street_map, day, day)
+        town = ledger.map_on(day).town
+        streets = find_streets(town, text)
+        if not streets:
+            raise NotFound("No street has that name. Try a part of it.")
+        if len(streets) > 1:
+            names = "; ".join(town.names[street] for street in streets[:MOST_SUGGESTIONS])
+            raise Refusal(f"{len(streets)} streets have such a name: {names}")
+        found = Lookup(ledger, streets[0], day)
+        context = {"hides_times": hides_times(user_of(request), site, day, found.segments)}
+        return Response(LookUpSerializer(found, context=context).data)
 
 
 def _labels(line: Line) -> dict[str, Any]:

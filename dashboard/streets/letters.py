@@ -22,6 +22,7 @@ def service_report(message: Message) -> Letter | None:
     from dashboard.streets.pages import Here
     from dashboard.streets.service import find_report, report_url
     from dashboard.templatetags.streets import km
+    from streets.anonymity import pooled_report
     from streets.states import State
 
     schedule = ServiceSchedule.objects.filter(pk=message.details["schedule"]).first()
@@ -31,7 +32,7 @@ def service_report(message: Message) -> Letter | None:
         raise Refusal(_("Its owner may no longer see this report."))
     site = schedule.site
     first, last = Period(schedule.period).around(date.fromisoformat(message.details["first"]))
-    report = find_report(site, StreetMap.objects.in_use(site)[0], first, last)
+    report = pooled_report(schedule.owner, find_report(site, StreetMap.objects.in_use(site)[0], first, last))
     total = report.total
     lengths = zip((_("Due"), *State.labels), (total.due_m, *total.metres), strict=True)
     link = settings.SITE_URL + report_url(Here(site, []), first, last)

@@ -11,6 +11,7 @@ from dashboard.access import PageRequest, inspectors
 from dashboard.lists import page_of, search_text
 from dashboard.streets.pages import Here, asked_day, encode_masks, map_data, neighbours, with_streets
 from fleet.access import inspected_sites
+from streets.anonymity import hides_times
 from streets.lookup import Lookup, find_streets
 from streets.models import StreetMap
 from streets.states import Ledger, State, being_worked_out
@@ -24,8 +25,6 @@ def look_up_page(request: PageRequest, here: Here, newest: StreetMap, template: 
     ledger = Ledger(here.site, newest, day, day)
     town = ledger.map_on(day).town
     streets = find_streets(town, text) if text else []
-    # Names that differ only in case cannot be told apart by searching, so a click on one of them takes it as it is.
-    streets = [street for street in streets if town.names[street] == text] or streets
     context: dict[str, Any] = {"text": text, **neighbours(day, here.site)}
     if len(streets) != 1:
         return here.render(request, "look_up", context | {"page": page_of(request, [town.names[n] for n in streets])})
@@ -34,6 +33,7 @@ def look_up_page(request: PageRequest, here: Here, newest: StreetMap, template: 
     only_this_street = np.isin(np.arange(len(newest.town)), found.segments)
     context |= {
         "found": found,
+        "hides_times": hides_times(request.user, here.site, day, found.segments),
         "verdict": verdict(found),
         "map": map_data(found.street_map, encode_masks(found.masks * only_this_street), found.segments),
         "states": State,

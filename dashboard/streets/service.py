@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from django.conf import settings
 from django.contrib import messages
+from django.contrib.auth.models import User
 from django.db import transaction
 from django.http import HttpResponse, QueryDict
 from django.shortcuts import redirect
@@ -28,6 +29,7 @@ from fleet.access import inspected_sites, managed_sites
 from fleet.models import Site
 from matching.geometry import Indices
 from streets import service
+from streets.anonymity import pooled_report
 from streets.models import StreetMap
 from streets.service import Line, ServiceReport
 from streets.states import NO_STATE, State, being_worked_out
@@ -68,14 +70,14 @@ def find_report(site: Site, street_map: StreetMap, first: date, last: date, revi
     return service.live_report(site, street_map, first, last)
 
 
-def asked_report(query: QueryDict, site: Site, street_map: StreetMap) -> ServiceReport:
-    return find_report(site, street_map, *asked_dates(query, site), query.get("revision", ""))
+def asked_report(user: User, query: QueryDict, site: Site, street_map: StreetMap) -> ServiceReport:
+    return pooled_report(user, find_report(site, street_map, *asked_dates(query, site), query.get("revision", "")))
 
 
 @inspectors
 @with_streets(inspected_sites)
 def report_page(request: PageRequest, here: Here, street_map: StreetMap) -> HttpResponse:
-    report = asked_report(request.GET, here.site, street_map)
+    report = asked_report(request.user, request.GET, here.site, street_map)
     by = request.GET.get("by", "") if request.GET.get("by") in GROUPINGS else "beat"
     lines = GROUPINGS[by](report)
     if words := fold(search_text(request)).split():
@@ -94,7 +96,7 @@ def report_page(request: PageRequest, here: Here, street_map: StreetMap) -> Http
 @inspectors
 @with_streets(inspected_sites)
 def print_page(request: PageRequest, here: Here, street_map: StreetMap) -> HttpResponse:
-    report = asked_report(request.GET, here.site, street_map)
+    report = asked_report(request.user, request.GET, here.site, street_map)
     streets = report.by_street() if request.GET.get("by") == "street" else []
     return here.render(request, "service_print", _shown(here, report) | {"beats": report.by_beat(), "streets": streets})
 
@@ -102,7 +104,7 @@ def print_page(request: PageRequest, here: Here, street_map: StreetMap) -> HttpR
 @inspectors
 @with_streets(inspected_sites)
 def file(request: PageRequest, here: Here, street_map: StreetMap, extension: str) -> HttpResponse:
-    report = asked_report(request.GET, here.site, street_map)
+    report = asked_report(request.user, request.GET, here.site, street_map)
     if extension == "xlsx":
         response = HttpResponse(service_files.as_xlsx(report), XLSX)
     else:
@@ -171,7 +173,7 @@ def _revisions(request: PageRequest, shown: ServiceReport, street_map: StreetMap
     """A month's revisions, and whether the data have moved on from the last."""
     site = shown.site
     revisions = list(site.issued_reports.filter(month=shown.first))
-    live = service.live_report(site, street_map, shown.first, shown.last) if shown.issued else shown
+    live = service.live_report(site, street_map, shown.first, shown.last) if revisions else shown
     last_issued = service.frozen_report(revisions[0]) if revisions else None
     changed = last_issued is not None and not last_issued.same_figures(live)
     may_issue = managed_sites(request.user).filter(pk=site.pk).exists() and (changed or not last_issued)

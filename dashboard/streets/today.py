@@ -18,6 +18,7 @@ from dashboard.templatetags.broomline import ago
 from fleet.access import Permission, inspected_sites, managed_sites, supervised_crews
 from fleet.models import Crew, Site, Worker
 from fleet.plans import members_now
+from streets.anonymity import pooled_beats
 from streets.models import StreetDay, StreetMap
 from streets.service import Line
 from streets.states import Ledger, State, being_worked_out, metres
@@ -37,17 +38,18 @@ def map_page(request: PageRequest, here: Here, newest: StreetMap) -> HttpRespons
     ledger = Ledger(site, newest, day, day)
     masks, due = ledger.on_day(day)
     plan = ledger.plan(day)
+    beat_id, beat_names = pooled_beats(request.user, site, day, plan.beat)  # of each segment, and by id
     # A supervisor's page is about their own beats, with the rest of the town around them.
     own_crews = [crew] if crew else [] if managed_sites(request.user).filter(pk=site.pk).exists() else crews
     if own_crews:
         due &= np.isin(plan.crew, [crew.pk for crew in own_crews])
 
     segments = np.flatnonzero(due)
-    beat_ids, beat_of_segment = np.unique(plan.beat[segments], return_inverse=True)
+    beat_ids, beat_of_segment = np.unique(beat_id[segments], return_inverse=True)
     by_state = metres(newest.town, masks, segments)
     sums = np.column_stack([np.bincount(beat_of_segment, lengths, len(beat_ids)) for lengths in by_state])
     metres_of_beat = dict(zip(beat_ids.tolist(), sums.tolist(), strict=True))
-    names = {pk: name for pk, name in site.beats.values_list("pk", "name") if pk in metres_of_beat}
+    names = {pk: name for pk, name in beat_names.items() if pk in metres_of_beat}
     beat = next((pk for pk, name in names.items() if name == request.GET.get("beat")), None)
 
     silent = segments[ledger.unseen_on(day, segments) & (by_state[State.STILL_DUE] > 0)]
@@ -55,14 +57,14 @@ def map_page(request: PageRequest, here: Here, newest: StreetMap) -> HttpRespons
     is_today = day == site.today()
     may_follow = is_today and Permission.SUPERVISE in permissions(request) and positions.collected()
     workers = _last_seen(request, site, [crew] if crew else crews) if may_follow else []
-    focus = segments[plan.beat[segments] == beat] if beat else segments
+    focus = segments[beat_id[segments] == beat] if beat else segments
     look_up = here.url("street-look-up", date=day)
     context = {
         "map": map_data(ledger.map_on(day), encode_masks(masks), focus, lookUp=look_up, workers=workers or []),
         "total": Line(by_state.sum(axis=1).tolist()),
         "page": page_of(request, [Line(metres_of_beat[pk], name) for pk, name in names.items()]),
-        "weekly_beats": {names.get(pk) for pk in np.unique(plan.beat[plan.weekly]).tolist()},
-        "silent_beats": {names.get(pk) for pk in np.unique(plan.beat[silent]).tolist()},
+        "weekly_beats": {names.get(pk) for pk in np.unique(beat_id[plan.weekly]).tolist()},
+        "silent_beats": {names.get(pk) for pk in np.unique(beat_id[silent]).tolist()},
         "beat_url": here.url("streets", date=day, crew=crew.pk if crew else ""),
         "states": State,
         "crews": crews,

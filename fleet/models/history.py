@@ -71,7 +71,7 @@ class Retraction(models.Model):
 
 
 class Deletion(models.Model):
-    """Tells systems that copy the fleet that a row is gone. It holds nothing but the row's id."""
+    """Tells systems that keep a copy that a row is gone. It holds nothing but the row's id."""
 
     table = models.CharField(max_length=20)
     row_id = models.BigIntegerField()
@@ -79,6 +79,9 @@ class Deletion(models.Model):
 
     class Meta:
         constraints = [models.UniqueConstraint(fields=["table", "row_id"], name="one_deletion_per_row")]
+
+
+FLEET_TABLES = (Site, Crew, Worker, Device, Membership, Assignment, Roster, Cover, Presence)
 
 
 def note_deletion(sender: type[models.Model], instance: models.Model, origin: object, **_: Any) -> None:
@@ -89,11 +92,13 @@ def note_deletion(sender: type[models.Model], instance: models.Model, origin: ob
         if vars(origin).setdefault("first_deleted", instance) is not instance:
             return
         ids = list(origin.values_list("pk", flat=True))
-    Revision.lock()
+    if sender in FLEET_TABLES:
+        Revision.lock()
     deletions = [Deletion(table=sender.__name__.lower(), row_id=pk) for pk in ids]
     Deletion.objects.bulk_create(deletions, ignore_conflicts=True)
-    Revision.advance()
+    if sender in FLEET_TABLES:
+        Revision.advance()
 
 
-for copied in Site, Crew, Worker, Device, Membership, Assignment, Roster, Cover, Presence:
+for copied in FLEET_TABLES:
     pre_delete.connect(note_deletion, copied)

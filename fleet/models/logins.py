@@ -39,14 +39,22 @@ class ApiToken(models.Model):
 
 
 class Scope(models.TextChoices):
-    READ_PEOPLE = "people:read", _("Read workers, crews, rosters and absences")
+    READ_PEOPLE = "people:read", _("Read workers, crews, rosters, absences and beats")
     WRITE_PEOPLE = "people:write", _("Change workers, crews and absences")
     READ_WATCHES = "watches:read", _("Read watches, and who wore them")
     WRITE_WATCHES = "watches:write", _("Change who wears a watch")
-    READ_TIMELINES = "timelines:read", _("Read workers' shifts and timelines")
+    READ_TIMELINES = "timelines:read", _("Read workers' shifts, timelines, corrections and disputes")
+    READ_POSITIONS = "positions:read", _("Read where workers were on shift")
     READ_REPORTS = "reports:read", _("Read reports")
     READ_ALERTS = "alerts:read", _("Read alerts")
     READ_STREETS = "streets:read", _("Read streets and service reports")
+    READ_MODELS = "models:read", _("Read models and their scores")
+    READ_LOGINS = "logins:read", _("Read logins, their roles, and service tokens")
+    READ_LOG = "log:read", _("Read the log")
+
+
+# What these read concerns all sites at once.
+SCOPES_OF_ALL_SITES = {Scope.READ_MODELS, Scope.READ_LOGINS, Scope.READ_LOG}
 
 
 class ServiceToken(models.Model):

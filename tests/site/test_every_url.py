@@ -9,6 +9,7 @@ from django.urls import resolve
 from django.utils import timezone
 
 from core.clock import DAY
+from dashboard.api.auth import ANY_SCOPE
 from fleet.models import Site
 from fleet.models.logins import Scope, ServiceToken
 from tests.site.addresses import AREA_OF, routes
@@ -71,13 +72,13 @@ def test_each_role_opens_what_it_may_and_nothing_else(addresses):
 
 
 def test_each_scope_opens_its_part_of_the_api_and_nothing_else(scene, addresses):
-    def client_with(scopes, site):
-        key = ServiceToken.issue("Test", scopes, [site], timezone.now() + DAY)
+    def client_with(scopes, sites):
+        key = ServiceToken.issue("Test", scopes, sites, timezone.now() + DAY)
         return Client(raise_request_exception=False, headers={"Authorization": f"Bearer {key}"})
 
-    clients = {scope: client_with([scope], scene.site) for scope in Scope}
-    every_scope = client_with(Scope.values, scene.site)
-    far_site = client_with(Scope.values, Site.objects.get(time_zone="Asia/Kolkata"))
+    clients = {scope: client_with([scope], Site.objects.all()) for scope in Scope}
+    every_scope = client_with(Scope.values, Site.objects.all())
+    far_site = client_with(Scope.values, Site.objects.filter(time_zone="Asia/Kolkata"))
     wrong = []
     opened = set()
     for address in addresses:
@@ -92,13 +93,14 @@ def test_each_scope_opens_its_part_of_the_api_and_nothing_else(scene, addresses)
             needed = getattr(view, "scopes", {}).get(method.upper())
             answers = {scope: ask(client, method, address.url) for scope, client in clients.items()}
             let_in = {scope for scope, answer in answers.items() if answer.status_code not in (401, 403)}
-            opened |= let_in
+            opened |= let_in if needed != ANY_SCOPE else set()
             faults = {
                 "it names no scope": needed is None and "manager" in address.who_may,
-                "another scope opens it": let_in != {needed} - {None},
+                "another scope opens it": let_in != (set(Scope) if needed == ANY_SCOPE else {needed} - {None}),
                 "a reading scope changes something": method != "get" and needed and not needed.endswith(":write"),
                 "error": any(answer.status_code == 500 for answer in answers.values()),
                 "the scope for streets names a worker": names_the_worker(answers[Scope.READ_STREETS]),
+                "any scope opens a worker": needed == ANY_SCOPE and any(map(names_the_worker, answers.values())),
                 "another site's token names a worker": names_the_worker(ask(far_site, method, address.url)),
             }
             wrong += [(method, address.url, fault) for fault, found in faults.items() if found]

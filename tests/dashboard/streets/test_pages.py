@@ -20,7 +20,7 @@ from registry.activities import activities_named
 from streets import importing
 from streets.models import Beat, ServiceSchedule, StreetMap
 from streets.states import State
-from tests.factories import MONDAY, at, make_crew, make_login
+from tests.factories import MONDAY, at, make_crew, make_login, make_worker
 from tests.streets.town import ROUND, do, import_streets, make_beat, segments_of, settle, street_file
 from timelines import corrections
 from timelines.models import Shift
@@ -199,6 +199,7 @@ def test_an_issued_report_is_frozen_and_changes_make_a_revision(town, admin, ins
     corrections.correct(town.admin, town.worker, at(6), at(6, 23, 20), *activities_named(["clean"]), "Litter")
     assert "still being worked out" in admin.post(issue, headers={"Referer": "/streets/"}, follow=True).text
     import_streets(town.site, street_file({"Elsewhere": [(0, 900), (99, 900)]}), MONDAY + 40 * DAY)
+    make_worker("002")  # an inspector sees no beat of a crew of one
     settle()
     assert report(inspector, **JUNE, by="street") == first
     assert "See the draft of revision 2" in inspector.get("/streets/report/", JUNE).text

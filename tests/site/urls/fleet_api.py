@@ -1,9 +1,9 @@
 from fleet.models import Roster
 from tests.factories import LONG_AGO
-from tests.site.urls import CREW, LOGINS, SUPERVISORS, WORKER
+from tests.site.urls import CREW, INSPECTORS, LOGINS, SUPERVISORS, WORKER
 
 WHO_MAY = {
-    "api-sites": SUPERVISORS,
+    "api-sites": INSPECTORS,
     "api-crews": SUPERVISORS,
     "api-crew": CREW,
     "api-memberships": SUPERVISORS,

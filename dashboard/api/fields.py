@@ -1,18 +1,22 @@
-"""The fields that the fleet's requests and answers share."""
+"""The fields that the API's requests and answers share."""
 
+from collections import Counter
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
 from rest_framework import serializers
+from rest_framework.request import Request
 
-from dashboard.api.serializers import WorkerNameSerializer
 from fleet.models.periods import plausible_day
 from uploads.api.forms import Moment
 
 
-class WorkerReferenceSerializer(WorkerNameSerializer):
-    id = serializers.IntegerField()
+def query_of(request: Request, serializer: type[serializers.Serializer[Any]]) -> dict[str, Any]:
+    """The request's query string, once the serializer has checked it."""
+    query = serializer(data=request.query_params.dict())
+    query.is_valid(raise_exception=True)
+    return dict(query.validated_data)
 
 
 class Id(serializers.IntegerField):
@@ -29,6 +33,20 @@ class PlausibleMoment(Moment):
         moment = super().to_internal_value(value)
         plausible_day(moment.date())
         return moment
+
+
+class SecondsByState(serializers.DictField):
+    """Names the states of stored seconds. The context holds the `states` by code."""
+
+    child = serializers.IntegerField()
+
+    def to_representation(self, value: dict[str, int]) -> dict[str, int]:
+        states = self.context["states"]
+        by_name: Counter[str] = Counter()
+        for code, seconds in value.items():
+            if int(code) in states:  # or else its activity has been removed
+                by_name[states[int(code)].name] += seconds
+        return by_name
 
 
 class StrictSerializer(serializers.Serializer[Any]):

@@ -30,6 +30,35 @@ class Api:
     def sync(self, path, *rows, **query):
         return self.send("post", path, {path: rows}, **query)
 
+    def copy(self, path, **query):
+        return Copy(self, path, query)
+
+
+class Copy:
+    """A list's rows by id, kept as docs/api.md says."""
+
+    def __init__(self, api, path, query):
+        self.api = api
+        self.path = path
+        self.query = query
+        self.rows = {}
+        self.as_of = "1970-01-01T00:00:00Z"
+
+    def catch_up(self):
+        """Gives the number of rows that came, and fails unless the copy then equals the list."""
+        page = self.api.get(self.path, changed_since=self.as_of, page_size=2, **self.query)
+        self.as_of = page["as_of"]
+        for row_id in page["deleted"]:
+            self.rows.pop(row_id, None)
+        came = 0
+        while page:
+            self.rows |= {row["id"]: row for row in page["results"]}
+            came += len(page["results"])
+            page = page["next"] and self.api.client.get(page["next"]).json()
+        listed = self.api.get(self.path, page_size=1000, **self.query)["results"]
+        assert self.rows == {row["id"]: row for row in listed}, self.path
+        return came
+
 
 @pytest.fixture
 def api(db):

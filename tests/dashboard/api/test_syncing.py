@@ -3,8 +3,8 @@ from django.utils import timezone
 
 from core.clock import DAY
 from fleet import changes
-from fleet.models import AuditEntry, Crew, LoginCode, Revision, Worker
-from tests.factories import MONDAY, at, change, make_crew, make_login, make_roster, make_worker
+from fleet.models import AuditEntry, Crew, LoginCode, Revision, Site, Worker
+from tests.factories import LONG_AGO, MONDAY, at, change, make_crew, make_login, make_roster, make_worker
 
 LISTS = ["sites", "crews", "memberships", "covers", "workers", "rosters", "absences", "presences"]
 LISTS += ["watches", "assignments"]
@@ -74,23 +74,11 @@ def test_one_bad_row_is_named_and_stops_the_whole_list(api, row, error):
 
 
 def test_a_copy_kept_by_changes_since_equals_the_lists(api, monkeypatch):
-    copy = {name: {} for name in LISTS}
-    as_of = dict.fromkeys(LISTS, "1970-01-01T00:00:00Z")
+    copies = {name: api.copy(name) for name in LISTS}
+    copy = {name: kept.rows for name, kept in copies.items()}
 
     def catch_up():
-        """Gives the number of rows that came."""
-        came = 0
-        for name in LISTS:
-            page = api.get(name, changed_since=as_of[name], page_size=2)
-            as_of[name] = page["as_of"]
-            for row_id in page["deleted"]:
-                copy[name].pop(row_id, None)
-            while page:
-                copy[name] |= {row["id"]: row for row in page["results"]}
-                came += len(page["results"])
-                page = page["next"] and api.client.get(page["next"]).json()
-            assert copy[name] == {row["id"]: row for row in api.get(name, page_size=1000)["results"]}
-        return came
+        return sum(kept.catch_up() for kept in copies.values())
 
     today = timezone.localdate()
     one, two, three = (make_worker(number) for number in "123")
@@ -117,6 +105,24 @@ def test_a_copy_kept_by_changes_since_equals_the_lists(api, monkeypatch):
     monkeypatch.setattr(timezone, "now", lambda: later)
     catch_up()
     assert copy["workers"][three.pk]["crew"]["name"] == "Station"
+
+
+def test_a_copy_follows_workers_out_of_the_tokens_sites_and_into_them(api):
+    elsewhere = Crew.objects.create(site=Site.objects.create(name="Elsewhere", time_zone="UTC"), name="Quay")
+    moving, misplaced, arriving = make_worker("1"), make_worker("2"), make_worker("3", elsewhere)
+    change(changes.mark_absent, arriving, MONDAY, MONDAY)
+    copies = {name: api.copy(name) for name in LISTS}
+    for copy in copies.values():
+        copy.catch_up()
+    change(changes.move, moving, elsewhere, timezone.localdate())
+    change(changes.move, misplaced, elsewhere, LONG_AGO.date())
+    change(changes.move, arriving, make_crew(), timezone.localdate())
+    for copy in copies.values():
+        copy.catch_up()
+    sites = {row["staff_number"]: row["site"]["name"] for row in copies["workers"].rows.values()}
+    assert sites == {"1": "Elsewhere", "3": "Site in UTC"}  # a former member's days stay the site's to read
+    assert [row["serial"] for row in copies["watches"].rows.values()] == ["watch-3"]
+    assert len(copies["absences"].rows) == 1
 
 
 def test_a_row_deleted_between_two_pages_hides_no_other(api):

@@ -1,0 +1,170 @@
+"""How the API's lists of stored rows are read: in pages, or as what has changed since a moment."""
+
+from collections.abc import Callable, Sequence
+from datetime import datetime, timedelta
+from functools import cache
+from operator import attrgetter
+from typing import Any, ClassVar
+
+from django.contrib.auth.models import User
+from django.db.models import Q, QuerySet
+from django.shortcuts import get_object_or_404
+from django.utils import timezone
+from drf_spectacular.utils import extend_schema, extend_schema_view
+from rest_framework import serializers
+from rest_framework.request import Request
+from rest_framework.response import Response
+from rest_framework.utils.urls import replace_query_param
+from rest_framework.views import APIView
+
+from core.clock import EPOCH
+from core.search import same_text
+from dashboard.api.auth import reader_of, user_of
+from dashboard.api.fields import Id, PlausibleMoment, query_of
+from dashboard.api.paging import PAGE_PARAMETERS, Pages, paged
+from dashboard.api.serializers import PageSerializer
+from fleet.access import Permission
+from fleet.models import AuditEntry, Deletion
+from uploads.api.errors import Problem
+
+# A row is stamped before its transaction ends, and can be read only after. None takes this long.
+LONGEST_TRANSACTION = timedelta(minutes=5)
+
+
+class ListQuery(serializers.Serializer[Any]):
+    changed_since = PlausibleMoment(
+        required=False,
+        help_text="Only rows that may have changed after this moment, by id. Use the `as_of` of your last reading.",
+    )
+    after = Id(required=False, help_text="Set by `next`.")
+    as_of = PlausibleMoment(required=False, help_text="Set by `next`.")
+
+
+class WorkerQuery(ListQuery):
+    worker = serializers.CharField(required=False, max_length=40, help_text="Only this staff number's.")
+
+
+class ChangesPageSerializer(PageSerializer):
+    as_of = serializers.DateTimeField(help_text="Ask for `changed_since` this moment next time, and you miss nothing.")
+    deleted = serializers.ListField(
+        child=serializers.IntegerField(),
+        help_text="On the first page of `changed_since`: the ids of rows that were deleted, or are no longer in your "
+        "list. Ignore those that you lack.",
+    )
+
+
+@cache
+def page_serializer(row_serializer: type[serializers.Serializer[Any]]) -> type[ChangesPageSerializer]:
+    name = row_serializer.__name__.replace("Serializer", "PageSerializer")
+    return type(name, (ChangesPageSerializer,), {"results": row_serializer(many=True)})
+
+
+class Rows:
+    """One kind of rows. Its list and its single row are views that inherit this.
+
+    `dashboard.models` names the tables whose deletions are noted.
+    """
+
+    serializer: ClassVar[type[serializers.Serializer[Any]]]
+    permission: ClassVar[Permission | None] = Permission.SUPERVISE  # None lets in any login
+    query: ClassVar[type[ListQuery]] = ListQuery
+    worker: ClassVar[str] = ""  # the lookup that leads to a row's worker, if the rows are part of a record
+    # The columns of which one is set at each change. Without any, every row counts as changed.
+    stamps: ClassVar[Sequence[str]] = ["changed_at"]
+
+    def visible(self, user: User) -> QuerySet[Any]:
+        """The rows that the user may read, in the list's order."""
+        raise NotImplementedError
+
+    def matching(self, asked: dict[str, Any]) -> Q:
+        """A filter for the rows that the `query` asks for."""
+        return same_text(f"{self.worker}__staff_number", asked["worker"]) if "worker" in asked else Q()
+
+    def changed(self, since: datetime) -> Q:
+        """A filter for the rows that may have changed since then."""
+        return Q(*((f"{column}__gt", since) for column in self.stamps), _connector=Q.OR)
+
+    def settled_moment(self) -> datetime:
+        """A moment up to which every change can be read by now."""
+        return timezone.now() - LONGEST_TRANSACTION
+
+    def gone(self, changed_rows: QuerySet[Any], since: datetime) -> list[int]:
+        """The ids of the rows that were deleted since then, or have changed and are not among `changed_rows`."""
+        model = changed_rows.model
+        deletions = Deletion.objects.filter(table=model._meta.model_name, at__gt=since)
+        unlisted = model._base_manager.filter(self.changed(since)).exclude(pk__in=changed_rows.values("pk"))
+        return sorted({*deletions.values_list("row_id", flat=True), *unlisted.values_list("pk", flat=True)})
+
+    def context(self, user: User, rows: Sequence[Any]) -> dict[str, Any]:
+        """What the serializer needs besides these rows, read for all of them at once."""
+        return {}
+
+    def log(self, request: Request, rows: Sequence[Any]) -> None:
+        """Log a look at the record of each worker whose rows these are."""
+        looks = [(AuditEntry.Action.VIEW, request.path, worker_id, None) for worker_id in self.worker_ids(rows)]
+        AuditEntry.record_many(user_of(request), looks)
+
+    def worker_ids(self, rows: Sequence[Any]) -> set[int]:
+        if not self.worker:
+            return set()
+        worker_id_of = attrgetter(self.worker.replace("__", ".") + "_id")
+        return {worker_id for row in rows if (worker_id := worker_id_of(row))}
+
+    def readable(self, request: Request) -> QuerySet[Any]:
+        return self.visible(reader_of(request, self.permission))
+
+
+class ListView(Rows, APIView):
+    def get(self, request: Request) -> Response:
+        rows = self.readable(request)
+        asked = query_of(request, self.query)
+        rows = rows.filter(self.matching(asked))
+        as_of = asked.get("as_of") or self.settled_moment()  # before any row is read
+        if since := asked.get("changed_since"):
+            rows = rows.filter(self.changed(since))
+            page = _page_after(request, rows, asked.get("after", 0))
+            # A copy that starts from 1970 is empty, and need not hear of all that ever went.
+            page["deleted"] = self.gone(rows, since) if since > EPOCH and "after" not in asked else []
+        else:
+            page = paged(request, rows) | {"deleted": []}
+        if page["next"]:
+            page["next"] = replace_query_param(page["next"], "as_of", as_of.isoformat())
+        self.log(request, page["results"])
+        context = self.context(user_of(request), page["results"])
+        return Response(page_serializer(self.serializer)(page | {"as_of": as_of}, context=context).data)
+
+
+class RowView(Rows, APIView):
+    def get(self, request: Request, **lookup: Any) -> Response:
+        row = self.find(request, **lookup)
+        self.log(request, [row])
+        return Response(self.serializer(row, context=self.context(user_of(request), [row])).data)
+
+    def find(self, request: Request, **lookup: Any) -> Any:
+        return get_object_or_404(self.readable(request), **lookup)
+
+
+def _page_after(request: Request, rows: QuerySet[Any], last_id: int) -> dict[str, Any]:
+    """Paged by id. With page numbers, a row deleted between two requests would make the reader skip another."""
+    size = Pages().get_page_size(request) or Pages.page_size
+    found = list(rows.filter(pk__gt=last_id).order_by("pk")[: size + 1])
+    results = found[:size]
+    next_page = replace_query_param(request.build_absolute_uri(), "after", results[-1].pk) if found[size:] else None
+    return {"count": rows.count(), "next": next_page, "previous": None, "results": results}
+
+
+def documented(name: str, summary: str, description: str = "") -> Callable[[type[Any]], type[Any]]:
+    """A decorator that describes a list's or a row's GET in the OpenAPI schema."""
+
+    def describe(view: type[Any]) -> type[Any]:
+        is_list = issubclass(view, ListView)
+        schema = extend_schema(
+            operation_id=name,
+            summary=summary,
+            description=description,
+            parameters=[view.query, *PAGE_PARAMETERS] if is_list else [],
+            responses={200: page_serializer(view.serializer) if is_list else view.serializer, "4XX": Problem},
+        )
+        return extend_schema_view(get=schema)(view)
+
+    return describe

@@ -1,0 +1,110 @@
+"""Beats, recorded sweeps and issued reports in the API."""
+
+from collections.abc import Sequence
+from datetime import datetime
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db.models import F, Q, QuerySet
+from rest_framework import serializers
+
+from dashboard.api.lists import ListView, documented
+from dashboard.api.serializers import CrewNameSerializer, SiteNameSerializer
+from fleet.access import Permission, inspected_sites, managed_sites, supervised_crews
+from fleet.models.logins import Scope
+from streets.models import BeatTerms, IssuedReport, RecordedSweep, StreetMap
+
+
+class SegmentsSerializer(serializers.Serializer[Any]):
+    """For rows with `segments` and a `site_id`. The context is that of `SegmentsView`."""
+
+    id = serializers.IntegerField()
+    site = SiteNameSerializer()
+    streets = serializers.SerializerMethodField(help_text="The names of those that it has any part of.")
+    length_m = serializers.SerializerMethodField()
+
+    def get_streets(self, row: Any) -> list[str]:
+        town = self.context["towns"][row.site_id]
+        return sorted({town.names[street] for street in town.street[row.segments].tolist()} - {""})
+
+    def get_length_m(self, row: Any) -> float:
+        return round(float(self.context["towns"][row.site_id].length_m[row.segments].sum()), 1)
+
+
+class SegmentsView(ListView):
+    def context(self, user: User, rows: Sequence[Any]) -> dict[str, Any]:
+        """A site's newest map has the segments of all its earlier ones."""
+        return {"towns": {pk: StreetMap.objects.in_use(pk)[0].town for pk in {row.site_id for row in rows}}}
+
+
+class BeatNameSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
+    name = serializers.CharField()
+
+
+class BeatTermsSerializer(SegmentsSerializer):
+    site = SiteNameSerializer(source="beat.site")
+    beat = BeatNameSerializer()
+    crew = CrewNameSerializer(allow_null=True)
+    weekdays = serializers.SerializerMethodField(help_text="When it is due; 1 is Monday. Empty for once a week.")
+    first_day = serializers.DateField()
+    last_day = serializers.DateField(allow_null=True)
+    changed_at = serializers.DateTimeField()
+
+    def get_weekdays(self, terms: BeatTerms) -> list[int]:
+        return [int(digit) + 1 for digit in terms.weekdays]
+
+
+@documented("beats", "Beats", "A row for each run of days on which a beat had the same streets, crew and weekdays.")
+class BeatsView(SegmentsView):
+    scopes = {"GET": Scope.READ_PEOPLE}
+    serializer = BeatTermsSerializer
+
+    def visible(self, user: User) -> QuerySet[BeatTerms]:
+        theirs = Q(crew__in=supervised_crews(user)) | Q(beat__site__in=managed_sites(user))
+        terms = BeatTerms.objects.filter(theirs).annotate(site_id=F("beat__site"))
+        return terms.select_related("beat__site", "crew").order_by("pk")
+
+    def changed(self, since: datetime) -> Q:
+        """A crew that is deleted leaves its beats without a stamp."""
+        return super().changed(since) | Q(crew=None)
+
+
+class RecordedSweepSerializer(SegmentsSerializer):
+    date = serializers.DateField()
+    reason = serializers.CharField()
+    author = serializers.CharField()
+    created = serializers.DateTimeField()
+    withdrawn = serializers.DateTimeField(allow_null=True, help_text="A withdrawn record no longer counts.")
+    withdrawn_by = serializers.CharField(allow_blank=True)
+
+
+@documented("recorded_sweeps", "Streets that a supervisor recorded as swept", "For admins and managers.")
+class RecordedSweepsView(SegmentsView):
+    scopes = {"GET": Scope.READ_REPORTS}
+    serializer = RecordedSweepSerializer
+    permission = Permission.MANAGE
+    stamps = ["created", "withdrawn"]
+
+    def visible(self, user: User) -> QuerySet[RecordedSweep]:
+        return RecordedSweep.objects.filter(site__in=managed_sites(user)).select_related("site")
+
+
+class IssuedReportSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
+    site = SiteNameSerializer()
+    month = serializers.DateField(help_text="Its first day.")
+    revision = serializers.IntegerField()
+    issued = serializers.DateTimeField()
+
+
+@documented("issued_reports", "The revisions of monthly service reports", "`streets/report/` gives their figures.")
+class IssuedReportsView(ListView):
+    scopes = {"GET": Scope.READ_STREETS}
+    serializer = IssuedReportSerializer
+    permission = Permission.INSPECT
+    stamps = ["issued"]
+
+    def visible(self, user: User) -> QuerySet[IssuedReport]:
+        issued = IssuedReport.objects.filter(site__in=inspected_sites(user)).defer("packed_report")
+        return issued.select_related("site").order_by("-pk")

@@ -1,0 +1,174 @@
+"""What the API reads beyond the fleet. tests/site/test_every_url.py has which roles and scopes open what."""
+
+from datetime import timedelta
+
+import pytest
+from django.contrib.auth.models import User
+from django.utils import timezone
+
+from core.clock import DAY
+from fleet import changes
+from fleet.models import AuditEntry, Site
+from fleet.models.logins import Scope, ServiceToken
+from registry.activities import activities_named
+from registry.models import ModelVersion
+from rights import disputes
+from streets import handing, recording
+from streets.models import Beat
+from tests.factories import MONDAY, at, change, make_crew, make_login, make_roster, make_worker
+from tests.streets.town import ROUND, do, import_streets, make_beat, segments_of, settle
+from timelines.models.alerts import Alert, HotDay
+from timelines.models.corrections import Correction
+from training.models import Check, Label
+
+MONDAYS = {"from": "2026-06-01T00:00:00Z", "to": "2026-06-02T00:00:00Z"}
+
+
+@pytest.fixture
+def worker(db):
+    """Has swept High Street on Monday, by the timeline that three corrections make."""
+    worker = make_worker()
+    make_roster(make_crew(), ("06:00", "07:00"), last_day=MONDAY + DAY)
+    import_streets(worker.site)
+    make_beat(make_crew())
+    do(worker, at(6), *ROUND)
+    settle()
+    return worker
+
+
+def dispute(worker):
+    login = worker.user or make_login("001", worker=worker)
+    [clean] = activities_named(["clean"])
+    return disputes.open_dispute(login, worker.days.get(date=MONDAY), at(6), at(6, 1), clean, "Litter")
+
+
+def test_a_day_on_the_streets_reads_as_the_pages_show_it(api, worker):
+    positions = api.get("workers/001/trail", **MONDAYS)["positions"]
+    assert (len(positions), positions[0]["time"]) == (240, "2026-06-01T06:00:00+00:00")
+    assert "2 days" in api.ask("get", "workers/001/trail", **{"from": at(0), "to": at(49)}).text
+
+    found = api.get("streets/look-up", street="high", date=MONDAY)
+    assert (found["street"], found["verdict"]) == ("High Street", "The street was swept.")
+    assert found["metres"]["swept"] == pytest.approx(400, abs=15)
+    assert found["sections"][0]["visits"][0]["start"].startswith("2026-06-01T06:0")
+    assert "Back Lane; Mill Lane" in api.ask("get", "streets/look-up", street="lane").json()["error"]
+
+    [beat] = api.get("beats")["results"]
+    assert (beat["crew"]["name"], beat["weekdays"], len(beat["streets"])) == ("Market", [1, 2, 3, 4, 5, 6, 7], 5)
+    recording.record(make_login("admin", admin=True), worker.site, MONDAY, segments_of(worker.site, "Far Road"), "Seen")
+    [record] = api.get("streets/recorded-sweeps")["results"]
+    assert (record["streets"], record["author"], round(record["length_m"])) == (["Far Road"], "admin", 200)
+
+    def entries(report):
+        [row] = api.get(f"reports/{report}", **{"from": MONDAY, "to": MONDAY})["results"]
+        return row["entries"]
+
+    assert entries("attendance") == [{"date": "2026-06-01", "state": "seen", "reason": ""}]
+    assert entries("breaks")[0]["longest_seconds"] == 1640
+    assert entries("heavy-work")[0]["known_seconds"] == 3600
+
+
+def test_the_roll_call_has_each_members_standing_and_beats(api):
+    present, absent = make_worker("1"), make_worker("2")
+    today = timezone.localdate()
+    import_streets(present.site, first_day=today)
+    make_beat(make_crew(), first_day=today)
+    handing.hand(None, Beat.objects.get(), today, present)
+    change(changes.mark_present, present, today)
+    change(changes.mark_absent, absent, today, today)
+    roll = api.get("roll-call")["results"]
+    assert [(row["standing"], row["beats"]) for row in roll] == [("started", ["Centre"]), ("absent", [])]
+    assert [row["worker"]["id"] for row in api.get("roll-call", standing="absent")["results"]] == [absent.pk]
+
+
+def test_a_record_is_read_only_for_the_days_in_ones_crews_and_each_look_is_logged(client, worker):
+    dispute(worker)
+    Label.objects.create(worker=worker, start=at(6), end=at(6, 5), activity=Correction.objects.first().activity)
+    station = make_crew("Station")
+    change(changes.move, worker, station, MONDAY + DAY)
+    settle()
+
+    def counts(login):
+        client.force_login(login)
+        lists = [client.get(f"/api/v1/{name}/").json()["count"] for name in ("disputes", "corrections", "labels")]
+        return [*lists, len(client.get("/api/v1/workers/001/trail/", MONDAYS).json()["positions"])]
+
+    assert counts(make_login("later", supervises=[station])) == [0, 0, 0, 0]
+    assert counts(make_login("then", supervises=[make_crew()])) == [1, 3, 1, 240]
+    assert AuditEntry.objects.filter(worker=worker, note__username="then").count() == 4
+
+
+def test_a_copy_hears_of_decisions_withdrawals_and_deletions(api, worker, monkeypatch):
+    monkeypatch.setattr("dashboard.api.lists.LONGEST_TRANSACTION", timedelta())
+    admin = make_login("admin", admin=True)
+    opened = dispute(worker)
+    alert = Alert.objects.create(worker=worker, crew=make_crew(), kind=Alert.Kind.LOW_BATTERY)
+    hot_day = HotDay.objects.create(site=worker.site, date=MONDAY)
+    lists = ["disputes", "corrections", "alerts", "hot-days", "beats", "logins", "activities"]
+    copies = {name: api.copy(name) for name in lists}
+    still_open = api.copy("alerts", state="open")
+
+    def catch_up():
+        for copy in *copies.values(), still_open:
+            copy.catch_up()
+
+    catch_up()
+    assert copies["disputes"].rows[opened.pk]["record_said"] == {"sweep": 60}
+    assert (list(still_open.rows), list(copies["hot-days"].rows)) == ([alert.pk], [hot_day.pk])
+    disputes.uphold(admin, opened)
+    Alert.objects.update_now(closed=timezone.now())
+    make_beat(make_crew(), "Lanes", ["Mill Lane"], first_day=MONDAY + DAY)
+    catch_up()
+    assert (copies["disputes"].rows[opened.pk]["state"], still_open.rows) == ("upheld", {})
+    disputes.withdraw_correction(admin, Correction.objects.last())
+    hot_day.delete()
+    catch_up()
+    assert copies["disputes"].rows[opened.pk]["state"] == "open"
+    worker.delete()
+    User.objects.filter(service_token=None).delete()
+    catch_up()
+    assert [name for name, copy in copies.items() if copy.rows] == ["beats", "activities"]
+
+
+def test_an_alert_whose_transaction_ends_after_a_reading_is_not_missed(api):
+    worker = make_worker()
+    alerts = api.copy("alerts")
+    stamped = timezone.now()
+    alerts.catch_up()
+    Alert.objects.create(worker=worker, crew=make_crew(), kind=Alert.Kind.SILENT, changed_at=stamped)
+    assert alerts.catch_up() == 1
+
+
+def test_what_concerns_all_sites_needs_a_token_of_all_sites(api, client):
+    worker = make_worker()
+    admin = make_login("admin", admin=True)
+    AuditEntry.record(admin, "view", "/", crews=[make_crew("Station").pk, make_crew().pk])
+    AuditEntry.record(admin, "edit", "Set the name", worker=worker)
+    assert [entry["detail"] for entry in api.get("log", login="ADMIN")["results"]] == ["Set the name", "/"]
+    assert [
+        entry["crew"]["name"] for entry in api.get("log", worker="001", login="admin", action="view")["results"]
+    ] == ["Market"]
+    worker.delete()
+    assert api.get("log", action="edit")["results"][0]["worker"] is None
+    assert [(login["username"], login["admin"]) for login in api.get("logins")["results"]] == [("admin", True)]
+    assert api.get("service-tokens")["results"][0]["name"] == "Personnel"
+
+    make_crew("Harbour", "Asia/Kolkata")
+    for name in "log", "models", "logins", "service-tokens":
+        assert "every site" in api.ask("get", name).json()["error"]
+    client.force_login(admin)
+    asked = {"name": "Audit", "scopes": Scope.READ_LOG, "expires": timezone.localdate() + DAY}
+    assert "every site" in client.post("/setup/tokens/new/", asked | {"sites": make_crew().site_id}).text
+    client.post("/setup/tokens/new/", asked | {"sites": list(Site.objects.values_list("pk", flat=True))})
+    assert ServiceToken.objects.filter(name="Audit").count() == 1
+
+
+def test_a_model_has_the_sites_scores_or_else_its_own_but_no_simulated_ones(api):
+    def scores(f1):
+        return {"macro_f1": f1, "accuracy": 1, "coverage": 1, "flattering": False, "activities": []}
+
+    for simulated in True, False, False:
+        version = ModelVersion.objects.create(labels=["sweep"], people=[], scores=scores(0.9), simulated=simulated)
+    Check.objects.create(version=version, made=timezone.now(), scores=scores(0.7), on_workers=True)
+    checked, claimed, made_up = (row["scores"] for row in api.get("models")["results"])
+    assert (checked["macro_f1"], claimed["macro_f1"], claimed["checked"], made_up) == (0.7, 0.9, None, None)
