@@ -1,5 +1,6 @@
 """Streets for programs. No answer names a worker, so a token with only streets:read may stand in the address."""
 
+import re
 from typing import Any
 
 from django.http import HttpResponse
@@ -122,7 +123,7 @@ class ServiceMapView(StreetsView):
     )
     def get(self, request: Request) -> HttpResponse:
         report = asked_report(user_of(request), request.query_params, *self.streets_of(request))
-        return HttpResponse(service_files.as_geojson(report), service_files.GEOJSON)
+        return _map_file(request, service_files.as_geojson(report))
 
 
 class DayMapView(StreetsView):
@@ -153,7 +154,7 @@ class DayMapView(StreetsView):
             for stretch in found
         )
         content = feature_collection((stretch.points for stretch in found), properties, date=day)
-        return HttpResponse(content, service_files.GEOJSON)
+        return _map_file(request, content)
 
 
 class LookUpQuery(serializers.Serializer[Any]):
@@ -182,9 +183,14 @@ class MetresByState(serializers.DictField):
         return {state.name.lower(): round(value.get(state, 0), 1) for state in State}
 
 
+class Metres(serializers.FloatField):
+    def to_representation(self, value: float) -> Any:
+        return round(value, 1)
+
+
 class SectionSerializer(serializers.Serializer[Any]):
     ends = serializers.ListField(child=serializers.CharField(), help_text="The streets at its ends that have names.")
-    length_m = serializers.FloatField()
+    length_m = Metres()
     metres = MetresByState(help_text="By state. The rest was neither due nor swept.")
     weekly = serializers.BooleanField(help_text="It is due once a week, so the whole week counts.")
     visits = VisitSerializer(many=True)
@@ -196,8 +202,8 @@ class LookUpSerializer(serializers.Serializer[Any]):
     date = serializers.DateField(source="day")
     verdict = serializers.SerializerMethodField(help_text="The answer in one sentence.")
     being_worked_out = serializers.SerializerMethodField(help_text="A past date's answer may change in a few minutes.")
-    length_m = serializers.FloatField()
-    due_m = serializers.FloatField()
+    length_m = Metres()
+    due_m = Metres()
     metres = MetresByState(source="totals", help_text="By state. The rest was neither due nor swept.")
     sections = SectionSerializer(many=True, help_text="From one end of the street to the other.")
     swept_before = VisitSerializer(source="last_before", allow_null=True, help_text="Within a week.")
@@ -233,6 +239,22 @@ class LookUpView(StreetsView):
         found = Lookup(ledger, streets[0], day)
         context = {"hides_times": hides_times(user_of(request), site, day, found.segments)}
         return Response(LookUpSerializer(found, context=context).data)
+
+
+def _map_file(request: Request, content: bytes) -> HttpResponse:
+    """The answer with a GeoJSON file. QGIS asks for ranges of it, and gives up on a server that ignores them.
+
+    A range is answered up to the file's end, so that the file is worked out once and its parts fit together.
+    """
+    asked = re.fullmatch(r"bytes=([0-9]{1,12})-[0-9]*", request.headers.get("Range", ""))
+    if not asked or int(asked[1]) >= len(content):
+        return HttpResponse(content, service_files.GEOJSON, headers={"Accept-Ranges": "bytes"})
+    start = int(asked[1])
+    headers = {
+        "Content-Range": f"bytes {start}-{len(content) - 1}/{len(content)}",
+        "Content-Encoding": "identity",  # the range counts uncompressed bytes
+    }
+    return HttpResponse(content[start:], service_files.GEOJSON, status=206, headers=headers)
 
 
 def _labels(line: Line) -> dict[str, Any]:

@@ -68,6 +68,14 @@ def test_a_day_on_the_streets_reads_as_the_pages_show_it(api, worker):
     assert entries("heavy-work")[0]["known_seconds"] == 3600
 
 
+def test_a_map_file_comes_in_ranges_as_qgis_asks_for_it(api, worker):
+    address = f"/api/v1/streets/day.geojson?date={MONDAY}"
+    whole = api.client.get(address).content
+    part = api.client.get(address, headers={"Range": "bytes=10-99", "Accept-Encoding": "gzip"})
+    assert (part.status_code, part.content) == (206, whole[10:])
+    assert part["Content-Range"] == f"bytes 10-{len(whole) - 1}/{len(whole)}"
+
+
 def test_the_roll_call_has_each_members_standing_and_beats(api):
     present, absent = make_worker("1"), make_worker("2")
     today = timezone.localdate()
