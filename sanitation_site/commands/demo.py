@@ -16,7 +16,8 @@ from sanitation_site.data_folder import DEMO_MARKER, data_folder, demo_kind
 )
 def command(port: int, recordings: Path | None) -> None:
     """Run the site on a small demo fleet."""
-    from sanitation_site.services import running_site
+    from sanitation_site.demo.model import being_trained
+    from sanitation_site.services import prepare_here, running_site
 
     if recordings and not all((recordings / half).is_dir() for half in ("train", "test")):
         raise Refusal(f"{recordings} must hold the folders train and test.")
@@ -25,7 +26,16 @@ def command(port: int, recordings: Path | None) -> None:
         for name in ("DATABASE_URL", "REDIS_URL", "BROOMLINE_S3_BUCKET", "BROOMLINE_URL", "EMAIL_URL"):
             os.environ.pop(name, None)  # these belong to the real site
     _mark_as_demo(data_folder(), "recordings" if recordings else "simulated")
-    with running_site("127.0.0.1", port) as services:
+
+    def prepare() -> None:
+        click.echo("Making the demo …", err=True)
+        with being_trained(data_folder() / "demo.model", recordings) as wait_for_model:
+            prepare_here()
+            from sanitation_site.demo.running import fill
+
+            fill(recordings, wait_for_model)
+
+    with running_site("127.0.0.1", port, prepare) as services:
         from sanitation_site.demo.running import run
 
         run(services, recordings)

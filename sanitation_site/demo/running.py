@@ -1,10 +1,10 @@
-"""Fills a running site with a demo, and keeps its watches sending."""
+"""Fills a site with a demo, and keeps its watches sending."""
 
-import dataclasses
 import json
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,45 +12,54 @@ import click
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db.models import Max
-from django.utils import timezone
 
 from core.clock import midnight, to_second
 from core.errors import Refusal
 from fleet.models import Assignment, Site
 from recognition.learning.datasets import load_dataset
-from recognition.learning.training import train
-from recognition.signal.recording import LabelledRecording, Recording
+from recognition.signal.recording import Recording
 from registry import versions
 from registry.models import ModelVersion
-from sanitation_site.commands._progress import progress_bar
-from sanitation_site.demo import fleet, simulator, town, watches
+from sanitation_site.demo import fleet, town, watches
 from sanitation_site.services import Services
 from streets.models import StreetMap
 from timelines.alerts.tasks import check_alerts
 from timelines.models import Block, Day
-from timelines.models.alerts import Alert
 
 SEND_EVERY_S = 20
+LOGINS_FILE = "demo-logins.json"  # passwords and keys exist only there, so a second start reads them back
+
+
+def fill(recordings: Path | None, wait_for_model: Callable[[], bytes]) -> None:
+    """Make what is missing of the fleet, its samples up to now and its model, before the site's processes start.
+
+    A running site would rightly raise alerts about rostered workers whose watches have yet to send their past hours.
+    """
+    replays = _replays(recordings)
+    if not User.objects.exists():
+        (settings.DATA / LOGINS_FILE).write_text(json.dumps(fleet.create(list(replays))))
+    if not (settings.DATA / LOGINS_FILE).exists():
+        raise Refusal("The database holds a real site. Unset DATABASE_URL, or give the demo an empty database.")
+    for watch in _watches(replays):
+        watch.store_past()
+    if not ModelVersion.objects.exists():
+        versions.activate(versions.register("Demo model", wait_for_model()))
 
 
 def run(services: Services, recordings: Path | None) -> None:
-    began = timezone.now()
-    replays = {item.person or "": item.recording for item in load_dataset(recordings / "test")} if recordings else {}
-    details = _details(list(replays)) | {"url": services.url}
-    if not replays and not StreetMap.objects.exists():
-        town.create(Site.objects.earliest("pk"))
-    fleet_watches = list(_watches(replays))
-    for watch in fleet_watches:
-        watch.catch_up(services.url)
-    if not ModelVersion.objects.exists():
-        _train(load_dataset(recordings / "train") if recordings else simulator.dataset(), simulated=not recordings)
+    """Announce the filled site once its samples are recognised, and keep its watches sending."""
+    site = Site.objects.earliest("pk")
+    new_town = None if recordings or StreetMap.objects.exists() else town.make()
     while versions.active_version() and (Block.objects.pending().exists() or Day.objects.pending().exists()):
         services.revive()
         time.sleep(0.2)
+    if new_town:  # only now, since compiling the matcher would hold up the timelines
+        town.store(site, new_town)
+    fleet_watches = list(_watches(_replays(recordings)))
+    for watch in fleet_watches:
+        watch.send_positions(services.url, _earliest(site), watch.sent_until)
     check_alerts()
-    # These were raised only because the watches had yet to send their past hours.
-    Alert.objects.filter(kind=Alert.Kind.SILENT, opened__gte=began, closed__isnull=False).delete()
-    _announce(details)
+    _announce(json.loads((settings.DATA / LOGINS_FILE).read_text()) | {"url": services.url})
     while True:
         for _ in range(SEND_EVERY_S):
             time.sleep(1)
@@ -60,19 +69,17 @@ def run(services: Services, recordings: Path | None) -> None:
                 watch.catch_up(services.url)
 
 
-def _details(replayed_people: list[str]) -> dict[str, Any]:
-    """Passwords and keys exist only here, so a second start reads them back."""
-    path = settings.DATA / "demo-logins.json"
-    if not User.objects.exists():
-        path.write_text(json.dumps(fleet.create(replayed_people)))
-    if not path.exists():
-        raise Refusal("The database holds a real site. Unset DATABASE_URL, or give the demo an empty database.")
-    return dict(json.loads(path.read_text()))
+@cache
+def _replays(recordings: Path | None) -> dict[str, Recording]:
+    """The recording that each watch plays, by its person."""
+    return {item.person or "": item.recording for item in load_dataset(recordings / "test")} if recordings else {}
+
+
+def _earliest(site: Site) -> int:
+    return to_second(midnight(site.today() - fleet.HISTORY, site.zone))
 
 
 def _watches(replays: dict[str, Recording]) -> Iterator[watches.Watch]:
-    site = Site.objects.earliest("pk")
-    earliest = to_second(midnight(site.today() - fleet.HISTORY, site.zone))
     for assignment in Assignment.objects.filter(end=None).select_related("device", "worker__site"):
         device = assignment.device
         worker = assignment.worker
@@ -90,17 +97,8 @@ def _watches(replays: dict[str, Recording]) -> Iterator[watches.Watch]:
         else:
             continue
         last_sample = device.uploads.aggregate(end=Max("end"))["end"]
-        sent_until = max(earliest, to_second(last_sample) if last_sample else 0)
+        sent_until = max(_earliest(worker.site), to_second(last_sample) if last_sample else 0)
         yield watches.Watch(device, device.issue_key(), source, sent_until, trail)
-
-
-def _train(dataset: list[LabelledRecording], *, simulated: bool) -> None:
-    click.echo("Training a model …", err=True)
-    with progress_bar("Training") as progress:
-        model = train(dataset, progress=progress)
-    if simulated:  # a score on made-up movement means nothing
-        model = dataclasses.replace(model, simulated=True, scores=None)
-    versions.activate(versions.register("Demo model", model.to_bytes()))
 
 
 def _announce(details: dict[str, Any]) -> None:

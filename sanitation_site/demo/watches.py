@@ -19,12 +19,14 @@ from matching.steps import FIX
 from recognition.signal.recording import MICROS, Recording
 from sanitation_site.demo import simulator, town
 from sanitation_site.services import direct
-from uploads import positions
+from uploads import positions, samples
+from uploads.api.contact import note_contact
 from uploads.api.forms import TIMED_ROW
 
 SamplesBetween = Callable[[int, int], Recording]  # the samples between two times, in seconds since 1970
 FixesBetween = Callable[[int, int], Records]  # the same for fixes
 HOUR = 3600
+SESSION = "demo"
 
 
 @dataclass
@@ -35,24 +37,35 @@ class Watch:
     sent_until: int
     trail: FixesBetween | None = None
 
+    @property
+    def battery(self) -> int:
+        return 12 if self.device.serial.endswith("5") else 95 - self.device.pk * 7 % 50
+
+    def store_past(self) -> None:
+        """Store the samples up to now as an upload would, while no server runs."""
+        for piece in self.source(self.sent_until, int(time.time())).by_hour():
+            samples.store(self.device, SESSION, piece)
+        note_contact(self.device, self.battery, useful=True)
+
     def catch_up(self, url: str) -> None:
         now = int(time.time())
         self.send(url, self.sent_until, now)
-        if self.trail and positions.collected():
-            self.send_positions(url, self.trail(self.sent_until, now))
+        self.send_positions(url, self.sent_until, now)
         self.sent_until = now
 
     def send(self, url: str, start: int, end: int) -> None:
-        battery = 12 if self.device.serial.endswith("5") else 95 - self.device.pk * 7 % 50
         for piece in self.source(start, end).by_hour():
             rows = np.empty(len(piece), TIMED_ROW)
             rows["time"] = piece.times
             rows["mg"] = piece.mg
-            query = urlencode({"session": from_second(start).date(), "battery": battery, "sent": timezone.now()})
+            query = urlencode({"session": SESSION, "battery": self.battery, "sent": timezone.now()})
             self._post(f"{url}/api/v1/uploads/?{query}", rows.tobytes(), "application/octet-stream")
 
-    def send_positions(self, url: str, fixes: Records) -> None:
-        rows = [{"time": from_second(time), "lat": lat, "lon": lon} for time, lat, lon, _accuracy in fixes.tolist()]
+    def send_positions(self, url: str, start: int, end: int) -> None:
+        if not self.trail or not positions.collected():
+            return
+        fixes = self.trail(start, end).tolist()
+        rows = [{"time": from_second(time), "lat": lat, "lon": lon} for time, lat, lon, _accuracy in fixes]
         if rows:
             self._post(f"{url}/api/v1/positions/", orjson.dumps({"positions": rows}), "application/json")
 
