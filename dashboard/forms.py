@@ -3,9 +3,21 @@
 from typing import Any
 
 from django import forms
+from django.forms.renderers import DjangoTemplates
 from django.forms.utils import flatatt
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
+
+
+class FieldWithoutColon(forms.BoundField):
+    def label_tag(self, contents: Any = None, attrs: Any = None, label_suffix: Any = None, tag: Any = None) -> Any:
+        return super().label_tag(contents, attrs, "", tag)
+
+
+class Renderer(DjangoTemplates):
+    """Labels stand above their fields or after their boxes, so none ends in a colon."""
+
+    bound_field_class = FieldWithoutColon
 
 
 class DateInput(forms.DateInput):

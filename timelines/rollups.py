@@ -95,6 +95,8 @@ class Tallier:
 
     def add_up(self, days: QuerySet[Day], *fields: str) -> dict[tuple[Any, ...], Tallies]:
         """The tally for each combination of these fields among the days."""
+        if not days.exists():  # much quicker than compiling the sums
+            return {}
         named_sums = {f"sum_{at}": total for at, total in self._sums.items()}
         rows = days.values_list("shifts__version_ids", *fields).annotate(**named_sums).order_by()
         columns = list(self._sums)

@@ -1,12 +1,15 @@
 """The open and the closed alerts, and acknowledging them."""
 
+from collections import Counter
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
 from itertools import groupby
 from typing import Any
 
 from django import forms
 from django.contrib import messages
 from django.db import transaction
-from django.db.models import Case, Count, F, Q, When
+from django.db.models import Case, Count, F, When
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils.translation import gettext
@@ -48,15 +51,27 @@ class Acknowledgement(forms.Form):
     """Of the ticked alerts, or of a whole `group`. `newest` keeps out those that opened after the page was drawn."""
 
     note = forms.CharField(required=False, max_length=500)
-    group = forms.RegexField(r"\A\d{0,18}:[a-z_]+\Z", required=False)  # a crew's id, if any, and a kind
+    group = forms.RegexField(r"\A(\d{0,18}:)?[a-z_]+\Z", required=False)  # "KIND", or "CREW_ID:KIND"
     alert = forms.ModelMultipleChoiceField(Alert.objects.all(), required=False)
     newest = forms.IntegerField(required=False, min_value=0, max_value=2**62)
 
     def chosen(self, alerts: Alerts) -> Alerts:
         if not (group := self.cleaned_data["group"]):
             return alerts.filter(pk__in=self.cleaned_data["alert"])
-        crew, kind = group.split(":")
-        return alerts.filter(crew=crew or None, kind=kind, pk__lte=self.cleaned_data["newest"] or 0)
+        crew_id, of_one_crew, kind = group.rpartition(":")
+        if of_one_crew:
+            alerts = alerts.filter(crew=crew_id or None)
+        return alerts.filter(kind=kind, pk__lte=self.cleaned_data["newest"] or 0)
+
+
+@dataclass
+class Group:
+    """The open alerts of one kind, in one crew or in all."""
+
+    key: str  # as `Acknowledgement.group`
+    shown: list[Alert]  # those on this page
+    count: int  # on all pages
+    unanswered: int
 
 
 @supervisors
@@ -66,15 +81,7 @@ def open_alerts(request: PageRequest) -> HttpResponse:
     alerts = _filtered(request, form).open()
     unanswered_first = F("acknowledged").desc(nulls_first=True)
     context = _listing(request, form, alerts.order_by(URGENCY, "crew__sort_key", "crew", unanswered_first, "pk"))
-    sizes = alerts.values_list("kind", "crew").annotate(
-        count=Count("pk"), unanswered=Count("pk", filter=Q(acknowledged=None))
-    )
-    size_of = {(kind, crew_id): figures for kind, crew_id, *figures in sizes}
-    context["groups"] = [
-        {"alerts": list(members), "count": size_of[key][0], "unanswered": size_of[key][1]}
-        for key, members in groupby(context["page"], lambda alert: (alert.kind, alert.crew_id))
-        if key in size_of  # unless they closed a moment ago
-    ]
+    context["kinds"] = _grouped(context["page"], alerts)
     context["newest"] = Alert.objects.order_by("pk").values_list("pk", flat=True).last()
     return render(request, "alerts/open.html", context)
 
@@ -101,7 +108,7 @@ def acknowledge_many(request: PageRequest) -> HttpResponse:
     if not form.is_valid() or not (form.cleaned_data["group"] or form.cleaned_data["alert"]):
         raise Refusal(gettext("Tick the alerts that you are seeing to."))
     # Each emergency is taken on its own page.
-    alerts = form.chosen(_matching_name(request, to_answer(request.user).ordinary()))
+    alerts = form.chosen(_filtered(request, AlertFilter(request)).ordinary())
     count = _acknowledge(request, alerts, form.cleaned_data["note"])
     messages.success(request, gettext("Alerts acknowledged: %(count)d.") % {"count": count})
     return go_back(request)
@@ -116,13 +123,32 @@ def _acknowledge(request: PageRequest, alerts: Alerts, note: str) -> int:
     return alerts.acknowledge(request.user.username, note=note.replace("\0", ""))
 
 
-def _matching_name(request: PageRequest, alerts: Alerts) -> Alerts:
-    return alerts.filter(matching(search_text(request), "worker__name", "worker__staff_number"))
+def _grouped(shown: Iterable[Alert], alerts: Alerts) -> list[tuple[Group, list[Group]]]:
+    """Each kind among the shown alerts, with its crews. Their counts are of all `alerts`."""
+    counts = Counter[str]()
+    unanswered = Counter[str]()
+    sizes = alerts.values_list("kind", "crew").annotate(Count("pk"), Count("acknowledged"))
+    for kind, crew_id, count, acknowledged in sizes:
+        for key in (kind, _key_in_crew(kind, crew_id)):
+            counts[key] += count
+            unanswered[key] += count - acknowledged
+
+    def groups(among: Iterable[Alert], key_of: Callable[[Alert], str]) -> list[Group]:
+        return [Group(key, list(members), counts[key], unanswered[key]) for key, members in groupby(among, key_of)]
+
+    return [
+        (of_kind, groups(of_kind.shown, lambda alert: _key_in_crew(alert.kind, alert.crew_id)))
+        for of_kind in groups(shown, lambda alert: alert.kind)
+    ]
+
+
+def _key_in_crew(kind: str, crew_id: int | None) -> str:
+    return f"{crew_id or ''}:{kind}"
 
 
 def _filtered(request: PageRequest, form: AlertFilter) -> Alerts:
     wanted = asked(request, form)
-    alerts = _matching_name(request, to_answer(request.user))
+    alerts = to_answer(request.user).filter(matching(search_text(request), "worker__name", "worker__staff_number"))
     if wanted.get("severity"):
         alerts = alerts.at_least(wanted["severity"])
     return alerts.filter(**{name: wanted[name] for name in ("kind", "crew") if wanted.get(name)})

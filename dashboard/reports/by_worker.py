@@ -165,5 +165,5 @@ def _heavy_cell(week: grids.HeavyWork | None) -> SafeString:
         return SafeString("")
     if not week.known_s:
         return format_html('<span class="muted">{}</span>', gettext("Not known"))
-    known = gettext("%(share)s of the time known") % {"share": f"{min(week.known_s / week.shift_s, 1):.0%}"}
+    known = gettext("%(share)s known") % {"share": f"{min(week.known_s / week.shift_s, 1):.0%}"}
     return format_html('{}<span class="under">{}</span>', wording.clock(round(week.heavy_s / 60)), known)

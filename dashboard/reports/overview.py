@@ -3,12 +3,15 @@
 from collections import Counter, defaultdict
 from dataclasses import replace
 from datetime import date
+from math import ceil, inf
 from typing import NamedTuple
 
+from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
 from core.clock import DAY
+from dashboard.charts import Bar, BarChart, BarPart
 from dashboard.reports import wording
 from registry.models import Activity
 from timelines.models import Horizon
@@ -18,8 +21,9 @@ from timelines.reports import Question, Report
 UNKNOWN = ""  # the kind of the four non-activities
 KINDS = [Activity.Kind.WORK, Activity.Kind.TRAVEL, Activity.Kind.OTHER, UNKNOWN]  # from the bottom of a bar
 LOOKS = {kind: f"all-{kind}" for kind in Activity.Kind.values} | {UNKNOWN: "swatch-no_data"}
-LONGEST_BY_DAY = 45  # days, after which a bar is a week
-LONGEST_BY_WEEK = 280  # and then a month
+LONGEST_TREND = {Period.DAY: 45, Period.WEEK: 280, Period.MONTH: inf}  # in days, by what a bar stands for
+MOST_LABELS = 4  # on the axis of dates, which must fit a phone
+WHOLE_HOURS_FROM_S = 100 * 3600
 
 
 class KeyFigure(NamedTuple):
@@ -30,16 +34,17 @@ class KeyFigure(NamedTuple):
     change: str  # empty where the two cannot fairly be compared
 
 
-class Bar(NamedTuple):
+class TrendRow(NamedTuple):
+    """A day, a week or a month."""
+
     label: str
     seconds: list[int]  # of each of KINDS
-    parts: list[tuple[str, str]]  # the look of each, and its height in per cent of the tallest bar
 
 
 class Trend(NamedTuple):
     kinds: list[tuple[str, str]]  # each one's look and title
-    bars: list[Bar]
-    tallest_s: int
+    rows: list[TrendRow]
+    chart: BarChart  # in hours
 
 
 def period_before(asked: Question) -> Question:
@@ -57,14 +62,14 @@ def figures(report: Report) -> tuple[str, list[KeyFigure]]:
     has_before = bool(before.total.shifts) and before.question.first >= first_kept
     # A period that has yet to end, or a model that knew other activities, would show a change that nobody made.
     comparable = has_before and not report.unfinished and report.total.unmeasured == before.total.unmeasured
-    comparable = comparable and report.question.last < report.now.date()
+    comparable = comparable and report.question.last < timezone.localdate(report.now)
 
     def figure(title: str, now_s: int, before_s: int, ends: tuple[int, int] | None = None) -> KeyFigure:
         return KeyFigure(
             title,
-            wording.clock(round(now_s / 60)),
-            wording.range_on_clock(*ends) if ends else "",
-            wording.clock(round(before_s / 60)) if has_before else "",
+            _in_hours(now_s),
+            _range_in_hours(*ends) if ends else "",
+            _in_hours(before_s) if has_before else "",
             _change(now_s, before_s) if comparable and before_s else "",
         )
 
@@ -81,6 +86,17 @@ def figures(report: Report) -> tuple[str, list[KeyFigure]]:
     return wording.period(before.question) if has_before else "", shown
 
 
+def _in_hours(seconds: int) -> str:
+    """Hours and minutes or, where minutes no longer matter, whole hours."""
+    return f"{seconds / 3600:,.0f}" if seconds >= WHOLE_HOURS_FROM_S else wording.clock(round(seconds / 60))
+
+
+def _range_in_hours(low_s: int, high_s: int) -> str:
+    if low_s < WHOLE_HOURS_FROM_S:
+        return wording.range_on_clock(low_s, high_s)
+    return f"{low_s // 3600:,}–{ceil(high_s / 3600):,}"
+
+
 def _change(now_s: int, before_s: int) -> str:
     percent = round(100 * (now_s / before_s - 1))
     return f"{percent:+}%".replace("-", "−") if percent else "0%"
@@ -92,20 +108,33 @@ def trend(report: Report) -> Trend | None:
     length = (asked.last - asked.first).days + 1
     if length == 1:
         return None
-    period = Period.DAY if length <= LONGEST_BY_DAY else Period.WEEK if length <= LONGEST_BY_WEEK else Period.MONTH
+    period = next(period for period, most_days in LONGEST_TREND.items() if length <= most_days)
     seconds: dict[date, Counter[str]] = defaultdict(Counter)
     for row in report.by_date():
         assert row.day
         seconds[period.around(row.day)[0]].update({kind: report.seconds_of_kind(row, kind) for kind in KINDS})
-    tallest_s = max(bar.total() for bar in seconds.values()) or 1
 
-    bars = []
+    rows = []
     day = asked.first
     while day <= asked.last:
         first, last = period.around(day)
-        parts = [seconds[first][kind] for kind in KINDS]
         label = date_format(day, "YEAR_MONTH_FORMAT" if period is Period.MONTH else "MONTH_DAY_FORMAT")
-        bars.append(Bar(label, parts, [(LOOKS[kind], f"{seconds[first][kind] / tallest_s:.1%}") for kind in KINDS]))
+        rows.append(TrendRow(label, [seconds[first][kind] for kind in KINDS]))
         day = last + DAY
-    titles = dict(Activity.Kind.choices) | {UNKNOWN: _("Unknown time")}
-    return Trend([(LOOKS[kind], str(titles[kind])) for kind in KINDS], bars, tallest_s)
+    title_of = dict(Activity.Kind.choices) | {UNKNOWN: _("Unknown time")}
+    kinds = [(LOOKS[kind], str(title_of[kind])) for kind in KINDS]
+    return Trend(kinds, rows, _chart(rows, kinds))
+
+
+def _chart(rows: list[TrendRow], kinds: list[tuple[str, str]]) -> BarChart:
+    bars_per_label = ceil(len(rows) / MOST_LABELS)
+    bars = []
+    for index, row in enumerate(rows):
+        parts = []
+        lines = [row.label]
+        for (look, title), seconds in zip(kinds, row.seconds, strict=True):
+            parts.append(BarPart(seconds / 3600, look))
+            lines.append(f"{title}: {_in_hours(seconds)}")
+        has_label = index % bars_per_label == bars_per_label // 2
+        bars.append(Bar(row.label if has_label else "", "\n".join(lines), parts))
+    return BarChart(bars)

@@ -97,7 +97,7 @@ def _download(content: bytes, kind: str, name: str) -> HttpResponse:
 
 def _filters(request: PageRequest, typed: dict[str, Any]) -> dict[str, Any]:
     offered = choices(request.user)
-    crews = offered["crew"].order_by("site__name", "name").values_list("site__name", "pk", "name")
+    crews = offered["crew"].order_by("site__sort_key", "site", "sort_key").values_list("site__name", "pk", "name")
     return {
         "typed": typed,
         "sites": [(str(pk), name) for pk, name in offered["site"].values_list("pk", "name")],

@@ -19,7 +19,7 @@ from fleet.access import Permission, supervised_crews, supervised_sites
 from fleet.models import Crew, Site
 from fleet.plans import members_now
 from registry.models import ModelVersion
-from timelines.models.alerts import HotDay
+from timelines.alerts.limits import limits_today
 
 MOST_CREWS_IN_ROLL_CALL = 3  # a supervisor of more starts with the overview
 
@@ -62,6 +62,7 @@ def _today(request: PageRequest) -> HttpResponse:
 
     members = members_now(sites, now)
     roll = call_roll(members.filter(crew__in=[each.pk for each in crews]), sites, now)
+    limits = limits_today(sites, now)
     context = {
         "query": query,
         # A refresh leaves these notices as they are, and a level down they would only be in the way.
@@ -71,8 +72,8 @@ def _today(request: PageRequest) -> HttpResponse:
         "sites": sites,
         "has_crews_to_choose": len(all_crews) > 1,
         "crew": crews[0] if len(crews) == 1 else None,
-        "tally": Counter(str(entry.standing) for entry in roll.values()),
-        "hot_sites": _hot_today(sites),
+        "tally": Counter(entry.standing for entry in roll.values()),
+        "hot_sites": [site for site in sites if limits[site.pk].hot],
         "lacks_model": roll and not ModelVersion.objects.filter(active=True).exists(),
     }
     if _wants_overview(request, query, crews):
@@ -86,8 +87,3 @@ def _wants_overview(request: PageRequest, query: dict[str, Any], crews: list[Cre
     if query.get("show") or query.get("q"):
         return query.get("show") == "crews"
     return len(crews) > (1 if Permission.MANAGE in permissions(request) else MOST_CREWS_IN_ROLL_CALL)
-
-
-def _hot_today(sites: list[Site]) -> list[Site]:
-    marked = set(HotDay.objects.filter(date__in={site.today() for site in sites}).values_list("site", "date"))
-    return [site for site in sites if (site.pk, site.today()) in marked]

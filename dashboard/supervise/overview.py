@@ -1,6 +1,5 @@
 """The overview: the fleet's activity by hour, and a row for each crew. It names no worker."""
 
-import math
 from collections import Counter
 from dataclasses import dataclass, field
 from datetime import datetime
@@ -14,14 +13,16 @@ from numpy.typing import NDArray
 
 from core.clock import from_second
 from dashboard.access import PageRequest
+from dashboard.charts import Bar, BarChart, BarPart
 from dashboard.lists import page_of
 from dashboard.supervise.digest import Digest, digest_of
 from dashboard.supervise.roll import Entry, Standing
+from dashboard.templatetags.broomline import swatch_class
 from fleet.access import supervised_records
 from fleet.models import Assignment, Crew, Site
 from registry.activities import State, legend, work_first
 from registry.models import Activity
-from timelines.alerts.limits import limits_on
+from timelines.alerts.limits import limits_today
 from timelines.models.alerts import EMERGENCIES, HEALTH, Alert
 
 PAGE_SIZE = 40
@@ -103,9 +104,8 @@ def _count_workers(rows: dict[int, CrewRow], roll: dict[int, Entry]) -> None:
 def _with_faulty_watch(sites: list[Site], roll: dict[int, Entry], now: datetime) -> set[int]:
     """The workers who have no watch, one that never connected, or one whose battery was low when it last did."""
     charged = Q(device__battery=None)
-    for site in sites:
-        lowest = limits_on(site.pk, site.date_of(now)).battery_percent
-        charged |= Q(worker__site=site, device__battery__gte=lowest)
+    for site_id, limits in limits_today(sites, now).items():
+        charged |= Q(worker__site=site_id, device__battery__gte=limits.battery_percent)
     sound = Assignment.objects.of_watches().at(now).filter(charged, device__last_contact__isnull=False)
     return roll.keys() - set(sound.values_list("worker", flat=True))
 
@@ -143,7 +143,6 @@ def _hourly_chart(digest: Digest, crew_ids: set[int], states: dict[int, State]) 
     if not shown:
         return None
     totals = np.sum([workers[state.code] for state in shown], axis=0)
-    top = _round_number_above(totals.max())
     starts = [timezone.localtime(from_second(edge)) for edge in digest.hour_edges[:-1]]
     is_today = np.array([start.date() == timezone.localdate() for start in starts])
     first = _first_hour(totals > 0, is_today)
@@ -155,14 +154,14 @@ def _hourly_chart(digest: Digest, crew_ids: set[int], states: dict[int, State]) 
         facts = {"time": f"{start:%H:%M}", "count": round(totals[hour])}
         lines = [_("%(time)s: %(count)d on shift") % facts, *(f"{state.title}: {count:.1f}" for state, count in parts)]
         bars.append(
-            {
-                "clock": facts["time"] if start.hour % hours_per_label == 0 else "",
-                "is_yesterday": is_today.any() and not is_today[hour],
-                "description": "\n".join(lines),
-                "parts": [(state, f"{count / top:.2%}") for state, count in parts],
-            }
+            Bar(
+                label=f"{start:%H:%M}" if start.hour % hours_per_label == 0 else "",
+                description="\n".join(lines),
+                parts=[BarPart(count, swatch_class(state), state.colour) for state, count in parts],
+                is_faint=bool(is_today.any() and not is_today[hour]),
+            )
         )
-    return {"bars": bars, "states": shown, "top": top, "as_of": from_second(digest.hour_edges[-1])}
+    return {"chart": BarChart(bars), "states": shown, "as_of": from_second(digest.hour_edges[-1])}
 
 
 def _first_hour(is_busy: NDArray[np.bool_], is_today: NDArray[np.bool_]) -> int:
@@ -171,9 +170,3 @@ def _first_hour(is_busy: NDArray[np.bool_], is_today: NDArray[np.bool_]) -> int:
     while first and is_busy[first - 1]:
         first -= 1
     return first or int(np.argmax(is_busy))
-
-
-def _round_number_above(value: float) -> int:
-    """The end of an axis: at most two digits other than zero, and an even number so that its half is whole."""
-    step = max(2, 10 ** math.floor(math.log10(max(value, 1))) // 5)
-    return int(max(1, math.ceil(value / step - 1e-3)) * step)

@@ -26,7 +26,7 @@ from registry.activities import State, legend, work_first
 from rights.disputes import decidable_by
 from rights.models import Dispute
 from streets.handing import beats_of, handed_on
-from timelines.alerts.limits import limits_on
+from timelines.alerts.limits import limits_today
 from timelines.models import Shift
 from timelines.models.alerts import EMERGENCIES, HEALTH, Alert
 from timelines.models.days import TIME_TO_SEND
@@ -139,23 +139,23 @@ def _by_need(ids: list[int], roll: dict[int, Entry], alerts: QuerySet[Alert], di
     with_standing = defaultdict(list)
     for pk, entry in roll.items():
         with_standing[entry.standing].append(pk)
-    raised = list(alerts.values_list("worker", "kind"))
-    unanswered = list(alerts.filter(acknowledged=None).values_list("worker", "kind"))
+    raised = list(alerts.values_list("worker", "kind", "acknowledged"))
+    unanswered = [(pk, kind) for pk, kind, acknowledged in raised if not acknowledged]
     groups: list[Iterable[int]] = [
-        [pk for pk, kind in raised if kind in EMERGENCIES],
+        [pk for pk, kind, _acknowledged in raised if kind in EMERGENCIES],
         [pk for pk, kind in unanswered if kind in HEALTH],
         with_standing[Standing.UNHEARD],
         [pk for pk, _kind in unanswered],
         with_standing[Standing.ABSENT],
         disputes.values_list("day__worker", flat=True),
-        [pk for pk, _kind in raised],
+        [pk for pk, _kind, _acknowledged in raised],
         with_standing[Standing.STARTED],
         with_standing[Standing.LATER],
     ]
-    ranks: dict[int, int] = {}
+    ranks = dict.fromkeys(ids, len(groups))
     for rank, group in reversed(list(enumerate(groups))):
         ranks |= dict.fromkeys(group, rank)
-    return sorted(ids, key=lambda pk: ranks.get(pk, len(groups)))
+    return sorted(ids, key=ranks.__getitem__)
 
 
 def _rows(ids: list[int], roll: dict[int, Entry], crews: list[Crew]) -> dict[int, Row]:
@@ -179,12 +179,12 @@ def namesakes(workers: list[Worker]) -> set[str]:
 
 
 def _add_watches(rows: dict[int, Row], now: datetime) -> None:
-    sites = {row.worker.site for row in rows.values()}
-    lowest = {site.pk: limits_on(site.pk, site.date_of(now)).battery_percent for site in sites}
+    limits = limits_today({row.worker.site for row in rows.values()}, now)
     for assignment in Assignment.objects.of_watches().filter(worker__in=rows).at(now).select_related("device"):
         row = rows[assignment.worker_id]
         row.watch = assignment.device
-        row.battery_is_low = row.watch.battery is not None and row.watch.battery < lowest[row.worker.site_id]
+        if row.watch.battery is not None:
+            row.battery_is_low = row.watch.battery < limits[row.worker.site_id].battery_percent
 
 
 def _add_plans(rows: dict[int, Row], roll: dict[int, Entry]) -> None:

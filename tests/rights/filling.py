@@ -13,6 +13,7 @@ from core.clock import to_second
 from core.personal_data import LoginTable, WatchTable, WorkerTable
 from fleet.models import Device, Worker
 from rights.subjects import subject_of
+from streets.models import HandedBeat
 
 serial = count(1)
 
@@ -52,6 +53,8 @@ class Filler:
                 values[column.name] = self.text
             elif column.name in table.login_names:
                 values[column.name] = self.login_name
+            elif table.model is HandedBeat and column.name == "date":  # on one day, a beat is one worker's
+                values["date"] = self.moment.date() - timedelta(HandedBeat.objects.count())
             elif column.name in (link, table.dated_by, "device") or not optional:
                 values[column.name] = self.value_for(column)
             elif column.name == "due":

@@ -1,5 +1,6 @@
 """Which limits hold at a site, on a date or for a shift."""
 
+from collections.abc import Collection
 from datetime import date, datetime, timedelta
 
 from fleet.models import Site
@@ -12,7 +13,22 @@ HOT_DEFAULTS = {"work_min": 60, "break_min": 15, "rest_h": 12, "silent_min": 20,
 def limits_of(site_id: int, *, hot: bool) -> Limits:
     """One of the site's two sets of limits. It is unsaved, with the defaults, until an admin changes it."""
     saved = Limits.objects.filter(site=site_id, hot=hot).first()
-    return saved or Limits(site_id=site_id, hot=hot, **(HOT_DEFAULTS if hot else {}))
+    return saved or _defaults(site_id, hot=hot)
+
+
+def _defaults(site_id: int, *, hot: bool) -> Limits:
+    return Limits(site_id=site_id, hot=hot, **(HOT_DEFAULTS if hot else {}))
+
+
+def limits_today(sites: Collection[Site], now: datetime) -> dict[int, Limits]:
+    """The limits that hold at each of these sites, by its id."""
+    marked = set(HotDay.objects.filter(date__in={site.date_of(now) for site in sites}).values_list("site", "date"))
+    saved = {(limits.site_id, limits.hot): limits for limits in Limits.objects.filter(site__in=sites)}
+    found = {}
+    for site in sites:
+        hot = (site.pk, site.date_of(now)) in marked
+        found[site.pk] = saved.get((site.pk, hot)) or _defaults(site.pk, hot=hot)
+    return found
 
 
 def limits_on(site_id: int, *days: date) -> Limits:

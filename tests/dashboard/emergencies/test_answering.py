@@ -105,6 +105,18 @@ def test_a_group_is_acknowledged_with_a_note_but_not_what_came_after_the_page_wa
     assert list(client.get("/alerts/?severity=3").context["page"]) == [emergency]
 
 
+def test_a_kind_is_acknowledged_in_all_crews_at_once_but_only_as_far_as_the_filter_shows(db, client):
+    for number, crew in enumerate(["Market", "Station", "Harbour", "Harbour"]):
+        Alert.objects.create(worker=make_worker(f"00{number}"), crew=make_crew(crew), kind="silent")
+    client.force_login(make_login("admin", admin=True))
+    page = client.get("/alerts/")
+    assert "Acknowledge all 4" in page.text
+    whole_kind = {"group": "silent", "newest": page.context["newest"]}
+    for query, left in [(f"?crew={make_crew('Harbour').pk}", 2), ("", 0)]:
+        client.post(f"/alerts/acknowledge/{query}", whole_kind)
+        assert Alert.objects.unanswered().count() == left
+
+
 def test_an_admin_sets_the_chain_and_is_told_while_it_reaches_nobody(db, client):
     site, admin = make_crew().site, make_login("admin", admin=True)
     client.force_login(admin)

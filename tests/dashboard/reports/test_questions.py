@@ -28,7 +28,8 @@ def test_work_is_set_beside_the_period_before_and_drawn_by_day(worker, client):
     context = client.get("/reports/?from=2026-06-01&to=2026-06-02").context
     work = context["figures"][1][0]
     assert (work.title, work.value, work.before) == ("All work", "3:00", "4:00")
-    assert [bar.seconds for bar in context["trend"].bars] == [[3 * HOUR, HOUR, 0, 4 * HOUR], [0] * 4]
+    assert [row.seconds for row in context["trend"].rows] == [[3 * HOUR, HOUR, 0, 4 * HOUR], [0] * 4]
+    assert context["trend"].chart.scale == [8, 4, 0]
     assert client.get("/api/v1/reports/?from=2026-06-01&to=2026-06-02").json()["total"]["work_seconds"] == 3 * HOUR
 
 
@@ -76,5 +77,13 @@ def test_heavy_work_is_added_up_by_week_and_a_silent_week_is_not_known(worker, c
     shift_on(worker, -1)
     [(_, cells)] = client.get(f"/reports/heavy-work/?date={MONDAY}").context["rows"]
     assert cells[-1].startswith("3:00<")
-    assert "25% of the time known" in cells[-1]
+    assert "25% known" in cells[-1]
     assert "Not known" in cells[-2]
+
+
+def test_the_crews_to_choose_from_are_in_the_order_of_their_numbers(db, client):
+    for name in ("Ward 10", "Ward 2"):
+        make_crew(name)
+    client.force_login(make_login("chief", admin=True))
+    page = client.get("/reports/").text
+    assert page.index(">Ward 2<") < page.index(">Ward 10<")

@@ -157,8 +157,8 @@ def test_a_manager_sees_a_row_for_each_crew_of_their_own_sites(client, crew):
     ]
     assert figures == [("Market", 0, 0, 0, 0, 0, 0), ("Ward 2", 1, 0, 0, 1, 0, 0), ("Ward 10", 2, 1, 1, 0, 1, 1)]
     assert [row.trend_hours for row in context["page"]] == [0, 0, 2]
-    [until_ten_to_seven] = context["by_hour"]["bars"]
-    assert until_ten_to_seven["description"].splitlines() == [
+    [until_ten_to_seven] = context["by_hour"]["chart"].bars
+    assert until_ten_to_seven.description.splitlines() == [
         "06:00: 2 on shift",
         "Sweeping, small broom: 0.6",
         "Walking: 0.4",
