@@ -1,18 +1,29 @@
 """Turning a file that someone saved into text."""
 
-from json import detect_encoding
+from math import inf
+from typing import NamedTuple
+
+from charset_normalizer import from_bytes
 
 from core.errors import Refusal
 
-NOT_UNICODE = "The text is not UTF-8, so its letters could be misread: save the file as CSV UTF-8."
+UNICODE = ["ascii", "utf_8", "utf_16"]
+# How Excel saves CSV in Chinese and in western European languages. With every code page to choose from, a short list of
+# Chinese names passes for Korean, and a Spanish one for Polish.
+CODE_PAGES = {"gb18030": "GBK", "cp1252": "Windows-1252"}
+MOST_CHAOS = 0.2  # the library's own limit; it must not reject valid UTF-8 that is full of accents
+
+UNKNOWN_ENCODING = "The file is not text in a known encoding: save it as CSV UTF-8."
 
 
-def decode_text(data: bytes, errors: str = "strict") -> str:
-    """The text of UTF-8 or UTF-16 bytes, without a byte order mark.
+class DecodedText(NamedTuple):
+    text: str  # without a byte order mark
+    code_page: str  # empty for Unicode; any other is a guess, which the user must be told of
 
-    Anything else is refused: nothing in a list of names tells GBK from Big5, or one Windows code page from another.
-    """
-    try:
-        return data.decode(detect_encoding(data), errors)
-    except UnicodeDecodeError:
-        raise Refusal(NOT_UNICODE) from None
+
+def decode_text(data: bytes) -> DecodedText:
+    readings = from_bytes(data, cp_isolation=[*UNICODE, *CODE_PAGES], threshold=inf)
+    best = min(readings, key=lambda reading: reading.encoding in CODE_PAGES, default=None)
+    if best is None or (best.encoding in CODE_PAGES and best.chaos > MOST_CHAOS):
+        raise Refusal(UNKNOWN_ENCODING)
+    return DecodedText(str(best), CODE_PAGES.get(best.encoding, ""))

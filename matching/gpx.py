@@ -31,7 +31,6 @@ def read_track_points(path: Path) -> list[TrackPoint]:
     """Those of all tracks, in the file's order. Routes and waypoints are plans, not places where someone was."""
     if path.stat().st_size > LARGEST_BYTES:
         raise Refusal(f"The GPX file is over the limit of {LARGEST_BYTES // 10**6} MB: split it by day.")
-    text = decode_text(path.read_bytes(), errors="replace")  # only numbers and times are read, never a name
     collector = _Collector()
     parser = expat.ParserCreate()
     parser.StartElementHandler = collector.start
@@ -40,7 +39,7 @@ def read_track_points(path: Path) -> list[TrackPoint]:
     parser.StartDoctypeDeclHandler = _refuse_doctype
     try:
         # In one piece: fed in parts, expat reads a long attribute again for each of them.
-        parser.Parse(text.lstrip(), True)
+        parser.Parse(decode_text(path.read_bytes()).text.lstrip(), True)
     except expat.ExpatError as error:
         raise Refusal(f"The GPX file is damaged or cut short: {error}.") from None
     if not collector.points:

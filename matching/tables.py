@@ -145,7 +145,7 @@ def _rows(path: Path, readers: Readers, optional: str) -> list[tuple[Any, ...]]:
     if path.stat().st_size > MAX_BYTES:
         raise Refusal(f"The file is larger than the limit of {MAX_BYTES // 10**6} MB.")
     required = [name for name in readers if name != optional]
-    text = unicodedata.normalize("NFKC", decode_text(path.read_bytes()))
+    text = unicodedata.normalize("NFKC", decode_text(path.read_bytes()).text)
     try:
         for separator in ",;\t|":
             lines = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)

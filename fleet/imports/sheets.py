@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator
 from datetime import datetime, time, timedelta
 from itertools import islice
-from typing import Any
+from typing import Any, NamedTuple
 from xml.etree.ElementTree import fromstring
 from zipfile import ZipFile
 
@@ -33,8 +33,14 @@ Grid = list[list[str]]
 CellAddress = tuple[int, int]  # row and column, from 0
 
 
-def read_grids(data: bytes) -> Iterator[tuple[str, Grid]]:
-    """Each visible sheet with its name or, for text, each way to split it, without a name."""
+class Sheet(NamedTuple):
+    name: str  # empty for text
+    grid: Grid
+    code_page: str = ""  # in which text that is not Unicode was read
+
+
+def read_sheets(data: bytes) -> Iterator[Sheet]:
+    """Each visible sheet or, for text, each way to split it."""
     if len(data) > MAX_BYTES:
         raise Refusal(_("The file is larger than the limit of 5 MB."))
     if data.startswith(XLS_SIGNATURE):
@@ -43,9 +49,9 @@ def read_grids(data: bytes) -> Iterator[tuple[str, Grid]]:
         yield from _read_workbook(data)
         return
     try:
-        text = decode_text(data)
+        text, code_page = decode_text(data)
     except Refusal:
-        message = _("The file is not UTF-8 text, so its names could be misread. Save it as xlsx, or as CSV UTF-8.")
+        message = _("The file is not text in a known encoding. Save it as xlsx, or as CSV UTF-8.")
         raise Refusal(message) from None
     for separator in SEPARATORS:
         rows = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
@@ -57,10 +63,10 @@ def read_grids(data: bytes) -> Iterator[tuple[str, Grid]]:
             ) from None
         if len(grid) > MAX_LINES:
             raise Refusal(_("The file has too many lines."))
-        yield "", grid
+        yield Sheet("", grid, code_page)
 
 
-def _read_workbook(data: bytes) -> list[tuple[str, Grid]]:
+def _read_workbook(data: bytes) -> list[Sheet]:
     try:
         archive = ZipFile(io.BytesIO(data))
         if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
@@ -68,7 +74,7 @@ def _read_workbook(data: bytes) -> list[tuple[str, Grid]]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
         digits_by_style = _zero_formats(archive)
         return [
-            (name, _read_sheet(book, name, _padded_cells(archive.read(path), digits_by_style)))
+            Sheet(name, _read_sheet(book, name, _padded_cells(archive.read(path), digits_by_style)))
             for name, path in _visible_sheets(archive)
         ]
     except Refusal:

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from core.errors import Refusal
 from fleet.imports.columns import KINDS, LONGEST_TITLE, columns_by_title, simplified
-from fleet.imports.sheets import Grid, read_grids
+from fleet.imports.sheets import Sheet, read_sheets
 
 MAX_ROWS = 10_000
 MAX_COLUMNS = 200
@@ -31,13 +31,13 @@ class Table(NamedTuple):
     columns: list[str]
     rows: list[tuple[int, Cells]]  # with the numbers that a spreadsheet shows
     unread: list[str]  # other columns and sheets, and rows of totals
+    code_page: str = ""  # in which a file that is not Unicode was read
 
 
 class Header(NamedTuple):
     """A line that may be the header."""
 
-    sheet: str
-    grid: Grid
+    sheet: Sheet
     line: int  # from 0
     columns: set[str]
     missing: list[str]
@@ -45,35 +45,35 @@ class Header(NamedTuple):
 
 def read_table(data: bytes, kind: str) -> Table:
     """The rows below the line that names the most of this kind's columns."""
-    grids = list(read_grids(data))
-    header = max(_headers(grids, kind), key=lambda line: (-len(line.missing), len(line.columns)), default=None)
+    sheets = list(read_sheets(data))
+    header = max(_headers(sheets, kind), key=lambda line: (-len(line.missing), len(line.columns)), default=None)
     if header is None or header.missing:
         missing = header.missing if header else KINDS[kind].required
         raise Refusal(_("No header row names these columns: %(names)s.") % {"names": ", ".join(missing)})
     table = _below(header, kind)
-    table.unread.extend(name for name, grid in grids if name != header.sheet and grid)
+    table.unread.extend(sheet.name for sheet in sheets if sheet.name != header.sheet.name and sheet.grid)
     return table
 
 
-def _headers(grids: list[tuple[str, Grid]], kind: str) -> Iterator[Header]:
+def _headers(sheets: list[Sheet], kind: str) -> Iterator[Header]:
     by_title = columns_by_title(KINDS[kind])
-    for sheet, grid in grids:
-        for line, cells in enumerate(grid[:HEADER_WITHIN]):
+    for sheet in sheets:
+        for line, cells in enumerate(sheet.grid[:HEADER_WITHIN]):
             columns = {by_title[title] for title in map(simplified, cells[:MAX_COLUMNS]) if title in by_title}
             if {"first name", "last name"} <= columns:
                 columns.add("name")
-            yield Header(sheet, grid, line, columns, [name for name in KINDS[kind].required if name not in columns])
+            yield Header(sheet, line, columns, [name for name in KINDS[kind].required if name not in columns])
 
 
 def _below(header: Header, kind: str) -> Table:
-    titles = [_tidy(cell) for cell in header.grid[header.line]]
+    titles = [_tidy(cell) for cell in header.sheet.grid[header.line]]
     places = _places(titles, kind)
     unread = [
         title[:LONGEST_TITLE] for at, title in enumerate(titles[:MAX_COLUMNS]) if title and at not in places.values()
     ]
     repeated_header = {column: titles[place] for column, place in places.items()}
     rows = []
-    for number, line in enumerate(header.grid[header.line + 1 :], header.line + 2):
+    for number, line in enumerate(header.sheet.grid[header.line + 1 :], header.line + 2):
         _refuse_broken(line, number, len(titles), places)
         cells = {column: _tidy(line[place]) if place < len(line) else "" for column, place in places.items()}
         if not any(cells.values()) or cells == repeated_header:
@@ -85,7 +85,7 @@ def _below(header: Header, kind: str) -> Table:
             rows.append((number, _with_whole_name(_without_placeholders(cells))))
     if not 0 < len(rows) <= MAX_ROWS:
         raise Refusal(_("The table must have between 1 and %(limit)d rows.") % {"limit": MAX_ROWS})
-    return Table(kind, list(rows[0][1]), rows, unread)
+    return Table(kind, list(rows[0][1]), rows, unread, header.sheet.code_page)
 
 
 def _places(titles: list[str], kind: str) -> dict[str, int]:

@@ -1,3 +1,5 @@
+import random
+
 import pytest
 
 from core.errors import Refusal
@@ -8,24 +10,27 @@ WESTERN = "staff number;name;crew\r\n1;João Conceição;Praça\r\n2;Iñaki Muñ
 
 
 @pytest.mark.parametrize(
-    ("text", "encoding"),
-    [(CHINESE, "utf-16"), (CHINESE, "utf-8-sig"), (CHINESE + WESTERN, "utf-8"), ("", "utf-8")],
-)
-def test_a_short_sheet_as_excel_saves_it_gives_its_text(text, encoding):
-    assert decode_text(text.encode(encoding)) == text
-
-
-@pytest.mark.parametrize(
-    "data",
+    ("text", "encoding", "code_page"),
     [
-        bytes(range(256)),
-        CHINESE.encode("gbk"),
-        WESTERN.encode("cp1252"),
-        "1,陳大文,東區".encode("big5"),
-        "1,佐藤,東区".encode("shift_jis"),
-        "1,Łukasz Żółć,Śródmieście".encode("cp1250"),
+        (CHINESE, "gbk", "GBK"),
+        (CHINESE, "utf-16", ""),
+        (CHINESE, "utf-8-sig", ""),
+        (CHINESE + WESTERN, "utf-8", ""),
+        (WESTERN, "cp1252", "Windows-1252"),
+        ("", "utf-8", ""),
     ],
 )
-def test_what_could_be_misread_is_refused(data):
-    with pytest.raises(Refusal, match="save the file as CSV UTF-8"):
-        decode_text(data)
+def test_a_short_sheet_as_excel_saves_it_gives_its_text(text, encoding, code_page):
+    assert decode_text(text.encode(encoding)) == (text, code_page)
+
+
+def test_valid_utf_8_is_never_taken_for_anything_else():
+    letters = random.Random(1)
+    for length in range(1, 60):
+        text = "name\n" + "".join(letters.choices("aeëônöçîäÉÑł ", k=length))
+        assert decode_text(text.encode()) == (text, "")
+
+
+def test_what_is_not_text_is_refused():
+    with pytest.raises(Refusal, match="save it as CSV UTF-8"):
+        decode_text(bytes(range(256)))

@@ -6,8 +6,10 @@ from datetime import date, time
 import pytest
 import xlsxwriter
 from django.contrib.auth.models import User
+from django.core.files.uploadedfile import SimpleUploadedFile
 from django.db import transaction
 from django.db.models import Q
+from django.urls import reverse
 from django.utils import timezone
 
 from core.clock import DAY
@@ -262,9 +264,9 @@ def test_a_row_that_would_mislead_is_refused(sheet, kind, error):
 @pytest.mark.parametrize(
     ("text", "encoding", "name"),
     [
-        ("工号,姓名,班组\n017,张三,市场组\n018,李四,市场组\n", "utf-8-sig", "张三"),
+        ("工号,姓名,班组\n017,张三,市场组\n018,李四,市场组\n", "gbk", "张三"),
         ("工号\t姓\t名\t班组\r\n017\t张\t三\t市场组\r\n", "utf-16", "张三"),
-        ("staff number;name;crew\n017;José Müller;Marché\n018;Zoë Exemple;Marché\n", "utf-16", "José Müller"),
+        ("staff number;name;crew\n017;José Müller;Marché\n018;Zoë Exemple;Marché\n", "cp1252", "José Müller"),
         ("staff number,name,crew\n017,Teë Nônö-Baçvîmä,Teë Nônö-Baçvîmä\n", "utf-8", "Teë Nônö-Baçvîmä"),
     ],
 )
@@ -273,10 +275,11 @@ def test_a_file_is_read_as_excel_saves_it(text, encoding, name):
     assert Worker.objects.get(staff_number="017").name == name
 
 
-@pytest.mark.parametrize(("name", "encoding"), [("张三", "gbk"), ("陳大文", "big5"), ("Łukasz", "cp1250")])
-def test_a_file_in_a_code_page_is_refused_with_the_way_to_save_it(name, encoding):
-    with pytest.raises(Refusal, match="Save it as xlsx, or as CSV UTF-8"):
-        plan(f"staff number,name,crew\n017,{name},Market".encode(encoding))
+@pytest.mark.parametrize(("name", "encoding"), [("佐藤", "shift_jis"), ("陳大文", "big5"), ("Łukasz", "cp1250")])
+def test_a_file_in_another_code_page_is_refused_or_shown_with_the_cause(name, encoding, admin_client):
+    file = SimpleUploadedFile("workers.csv", f"staff number,name,crew\n017,{name},Market".encode(encoding))
+    page = admin_client.post(reverse("setup-import"), {"kind": "workers", "file": file}).text
+    assert "not text in a known encoding" in page or "Check the letters of the names" in page
 
 
 def test_an_offices_own_sheet_gives_its_workers_and_nothing_else():

@@ -11,7 +11,8 @@ import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
 from core.errors import Refusal
-from core.text import NOT_UNICODE
+from core.text import UNKNOWN_ENCODING
+from recognition.formats.labels import decoded
 from recognition.formats.limits import Source
 from recognition.formats.tables.cells import NUMBER, PADDING
 from recognition.formats.tables.columns import tidy_name, triples
@@ -23,7 +24,7 @@ TIME_UNITS = ("s", "ms", "us", "ns")
 MAX_HEADER_LINES = 200
 MAX_ROW_BYTES = 1 << 15
 MAX_COLUMNS = 1000
-MISREAD_TITLE = re.compile(r"[^(\[]*\ufffd")  # a byte that is not UTF-8, other than in a unit such as (m/s²)
+MISREAD_TITLE = re.compile(r"[^(\[]*\ufffd")  # a byte that is no letter, other than in a unit such as (m/s²)
 
 
 class TableStart(NamedTuple):
@@ -45,7 +46,7 @@ class TextTable:
         lines = _decoded_lines(raw_lines)
         start = _find_start(lines, skip)
         if any(map(MISREAD_TITLE.match, start.names)):  # it could be that of the labels, which would be left out
-            raise Refusal(NOT_UNICODE)
+            raise Refusal(UNKNOWN_ENCODING)
         self.separator = start.separator
         self.has_axes = bool(start.names)
         self.preamble = lines[: start.first_row]
@@ -133,8 +134,13 @@ class TextTable:
 
 
 def _decoded_lines(raw_lines: list[bytes]) -> list[str]:
-    """The lines as text, without their ends. A device may pad its header with bytes that are no text at all."""
-    return [line.rstrip(b"\r\n").decode(errors="replace") for line in raw_lines]
+    """The lines as text, without their ends."""
+    try:
+        lines, _code_page = decoded([line.rstrip(b"\r\n").decode(errors="surrogateescape") for line in raw_lines])
+    except Refusal:
+        # A device may pad its header with bytes that are no text at all. Its numbers can still be read.
+        return [line.rstrip(b"\r\n").decode(errors="replace") for line in raw_lines]
+    return lines
 
 
 def _end_of_rows(block: bytes) -> int:

@@ -152,9 +152,8 @@ REFUSED = {
     "clock is stuck": timed("1.78E+12"),
     "starts over": CLEAN + table("", scale=0.0011),
     "names 2 people": table("time,x,y,z,subject"),
-    "not UTF-8": CLEAN.encode().replace(b"walk", b"\x81\x7f\xff\x90"),
-    "could be misread": CLEAN.replace("walk", "走路").encode("gbk"),
-    "save the file as CSV UTF-8": table("时间,加速度X,加速度Y,加速度Z,标签").encode("gbk"),
+    "not text in a known encoding": CLEAN.encode().replace(b"walk", b"\x81\x7f\xff\x90"),
+    "save it as CSV UTF-8": CLEAN.encode().replace(b"label", b"\x81\x7f\xff\x90"),
     "neither text": CLEAN.encode("utf-16-le"),
     "gravity has been removed": table("time,user_acc_x,user_acc_y,user_acc_z,label"),
     "different units": table(
@@ -232,17 +231,17 @@ def test_gravity_and_movement_are_added(read):
 @pytest.mark.parametrize(
     ("encoding", "header", "activities"),
     [
-        ("utf-8-sig", "time,x,y,z,label", ["走路", "扫地"]),
-        ("utf-8-sig", "时间,加速度X,加速度Y,加速度Z,标签", ["走路", "扫地"]),
+        ("gbk", "time,x,y,z,label", ["走路", "扫地"]),
+        ("gbk", "时间,加速度X,加速度Y,加速度Z,标签", ["走路", "扫地"]),
         ("utf-16", "time,x,y,z,label", ["走路", "扫地"]),
-        ("utf-8", "time,x (m/s²),y (m/s²),z (m/s²),label", ["marché", "straße kehren"]),
-        ("cp1252", "time,x (m/s²),y (m/s²),z (m/s²),label", ["walk", "sweep"]),
+        ("cp1252", "time,x (m/s²),y (m/s²),z (m/s²),label", ["marché", "straße kehren"]),
     ],
 )
-def test_labels_are_read_in_the_encodings_that_excel_saves(read, encoding, header, activities):
+def test_labels_are_read_in_the_encodings_that_excel_saves(read, encoding, header, activities, caplog):
     content = table(header, scale=0.00980665).replace("walk", activities[0]).replace("sweep", activities[1])
     reading = read(content.encode(encoding))
     assert [label.activity for label in reading.labels] == activities
+    assert ("If letters are wrong" in caplog.text) == (encoding != "utf-16")
     assert reading.recording.mg.tolist() == MG.tolist()
 
 
