@@ -16,11 +16,10 @@ import numpy as np
 import orjson
 
 from benchmarks import load
-from benchmarks.load_traffic import Traffic, key_of
+from benchmarks.load_traffic import Traffic
 from recognition.learning.datasets import load_dataset
 from recognition.signal import impacts
 from recognition.signal.recording import MICROS
-from tests.operations.stacks import Stack
 from tests.receivers import receiver
 
 CALLS_A_SECOND = 5
@@ -71,7 +70,7 @@ def calls(dataset: Path, watches: int, seconds: int, names: list[str], model: Pa
                 for number in range(1, seconds * CALLS_A_SECOND + 1):
                     time.sleep(max(began + number / CALLS_A_SECOND - time.monotonic(), 0))
                     sent[number] = time.monotonic()
-                    answers.append(pool.submit(_call, traffic.stack, number))
+                    answers.append(pool.submit(_call, traffic, number))
                 busy = traffic.stack.sql("SELECT count(*) FROM training_run WHERE due IS NOT NULL")[0][0]
             waits = _waits(traffic, server.requests, sent)
         median, most = np.percentile(waits, [50, 99], method="higher")
@@ -104,10 +103,12 @@ def prepare(url: str, dataset: str, watches: int) -> None:
     runs.start(Run.Kind.TRAIN, "Benchmark", options={"recipe": "default"})
 
 
-def _call(stack: Stack, watch: int) -> float:
+def _call(traffic: Traffic, watch: int) -> float:
     """Call for help, and give the seconds until the site answered."""
     event = {"kind": "sos", "time": datetime.now(UTC).isoformat()}
-    return stack.request("POST", "/api/v1/events/", key_of(watch), json=event).elapsed.total_seconds()
+    began = time.monotonic()
+    traffic.post(watch, "events/", orjson.dumps(event))
+    return time.monotonic() - began
 
 
 def _waits(traffic: Traffic, requests: list, sent: dict[int, float]) -> list[float]:

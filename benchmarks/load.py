@@ -1,10 +1,12 @@
 """A city's watches against a whole site on this machine.
 
     python -m benchmarks.load DATASET [--watches 5000] [--stack serve|compose] [--model FILE] [--no-positions]
+    python -m benchmarks.load DATASET --watches 700 --streaming
 
 DATASET has train/ and test/ at 25 Hz. The sender shares the site's cores, and every phase is bounded in time.
 """
 
+import asyncio
 import sys
 import tempfile
 from collections.abc import Iterator
@@ -15,7 +17,8 @@ from pathlib import Path
 import click
 import numpy as np
 
-from benchmarks.load_traffic import EVERY_S, LATE_WATCHES, RATE, UPLOADS_A_SHIFT, Traffic
+from benchmarks.load_streaming import Streaming
+from benchmarks.load_traffic import LATE_WATCHES, RATE, UPLOADS_A_SHIFT, Traffic
 from recognition.learning.datasets import load_dataset
 from recognition.learning.training import train
 from recognition.signal.recording import MICROS
@@ -23,7 +26,6 @@ from tests.operations import servers, stacks
 
 STACKS = ("serve", "compose")
 LONGEST_BACKLOG_S = 25
-LONGEST_STREAMING_S = 12
 
 
 @click.command()
@@ -33,12 +35,21 @@ LONGEST_STREAMING_S = 12
 @click.option("--stack", "names", multiple=True, default=STACKS, show_default=True, type=click.Choice(STACKS))
 @click.option("--model", type=click.Path(exists=True, path_type=Path), help="By default, one is trained on train/.")
 @click.option("--positions/--no-positions", default=True, show_default=True, help="One every ten seconds.")
-def main(dataset: Path, watches: int, seconds: int, names: list[str], model: Path | None, positions: bool) -> None:
-    """Measure the time from upload to timeline, memory, how fast a backlog drains, and streaming watches."""
+@click.option("--streaming", is_flag=True, help="Each watch sends a message a second, as Sensor Logger does.")
+def main(
+    dataset: Path, watches: int, seconds: int, names: list[str], model: Path | None, positions: bool, streaming: bool
+) -> None:
+    """Measure the time from upload to timeline, memory, and how fast a backlog drains."""
     for name in names:
         with loaded_site(name, dataset, watches, model, positions) as traffic:
-            print(f"{name}: {watches:,} watches, {watches / EVERY_S:.1f} uploads a second", flush=True)
-            _measure(traffic, seconds)
+            print(f"{name}: {watches:,} watches", flush=True)
+            traffic.warm_up()
+            if streaming:
+                _measure_streaming(traffic, seconds)
+            else:
+                _measure_uploads(traffic, seconds)
+            _say("memory (PSS, MB)", " ".join(f"{megabytes:.0f}" for megabytes in traffic.memory_mb) + ", every 10 s")
+            _say("requests that failed", str(traffic.failed))
 
 
 @contextmanager
@@ -77,12 +88,12 @@ def _running(name: str, folder: Path) -> Iterator[stacks.Stack]:
             yield cleanup.enter_context(stacks.compose(folder, postgres))
 
 
-def _measure(traffic: Traffic, seconds: int) -> None:
-    traffic.warm_up()
+def _measure_uploads(traffic: Traffic, seconds: int) -> None:
     before = traffic.cpu_seconds()
     waits = traffic.live(seconds)
+    cpu_seconds = {part: used - before[part] for part, used in traffic.cpu_seconds().items()}
     _say("upload to timeline", _percentiles(waits))
-    _say("CPU for each upload", _cpu_since(before, traffic, len(waits)))
+    _say("CPU for each upload", _shared_among(len(waits), cpu_seconds))
 
     waits, blocks_a_second = traffic.live_beside_backlog(min(seconds, LONGEST_BACKLOG_S))
     hours = traffic.watches * UPLOADS_A_SHIFT / blocks_a_second / 3600 if blocks_a_second else inf
@@ -90,24 +101,22 @@ def _measure(traffic: Traffic, seconds: int) -> None:
     _say(f"backlog of {LATE_WATCHES} shifts", pace)
     _say("live meanwhile", _percentiles(waits))
 
-    before = traffic.cpu_seconds()
-    messages, taken_in, held = traffic.sensor_logger(min(seconds, LONGEST_STREAMING_S))
-    _say("Sensor Logger, 100 Hz", f"{taken_in:.0f} messages a second taken in; {held:.0f} watches with recognition")
-    _say("CPU for each message", _cpu_since(before, traffic, messages))
 
-    _say("memory (PSS, MB)", " ".join(f"{megabytes:.0f}" for megabytes in traffic.memory_mb) + ", every 10 s")
-    _say("requests that failed", str(traffic.failed))
+def _measure_streaming(traffic: Traffic, seconds: int) -> None:
+    streamed = asyncio.run(Streaming(traffic).run(seconds))
+    _say("message to answer", _percentiles(streamed.waits))
+    _say("message to timeline", f"at most {streamed.longest_to_timeline_s:.0f} s; a minute of them makes an upload")
+    _say("CPU for each message", _shared_among(len(streamed.waits), streamed.cpu_seconds))
 
 
-def _cpu_since(before: dict[str, float], traffic: Traffic, requests: int) -> str:
-    after = traffic.cpu_seconds()
-    return ", ".join(f"{part} {1000 * (after[part] - before[part]) / requests:.1f} ms" for part in after)
+def _shared_among(requests: int, cpu_seconds: dict[str, float]) -> str:
+    return ", ".join(f"{part} {1000 * seconds / requests:.2f} ms" for part, seconds in cpu_seconds.items())
 
 
 def _percentiles(waits: list[float]) -> str:
-    """The waits in words. An upload that never arrived waited for ever."""
+    """The waits in words. A request that never arrived waited for ever."""
     median, most = np.percentile(waits, [50, 95], method="higher")
-    return f"95% within {most:.1f} s, half within {median:.1f} s, longest {max(waits):.1f} s ({len(waits)} uploads)"
+    return f"95% within {most:.1f} s, half within {median:.1f} s, longest {max(waits):.1f} s (of {len(waits):,})"
 
 
 def _say(name: str, figures: str) -> None:

@@ -17,7 +17,7 @@ from django.utils import timezone
 from numpy.typing import NDArray
 
 from benchmarks import load_traffic
-from benchmarks.load_traffic import EVERY_S, LATE_WATCHES, RATE, STREAMING_WATCHES, STRIDE_S, key_of, piece, sent_until
+from benchmarks.load_traffic import EVERY_S, LATE_WATCHES, RATE, STRIDE_S, key_of, piece, sent_until
 from core.clock import from_second
 from fleet.keys import hash_key
 from fleet.models import Assignment, Crew, Device, Membership, Site, Worker
@@ -42,7 +42,7 @@ def seed(folder: str, watches: int, with_positions: bool) -> int:
     movement = np.load(Path(folder, "movement.npy"))
     clock = int(time.time())
     versions.activate(versions.register("Load", Path(folder, "model").read_bytes()))
-    pattern = watches + LATE_WATCHES + STREAMING_WATCHES + 1
+    pattern = watches + LATE_WATCHES + 1
     site = _enrol(pattern)
     if with_positions:
         positions.set_collected(True)

@@ -1,15 +1,17 @@
 """The load benchmark's watches, and its view of the site from outside."""
 
+import ssl
 import time
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import closing, suppress
+from http.client import HTTPConnection, HTTPException, HTTPSConnection
 from itertools import count
 from math import inf
+from urllib.parse import urlencode, urlsplit
 
 import numpy as np
 import orjson
 import psutil
-import requests
 from numpy.typing import NDArray
 
 from core.clock import from_second
@@ -20,7 +22,6 @@ EVERY_S = 300
 UPLOADS_A_SHIFT = 96
 POSITION_EVERY_S = 10
 LATE_WATCHES = 40  # numbered after the live ones
-STREAMING_WATCHES = 40  # and these after those
 STRIDE_S = 127  # between neighbouring watches' uploads, so that even a short run meets every place in a block
 PATIENCE_S = 15
 POLL_EVERY_S = 0.2
@@ -66,6 +67,9 @@ def walk(start: int) -> list[dict[str, float]]:
 class Traffic:
     def __init__(self, stack: Stack, movement: NDArray[np.int16], watches: int, clock: int, positions: bool) -> None:
         self.stack = stack
+        url = urlsplit(stack.url)
+        tls = ssl.create_default_context(cafile=stack.certificate) if url.scheme == "https" else None
+        self.address = (url.hostname, url.port, tls)
         self.movement = movement
         self.watches = watches
         self.clock = clock
@@ -100,7 +104,7 @@ class Traffic:
                         if (watch := upload.result()) not in busy:
                             wait = time.monotonic() - under_way.pop(upload)
                             waits.append(wait if watch else inf)
-                    self._read_memory()
+                    self.read_memory()
                 time.sleep(0.02)
             pool.shutdown(cancel_futures=True)
         return waits + [inf] * (total - len(waits))
@@ -119,29 +123,6 @@ class Traffic:
             pace = (done_s or 0) / EVERY_S / (time.monotonic() - began)
         self.stack.sql(f"DELETE FROM {late_blocks} AND due IS NOT NULL RETURNING id")
         return live.result(), pace
-
-    def sensor_logger(self, seconds: float) -> tuple[int, float, float]:
-        """Send a minute of each watch at full speed, and wait until it is gathered and recognised.
-
-        Gives the number of messages, and how many a second were taken in and were taken all the way. A watch sends one
-        a second.
-        """
-        first = self.watches + LATE_WATCHES + 1
-        minutes = {watch: self.minute_of_messages(watch) for watch in range(first, first + STREAMING_WATCHES)}
-        began = time.monotonic()
-        with ThreadPoolExecutor(6) as pool:
-            messages = sum(pool.map(lambda watch: self._stream(watch, minutes[watch], began + seconds), minutes))
-        sending_s = time.monotonic() - began
-
-        stored = len(self.stack.sql("UPDATE uploads_fragment SET received = '2020-01-01 00:00:00' RETURNING id"))
-        deadline = time.monotonic() + 10 + PATIENCE_S
-        while self.stack.sql("SELECT count(*) FROM uploads_fragment") == [(stored,)] and time.monotonic() < deadline:
-            time.sleep(0.05)  # for beat, which is no part of the cost
-        began = time.monotonic()
-        work = f"(SELECT id FROM uploads_fragment UNION {WATCHES_WITH_LIVE_WORK}) AS work"
-        finished = self._wait_until_none(work, deadline)
-        working_s = time.monotonic() - began if finished else inf
-        return messages, messages / sending_s, messages / (sending_s + working_s)
 
     def cpu_seconds(self) -> dict[str, float]:
         """The processor time that each part has used so far."""
@@ -164,41 +145,21 @@ class Traffic:
     def _upload(self, turn: int) -> int | None:
         """Send a watch's next five minutes. Gives the watch, unless that failed."""
         watch, body = self.next_upload(turn)
-        return watch if self._post(watch, "uploads", body, "application/json") else None
+        return watch if self.post(watch, "uploads/", body) else None
 
     def _upload_late_hour(self, watch: int, hour: int) -> None:
         query = {"session": "late", "start": from_second(self.clock - 86400 + hour % 8 * 3600), "rate_hz": RATE}
-        self._post(watch, "uploads", piece(self.movement, hour, 3600).tobytes(), "application/octet-stream", query)
+        body = piece(self.movement, hour, 3600).tobytes()
+        self.post(watch, f"uploads/?{urlencode(query)}", body, "application/octet-stream")
 
-    def minute_of_messages(self, watch: int) -> list[bytes]:
-        # Each real sample stands for four. A message's size and cost do not depend on its values.
-        g = piece(self.movement, watch, 60).repeat(4, axis=0) / 1000
-        start_ns = (self.clock - 60) * 10**9
-        names = [f"{name}{axis}" for name in ("acceleration", "rotationRate", "quaternion") for axis in "XYZ"]
-        others = dict.fromkeys([*names, "quaternionW"], 0.0001234567890123456)
-        rows = [
-            {
-                "name": "wrist motion",
-                "time": start_ns + number * 10**7,
-                "values": dict(others, gravityX=x, gravityY=y, gravityZ=z),
-            }
-            for number, (x, y, z) in enumerate(g.tolist())
-        ]
-        return [orjson.dumps({"sessionId": "one", "payload": rows[at : at + 100]}) for at in range(0, 6000, 100)]
-
-    def _stream(self, watch: int, messages: list[bytes], deadline: float) -> int:
-        if time.monotonic() > deadline:
-            return 0
-        with requests.Session() as link:
-            link.trust_env = False  # looking for a proxy would cost the sender more than the request does
-            return sum(self._post(watch, "sensor-logger", body, "application/json", link=link) for body in messages)
-
-    def _post(
-        self, watch: int, path: str, body: bytes, kind: str, query: object = None, link: requests.Session | None = None
-    ) -> bool:
-        options = {"data": body, "headers": {"Content-Type": kind}, "params": query, "link": link}
-        with suppress(requests.RequestException):
-            if self.stack.request("POST", f"/api/v1/{path}/", key_of(watch), **options).status_code < 300:
+    def post(self, watch: int, path: str, body: bytes, kind: str = "application/json") -> bool:
+        """Over a new connection, as a watch does. The sender shares the cores, so it uses the plainest client."""
+        host, port, tls = self.address
+        link = HTTPSConnection(host, port, timeout=60, context=tls) if tls else HTTPConnection(host, port, timeout=60)
+        with suppress(OSError, HTTPException), closing(link):
+            link.request("POST", f"/api/v1/{path}", body, {"Content-Type": kind, "Authorization": key_of(watch)})
+            answer = link.getresponse()
+            if answer.read() and answer.status < 300:
                 return True
         self.failed += 1
         return False
@@ -211,7 +172,7 @@ class Traffic:
                 time.sleep(POLL_EVERY_S)
         return True
 
-    def _read_memory(self) -> None:
+    def read_memory(self) -> None:
         if time.monotonic() > self.memory_read + 10:
             self.memory_mb.append(self.stack.memory_mb())
             self.memory_read = time.monotonic()
