@@ -21,8 +21,12 @@ def start_process() -> None:
     data_folder.require_data_folder()
     start_django()
     from django.core.files.storage import default_storage
+    from django.db.backends.signals import connection_created
+
+    from core.commits import wait_fairly
 
     default_storage.needs_mark = True  # type: ignore[attr-defined]
+    connection_created.connect(wait_fairly)
 
 
 def open_site() -> None:

@@ -42,18 +42,18 @@ def gather_due() -> None:
 
 def _gather(job: Gathering) -> None:
     """A crash between storing and deleting only repeats samples, and repeats count once."""
-    waiting = list(job.device.fragments.order_by("pk")[:MOST_AT_ONCE])
+    waiting = list(job.device.fragments.order_by("pk").values_list("pk", "session_name", "data")[:MOST_AT_ONCE])
     by_session_and_hour: dict[tuple[str, int], list[Recording]] = defaultdict(list)
-    for fragment in waiting:
+    for _pk, session_name, data in waiting:
         try:
-            piece = codec.decode(bytes(fragment.data))
+            piece = codec.decode(bytes(data))
         except ValueError:
-            log.error("A message of %s, received %s, is damaged and was left out", job.device, fragment.received)
+            log.error("A message of %s is damaged and was left out", job.device)
             continue
-        by_session_and_hour[fragment.session_name, piece.times[0] // MICROS // HOUR_S].append(piece)
+        by_session_and_hour[session_name, piece.times[0] // MICROS // HOUR_S].append(piece)
     for (session_name, hour), pieces in by_session_and_hour.items():
         recording = merge(pieces, hour * HOUR_S, (hour + 1) * HOUR_S)
         spread_in_place(recording.times)  # one message alone may be too short to show that it came in a burst
         samples.store(job.device, session_name, recording, clock_is_suspect=samples.is_too_old_to_be_sent(recording))
-    Fragment.objects.filter(pk__in=[fragment.pk for fragment in waiting]).delete()
+    Fragment.objects.filter(pk__in=[pk for pk, _session_name, _data in waiting]).delete()
     job.delete()

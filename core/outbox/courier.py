@@ -32,7 +32,7 @@ class Courier:
     """Each address has at most one message under way, so one that hangs holds up only its own."""
 
     def __init__(self) -> None:
-        self.under_way: dict[Thread, MessageUnderWay] = {}
+        self.under_way: dict[int, MessageUnderWay] = {}  # by id; each delivery removes its own
         self.delivery_ended = Event()
 
     def run(self) -> None:
@@ -49,12 +49,11 @@ class Courier:
 
     def start_next(self) -> bool:
         """Start delivering the most urgent message whose way is free, and say whether there was one."""
-        self.under_way = {thread: delivery for thread, delivery in self.under_way.items() if thread.is_alive()}
         if not (claimed := self._free_to_go().claim(1)):
             return False
-        thread = Thread(target=self._deliver, args=claimed, daemon=True)
-        self.under_way[thread] = MessageUnderWay(claimed[0], monotonic())
-        thread.start()
+        [message] = claimed
+        self.under_way[message.pk] = MessageUnderWay(message, monotonic())
+        Thread(target=self._deliver, args=[message], daemon=True).start()
         return True
 
     def _free_to_go(self) -> Jobs[Message]:
@@ -74,8 +73,9 @@ class Courier:
         try:
             carry_out(message, deliver)
         finally:
-            connection.close()
+            del self.under_way[message.pk]
             self.delivery_ended.set()
+            connection.close()
 
 
 def _within_limit(messages: Jobs[Message], limited: Q, under_way: int, most: int) -> Jobs[Message]:

@@ -144,8 +144,7 @@ def test_a_server_that_hangs_holds_up_no_other_transport(settings, monkeypatch):
             pass
         assert eventually(lambda: delivered, 5) == ["last"]
         assert not Message.objects.filter(transport="email").exclude(error="").exists()
-    for thread in courier.under_way:
-        thread.join()
+    eventually(lambda: not courier.under_way)
     assert Message.objects.failing().count() == 4
 
 

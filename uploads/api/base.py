@@ -8,6 +8,7 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from core.commits import group_commit
 from fleet.models import Device
 from uploads import intake
 from uploads.api.auth import DeviceKey
@@ -57,8 +58,12 @@ def accept(device: Device, delivery: Delivery) -> Kept:
     """Store a delivery that came without samples. One that holds an event is never told to wait."""
     if not intake.store_events(device, delivery):
         check_rate(device)
-    with transaction.atomic():  # one commit, since each waits for the disk
-        hold_device(device.pk)
-        kept = intake.store_positions(device, delivery)
-        note_contact(device, delivery.battery, useful=device.is_tracker and kept.positions > 0)
+    return _store_positions(device, delivery)
+
+
+@group_commit
+def _store_positions(device: Device, delivery: Delivery) -> Kept:
+    hold_device(device.pk)
+    kept = intake.store_positions(device, delivery)
+    note_contact(device, delivery.battery, useful=device.is_tracker and kept.positions > 0)
     return kept

@@ -4,7 +4,6 @@ from datetime import timedelta
 from typing import Any
 from urllib.parse import parse_qsl
 
-from django.db import transaction
 from django.http import HttpResponse
 from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
@@ -12,6 +11,7 @@ from drf_spectacular.utils import extend_schema
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from core.commits import group_commit
 from core.errors import Refusal
 from fleet.models import Device
 from recognition.formats import read_push
@@ -42,18 +42,20 @@ class SensorLoggerView(DeviceView):
     def post(self, request: Request) -> HttpResponse:
         check_rate(self.device)
         session_name, delivery, motion = parse_body(request, _read_push)
-        with transaction.atomic():  # one commit, since each waits for the disk
-            samples.hold_device(self.device.pk)
-            kept = intake.store_positions(self.device, delivery)
-            note_contact(
-                self.device, useful=kept.positions > 0 if self.device.is_tracker else isinstance(motion, Recording)
-            )
-            if isinstance(motion, Refusal):
-                intake.note_refusal(self.device, Cause.NO_WATCH_DATA, str(motion))
-                return HttpResponse(str(motion), "text/plain; charset=utf-8", 499)  # the app shows it to the wearer
-            if motion:
-                fragments.keep(self.device, session_name, motion)
+        _store_push(self.device, session_name, delivery, motion if isinstance(motion, Recording) else None)
+        if isinstance(motion, Refusal):
+            intake.note_refusal(self.device, Cause.NO_WATCH_DATA, str(motion))
+            return HttpResponse(str(motion), "text/plain; charset=utf-8", 499)  # the app shows it to the wearer
         return Response({"samples": len(motion or ())})
+
+
+@group_commit
+def _store_push(device: Device, session_name: str, delivery: Delivery, motion: Recording | None) -> None:
+    samples.hold_device(device.pk)
+    kept = intake.store_positions(device, delivery)
+    note_contact(device, useful=kept.positions > 0 if device.is_tracker else bool(motion))
+    if motion:
+        fragments.keep(device, session_name, motion)
 
 
 def _read_push(body: bytes) -> tuple[str, Delivery, Recording | Refusal | None]:

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from django.db import transaction
 from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -10,6 +9,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from core.commits import group_commit
 from core.errors import Refusal
 from uploads import feeds, intake, pairing, positions, samples
 from uploads.api.base import DeviceView, SenderView, accept
@@ -18,7 +18,7 @@ from uploads.api.contact import check_rate, note_contact
 from uploads.api.errors import PositionsOff, Problem
 from uploads.api.forms import Details, JsonUpload, PositionList, ReportedEvent, read_upload
 from uploads.feeds import Delivery
-from uploads.models import WatchSession
+from uploads.models import Upload, WatchSession
 
 ERRORS = {"4XX": Problem, 503: Problem}
 
@@ -76,13 +76,15 @@ class UploadView(DeviceView):
         clock_is_off = clock_error is not None and abs(clock_error) > samples.LARGEST_CLOCK_ERROR
         suspect = clock_is_off or samples.is_too_old_to_be_sent(recording)
 
-        written = samples.write(self.device.pk, recording, data)
-        with transaction.atomic():  # one commit, since each waits for the disk
+        @group_commit
+        def register(written: Upload) -> tuple[Upload, intake.Kept]:
             note_contact(self.device, details.get("battery"), clock_error, useful=True)
             upload = samples.register(written, details["session"], recording, clock_is_suspect=suspect)
             if clock_error and clock_is_off:
                 WatchSession.objects.filter(pk=upload.session_id).update(clock_error_s=clock_error.total_seconds())
-            kept = intake.store_positions(self.device, delivery, beside=upload)
+            return upload, intake.store_positions(self.device, delivery, beside=upload)
+
+        upload, kept = register(samples.write(self.device.pk, recording, data))
         receipt = {"id": upload.pk, "bad_clock": upload.bad_clock, **_warning(kept)}
         if request.query_params.get("with_settings") == "true":
             receipt["positions"] = positions.collected()

@@ -1,0 +1,100 @@
+"""Sharing SQLite's one write lock among busy processes. PostgreSQL needs none of this."""
+
+from collections.abc import Callable
+from concurrent.futures import Future, ThreadPoolExecutor
+from functools import partial, wraps
+from queue import SimpleQueue
+from time import monotonic
+from typing import Any, NamedTuple, ParamSpec, TypeVar
+
+from django.db import OperationalError, connection, transaction
+from django.db.backends.base.base import BaseDatabaseWrapper
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+
+TAKE_THE_LOCK = ("BEGIN", "INSERT", "UPDATE", "DELETE")
+TRY_EVERY_MS = 2
+
+
+class Write(NamedTuple):
+    work: Callable[[], Any]
+    outcome: Future[Any]
+
+
+_waiting: SimpleQueue[Write] = SimpleQueue()
+_committer = ThreadPoolExecutor(1)
+
+
+def group_commit(work: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
+    """Like `transaction.atomic`, but the calls of several threads may share a commit, and its wait for the disk.
+
+    The function may then run on another thread. It still returns only once its writes are on disk.
+    """
+
+    @wraps(work)
+    def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
+        if connection.vendor != "sqlite" or connection.in_atomic_block:
+            with transaction.atomic():
+                return work(*args, **kwargs)
+        outcome: Future[Result] = Future()
+        _waiting.put(Write(partial(work, *args, **kwargs), outcome))
+        _committer.submit(_commit_waiting)
+        return outcome.result()
+
+    return run
+
+
+def _commit_waiting() -> None:
+    writes = [_waiting.get() for _ in range(_waiting.qsize())]
+    if not writes:  # they went with the commit before
+        return
+    try:
+        with transaction.atomic():
+            answers = [_attempt(write) for write in writes]
+    except Exception as error:
+        answers = [partial(write.outcome.set_exception, error) for write in writes]
+    for answer in answers:
+        answer()
+
+
+def _attempt(write: Write) -> Callable[[], None]:
+    """Do one write, and give what tells its caller. An error undoes only this one, unless the disk has undone all."""
+    try:
+        with transaction.atomic():
+            return partial(write.outcome.set_result, write.work())
+    except Exception as error:
+        if transaction.get_rollback():
+            raise
+        return partial(write.outcome.set_exception, error)
+
+
+def wait_fairly(connection: BaseDatabaseWrapper, **_: Any) -> None:
+    """A receiver of `connection_created`: have the connection try for the write lock at short, even intervals.
+
+    SQLite's own intervals grow to a tenth of a second, so whoever has waited longest is least likely to get it.
+    """
+    if connection.vendor == "sqlite" and _try_often not in connection.execute_wrappers:
+        connection.execute_wrappers.insert(0, _try_often)
+
+
+def _try_often(execute: Callable[..., Any], sql: str, parameters: Any, many: bool, context: dict[str, Any]) -> Any:
+    database = context["connection"].connection
+    if database.in_transaction or many or not sql.startswith(TAKE_THE_LOCK):
+        return execute(sql, parameters, many, context)
+    patience_s = context["connection"].settings_dict["OPTIONS"]["timeout"]
+    deadline = monotonic() + patience_s
+    database.execute(f"PRAGMA busy_timeout = {TRY_EVERY_MS}")
+    try:
+        while True:
+            try:
+                return execute(sql, parameters, many, context)
+            except OperationalError as error:
+                if not _is_busy(error) or monotonic() > deadline:
+                    raise
+    finally:
+        database.execute(f"PRAGMA busy_timeout = {patience_s * 1000}")
+
+
+def _is_busy(error: OperationalError) -> bool:
+    return getattr(error.__cause__, "sqlite_errorname", "").startswith("SQLITE_BUSY")
