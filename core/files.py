@@ -21,7 +21,7 @@ from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from core.errors import LostFile
+from core.errors import LostFile, Refusal
 from core.jobs import work_through
 from core.models import DiscardedFile, Loss
 
@@ -65,6 +65,8 @@ def keep(draft: DiscardedFile) -> bool:
 @contextmanager
 def local_copy(name: str) -> Iterator[Path]:
     """A temporary copy of a stored file, for readers that need a path. A file in S3 has none."""
+    if not name:  # a job whose file was deleted when it failed, and that an admin has tried again
+        raise Refusal(_("The file is no longer kept. Import it again."))
     with TemporaryDirectory() as folder:
         path = Path(folder, "The file")  # as refusals call it; pages show its name beside them
         try:

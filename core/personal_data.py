@@ -13,11 +13,13 @@ and retention all read the register and know no table by name. Choose by whose a
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 from datetime import datetime, timedelta, tzinfo
+from functools import reduce
 from graphlib import TopologicalSorter
+from operator import or_
 from typing import TYPE_CHECKING, Any, NamedTuple, TypeAlias, TypeVar
 
 from django.core.files.storage import default_storage
-from django.db.models import CASCADE, PROTECT, Count, FileField, Model, QuerySet, Sum
+from django.db.models import CASCADE, PROTECT, Count, FileField, Model, Q, QuerySet, Sum
 from django.dispatch import Signal
 from django.utils import timezone
 
@@ -29,6 +31,7 @@ if TYPE_CHECKING:
 
 ERASED = "[erased]"  # stands where a name was
 BATCH = 500  # rows that one transaction deletes
+TIMES_PER_SUBQUERY = 25
 MOST_COUNTED = 10_000  # a retention preview stops counting here, so that it is quick on a site of any size
 
 Sheet: TypeAlias = Iterable[Sequence[object]]  # the headings, then the rows
@@ -296,10 +299,13 @@ class WatchTable(Table):
         return self.all_rows().filter(device=time.device_id, **within)
 
     def rows_of(self, subject: Subject) -> QuerySet[Any]:
-        rows = self.all_rows().none()
-        for time in subject.watch_times:
-            rows |= self.rows_in(time)
-        return rows
+        # A worker who takes any watch from the shelf has a time for each day, and SQLite limits a condition's depth.
+        times = subject.watch_times
+        theirs = Q(pk__in=[])
+        for first in range(0, len(times), TIMES_PER_SUBQUERY):
+            rows = reduce(or_, map(self.rows_in, times[first : first + TIMES_PER_SUBQUERY]))
+            theirs |= Q(pk__in=rows.values("pk"))
+        return self.all_rows().filter(theirs)
 
     def last_moment(self, device_id: int) -> datetime | None:
         """Where the watch's data ends, if its clock runs ahead and that is in the future."""

@@ -26,7 +26,7 @@ class Logins(LoginTable):
     login = "pk"
     program_text = ["username", "first_name", "last_name"]  # its own, not copies
     title = _("Login")
-    description = _("Your login, and when you last used it.")
+    description = _("Your login with its settings, when you last used it, and which messages it was sent.")
     sheet_name = "login"
     columns = ["username", "email", "date_joined", "last_login"]
 

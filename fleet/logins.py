@@ -8,8 +8,8 @@ from django.utils.translation import gettext as _
 
 from core import outbox
 from core.search import same_text
-from fleet.models import ApiToken, AuditEntry, LoginCode, Worker
-from fleet.models.logins import sessions_of
+from fleet.models import AuditEntry, Worker
+from fleet.models.logins import end_what_outlasts_a_session, sessions_of
 
 
 def new_login(username: str) -> User:
@@ -43,9 +43,8 @@ def is_linked(user: User) -> bool:
 
 
 def end_credentials(user: User, keeping: str | None = None) -> None:
-    """End the login's code, its API token, and its sessions but the one with the key `keeping`."""
-    LoginCode.objects.filter(user=user).delete()
-    ApiToken.objects.filter(user=user).delete()
+    """End the login's code, API token and notifications, and its sessions but the one with the key `keeping`."""
+    end_what_outlasts_a_session(user)
     sessions_of(user.pk).exclude(pk=keeping or "").delete()
 
 

@@ -1,4 +1,7 @@
-"""What the fleet's tables hold about people. See `core.personal_data`."""
+"""What the fleet's tables hold about people. See `core.personal_data`.
+
+Rosters, covers and marks of presence expire with results, so `timelines` declares them.
+"""
 
 from collections.abc import Iterator
 from typing import Any
@@ -10,18 +13,15 @@ from core.personal_data import Expiry, Sheet, Subject, Table, WorkerTable, decla
 from fleet.changes.undoing import UNDOABLE_FOR
 from fleet.models import (
     Assignment,
-    Cover,
     Crew,
     Deletion,
     Device,
     Hours,
     Membership,
-    Presence,
     Retraction,
     Revision,
     Rewrite,
     RewrittenRow,
-    Roster,
     Site,
     Worker,
 )
@@ -55,54 +55,6 @@ class Assignments(WorkerTable):
     sheet_name = "watches"
     columns = [("watch", "device__serial"), "start", "end"]
     dated_by = "start"
-
-
-@declare(Roster)
-class Rosters(WorkerTable):
-    title = _("Own hours and absences")
-    description = _("Your planned working hours, and the days on which you were absent.")
-    sheet_name = "absences"
-    columns = ["first_day", "last_day", "reason"]
-    dated_by = "first_day"
-
-    def sheets(self, subject: Subject) -> Iterator[tuple[str, Sheet]]:
-        yield self.sheet_name, self.sheet_of(self.rows_of(subject).filter(absent=True))
-        yield "hours", self._hours(subject)
-
-    def _hours(self, subject: Subject) -> Sheet:
-        """The crews' rosters while the worker was in them, then their own. A row without times means days off."""
-        times = ["weekdays", "start", "end", "break_start", "break_end"]
-        lookups = ["first_day", "last_day", *(f"hours__{name}" for name in times)]
-        yield "crew", "first_day", "last_day", *times
-        for member in Membership.objects.filter(worker=subject.worker_id).order_by("first_day"):
-            rosters = Roster.objects.filter(crew=member.crew_id).during(member.first_day, member.last_day)
-            for first_day, last_day, *hours in rosters.order_by("first_day").values_list(*lookups):
-                until = min(filter(None, [last_day, member.last_day]), default=None)
-                yield member.crew.name, max(first_day, member.first_day), until, *hours
-        for row in self.rows_of(subject).filter(absent=False).order_by("first_day").values_list(*lookups):
-            yield "", *row
-
-    def codes(self) -> Iterator[tuple[str, Any]]:
-        yield from super().codes()
-        yield "weekdays", _("1 is Monday and 7 is Sunday")
-
-
-@declare(Cover)
-class Covers(WorkerTable):
-    title = _("Days of filling in")
-    description = _("The days on which you filled in for somebody.")
-    sheet_name = "covers"
-    columns = ["date", ("crew", "crew__name")]
-    dated_by = "date"
-
-
-@declare(Presence)
-class Presences(WorkerTable):
-    title = _("Days marked as present")
-    description = _("The days on which a supervisor marked you as present.")
-    sheet_name = "marked_present"
-    columns = ["date"]
-    dated_by = "date"
 
 
 @declare(Rewrite)
@@ -139,7 +91,11 @@ class Devices(Table):
 
     def _last_heard_from(self, subject: Subject) -> QuerySet[Any]:
         """The watches whose latest contact fell in the worker's time."""
-        watches = Device.objects.none()
-        for time in subject.watch_times:
-            watches |= Device.objects.filter(pk=time.device_id, last_contact__range=(time.start, time.end))
-        return watches
+        worn = Device.objects.filter(pk__in={time.device_id for time in subject.watch_times}).exclude(last_contact=None)
+        contacts = dict(worn.values_list("pk", "last_contact"))
+        theirs = [
+            device_id
+            for device_id, start, end in subject.watch_times
+            if (contact := contacts.get(device_id)) and start <= contact <= end
+        ]
+        return Device.objects.filter(pk__in=theirs)

@@ -4,12 +4,13 @@ from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime
 from typing import Any
 
-from django.db.models import Max, QuerySet
+from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from core.clock import DAY, from_second, midnight, to_second
 from core.personal_data import (
+    BATCH,
     Expiry,
     Hold,
     LoginTable,
@@ -23,7 +24,8 @@ from core.personal_data import (
     holds_none,
     part_of,
 )
-from fleet.models import Device
+from fleet.changes import forget_covers
+from fleet.models import Cover, Device, Membership, Presence, Revision, Roster
 from recognition.bouts import MARGIN_S, NO_DATA, WAITING
 from registry.activities import legend
 from registry.personal_data import seconds_in_words
@@ -38,7 +40,7 @@ from uploads.personal_data import SAMPLES
 RESULTS = RetentionPeriod(
     "results",
     _("Results"),
-    _("Timelines and shift totals, with their corrections, disputes and alerts. Reports need them."),
+    _("Timelines and shift totals, with their corrections, disputes, alerts and absences. Reports need them."),
 )
 
 holds_none(Limits, HotDay, Horizon, PlannedUntil)
@@ -113,6 +115,85 @@ def _bouts_sheet(shifts: Iterable[Shift]) -> Sheet:
         for bout in shift.bouts(now):
             confidence = None if bout.activity in (NO_DATA, WAITING) else bout.confidence
             yield from_second(bout.start), from_second(bout.end), states[bout.activity].name, confidence
+
+
+class AttendanceTable(WorkerTable):
+    """Rows of the fleet that say how some of a worker's days were planned."""
+
+    periods = [RESULTS]
+    first_date = "date"
+    dated_by = "date"  # the last
+
+    def older_than(self, cutoff: datetime) -> QuerySet[Any]:
+        before = {f"{self.dated_by}__lt": first_kept_moment(cutoff).date()}
+        return self.all_rows().filter(worker__isnull=False, **before)
+
+    def expire(self, expiry: Expiry) -> Iterator[None]:
+        """Only once the days have gone: summarised without its absence, a day would read as a shift with no data."""
+        shaped = Day.objects.filter(
+            worker=OuterRef("worker"), date__gte=OuterRef(self.first_date), date__lte=OuterRef(self.dated_by) + DAY
+        )
+        rows = self.expired(expiry).filter(~Exists(shaped))
+        while self.delete_expired(rows):
+            yield
+
+    def delete_expired(self, rows: QuerySet[Any]) -> bool:
+        return self.delete_batch(rows)
+
+
+@declare(Roster)
+class Rosters(AttendanceTable):
+    title = _("Own hours and absences")
+    description = _("Your planned working hours, and the days on which you were absent.")
+    sheet_name = "absences"
+    columns = ["first_day", "last_day", "reason"]
+    first_date = "first_day"
+    dated_by = "last_day"
+
+    def expire(self, expiry: Expiry) -> Iterator[None]:
+        if last := self.expired(expiry).filter(absent=True).aggregate(last=Max("last_day"))["last"]:
+            Revision.note_expired_absences(before=last + DAY)
+        yield from super().expire(expiry)
+
+    def sheets(self, subject: Subject) -> Iterator[tuple[str, Sheet]]:
+        yield self.sheet_name, self.sheet_of(self.rows_of(subject).filter(absent=True))
+        yield "hours", self._hours(subject)
+
+    def _hours(self, subject: Subject) -> Sheet:
+        """The crews' rosters while the worker was in them, then their own. A row without times means days off."""
+        times = ["weekdays", "start", "end", "break_start", "break_end"]
+        lookups = ["first_day", "last_day", *(f"hours__{name}" for name in times)]
+        yield "crew", "first_day", "last_day", *times
+        for member in Membership.objects.filter(worker=subject.worker_id).order_by("first_day"):
+            rosters = Roster.objects.filter(crew=member.crew_id).during(member.first_day, member.last_day)
+            for first_day, last_day, *hours in rosters.order_by("first_day").values_list(*lookups):
+                until = min(filter(None, [last_day, member.last_day]), default=None)
+                yield member.crew.name, max(first_day, member.first_day), until, *hours
+        for row in self.rows_of(subject).filter(absent=False).order_by("first_day").values_list(*lookups):
+            yield "", *row
+
+    def codes(self) -> Iterator[tuple[str, Any]]:
+        yield from super().codes()
+        yield "weekdays", _("1 is Monday and 7 is Sunday")
+
+
+@declare(Cover)
+class Covers(AttendanceTable):
+    title = _("Days of filling in")
+    description = _("The days on which you filled in for somebody.")
+    sheet_name = "covers"
+    columns = ["date", ("crew", "crew__name")]
+
+    def delete_expired(self, rows: QuerySet[Any]) -> bool:
+        return forget_covers(rows[:BATCH])
+
+
+@declare(Presence)
+class Presences(AttendanceTable):
+    title = _("Days marked as present")
+    description = _("The days on which a supervisor marked you as present.")
+    sheet_name = "marked_present"
+    columns = ["date"]
 
 
 @declare(Block)

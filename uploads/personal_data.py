@@ -13,7 +13,7 @@ from django.utils.translation import gettext_lazy as _
 from core.clock import DAY, MICROSECOND, dates, midnight, to_second
 from core.errors import Outage
 from core.models import DiscardedFile, Loss
-from core.personal_data import Expiry, RetentionPeriod, Subject, WatchTable, WatchTime, declare, holds_none
+from core.personal_data import Expiry, RetentionPeriod, Subject, Table, WatchTable, WatchTime, declare, holds_none
 from fleet.models import Device
 from recognition.signal.recording import Recording
 from uploads import deleting
@@ -52,7 +52,12 @@ holds_none(LastRefusal, free_text=["reason"])
 holds_none(DiscardedFile, program_text=["name"])
 holds_none(Loss, program_text=["name", "about"])
 holds_none(WatchSession, free_text=["name"])  # it goes with its last upload
-holds_none(FileImport, free_text=["name", "outcome"])
+
+
+@declare(FileImport)
+class FileImports(Table):
+    title = _("Imported files")
+    free_text = ["name", "outcome"]
 
 
 @declare(Upload)

@@ -18,6 +18,7 @@ from core.errors import Refusal
 from dashboard.access import PageRequest, everyone
 from dashboard.accounts.second_factor import has_second_factor
 from dashboard.accounts.single_sign_on import provider_name
+from dashboard.channels.this_browser import keeping_notifications
 from fleet.access import staff_logins
 from fleet.logins import is_linked, log_login_change
 from fleet.models import ApiToken
@@ -70,10 +71,11 @@ def account(request: PageRequest, key: str = "") -> HttpResponse:
 def change_password(request: PageRequest) -> HttpResponse:
     form = NewPasswordForm(request.user, request.POST or None)
     if not form.is_valid():
-        intro = _("Your other sessions, your API token and any unused login code will stop working.")
+        intro = _("Your other sessions with their notifications, your API token and any login code will end.")
         context = {"form": form, "title": _("Change your password"), "intro": intro}
         return TemplateResponse(request, "form.html", context)
-    update_session_auth_hash(request, form.save())
+    with keeping_notifications(request):
+        update_session_auth_hash(request, form.save())
     log_login_change(request.user, request.user, "Changed the password")
     messages.success(request, _("Your password is changed."))
     return redirect("account")

@@ -31,6 +31,7 @@ from requests import RequestException
 
 from core.errors import Refusal
 from dashboard.access import PageRequest, everyone
+from dashboard.channels.this_browser import keeping_notifications
 from dashboard.models import ProviderGroup
 from fleet.access import describe_roles, roles_of, set_roles
 from fleet.logins import end_credentials, is_linked, log_login_change, new_login, username_reserved
@@ -172,7 +173,8 @@ def _login_to_link(request: HttpRequest) -> User:
     user = User.objects.get(pk=user.pk)
     user.set_unusable_password()
     Authenticator.objects.filter(user=user).delete()
-    end_credentials(user, keeping=request.session.session_key)
+    with keeping_notifications(request):
+        end_credentials(user, keeping=request.session.session_key)
     return user
 
 

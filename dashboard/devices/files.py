@@ -16,13 +16,13 @@ from dashboard.access import PageRequest, managers
 from dashboard.forms import DateTimeInput, LongSelect
 from dashboard.lists import page_of
 from fleet.access import managed_devices
-from fleet.models import AuditEntry, Device
+from fleet.models import Device
 from fleet.models.crews import time_zones
 from recognition.formats import OptionNeeded, ReadOptions
 from recognition.formats.limits import MAX_BYTES
 from recognition.signal.recording import MG_PER_UNIT
 from uploads import positions
-from uploads.imports.importing import time_zone_of
+from uploads.imports.importing import log_for_wearers, time_zone_of
 from uploads.imports.tasks import queue
 
 NOT_GIVEN = ("", "–")
@@ -88,8 +88,7 @@ def import_file(request: PageRequest, pk: int) -> HttpResponse:
         return _remove_positions(request, device)
     form = FileForm(request.POST or None, request.FILES or None)
     if form.is_valid():
-        queue(device, form.cleaned_data["file"], form.options())
-        AuditEntry.record(request.user, AuditEntry.Action.EDIT, f"Imported a file from {device}")
+        queue(device, form.cleaned_data["file"], form.options(), request.user)
         return redirect("device-import", pk)
     recordings = device.sessions.filter(from_file=True).annotate(
         start=Min("uploads__start"), end=Max("uploads__end"), held=Count("uploads", filter=Q(uploads__bad_clock=True))
@@ -112,7 +111,7 @@ def _remove_positions(request: PageRequest, device: Device) -> HttpResponse:
     job = get_object_or_404(device.imports, pk=asked if asked.isdecimal() else 0)
     if job.positions_start and job.positions_end:
         positions.remove(device.pk, job.positions_start, job.positions_end)
-        AuditEntry.record(request.user, AuditEntry.Action.EDIT, f"Removed from {device}: {job.outcome}")
+        log_for_wearers(request.user, "Removed positions", device, job.positions_start, job.positions_end)
         job.delete()
         messages.success(request, _("The positions of that time are removed."))
     return redirect("device-import", device.pk)

@@ -12,7 +12,6 @@ from django.urls import reverse
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from core.models import Channel
 from dashboard.access import PageRequest, managers
 from dashboard.accounts.roles import PLACES, ROLE_FIELDS, RoleFields
 from dashboard.accounts.second_factor import has_second_factor, remove_second_factors
@@ -101,7 +100,6 @@ class LoginForm(RoleFields, forms.ModelForm[User]):
         if self.cleaned_data.get("remove_second_factors"):
             remove_second_factors(login)
             end_credentials(login)  # the lost phone may be logged in
-            login.channels.filter(transport=Channel.Transport.PUSH).delete()  # and be shown workers' names
         if self.cleaned_data.get("unlink"):
             unlink(login)
             end_credentials(login)

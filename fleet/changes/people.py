@@ -5,7 +5,8 @@ from datetime import date, timedelta
 from typing import NamedTuple
 
 from django.contrib.auth.models import User
-from django.db.models import Q
+from django.db import transaction
+from django.db.models import Q, QuerySet
 from django.utils.translation import gettext as _
 
 from core.clock import DAY, on_wall
@@ -14,7 +15,7 @@ from fleet.access import managed_logins
 from fleet.changes.change import Change, Secret
 from fleet.changes.draft import Supervision, refuse_invalid
 from fleet.logins import is_linked, new_login, taken_message
-from fleet.models import Cover, Crew, LoginCode, Membership, Retraction, Site, Worker
+from fleet.models import Cover, Crew, LoginCode, Membership, Retraction, Revision, Site, Worker
 from fleet.plans import in_force, plan_days
 
 # A worker is often lent just after their own shift has begun. More than this before the other's starts is work done.
@@ -217,6 +218,21 @@ def end_cover(change: Change, row: Cover) -> None:
     row = change.current(row)
     change.remove(row)
     apply_covers(change, row.worker)
+
+
+@transaction.atomic
+def forget_covers(covers: QuerySet[Cover]) -> bool:
+    """Delete covers whose days have expired, with the borrowed days that follow from them. Says if there were any.
+
+    It rewrites no record, so nothing is logged, announced or kept for undoing.
+    """
+    Revision.lock()
+    change = Change(None)
+    rows = list(covers.all())
+    for row in rows:
+        end_cover(change, row)
+    change.write()
+    return bool(rows)
 
 
 def moves_of(change: Change, worker: Worker) -> Moves:

@@ -37,6 +37,7 @@ from fleet.models import (
     Membership,
     Presence,
     Retraction,
+    Revision,
     Roster,
     Site,
     Worker,
@@ -508,6 +509,7 @@ def _plan_roster(change: Import, wanted: WantedRoster) -> None:
 
 def _plan_absences(change: Import) -> None:
     change.read_listed(Worker, Roster, Presence)
+    kept_from = Revision.objects.values_list("absences_expired_before", flat=True).first() or date.min
     days_listed: dict[Worker, list[tuple[int, date, date]]] = defaultdict(list)
     for number, row in change.table.rows:
         with change.row(number):
@@ -521,7 +523,9 @@ def _plan_absences(change: Import) -> None:
                     raise Refusal(_("Row %(row)d has the same worker on some of those days.") % {"row": other})
             days_listed[worker].append((number, first_day, last_day))
             reason = cells.absence_reason(row.get("reason", ""))
-            if any(first_day <= presence.date <= last_day for presence in change.of(Presence, worker)):
+            if last_day < kept_from:
+                change.note(_("The records of those days have expired, so the absence is not kept."))
+            elif any(first_day <= presence.date <= last_day for presence in change.of(Presence, worker)):
                 change.note(_("%(name)s was marked present in that time, so it is left as it is.") % {"name": worker})
             else:
                 changes.mark_absent(change, worker, first_day, last_day, reason)

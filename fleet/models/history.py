@@ -1,6 +1,6 @@
 """What `fleet.changes` remembers of the changes that it has made."""
 
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 from django.conf import settings
@@ -18,6 +18,7 @@ class Revision(models.Model):
     """One row, which counts the changes to the fleet. Locking it makes them take turns."""
 
     number = models.PositiveBigIntegerField(default=0)
+    absences_expired_before = models.DateField(null=True)  # so that an old list of them does not bring them back
 
     @classmethod
     def lock(cls) -> int:
@@ -28,6 +29,10 @@ class Revision(models.Model):
     def advance(cls) -> None:
         """Count a change whose rows are written. The caller holds the lock."""
         cls.objects.update(number=F("number") + 1)
+
+    @classmethod
+    def note_expired_absences(cls, before: date) -> None:
+        cls.objects.exclude(absences_expired_before__gte=before).update(absences_expired_before=before)
 
     @classmethod
     @transaction.atomic

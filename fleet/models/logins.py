@@ -15,6 +15,7 @@ from django.dispatch import receiver
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from core.models import Channel
 from core.search import same_text
 from fleet.keys import hash_code, hash_key, new_code, new_key
 from fleet.models.crews import Site
@@ -149,13 +150,19 @@ def sessions_of(user_id: int | None) -> models.QuerySet[Session]:
     return Session.objects.filter(pk__in=theirs)
 
 
+def end_what_outlasts_a_session(user: User) -> None:
+    """End the login's code, its API token, and its notifications, which would name workers on a lost phone."""
+    LoginCode.objects.filter(user=user).delete()
+    ApiToken.objects.filter(user=user).delete()
+    Channel.objects.filter(user=user, transport=Channel.Transport.PUSH).delete()
+
+
 @receiver(post_save, sender=User)
 def end_old_credentials(instance: User, created: bool, **kwargs: Any) -> None:
-    """A new password ends the login's code and token; Django ends its other sessions. Blocking ends all three."""
+    """A new password or a block ends the login's ways in. Django ends the other sessions of a new password."""
     has_new_password = getattr(instance, "_password", None) is not None  # from `set_password` until the save ends
     if created or (instance.is_active and not has_new_password):
         return
-    LoginCode.objects.filter(user=instance).delete()
-    ApiToken.objects.filter(user=instance).delete()
+    end_what_outlasts_a_session(instance)
     if not instance.is_active:
         sessions_of(instance.pk).delete()

@@ -13,6 +13,7 @@ from django.db import connection
 from django.test import TestCase
 from django.utils import timezone
 
+from core import personal_data
 from core.clock import to_second
 from core.errors import Refusal
 from fleet.models import Assignment, AuditEntry, Worker
@@ -20,6 +21,7 @@ from recognition.bouts import NO_DATA
 from registry.models import Activity, ModelVersion
 from rights import disputes, erasure, mentions
 from rights.models import ErasedTime, Erasure
+from rights.subjects import subject_of
 from sanitation_site.demo import simulator
 from tests.factories import at, make_crew, make_login, make_worker, record, work_off
 from tests.rights.whole_site import all_rows, check_erasure
@@ -224,6 +226,20 @@ def test_a_watch_that_is_still_worn_loses_its_newest_samples_too(active_model):
     erasure.request(make_login("admin", admin=True), erasure.plan(worker))
     erasure.carry_out()
     assert not Upload.objects.exists()
+
+
+def test_a_worker_who_took_a_watch_from_the_shelf_every_day_for_years_can_be_previewed(db):
+    worker = make_worker()
+    worker.assignments.all().delete()
+    starts = [at(6) - timedelta(days) for days in range(1100)]
+    shift = timedelta(hours=8)
+    Assignment.objects.bulk_create(
+        Assignment(worker=worker, device=worker.watch, start=start, end=start + shift) for start in starts
+    )
+    for start in (starts[0], starts[-1], starts[0] + 2 * shift):
+        record(worker.watch, start, ("walk", 2))
+    [uploads] = [table for table in personal_data.tables() if table.model is Upload]
+    assert uploads.rows_of(subject_of(worker)).count() == 2
 
 
 def test_an_admins_login_is_not_erased(shared):

@@ -6,12 +6,24 @@ from django.utils import timezone
 
 from core import personal_data
 from core.clock import DAY
-from fleet.models import Worker
+from fleet import changes
+from fleet.models import ApiToken, AuditEntry, Cover, Presence, Roster, Worker
 from registry.models import Activity, ModelVersion
 from rights import disputes, retention
 from rights.models import Dispute
 from sanitation_site.demo import simulator
-from tests.factories import LONG_AGO, MONDAY, at, make_login, make_roster, make_worker, record, work_off
+from tests.factories import (
+    LONG_AGO,
+    MONDAY,
+    at,
+    change,
+    make_crew,
+    make_login,
+    make_roster,
+    make_worker,
+    record,
+    work_off,
+)
 from timelines import corrections
 from timelines.models import Block, Day, Shift
 from timelines.models.corrections import Correction
@@ -141,6 +153,39 @@ def test_the_day_of_an_open_dispute_stays_until_the_worker_has_had_time_to_read_
     Dispute.objects.update(decided=timezone.now() - timedelta(days=31))
     retention.expire()
     assert (counts(), Dispute.objects.count()) == ([1, 1, 0, 0], 0)
+
+
+def test_absences_covers_and_presences_go_after_their_days_and_an_old_list_brings_none_back(worker, admin, client):
+    today = worker.site.today()
+    for first in (MONDAY, today - 3 * DAY):
+        change(changes.mark_present, worker, first)
+        change(changes.mark_absent, worker, first + DAY, first + DAY, "sick")
+        change(changes.cover, worker, make_crew("Harbour"), first + 2 * DAY)
+    models = Presence, Roster, Cover
+    assert previewed(retention.preview(periods(None, 30)), *models) == [1, 1, 1]
+    logged = AuditEntry.objects.exclude(action=AuditEntry.Action.RETAIN).count()
+    keep(admin, None, 30)
+    retention.expire()
+    assert [model.objects.count() for model in models] == [1, 1, 1]
+    crews = worker.memberships.order_by("first_day").values_list("crew__name", "last_day")
+    assert list(crews) == [("Market", today - 2 * DAY), ("Harbour", today - DAY), ("Market", None)]
+    assert AuditEntry.objects.exclude(action=AuditEntry.Action.RETAIN).count() == logged
+
+    old_list = {"absences": [{"staff_number": "001", "first_day": MONDAY + DAY, "reason": "sick"}]}
+    headers = {"Authorization": f"Bearer {ApiToken.issue(admin)}"}
+    answer = client.post("/api/v1/absences/", old_list, "application/json", headers=headers)
+    assert (answer.status_code, "expired" in answer.text, Roster.objects.count()) == (200, True, 1)
+
+
+def test_an_absence_stays_while_the_day_that_it_shaped_is_disputed(worker, admin):
+    day = worker.days.get(date=MONDAY)
+    walk = Activity.objects.get(name="walk")
+    disputes.open_dispute(make_login("worker", worker=worker), day, at(6), at(6, 1), walk, "I was there")
+    for absent in (MONDAY - DAY, MONDAY + 5 * DAY):
+        change(changes.mark_absent, worker, absent, absent)
+    keep(admin, None, 30)
+    retention.expire()
+    assert Roster.objects.get().first_day == MONDAY - DAY
 
 
 def test_a_turn_that_runs_out_of_time_is_carried_on_by_the_next(worker, admin):

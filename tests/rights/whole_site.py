@@ -21,9 +21,11 @@ from rights.models import Erasure
 from sanitation_site.demo import simulator
 from tests.factories import MONDAY, at, make_crew, make_login, make_roster, make_worker, record, work_off
 from tests.rights.filling import Filler
+from tests.streets.town import trail
 from timelines import corrections
+from timelines.models.emergencies import Emergency
 from training.models import Label, LabelledFile, Person
-from uploads import fragments
+from uploads import fragments, positions
 from uploads.packing import repack
 
 NAME = "王伟"
@@ -36,7 +38,7 @@ NOT_CHOSEN = "王伟明 and the other 王伟 had Cart 004, 1,004 bags"
 
 # The log and the erasure's own record gain rows, which must name nobody.
 MAY_GROW = {"fleet.AuditEntry", "fleet.AuditNote", "fleet.Deletion", "rights.Erasure", "rights.ErasedTime"}
-MAY_GROW |= {"uploads.PackingDay"}  # it goes in its own time, once packing has found nothing
+MAY_GROW |= {"uploads.PackingDay", "uploads.TrailDay"}  # each goes in its own time, once packing has found nothing
 # Counters, and crews' totals that are added up again.
 MAY_CHANGE = {"core.Wakeup", "fleet.Revision", "timelines.Rollup"}
 
@@ -107,8 +109,11 @@ def live(worker, admin, moment, text, text_author):
     AuditEntry.record(admin, "view", f"/workers/{worker.staff_number}/", worker=worker)
     AuditEntry.record(worker.user, "view", "/", crews=[make_crew().pk])
     Client().force_login(worker.user)
+    positions.store(worker.watch.pk, trail(moment, (0, 0), ("walk", 60, 60, 0)))
     work_off()
     Filler(worker, moment, text, text_author).fill()
+    call = {"first_at": moment, "last_at": moment, "event": worker.watch.events.get(time=moment), "due": None}
+    Emergency.objects.create(alert=worker.alerts.first(), **call).told.add(admin, worker.user)
 
 
 def all_rows():

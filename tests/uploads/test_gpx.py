@@ -6,6 +6,7 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.urls import reverse
 
 from core.errors import Refusal
+from fleet.models import AuditEntry
 from matching import gpx
 from recognition.formats import ReadOptions
 from tests.factories import at
@@ -92,6 +93,8 @@ def test_a_track_for_the_wrong_watch_can_be_removed(tracked, admin_client):
     assert track(tracked) == TRACK
     admin_client.post(address, {"remove": FileImport.objects.get().pk})
     assert not Trail.objects.exists()
+    deeds = AuditEntry.objects.filter(worker__assignments__device=tracked.device, action="edit").order_by("pk")
+    assert [entry.note.detail.partition(" of ")[0] for entry in deeds] == ["Imported positions", "Removed positions"]
 
 
 def test_a_damaged_file_gives_a_result_or_a_refusal(tracked, tmp_path):

@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from core.errors import Refusal
 from core.models.jobs import TRIES
+from fleet.models import AuditEntry
 from recognition.formats import ReadOptions, read_file
 from tests.factories import at, make_crew, make_worker, timeline, work_off
 from uploads import clocks, deleting, samples
@@ -55,6 +56,17 @@ def test_a_file_whose_reader_died_is_read_again_but_not_for_ever(device):
     tasks.read_waiting_files()
     assert [job.state for job in FileImport.objects.order_by("pk")] == ["done", "failed"]
     assert not FileImport.objects.exclude(file="").exists()
+    FileImport.objects.set_aside().mark_stale()  # as the System page's button does
+    tasks.read_waiting_files()
+    assert "no longer kept" in FileImport.objects.get(due=None, outcome="").error
+
+
+def test_an_import_is_in_the_log_of_whoever_wore_the_watch(device, admin_client):
+    admin_client.post(f"/devices/{device.pk}/import/", {"file": SimpleUploadedFile("watch.csv", WALL_CLOCK.encode())})
+    tasks.read_waiting_files()
+    entry = AuditEntry.objects.get(worker=device.assignments.get().worker)
+    assert entry.note.username == "admin"
+    assert entry.note.detail.startswith("Imported samples of watch-001: 2026-06-01 05:59 UTC")
 
 
 def imported(device, tmp_path, text, **options):

@@ -3,23 +3,26 @@
 import hashlib
 from collections.abc import Callable
 from dataclasses import replace
-from datetime import datetime, tzinfo
+from datetime import UTC, datetime, tzinfo
 from pathlib import Path
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
 
+from django.contrib.auth.models import User
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from core.clock import to_micros
 from core.errors import Refusal
-from fleet.models import Device, Site
+from fleet.models import AuditEntry, Device, Site
 from matching import gpx
 from recognition.formats import Reading, ReadOptions, read_file
 from recognition.signal.recording import MICROS, Recording
 from uploads import fixes, intake, positions, samples
 from uploads.feeds import Delivery
 from uploads.models import WatchSession
+
+Progress = Callable[[float], None]  # is told the share that is done
 
 SAME_START_US = 60 * MICROS  # the page asks for no seconds
 
@@ -31,14 +34,25 @@ class Imported(NamedTuple):
     positions_end: datetime | None = None
 
 
-def import_file(device: Device, path: Path, options: ReadOptions, progress: Callable[[float], None]) -> Imported:
+def import_file(
+    device: Device, path: Path, options: ReadOptions, progress: Progress, user: User | None = None
+) -> Imported:
     """Store a logger's samples, or a GPX file's positions. Importing a file again stores nothing new."""
-    if gpx.is_gpx(path):
-        return _import_positions(device, path, progress)
-    return _import_samples(device, path, options, progress)
+    if not gpx.is_gpx(path):
+        return _import_samples(device, path, options, progress, user)
+    if options.start:
+        raise Refusal(_("A GPX file has dates of its own. Import it with no start."))
+    return _import_positions(device, path, progress, user)
 
 
-def _import_positions(device: Device, path: Path, progress: Callable[[float], None]) -> Imported:
+def log_for_wearers(user: User | None, deed: str, device: Device, start: datetime, end: datetime) -> None:
+    """Log a change to a device's data under everyone who had it in that time, or else under nobody."""
+    detail = f"{deed} of {device}: {_in_words(start, UTC)} – {_in_words(end, UTC)}"
+    wearers = set(device.assignments.during(start, end).values_list("worker", flat=True))
+    AuditEntry.record_many(user, [(AuditEntry.Action.EDIT, detail, pk, None) for pk in wearers or [None]])
+
+
+def _import_positions(device: Device, path: Path, progress: Progress, user: User | None) -> Imported:
     if not positions.collected():
         raise Refusal(_("This site does not collect positions. An admin can turn them on under Watches, Positions."))
     points = gpx.read_track_points(path)
@@ -50,20 +64,23 @@ def _import_positions(device: Device, path: Path, progress: Callable[[float], No
     track = intake.possible_fixes(delivery)
     if not len(track):
         raise Refusal(delivery.reason)
+    start, end = fixes.span(track)
+    log_for_wearers(user, "Imported positions", device, start, end)
     stored = 0
     for day in fixes.grouped(track, fixes.DAY_MS).values():
         positions.store(device.pk, day)
         stored += len(day)
         progress(stored / len(track))
 
-    start, end = fixes.span(track)
     zone = ZoneInfo(time_zone_of(device) or "UTC")
     words = {"count": f"{len(track):,}", "start": _in_words(start, zone), "end": _in_words(end, zone)}
     outcome = _("%(count)s positions (GPX), from %(start)s to %(end)s.") % words
     return Imported(f"{outcome} {delivery.warning}".strip(), positions_start=start, positions_end=end)
 
 
-def _import_samples(device: Device, path: Path, options: ReadOptions, progress: Callable[[float], None]) -> Imported:
+def _import_samples(
+    device: Device, path: Path, options: ReadOptions, progress: Progress, user: User | None
+) -> Imported:
     """Store an upload for each hour."""
     reading = read_file(path, replace(options, site_timezone=time_zone_of(device)))
     recording = reading.in_utc()
@@ -74,6 +91,7 @@ def _import_samples(device: Device, path: Path, options: ReadOptions, progress: 
     start, end = (_in_words(moment, reading.zone) for moment in span)
     # A logger that resets its clock begins every file at the same time, and each needs a correction of its own.
     name = f"File from {start} ({_fingerprint(recording)})"
+    log_for_wearers(user, "Imported samples", device, *span)
     stored = 0
     for hour in recording.by_hour():
         upload = samples.store(device, name, hour, clock_is_suspect=not samples.is_plausible(*span), from_file=True)

@@ -2,6 +2,7 @@ from datetime import datetime
 from typing import Any
 from uuid import uuid4
 
+from django.contrib.auth.models import User
 from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 
@@ -14,8 +15,8 @@ from uploads.imports.importing import import_file
 from uploads.models import FileImport
 
 
-def queue(device: Device, file: UploadedFile, options: dict[str, Any]) -> FileImport:
-    job = FileImport(device=device, name=file.name or "", options=options)
+def queue(device: Device, file: UploadedFile, options: dict[str, Any], user: User | None = None) -> FileImport:
+    job = FileImport(device=device, user=user, name=file.name or "", options=options)
     job.file.save(uuid4().hex, file)
     wake("uploads.imports.tasks.read_waiting_files")
     return job
@@ -35,5 +36,5 @@ def _read(job: FileImport) -> None:
     if options.get("start"):
         options["start"] = datetime.fromisoformat(options["start"])
     with files.local_copy(str(job.file)) as path:
-        imported = import_file(job.device, path, ReadOptions(**options), job.report)
+        imported = import_file(job.device, path, ReadOptions(**options), job.report, job.user)
     job.finish(**imported._asdict())

@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 from typing import Self
 
+from django.conf import settings
 from django.db import models
 from django.db.models import Q
 from django.utils import timezone
@@ -110,6 +111,7 @@ class FileImport(LongJob):
     """A device file from the import page. The file goes once it is read, since it can hold personal details."""
 
     device = models.ForeignKey(Device, models.CASCADE, related_name="imports")
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.SET_NULL, null=True, related_name="+")  # for the log
     name = models.CharField(max_length=255)
     file = models.FileField(upload_to="imports")
     options = models.JSONField()  # the fields of recognition.formats.ReadOptions

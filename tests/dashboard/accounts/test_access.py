@@ -14,6 +14,7 @@ from dashboard.accounts.recovery import issue_code
 from dashboard.accounts.tasks import clear_expired
 from fleet.logins import email_recipients
 from fleet.models import ApiToken, AuditEntry, LoginCode
+from tests.core.test_transports import KEYS
 from tests.factories import PASSWORD, make_login, make_worker
 
 pytestmark = pytest.mark.django_db
@@ -111,8 +112,12 @@ def test_a_changed_credential_ends_the_old_ones(client, user, settings, way):
     other_browser = log_in("admin")
     ApiToken.issue(user)
     code = LoginCode.issue(user)
+    other_browser.post("/channels/push/", {"endpoint": "https://fcm.googleapis.com/lost", "name": "Lost", **KEYS})
+    assert user.channels.exists()
     if way == "change":
-        log_in("admin").post("/account/password/", {"old_password": PASSWORD} | NEW)
+        own_browser = log_in("admin")
+        own_browser.post("/channels/push/", {"endpoint": "https://fcm.googleapis.com/own", "name": "Own", **KEYS})
+        own_browser.post("/account/password/", {"old_password": PASSWORD} | NEW)
     elif way == "code":
         client.post("/login/code/", {"username": "admin", "code": code} | NEW)
     elif way == "link":
@@ -125,6 +130,7 @@ def test_a_changed_credential_ends_the_old_ones(client, user, settings, way):
         for may_log_in in {}, {"is_active": "on"}:
             assert second.post(f"/setup/logins/{user.pk}/", {"username": "admin"} | may_log_in).status_code == 302
     assert not is_logged_in(other_browser)
+    assert [channel.name for channel in user.channels.all()] == (["Own"] if way == "change" else [])
     assert not ApiToken.objects.exists()
     assert not LoginCode.objects.exists()
     assert AuditEntry.objects.filter(action=AuditEntry.Action.LOGIN).exists()
