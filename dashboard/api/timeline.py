@@ -82,7 +82,7 @@ class TimelineView(APIView):
         return Response(TimelineSerializer({"bouts": bouts}, context=context).data)
 
 
-class PositionSerializer(serializers.Serializer[Any]):
+class TrailPointSerializer(serializers.Serializer[Any]):
     time = serializers.DateTimeField()
     lat = serializers.FloatField()
     lon = serializers.FloatField()
@@ -90,7 +90,7 @@ class PositionSerializer(serializers.Serializer[Any]):
 
 
 class TrailSerializer(serializers.Serializer[Any]):
-    positions = PositionSerializer(many=True)
+    positions = TrailPointSerializer(many=True)
 
 
 class TrailView(APIView):
