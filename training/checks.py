@@ -126,9 +126,7 @@ def _score(version: ModelVersion, people: list[Person], progress: Progress) -> "
     dataset = [item for person in people for item in recordings_of(person).labelled]
     if not dataset:
         return None
-    # `evaluate` distrusts a model that names nobody, but the split has shown that these people are new to it.
-    model = replace(versions.load(version), people=("someone else",))
-    return evaluate(_in_words_of(version, dataset), model, progress)
+    return evaluate(_in_words_of(version, dataset), versions.load(version), progress, unseen=True)
 
 
 def _in_words_of(version: ModelVersion, dataset: list[LabelledRecording]) -> list[LabelledRecording]:

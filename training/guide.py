@@ -42,11 +42,6 @@ class LabelWorth(NamedTuple):
         few = [state for state in self.wanted if people[state.name] < curve.FEWEST_PEOPLE]
         return [state for state in few if state.name not in self.public]
 
-    @property
-    def share_of_enough(self) -> float:
-        people = [min(self.verdict.people_by_activity.get(state.name, 0), curve.ENOUGH_PEOPLE) for state in self.wanted]
-        return sum(people) / max(len(people) * curve.ENOUGH_PEOPLE, 1)
-
 
 class Suggestion(NamedTuple):
     worker: Worker

@@ -6,10 +6,10 @@ from typing import Any
 from django.utils.translation import gettext as _
 
 from dashboard.charts import Figure
+from recognition.ranges import FEWEST_PEOPLE
 from registry.activities import State, legend, title_from_name
 from registry.models import Activity
 
-FEW_PEOPLE = 3
 SMALLEST_SHARE = 0.005  # that a cell of the confusion matrix shows
 
 
@@ -45,7 +45,7 @@ def presented(scores: dict[str, Any]) -> dict[str, Any]:
         "activities": activities,
         "confusion": confusion,
         "figure": _calibration(scores),
-        "few": len(scores["people"]) < FEW_PEOPLE,
+        "few": len(scores["people"]) < FEWEST_PEOPLE,
         "unsure": 1 - scores["coverage"],
     }
 

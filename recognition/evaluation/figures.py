@@ -1,4 +1,4 @@
-"""Plotly figures of scores, for `broomline evaluate --html` and the site's model pages."""
+"""Plotly figures of scores, for `broomline evaluate --html`."""
 
 from html import escape
 from typing import Any
@@ -7,7 +7,8 @@ import plotly.graph_objects as go
 
 from recognition.evaluation.scores import Scores
 
-BLUE, GREY = "#1f6fb2", "#9aa5b1"
+BLUE = "#1f6fb2"
+GREY = "#9aa5b1"
 
 
 def figures(scores: Scores) -> dict[str, go.Figure]:

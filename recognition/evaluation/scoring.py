@@ -13,8 +13,17 @@ from recognition.pipeline import recognise_seconds
 from recognition.signal.recording import LabelledRecording
 
 
-def evaluate(dataset: list[LabelledRecording], model: Model, progress: Callable[[float], None] | None = None) -> Scores:
-    """Score every labelled second. No answer is a wrong answer, and so is any for an activity that the model lacks."""
+def evaluate(
+    dataset: list[LabelledRecording],
+    model: Model,
+    progress: Callable[[float], None] | None = None,
+    *,
+    unseen: bool = False,
+) -> Scores:
+    """Score every labelled second. No answer is a wrong answer, and so is any for an activity that the model lacks.
+
+    The scores are marked as flattering unless the names show, or `unseen` says, that these people are new to the model.
+    """
     unknown = {label.activity for item in dataset for label in item.labels} - set(model.labels)
     labels = [*model.labels, *sorted(unknown)]
     answers = []
@@ -26,7 +35,7 @@ def evaluate(dataset: list[LabelledRecording], model: Model, progress: Callable[
         raise Refusal("The dataset has no labelled seconds to score.")
     seen = {None, *model.people, *model.unlabelled_people}
     may_have_seen = not model.people or any(item.person in seen for item in dataset)
-    return score(answers, labels, model.threshold, flattering=may_have_seen)
+    return score(answers, labels, model.threshold, flattering=may_have_seen and not unseen)
 
 
 def answers_for(item: LabelledRecording, model: Model, labels: list[str]) -> Answers:

@@ -1,6 +1,7 @@
 """How far a site's labels are from enough, by the learning curve in docs/method.md. Web processes import this."""
 
 from collections.abc import Mapping, Sequence
+from heapq import nlargest
 from typing import Literal, NamedTuple
 
 import numpy as np
@@ -18,7 +19,7 @@ SHARES = (0.81, 0.9, 0.9)
 
 class LabelVerdict(NamedTuple):
     level: Literal["too_few", "usable", "enough"]
-    share: float  # the mean of `expected_share` over the activities
+    share_of_enough: float  # 0 to 1
     people_by_activity: dict[str, int]  # how many have shown each
     short: list[str]  # the activities that need more, the neediest first
 
@@ -33,18 +34,15 @@ def expected_share(people: int, seconds_each: float) -> float:
 def verdict(seconds_by_person: Mapping[str, Mapping[str, float]], activities: Sequence[str]) -> LabelVerdict:
     """Judge the labelled seconds of each person and activity. The worst-covered activity sets the level."""
     people = {}
-    shares = {}
-    total_s = {}
-    short = []
+    counted_s = {}  # towards enough
     for activity in activities:
         shown = [own[activity] for own in seconds_by_person.values() if own.get(activity, 0) >= SHORTEST_S]
         people[activity] = len(shown)
-        total_s[activity] = sum(shown)
-        shares[activity] = expected_share(len(shown), float(np.median(shown))) if shown else 0
-        if sum(seconds >= ENOUGH_S for seconds in shown) < ENOUGH_PEOPLE:
-            short.append(activity)
-    short.sort(key=lambda activity: (people[activity], total_s[activity]))
-    share = sum(shares.values()) / max(len(shares), 1)
+        counted_s[activity] = sum(min(seconds, ENOUGH_S) for seconds in nlargest(ENOUGH_PEOPLE, shown))
+    enough_s = ENOUGH_PEOPLE * ENOUGH_S
+    short = [activity for activity in activities if counted_s[activity] < enough_s]
+    short.sort(key=lambda activity: (people[activity], counted_s[activity]))
+    share = sum(counted_s.values()) / max(len(activities) * enough_s, 1)
     if min(people.values(), default=0) < FEWEST_PEOPLE:
         return LabelVerdict("too_few", share, people, short)
     return LabelVerdict("usable" if short else "enough", share, people, short)

@@ -6,6 +6,7 @@ from collections import Counter
 from http.client import HTTPException
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.error import URLError
 from urllib.request import urlopen
 
 from core.errors import Refusal
@@ -56,7 +57,8 @@ def fetch(url: str) -> bytes:
         with urlopen(url, timeout=30) as response:
             data: bytes = response.read(MAX_BYTES)
     except (OSError, ValueError, HTTPException) as error:
-        raise Refusal(f"Could not download {url}: {error}") from None
+        cause = error.reason if type(error) is URLError else error
+        raise Refusal(f"Could not download {url}: {getattr(cause, 'strerror', None) or cause}.") from None
     return data
 
 

@@ -25,14 +25,26 @@ def suggested(user):
 def test_the_standing_follows_the_people_whom_training_may_use():
     counted_person(10_000, public=True)
     counted_person(held_out=True)
-    assert (guide.standing().people, guide.standing().share_of_enough, len(guide.standing().wanted)) == (0, 0, 7)
+    assert (guide.standing().people, guide.standing().verdict.share_of_enough, len(guide.standing().wanted)) == (
+        0,
+        0,
+        7,
+    )
     levels = []
     for _ in range(curve.ENOUGH_PEOPLE):
         counted_person()
         levels.append(guide.standing().verdict.level)
     assert levels.index("usable") + 1 == curve.FEWEST_PEOPLE
     assert levels.index("enough") + 1 == curve.ENOUGH_PEOPLE
-    assert (guide.standing().share_of_enough, len(guide.standing().unrecorded)) == (1, 5)
+    assert (guide.standing().verdict.share_of_enough, len(guide.standing().unrecorded)) == (1, 5)
+
+
+def test_enough_people_who_were_recorded_too_briefly_do_not_look_like_enough(admin_client):
+    for _ in range(curve.ENOUGH_PEOPLE + 1):
+        counted_person(curve.ENOUGH_S // 2)
+    page = admin_client.get("/labels/guide/").text
+    assert 'value="0.500"' in page
+    assert page.count("Some have less than 1") == 2
 
 
 def test_a_rare_activity_is_named_as_short_but_neither_stray_seconds_nor_the_public_datasets_are():
