@@ -4,7 +4,8 @@ python -m benchmarks.corrections DATA/wisdm-short [--tune] [--minutes 5 15]
 
 Half of the unseen people are the new workers, all corrected at once, and the rest are the other workers. A supervisor
 reads the first half of each new worker's recording and corrects whole bouts, the most wrong first, until the minutes
-are spent. The second half is never corrected, and only it is scored. One training, and one more for each setting.
+are spent. The second half is never corrected, and only it is scored. Then the two groups change places, because what
+corrections do to five other people depends much on who those are. One training, and two more for each setting.
 """
 
 import argparse
@@ -22,6 +23,7 @@ from recognition.pipeline import recognise
 from recognition.signal.recording import MICROS, LabelledRecording, LabelledSpan
 
 UNSEEN_WHEN_TUNING = 10
+COLUMNS = ("Error, new workers", "Error, other workers", "Unsure, other workers", "Unsure, training people held out")
 
 
 def halves(person: LabelledRecording) -> tuple[LabelledRecording, LabelledRecording]:
@@ -52,18 +54,24 @@ def corrections(read: LabelledRecording, model: Model, minutes: float) -> Labell
     return replace(read, labels=sorted(made))
 
 
-def errors(people: list[LabelledRecording], model: Model) -> list[float]:
-    """Each person's share of seconds with a wrong answer or none."""
-    return [1 - evaluate([person], model)["accuracy"] for person in people]
+def error(people: list[LabelledRecording], model: Model) -> float:
+    """The mean over people of their share of seconds with a wrong answer or none."""
+    return np.mean([1 - evaluate([person], model)["accuracy"] for person in people])
 
 
-def unsure(people: list[LabelledRecording], model: Model) -> float:
-    return 1 - evaluate(people, model)["coverage"]
+def figures(model: Model, new: list[LabelledRecording], others: list[LabelledRecording]) -> list[float]:
+    """In the order of COLUMNS."""
+    return [
+        error(new, model),
+        error(others, model),
+        1 - evaluate(others, model)["coverage"],
+        1 - model.scores["coverage"],
+    ]
 
 
-def change(before: list[float], after: list[float]) -> str:
-    better = sum(new < old for old, new in zip(before, after, strict=True))
-    return f"{np.mean(after):.1%} ({np.mean(after) / np.mean(before) - 1:+.0%}; {better} of {len(after)} better)"
+def print_row(title: str, before: list[float], after: list[float]) -> None:
+    changes = (f"{old:.1%} to {new:.1%}" for old, new in zip(before, after, strict=True))
+    print(f"| {title} |", " | ".join(changes), "|", flush=True)
 
 
 def main() -> None:
@@ -78,20 +86,20 @@ def main() -> None:
         known, unseen = known[:-UNSEEN_WHEN_TUNING], known[-UNSEEN_WHEN_TUNING:]
     else:
         unseen = load_dataset(options.dataset / "test")
-    read, scored = map(list, zip(*map(halves, unseen[::2]), strict=True))
-    others = unseen[1::2]
-    print(f"{len(known)} people to train on, {len(scored)} new workers, {len(others)} other workers\n")
-    print("| Corrections each | Error, new workers | Error, other workers | Unsure, other workers |")
-    print("|---|---|---|---|")
+    print(f"{len(known)} people to train on, {len(unseen)} unseen\n")
+    print("| Corrections each |", " | ".join(COLUMNS), "|\n|" + "---|" * (len(COLUMNS) + 1))
     first = train(known, threads=options.threads)
-    own = errors(scored, first)
-    their = errors(others, first)
-    print(f"| none | {np.mean(own):.1%} | {np.mean(their):.1%} | {unsure(others, first):.1%} |", flush=True)
     for minutes in options.minutes:
-        made = [corrections(half, first, minutes) for half in read]
-        model = train(known, threads=options.threads, corrections=made)
-        changes = change(own, errors(scored, model)), change(their, errors(others, model))
-        print(f"| {minutes:g} min | {changes[0]} | {changes[1]} | {unsure(others, model):.1%} |", flush=True)
+        befores = []
+        afters = []
+        for group in range(2):
+            read, scored = map(list, zip(*map(halves, unseen[group::2]), strict=True))
+            others = unseen[1 - group :: 2]
+            made = [corrections(half, first, minutes) for half in read]
+            befores.append(figures(first, scored, others))
+            afters.append(figures(train(known, threads=options.threads, corrections=made), scored, others))
+            print_row(f"{minutes:g} min, group {group + 1}", befores[-1], afters[-1])
+        print_row(f"{minutes:g} min, mean", np.mean(befores, axis=0), np.mean(afters, axis=0))
     print(f"\n{time.process_time():.0f} CPU seconds")
 
 

@@ -22,7 +22,7 @@ FEWEST_PEOPLE = 3  # with fewer checked, there is no range
 ROUGH_UNDER_PEOPLE = 8
 # A few people may all have been easy ones, so the reach has a floor, which falls as more are checked.
 FLOOR_PEOPLE = (FEWEST_PEOPLE, 12)
-LEAST_REACH = (1.2, 0.6)
+LEAST_REACH = (1.4, 0.6)
 PRIOR_MISTAKES_S = 30  # of each activity, shared evenly among the others, so that none is ruled out
 REWEIGHTINGS = 3
 LEAST_ERROR_SHARE = 0.025  # of an activity's time and of the mean activity's, however sure the model is

@@ -27,9 +27,9 @@ ROWS_PER_PROTOTYPE = 60
 K_MEANS_ROUNDS = 8
 RELATIVE_SHARE = 0.6
 DOUBTED_SHARE = 0.35  # of new people's seconds of an activity, which are less than wholly familiar
-# With few labelled people and with many. A few say less of how far real work may stray.
+# With few labelled people and with many. A few show so little of real work that much of it is novel.
 LEAST_TOLERATED = (1.9, 1.55)
-STRICTNESS = (3, 4.5)
+STRICTNESS = (1.2, 4.5)
 MOST_NOVELTY = 3  # so that one odd second cannot spoil its bout
 
 

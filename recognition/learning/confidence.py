@@ -12,11 +12,27 @@ from recognition.learning.recipe import Predictions
 KNOTS = np.linspace(0, 1, 41)  # the scores at which a calibration curve has its values
 MOST_LIFT = 2  # a confidence is at most this many times its score
 UNSURE_SHARE = 0.1
+LOWEST_THRESHOLD = 0.6
+USUAL_THRESHOLD = 0.72  # a lower one lets work that only resembles an activity be sure
 HIGHEST_THRESHOLD = 0.9
-# Normal priors of the logistic fit, as (mean, standard deviation), from what suited the benchmark sets.
-SLOPE_PRIOR = (1.1, 0.2)
-INTERCEPT_PRIOR = (0.4, 0.5)
-ACTIVITY_OFFSET_PRIOR = (0, 0.3)
+
+
+class Prior(NamedTuple):
+    """Normal priors of the logistic fit, each as (mean, standard deviation), from what suited the benchmark sets."""
+
+    slope: tuple[float, float]
+    intercept: tuple[float, float]
+    activity_offset: tuple[float, float]
+
+    def towards(self, other: "Prior", share: float) -> "Prior":
+        """The prior that lies this share of the way to another."""
+        return Prior(*map(tuple, (1 - share) * np.array(self) + share * np.array(other)))
+
+
+USUAL_PRIOR = Prior(slope=(1.1, 0.2), intercept=(0.4, 0.5), activity_offset=(0, 0.3))
+# How often a model is right on three people is mostly the luck of how alike they move, so that hardly moves the
+# intercept. How well its scores tell right from wrong carries over to others, so the slope is left freer.
+FEW_PEOPLE_PRIOR = Prior(slope=(1.15, 0.4), intercept=(0.55, 0.2), activity_offset=(0, 0.15))
 
 
 class PlattScaling(NamedTuple):
@@ -34,7 +50,9 @@ class PlattScaling(NamedTuple):
         return np.asarray(np.minimum(1 / (1 + np.exp(-log_odds)), MOST_LIFT * KNOTS), np.float32)
 
 
-def calibrate(predictions: Predictions, right: NDArray[np.bool_], classes: int, trials: float) -> PlattScaling:
+def calibrate(
+    predictions: Predictions, right: NDArray[np.bool_], classes: int, trials: float, prior: Prior = USUAL_PRIOR
+) -> PlattScaling:
     """Fit on held-out predictions, which together count for as much as this many independent ones.
 
     A person's seconds of one activity are mostly all right or all wrong. Counting each second would trust the luck of
@@ -43,7 +61,7 @@ def calibrate(predictions: Predictions, right: NDArray[np.bool_], classes: int, 
     from scipy.optimize import minimize
     from scipy.special import expit
 
-    prior_mean, prior_deviation = np.array([SLOPE_PRIOR, INTERCEPT_PRIOR, *[ACTIVITY_OFFSET_PRIOR] * classes]).T
+    prior_mean, prior_deviation = np.array([prior.slope, prior.intercept, *[prior.activity_offset] * classes]).T
     score = _log_odds(predictions.score.astype(np.float64))
     weight = trials / len(right)
 
@@ -84,10 +102,14 @@ def _percent(activity: NDArray[np.intp], score: NDArray[np.float64], curves: Flo
     return percent
 
 
-def choose_threshold(said: Seconds, lowest: float) -> float:
-    """The confidence that nine in ten held-out answers reach, kept within bounds."""
-    percent = np.quantile(said["percent"], UNSURE_SHARE, method="lower")
-    return round(float(np.clip(percent / 100, lowest, HIGHEST_THRESHOLD)), 2)
+def choose_threshold(said: Seconds) -> float:
+    """The confidence that nine in ten held-out answers reach, kept within bounds.
+
+    It goes under USUAL_THRESHOLD only where most of them would be unsure, since such a model would be of no use.
+    """
+    reached_by_most, median = np.quantile(said["percent"], [UNSURE_SHARE, 0.5], method="lower") / 100
+    floor = np.clip(median, LOWEST_THRESHOLD, USUAL_THRESHOLD)
+    return round(float(np.clip(reached_by_most, floor, HIGHEST_THRESHOLD)), 2)
 
 
 def _log_odds(share: NDArray[np.float64]) -> NDArray[np.float64]:

@@ -9,7 +9,7 @@ import numpy as np
 from core.errors import Refusal
 from core.kernels import Floats, one_thread
 from recognition.evaluation.scores import Answers, score
-from recognition.learning.confidence import calibrate, choose_threshold, to_seconds
+from recognition.learning.confidence import FEW_PEOPLE_PRIOR, USUAL_PRIOR, calibrate, choose_threshold, to_seconds
 from recognition.learning.examples import Example, examples_of, sample_unlabelled, seconds_of_each, thinned
 from recognition.learning.folds import Folds, split
 from recognition.learning.progress import Stage
@@ -22,13 +22,11 @@ MOST_THREADS = 8
 # Corrections are few and show where a model is wrong, so they are repeated, up to a share of the labelled time.
 MOST_REPEATS = 3
 CORRECTIONS_SHARE = 1 / 3
-# One person's held-out seconds of one activity count as this many independent trials, or as one for each TRIAL_S.
-MOST_TRIALS = 5
+# One person's held-out seconds count as this many independent trials, but as no more than one for each TRIAL_S.
+TRIALS_OF_AN_ACTIVITY = 5
+TRIALS_OF_ONE_OF_FEW = 25  # for all their activities: a model of so few people misreads much of a person together
 TRIAL_S = 5
-# With few labelled people, and with many.
-TRUST_IN_GOOD_NEWS = (0.1, 1)
-FINAL_GAIN = (0.3, 0.1)  # in log-odds of being right: the final model learns from half as many again as each turn
-LOWEST_THRESHOLD = (0.6, 0.72)  # the higher one keeps work that only resembles an activity from being sure
+FINAL_GAIN = 0.1  # in log-odds of being right: the final model learns from half as many again as each turn
 
 
 def train(
@@ -57,7 +55,7 @@ def train(
         fitted = RECIPES[recipe].fit(folds, sample, len(labels), stage)
         held_out = _held_out_predictions(folds, fitted, RECIPES[recipe])
 
-    curves, final_curves, threshold = _fit_confidence(held_out, folds, len(labels))
+    curves, final_curves, threshold = _fit_confidence(held_out, folds, len(labels), recipe)
     answers = [
         Answers(example.person, example.truth[example.labelled], to_seconds(said, curves, threshold)[example.labelled])
         for example, said in held_out
@@ -115,7 +113,7 @@ def _held_out_predictions(folds: Folds[Example], fitted: Fitted, recipe: Recipe)
 
 
 def _fit_confidence(
-    held_out: list[tuple[Example, Predictions]], folds: Folds[Example], classes: int
+    held_out: list[tuple[Example, Predictions]], folds: Folds[Example], classes: int, recipe: str
 ) -> tuple[Floats, Floats, float]:
     """The confidence curves of the turns, those of the final model, and the threshold.
 
@@ -129,14 +127,14 @@ def _fit_confidence(
     )
     right = said.activity == truth[testable]
     people = max(folds.people, len(folds.held_out))
-    trials = min(MOST_TRIALS * people * len(folds.testable_activities()), testable.sum() / TRIAL_S)
-    # A few people who happen to move alike make a model look better than it is. So the lower of two fits counts:
-    # bad news is believed at once, and good news only from many people.
-    fits = [calibrate(said, right, classes, trials * trust) for trust in (1, folds.by_people(*TRUST_IN_GOOD_NEWS))]
-    curves = np.min([fit.curves() for fit in fits], axis=0)
-    gain = 0 if folds.flattering else folds.by_people(*FINAL_GAIN)
-    final_curves = np.min([fit.curves(gain) for fit in fits], axis=0)
-    return curves, final_curves, choose_threshold(to_seconds(said, curves, 0), folds.by_people(*LOWEST_THRESHOLD))
+    trials_each: float = TRIALS_OF_AN_ACTIVITY * len(folds.testable_activities())
+    prior = USUAL_PRIOR
+    if recipe == "default":  # the paper's scores are shares of a vote, which the prior for few people does not suit
+        trials_each = folds.by_people(TRIALS_OF_ONE_OF_FEW, trials_each)
+        prior = FEW_PEOPLE_PRIOR.towards(USUAL_PRIOR, folds.by_people(0, 1))
+    fit = calibrate(said, right, classes, min(trials_each * people, testable.sum() / TRIAL_S), prior)
+    final_curves = fit.curves(0 if folds.flattering else FINAL_GAIN)
+    return fit.curves(), final_curves, choose_threshold(to_seconds(said, fit.curves(), 0))
 
 
 def _names(people: Iterable[str | None]) -> tuple[str, ...]:

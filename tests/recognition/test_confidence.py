@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 from scipy.special import expit, logit
 
-from recognition.learning.confidence import KNOTS, calibrate, to_seconds
+from recognition.bouts import blank_seconds
+from recognition.learning.confidence import FEW_PEOPLE_PRIOR, KNOTS, calibrate, choose_threshold, to_seconds
 from recognition.learning.recipe import Predictions
 
 
@@ -31,3 +32,23 @@ def test_a_low_score_stays_unsure_though_every_held_out_answer_was_right():
     curves = calibrate(said, right, 2, trials=20_000).curves(gain=1)
     assert (curves[:, KNOTS < 0.3] < 0.6).all()
     assert (curves[:, KNOTS > 0.5] > 0.95).all()
+
+
+def test_the_luck_of_three_people_hardly_moves_the_level_of_confidence():
+    lucky, unlucky = (held_out([luck, luck])[:2] for luck in (1.5, -0.5))
+    high, low = (calibrate(*each, 2, 75, FEW_PEOPLE_PRIOR).intercepts.mean() for each in (lucky, unlucky))
+    assert 0 < high - low < 0.8
+
+
+@pytest.mark.parametrize(
+    ("lowest", "highest", "threshold"), [(95, 99, 0.9), (78, 98, 0.8), (50, 99, 0.72), (50, 80, 0.65), (30, 60, 0.6)]
+)
+def test_the_threshold_gives_way_only_where_most_answers_would_be_unsure(lowest, highest, threshold):
+    said = blank_seconds(highest - lowest + 1)
+    said["percent"] = np.arange(lowest, highest + 1)
+    assert choose_threshold(said) == threshold
+
+
+def test_a_score_that_is_not_a_number_is_unsure():
+    said = Predictions(np.zeros(3, np.intp), np.array([np.nan, np.inf, -np.inf]))
+    assert to_seconds(said, KNOTS[None].astype(np.float32), 0.6)["percent"].tolist() == [0, 100, 0]

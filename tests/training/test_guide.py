@@ -25,11 +25,8 @@ def suggested(user):
 def test_the_standing_follows_the_people_whom_training_may_use():
     counted_person(10_000, public=True)
     counted_person(held_out=True)
-    assert (guide.standing().people, guide.standing().verdict.share_of_enough, len(guide.standing().wanted)) == (
-        0,
-        0,
-        7,
-    )
+    empty = guide.standing()
+    assert (empty.people, empty.verdict.share_of_enough, len(empty.wanted)) == (0, 0, 7)
     levels = []
     for _ in range(curve.ENOUGH_PEOPLE):
         counted_person()
