@@ -1,5 +1,8 @@
 """The errors that mean something to users, and to the job queue."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class Refusal(Exception):
     """Input that cannot be used. The message is one line for the user, and names the cause."""
@@ -11,3 +14,13 @@ class LostFile(Refusal):
 
 class Outage(OSError):
     """Something that the site depends on cannot serve it now. The message says so in plain words."""
+
+
+@contextmanager
+def naming_file(name: object) -> Iterator[None]:
+    """Put a file's name before the message of any refusal, which keeps its type."""
+    try:
+        yield
+    except Refusal as refusal:
+        refusal.args = (f"{name}: {refusal}",)
+        raise

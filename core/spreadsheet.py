@@ -1,4 +1,4 @@
-"""Keeping people's text as text in CSV and xlsx files."""
+"""What the CSV and xlsx files share. Above all, people's text stays text in them."""
 
 from typing import Any
 
@@ -18,3 +18,11 @@ def write_text(sheet: Any, row: int, column: int, text: str, look: Any = None) -
         sheet.write_rich_string(row, column, text[0], text[1], text[2:], *filter(None, [look]))
     else:
         sheet.write_string(row, column, text, look)
+
+
+def keep_header_in_view(sheet: Any, header_row: int) -> None:
+    """On screen and on every printed page, which takes the sheet's whole width."""
+    sheet.freeze_panes(header_row + 1, 1)
+    sheet.repeat_rows(header_row)
+    sheet.set_landscape()
+    sheet.fit_to_pages(1, 0)

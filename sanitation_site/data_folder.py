@@ -63,8 +63,12 @@ def require_data_folder() -> None:
     folder = _named_folder()
     if environment.text("BROOMLINE_SECRET_KEY") and environment.text("DATABASE_URL"):
         return  # a machine that shares only the database and the storage
-    if not any((folder / name).exists() for name in (SECRET_FILE, "broomline.sqlite3")):
+    if not holds_site(folder):
         raise Refusal(f"There is no site in {folder}. Set BROOMLINE_DATA to the site's data folder, and mount it.")
+
+
+def holds_site(folder: Path) -> bool:
+    return any((folder / name).exists() for name in (SECRET_FILE, environment.SQLITE_FILE))
 
 
 def demo_kind(folder: Path) -> str:

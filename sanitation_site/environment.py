@@ -8,6 +8,7 @@ from urllib.parse import SplitResult, urlsplit
 
 from environ import Env
 
+SQLITE_FILE = "broomline.sqlite3"
 DATABASE_EXAMPLE = "postgres://USER:PASSWORD@HOST:5432/NAME"
 
 
@@ -56,7 +57,7 @@ def _postgresql(url: str) -> dict[str, Any]:
 def _sqlite(data: Path) -> dict[str, Any]:
     return {
         "ENGINE": "django.db.backends.sqlite3",
-        "NAME": data / "broomline.sqlite3",
+        "NAME": data / SQLITE_FILE,
         "OPTIONS": {
             "transaction_mode": "IMMEDIATE",  # a deferred one fails, instead of waiting, when it starts to write
             "timeout": 30,

@@ -1,5 +1,6 @@
 import os
 import shutil
+from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
 import pytest
@@ -30,6 +31,16 @@ def celery_app():
     from sanitation_site.celery import app
 
     return app
+
+
+@pytest.fixture(autouse=True)
+def monday_stays_recent(monkeypatch):
+    """What a watch sends is held back once it is a year old. That must never happen to the tests' MONDAY."""
+    from uploads import events, samples
+
+    since_written = max(datetime.now(UTC) - datetime(2027, 1, 1, tzinfo=UTC), timedelta())
+    for module in events, samples:
+        monkeypatch.setattr(module, "OLDEST_SENT", module.OLDEST_SENT + since_written)
 
 
 @pytest.fixture(scope="session")

@@ -12,8 +12,8 @@ from django.utils.translation import gettext as _
 from core.search import matching
 from dashboard.access import PageRequest, inspectors, permissions
 from dashboard.lists import LONGEST_SEARCH
+from dashboard.setup.visible import current_members, visible_devices
 from fleet.access import Permission, inspected_sites, managed_devices, supervised_crews, supervised_workers
-from fleet.models import Assignment
 from streets.lookup import find_streets
 from streets.models import StreetMap
 
@@ -59,12 +59,14 @@ def _crews(user: User, text: str, most: int) -> list[Found]:
 
 def _watches(user: User, text: str, most: int) -> list[Found]:
     """A supervisor may not open a watch's own page, and gets its line in the list."""
-    if managed := managed_devices(user).filter(matching(text, "serial"))[:most]:
-        return [Found(device.serial, device.kind, reverse("device", args=[device.pk])) for device in managed]
-    in_crews = {"worker__memberships__crew__in": user.crews.all(), "worker__memberships__last_day": None}
-    held = Assignment.objects.filter(matching(text, "device__serial"), end=None, **in_crews)
-    watches = held.order_by("device__sort_key").values_list("device__serial", "device__kind")[:most]
-    return [Found(serial, kind, f"{reverse('devices')}?{urlencode({'q': serial})}") for serial, kind in watches]
+    devices = list(visible_devices(user, current_members(user)).filter(matching(text, "serial"))[:most])
+    managed = set(managed_devices(user).filter(pk__in=[device.pk for device in devices]))
+    found = []
+    for device in devices:
+        in_list = f"{reverse('devices')}?{urlencode({'q': device.serial})}"
+        path = reverse("device", args=[device.pk]) if device in managed else in_list
+        found.append(Found(device.serial, device.kind, path))
+    return found
 
 
 def _streets(user: User, text: str, most: int) -> list[Found]:

@@ -8,7 +8,7 @@ from typing import Any
 
 from django.utils.translation import gettext as _
 
-from core.spreadsheet import as_text, write_text
+from core.spreadsheet import as_text, keep_header_in_view, write_text
 from dashboard.reports import wording
 from registry.models import Activity
 from timelines.reports import Report, ReportRow
@@ -88,10 +88,7 @@ def _write_sheet(
     sheet.set_column(0, len(label_titles) - 1, 22)
     sheet.set_column(len(label_titles), len(label_titles) + len(titles), 15)
     sheet.set_row(header_line, 32)
-    sheet.freeze_panes(header_line + 1, 1)
-    sheet.repeat_rows(header_line)
-    sheet.set_landscape()
-    sheet.fit_to_pages(1, 0)
+    keep_header_in_view(sheet, header_line)
 
 
 class RowWriter:

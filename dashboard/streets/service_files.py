@@ -7,7 +7,7 @@ from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
-from core.spreadsheet import write_text
+from core.spreadsheet import keep_header_in_view, write_text
 from matching.geojson import feature_collection
 from streets.service import Line, ServiceReport
 from streets.states import State
@@ -133,7 +133,4 @@ def _add_sheet(book: Any, report: ServiceReport, name: str, label_titles: list[s
     sheet.set_column(0, len(label_titles) - 1, 28)
     sheet.set_column(len(label_titles), len(label_titles) + len(State), 15)
     sheet.set_row(header_row, 48)
-    sheet.freeze_panes(header_row + 1, 1)
-    sheet.repeat_rows(header_row)
-    sheet.set_landscape()
-    sheet.fit_to_pages(1, 0)
+    keep_header_in_view(sheet, header_row)

@@ -51,9 +51,6 @@ class Assignments(TimedRows["Assignment"]):
     def of_watches(self) -> Self:
         return self.filter(device__is_tracker=False)
 
-    def of_trackers(self) -> Self:
-        return self.filter(device__is_tracker=True)
-
 
 class Assignment(Stamped):
     """What a device sends is a worker's from `start` up to `end`, both in whole seconds.

@@ -8,7 +8,7 @@ once.
 from recognition.formats.devices.sensor_logger import read_push
 from recognition.formats.files import read_bytes, read_file, read_people
 from recognition.formats.gravity import check_gravity
-from recognition.formats.options import OptionNeeded, ReadOptions, naming_file
+from recognition.formats.options import OptionNeeded, ReadOptions
 from recognition.formats.order import put_in_order, spread_in_place
 from recognition.formats.reading import Reading
 from recognition.formats.tables.layout import PAPER_RATE_HZ
@@ -19,7 +19,6 @@ __all__ = [
     "ReadOptions",
     "Reading",
     "check_gravity",
-    "naming_file",
     "put_in_order",
     "read_bytes",
     "read_file",

@@ -1,7 +1,5 @@
 """What a user can tell the readers that a file does not say itself, and the refusal that asks for it."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Literal
@@ -28,16 +26,6 @@ class OptionNeeded(Refusal):
     def __reduce__(self) -> tuple[type["OptionNeeded"], tuple[str, Option]]:
         """Lets the refusal cross from one process to another."""
         return type(self), (str(self), self.option)
-
-
-@contextmanager
-def naming_file(name: object) -> Iterator[None]:
-    """Put a file's name before the message of any refusal, which keeps its type and its `option`."""
-    try:
-        yield
-    except Refusal as refusal:
-        refusal.args = (f"{name}: {refusal}",)
-        raise
 
 
 @dataclass(frozen=True)

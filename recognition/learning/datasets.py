@@ -5,8 +5,8 @@ from pathlib import Path
 
 import numpy as np
 
-from core.errors import Refusal
-from recognition.formats import Reading, naming_file, read_people
+from core.errors import Refusal, naming_file
+from recognition.formats import Reading, read_people
 from recognition.formats.options import DEFAULTS, ReadOptions
 from recognition.signal.recording import LabelledRecording, Recording, UnlabelledRecording
 

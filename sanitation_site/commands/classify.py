@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from core.errors import naming_file
 from core.spreadsheet import as_text
 from sanitation_site.commands._models import model_option, read_model
 from sanitation_site.commands._progress import progress_bar
@@ -33,7 +34,7 @@ def command(files: tuple[str, ...], model_file: Path, totals: bool, options: "Re
     With --totals, seconds is the time that is surely of each activity, and unsure time has its own row. The true total
     lies between low and high nine times in ten.
     """
-    from recognition.formats import naming_file, read_file
+    from recognition.formats import read_file
 
     model = read_model(model_file)
     rows_of = _total_rows if totals else _bout_rows

@@ -4,7 +4,7 @@ from pathlib import Path
 import click
 
 from core.errors import Refusal
-from sanitation_site.data_folder import DEMO_MARKER, data_folder, demo_kind
+from sanitation_site.data_folder import DEMO_MARKER, data_folder, demo_kind, holds_site
 
 
 @click.command()
@@ -42,7 +42,7 @@ def command(port: int, recordings: Path | None) -> None:
 
 
 def _mark_as_demo(folder: Path, kind: str) -> None:
-    if not demo_kind(folder) and any((folder / name).exists() for name in ("secret-key", "broomline.sqlite3")):
+    if not demo_kind(folder) and holds_site(folder):
         raise Refusal(f"{folder} holds a real site. Set BROOMLINE_DATA to an empty folder, or unset it.")
     if demo_kind(folder) not in ("", kind):
         raise Refusal(f"{folder} holds the other kind of demo. Set BROOMLINE_DATA to an empty folder, or unset it.")

@@ -1,13 +1,11 @@
 """`broomline match`: which streets one person swept."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from zoneinfo import ZoneInfo
 
 import click
 
-from core.errors import Refusal
+from core.errors import Refusal, naming_file
 
 existing_file = click.Path(exists=True, dir_okay=False, path_type=Path)
 
@@ -63,11 +61,11 @@ def command(
         clock = tables.Clock(ZoneInfo(timezone) if timezone else None)
     except (KeyError, ValueError):
         raise Refusal(f"{timezone!r} is not a time zone such as Europe/Helsinki.") from None
-    with _naming(positions):
+    with naming_file(positions):
         fixes = tables.read_fixes(positions, clock)
-    with _naming(bouts_file):
+    with naming_file(bouts_file):
         bouts, activities = tables.read_bouts(bouts_file, clock, sweeping, walking, sure_from)
-    with _naming(streets):
+    with naming_file(streets):
         town = read_streets(streets.read_bytes(), crs)
     if len(fixes) and len(bouts) and (fixes["time"][0] > bouts["end"][-1] or fixes["time"][-1] < bouts["start"][0]):
         raise Refusal(
@@ -91,11 +89,3 @@ def command(
         for one in found
     ]
     click.echo(feature_collection(town.network.parts(found["segment"], found["from_m"], found["to_m"]), properties))
-
-
-@contextmanager
-def _naming(file: Path) -> Iterator[None]:
-    try:
-        yield
-    except Refusal as refusal:
-        raise Refusal(f"{file}: {refusal}") from None

@@ -54,6 +54,14 @@ def test_a_watch_that_says_it_is_years_ago_is_held_back(watch):
     assert watch.post(body).json()["bad_clock"]
 
 
+@pytest.mark.parametrize(("days", "held_back"), [(364, False), (366, True)])
+def test_the_limit_is_a_year(watch, monkeypatch, days, held_back):
+    monkeypatch.undo()  # the real limit
+    start = timezone.now() - timedelta(days)
+    body = {"session": "s", "start": start.isoformat(), "rate_hz": 25, "unit": "g", "samples": [[0, 0, 1]]}
+    assert watch.post(body).json()["bad_clock"] == held_back
+
+
 def test_the_page_suggests_the_measured_error_and_says_whose_time_changes(watch, admin_client):
     its_now = timezone.now().replace(microsecond=0) - timedelta(hours=1)
     recorded = its_now - timedelta(hours=3)

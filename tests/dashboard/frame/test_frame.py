@@ -3,7 +3,9 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.factories import make_crew, make_login, make_worker
+from core.clock import DAY
+from fleet import changes
+from tests.factories import change, make_crew, make_login, make_worker
 from timelines.models.alerts import Alert
 
 
@@ -34,6 +36,15 @@ def test_a_search_finds_only_what_the_login_may_open(client, crew):
     client.force_login(inspector)
     assert found(client, "1") == {}
     assert client.get("/").url == "/streets/"
+
+
+def test_a_watch_is_found_by_its_wearers_supervisor_of_today_and_not_of_next_week(client, crew):
+    next_crew = make_crew("Ward 2")
+    change(changes.move, crew.memberships.get().worker, next_crew, crew.site.today() + 7 * DAY)
+    client.force_login(make_login("now", supervises=[crew]))
+    assert found(client, "watch") == {"Watches": ["watch-001"]}
+    client.force_login(make_login("next", supervises=[next_crew]))
+    assert found(client, "watch") == {"Watches": ["watch-002"]}
 
 
 def test_the_navigation_counts_a_supervisors_own_unanswered_alerts(client, crew):

@@ -3,6 +3,7 @@
 import re
 import sqlite3
 from contextlib import closing
+from datetime import UTC, datetime, timedelta
 
 import requests
 from playwright.sync_api import expect
@@ -60,7 +61,8 @@ def test_an_admin_gets_from_an_empty_site_to_a_model_that_learns_from_a_dispute(
 
         # A watch uploads before there is a model.
         watch = {"Authorization": f"Bearer {site.python(ENROL)}"}
-        body = {"session": "a", "start": "2026-06-01T06:00:00Z", "rate_hz": 25, "unit": "g"}
+        last_week = datetime.now(UTC).date() - timedelta(7)
+        body = {"session": "a", "start": f"{last_week}T06:00:00Z", "rate_hz": 25, "unit": "g"}
         body["samples"] = list(zip(worn["x"], worn["y"], worn["z"], strict=True))
         upload = requests.post(f"{site.url}/api/v1/uploads/", json=body, headers=watch, timeout=60).json()["id"]
 
