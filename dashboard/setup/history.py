@@ -9,11 +9,11 @@ from django.utils.translation import gettext as _
 
 from core.errors import Refusal
 from dashboard.access import PageRequest, supervisors
-from dashboard.lists import page_of
+from dashboard.lists import page_of, search_text, searched
 from dashboard.setup.pages import button_form, change_page, form_page, preview
 from dashboard.setup.visible import log_crews_of
 from fleet import changes
-from fleet.access import Permission, managed_sites, may, may_plan, supervised_workers, supervises
+from fleet.access import Permission, managed_sites, may, may_plan, supervised_crews, supervised_workers, supervises
 from fleet.changes.undoing import UNDOABLE_FOR
 from fleet.models import AuditEntry, Crew, Rewrite, RewrittenRow, Worker
 
@@ -25,7 +25,13 @@ NAMED = 3  # workers or crews in a row of the list
 
 @supervisors
 def change_list(request: PageRequest) -> HttpResponse:
-    page = page_of(request, _rewrites_of(request.user).select_related("user"), PAGE_SIZE)
+    rewrites = _rewrites_of(request.user).select_related("user")
+    if search_text(request):
+        workers = searched(request, supervised_workers(request.user), "name", "staff_number")
+        crews = searched(request, supervised_crews(request.user), "name")
+        found = RewrittenRow.objects.filter(Q(worker__in=workers) | Q(crew__in=crews))
+        rewrites = rewrites.filter(pk__in=found.values("rewrite"))
+    page = page_of(request, rewrites, PAGE_SIZE)
     rows = [_describe(request.user, rewrite) for rewrite in page]
     shown = RewrittenRow.objects.filter(rewrite__in=list(page)).values("worker")
     log_crews_of(request, Worker.objects.filter(pk__in=shown))

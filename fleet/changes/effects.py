@@ -228,17 +228,17 @@ def _crews(draft: Draft) -> Iterator[Effect]:
     """Changes to each worker's own crew. Being borrowed shows in `_covers`."""
 
     def crew_on(memberships: list[Membership], day: date) -> Crew | None:
-        return next((row.own_crew for row in memberships if row.covers(day)), None)
+        return memberships[0].own_crew if memberships else None
 
     for worker, before, after in _by_owner(draft.edits(Membership), "worker"):
-        for difference in _differences(before, after, _day_edges(before + after), crew_on):
+        for difference in _differences(before, after, crew_on):
             if worker._state.adding:
                 wording = ENROLLED
             elif difference.old and difference.new:
                 wording = MOVES
             else:
                 wording = JOINS if difference.new else LEAVES
-            yield _dated(draft, worker, wording, difference)
+            yield _dated(worker, wording, difference)
 
 
 def _covers(draft: Draft) -> Iterator[Effect]:
@@ -248,7 +248,7 @@ def _covers(draft: Draft) -> Iterator[Effect]:
         old = edit.before.crew if edit.before else None
         new = None if edit.removed else cover.crew
         difference = Difference(cover.date, cover.date + DAY, old, new)
-        effect = _dated(draft, cover.worker, COVERS if new else COVER_ENDS, difference)
+        effect = _dated(cover.worker, COVERS if new else COVER_ENDS, difference)
         if id(cover.worker) not in changing_crew:  # in their own crew, the day stays as it is
             effect.reach = []
         yield effect
@@ -283,13 +283,15 @@ def _rosters(draft: Draft) -> Iterator[Effect]:
     for owner, before, after in _by_owner(draft.edits(Roster), "owner"):
         first_day = min(roster.first_day for roster in before + after)
         others = [row for row in draft.of(Roster, owner) if id(row) not in edited and row.overlaps(first_day, None)]
+        is_stored_crew = isinstance(owner, Crew) and owner.pk
+        members = draft.read(owner.memberships.during(first_day, None)) if is_stored_crew else []
         effects = []
         for absent in {roster.absent for roster in before + after}:
             old = [roster for roster in before + others if roster.absent == absent]
             new = [roster for roster in after + others if roster.absent == absent]
-            for difference in _differences(old, new, _day_edges(old + new), decision_on):
+            for difference in _differences(old, new, decision_on):
                 wording = _roster_wording(difference.new, absent)
-                effects.append(_dated(draft, owner, wording, difference._replace(old=None, new=None)))
+                effects.append(_dated(owner, wording, difference._replace(old=None, new=None), members))
         yield from effects or [Effect(owner, SAME_HOURS)]
 
 
@@ -303,29 +305,30 @@ def _roster_wording(decision: _Decision | None, of_absences: bool) -> Wording:
 
 def _devices(draft: Draft) -> Iterator[Effect]:
     def device_at(assignments: list[Assignment], moment: datetime) -> Device | None:
-        return next((row.device for row in assignments if row.covers(moment)), None)
+        return assignments[0].device if assignments else None
 
     for worker, before, after in _by_owner(draft.edits(Assignment), "worker"):
-        edges = {edge for row in before + after for edge in (row.start, row.end) if edge}
         for is_tracker in {row.device.is_tracker for row in before + after}:
             old_rows = [row for row in before if row.device.is_tracker == is_tracker]
             new_rows = [row for row in after if row.device.is_tracker == is_tracker]
-            for start, end, old, new in _differences(old_rows, new_rows, edges, device_at):
+            for start, end, old, new in _differences(old_rows, new_rows, device_at):
                 wording = SWAPS if old and new else (GETS if new else GIVES_UP)
                 last_day = worker.site.date_of(end - SECOND) if end else None
                 days = WorkerDays(worker, worker.site.date_of(start), last_day)
                 yield Effect(worker, wording, old, new, start=start, end=end, reach=[days])
 
 
-def _dated(draft: Draft, subject: Worker | Crew, wording: Wording, difference: Difference) -> Effect:
-    """The effect of a difference between two dates. For a crew, it reaches whoever is a member then."""
+def _dated(
+    subject: Worker | Crew, wording: Wording, difference: Difference, members: Iterable[Membership] = ()
+) -> Effect:
+    """The effect of a difference between two dates. For a crew, it reaches those of `members` that hold then."""
     first_day = difference.start
     last_day = difference.end - DAY if difference.end else None
     effect = Effect(subject, wording, difference.old, difference.new, first_day=first_day, last_day=last_day)
     if isinstance(subject, Worker):
         effect.reach = [WorkerDays(subject, first_day, last_day)]
-    elif subject.pk:
-        for row in draft.read(subject.memberships.during(first_day, last_day)):
+    for row in members:
+        if row.overlaps(first_day, last_day):
             until = min(filter(None, [last_day, row.last_day]), default=None)
             effect.reach.append(WorkerDays(row.worker, max(first_day, row.first_day), until))
     return effect
@@ -346,20 +349,16 @@ def _by_owner(edits: Iterable[Edit], link: str) -> Iterator[tuple[Any, list[Any]
         yield owner, before[key], after[key]
 
 
-def _day_edges(rows: list[Any]) -> set[date]:
-    """The dates on which one of the rows begins, or first no longer holds."""
-    return {row.first_day for row in rows} | {row.last_day + DAY for row in rows if row.last_day}
-
-
-def _differences(
-    before: list[Any], after: list[Any], edges: set[Any], value_at: Callable[[list[Any], Any], Any]
-) -> list[Difference]:
-    """Where the two lists of rows give different values. A value can change only at one of the `edges`."""
-    starts = sorted(edges)
+def _differences(before: list[Any], after: list[Any], value_at: Callable[[list[Any], Any], Any]) -> list[Difference]:
+    """Where the two lists of rows give different values. `value_at` gets the rows that hold at a date or moment."""
+    edges = sorted({edge for row in before + after for edge in _span(row) if edge})
+    ends = [*edges[1:], None]
     differences: list[Difference] = []
-    for start, end in zip(starts, [*starts[1:], None], strict=True):
-        old = value_at(before, start)
-        new = value_at(after, start)
+    for start, end, old_rows, new_rows in zip(
+        edges, ends, _holding(before, edges), _holding(after, edges), strict=False
+    ):
+        old = value_at(old_rows, start)
+        new = value_at(new_rows, start)
         if old == new:
             continue
         latest = differences[-1] if differences else None
@@ -368,3 +367,22 @@ def _differences(
         else:
             differences.append(Difference(start, end, old, new))
     return differences
+
+
+def _span(row: Assignment | Membership | Roster) -> tuple[Any, Any]:
+    """When the row begins, and when it first no longer holds, if ever."""
+    if isinstance(row, Assignment):
+        return row.start, row.end
+    return row.first_day, row.last_day + DAY if row.last_day else None
+
+
+def _holding(rows: list[Any], edges: list[Any]) -> Iterator[list[Any]]:
+    """For each of the edges, which are in order and include every row's start, the rows that hold there."""
+    starting = defaultdict(list)
+    for row in rows:
+        start, _end = _span(row)
+        starting[start].append(row)
+    holding: list[Any] = []
+    for edge in edges:
+        holding = [row for row in holding if row.covers(edge)] + starting[edge]
+        yield holding

@@ -5,7 +5,7 @@ that only repeats what once held is left alone, with a note, unless its date is 
 """
 
 import re
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
@@ -26,7 +26,7 @@ from fleet.changes.draft import NAMED_BY, Supervision, refuse_invalid
 from fleet.changes.people import moves_of
 from fleet.imports import cells
 from fleet.imports.columns import DATE_COLUMNS
-from fleet.imports.table import Cells, Table
+from fleet.imports.table import MAX_ROWS, Cells, Table
 from fleet.models import (
     Assignment,
     Cover,
@@ -48,6 +48,7 @@ from fleet.plans import in_force
 
 Named = TypeVar("Named", Worker, Device)
 LISTED_IN: dict[type[Model], list[str]] = {Worker: ["staff number"], Device: ["watch", "tracker"]}
+MOST_FOR_ONE = 400  # a year of days; each is compared with all the others
 
 SAME_STAFF_NUMBER = gettext_noop("Row %(row)d has the same staff number.")
 SAME_WATCH = gettext_noop("Row %(row)d has the same watch.")
@@ -82,6 +83,7 @@ class Import(changes.Change):
         )
         self._number = 0  # of the row in hand
         self._first_rows: dict[Hashable, int] = {}
+        self._counts: Counter[int] = Counter()
         self._without_zeros: dict[type[Model], dict[str, list[Model]]] = {}
 
     def apply(self) -> None:
@@ -108,6 +110,13 @@ class Import(changes.Change):
         first = self._first_rows.setdefault(key, self._number)
         if first != self._number:
             raise Refusal(_(message) % {"row": first})
+
+    def count_for(self, owner: Model) -> None:
+        """Refuse the row if too many came before it for this worker, crew or device."""
+        self._counts[id(owner)] += 1
+        if self._counts[id(owner)] > MOST_FOR_ONE:
+            message = _("One file may have at most %(limit)d entries for “%(name)s”. Split it.")
+            raise Refusal(message % {"limit": MOST_FOR_ONE, "name": owner})
 
     def day(self, row: Cells, column: str) -> date | None:
         return cells.day(row[column], self._day_first) if row.get(column) else None
@@ -359,12 +368,17 @@ def _note_changed_hands(change: Import, worker: Worker, device: Device) -> None:
 
 def _plan_supervisors(change: Import) -> None:
     managed = set(change.logins.values_list("pk", flat=True))
+    crews_named = 0
     for number, row in change.table.rows:
         with change.row(number):
             user = _supervisor(change, row)
             names = [row["crew"]] if change.crew(row) else re.split(r"\s*[,;，；、]\s*", row["crew"])
+            crews_named += len(names)
+            if crews_named > MAX_ROWS:
+                raise Refusal(_("One file may name at most %(limit)d crews. Split it.") % {"limit": MAX_ROWS})
             for name in filter(None, names):
                 crew = change.crew_or_new(row | {"crew": name})
+                change.count_for(crew)
                 if all(listed.user != user for listed in change.of(Supervision, crew)):
                     if user.pk and user.pk not in managed:
                         raise Refusal(_("The login “%(name)s” is not one that you manage.") % {"name": user.username})
@@ -414,6 +428,8 @@ def _plan_assignments(change: Import) -> None:
                 serial = row["watch"][: cells.LONGEST_QUOTE]
                 raise Refusal(_("There is no watch “%(serial)s”. Enrol it first.") % {"serial": serial})
             worker = change.worker(row)
+            change.count_for(worker)
+            change.count_for(device)
             start = change.moment(row, "from", worker.site)
             change.refuse_repeat((id(device), start), SAME_TIME)
             change.refuse_repeat((id(worker), device.is_tracker, start), SAME_TIME)
@@ -478,6 +494,7 @@ def _plan_rosters(change: Import) -> None:
                 raise Refusal(_("Give a start and an end or, for days off, the dates from and until."))
     for roster in wanted.values():
         with change.row(roster.number):
+            change.count_for(roster.owner)
             _plan_roster(change, roster)
 
 
@@ -514,6 +531,7 @@ def _plan_absences(change: Import) -> None:
     for number, row in change.table.rows:
         with change.row(number):
             worker = change.worker(row)
+            change.count_for(worker)
             first_day = change.day(row, "from")
             if first_day is None:
                 raise Refusal(_("“%(column)s” is empty.") % {"column": "from"})

@@ -19,7 +19,18 @@ from fleet.imports import cells
 from fleet.imports.planning import plan_import
 from fleet.imports.table import read_table
 from fleet.models import Assignment, Crew, Device, Hours, LoginCode, Membership, Roster, Worker
-from tests.factories import MONDAY, at, change, make_crew, make_login, make_week, make_worker, record, work_off
+from tests.factories import (
+    LONG_AGO,
+    MONDAY,
+    at,
+    change,
+    make_crew,
+    make_login,
+    make_week,
+    make_worker,
+    record,
+    work_off,
+)
 from timelines.models import Shift
 
 pytestmark = pytest.mark.django_db
@@ -280,6 +291,22 @@ def test_a_file_in_another_code_page_is_refused_or_shown_with_the_cause(name, en
     file = SimpleUploadedFile("workers.csv", f"staff number,name,crew\n017,{name},Market".encode(encoding))
     page = admin_client.post(reverse("setup-import"), {"kind": "workers", "file": file}).text
     assert "not text in a known encoding" in page or "Check the letters of the names" in page
+
+
+@pytest.mark.parametrize(
+    ("kind", "header", "row"),
+    [
+        ("absences", "staff number,from", "001,{day}"),
+        ("rosters", "crew,start,end,from", "Market,6,14,{day}"),
+        ("assignments", "staff number,watch,from,until", "001,watch-001,{day},{day}"),
+        ("supervisors", "username,crew", "user-{day},Market"),
+    ],
+)
+def test_too_many_entries_for_one_worker_or_crew_are_refused(kind, header, row, monkeypatch):
+    monkeypatch.setattr("fleet.imports.planning.MOST_FOR_ONE", 2)
+    rows = [row.format(day=LONG_AGO.date() - days * DAY) for days in (1, 2, 3)]
+    [(number, message)] = plan("\n".join([header, *rows]), kind).errors
+    assert (number, "at most 2 entries" in message) == (4, True)
 
 
 def test_an_offices_own_sheet_gives_its_workers_and_nothing_else():

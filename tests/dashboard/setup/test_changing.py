@@ -65,6 +65,15 @@ def test_a_backdated_handover_is_previewed_held_to_its_preview_and_undone(admin_
     assert "undone already" in text(admin_client.get(undo))
 
 
+def test_the_changes_that_can_be_undone_are_searched_by_whose_they_are(admin_client, worker):
+    change(changes.mark_absent, worker, MONDAY, MONDAY)
+    change(changes.mark_absent, make_worker("002", name="Ömer"), MONDAY, MONDAY)
+    change(changes.set_roster, make_crew(), SUNDAY, SUNDAY, [])
+    for typed, names in {"ömer": ["Ömer (002)"], "001": ["Worker 001 (001)"], "market": ["Market"]}.items():
+        [row] = admin_client.get("/setup/changes/", {"q": typed}).context["rows"]
+        assert row["names"] == names
+
+
 def test_a_refused_handover_keeps_what_was_typed(admin_client, worker):
     change(changes.hand_over, worker.watch, make_worker("002"), at(10))
     answer = admin_client.post(f"/devices/{worker.watch.pk}/hand-over/", {"worker": "001", "start": "2026-06-01T08:00"})
