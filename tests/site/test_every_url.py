@@ -2,8 +2,11 @@
 
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
+import pytest
 from django.contrib.auth.models import User
+from django.template.loader import render_to_string
 from django.test import Client
 from django.urls import resolve
 from django.utils import timezone
@@ -36,6 +39,22 @@ def names_the_worker(answer):
     return "=Marked" in answer.body
 
 
+@pytest.fixture
+def refusals_drawn_once(monkeypatch):
+    """Most answers are "Not allowed" or "Not found". Those pages differ only by login, and are slow to draw."""
+    drawn = {}
+
+    def get_template(name):
+        def render(context, request):
+            if (name, request.user.pk) not in drawn:
+                drawn[name, request.user.pk] = render_to_string(name, context, request)
+            return drawn[name, request.user.pk]
+
+        return SimpleNamespace(render=render)
+
+    monkeypatch.setattr("django.views.defaults.loader", SimpleNamespace(get_template=get_template))
+
+
 def test_every_url_is_known():
     assert {name for name, _ in routes()} == set(AREA_OF)
 
@@ -51,6 +70,7 @@ def test_templates_link_by_name():
     assert not [path for path in PROJECT.glob("templates/**/*.html") if literal.search(path.read_text())]
 
 
+@pytest.mark.usefixtures("refusals_drawn_once")
 def test_each_role_opens_what_it_may_and_nothing_else(addresses):
     wrong = []
     for role in sorted(ANYONE):
