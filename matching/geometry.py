@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 Doubles = NDArray[np.float64]
 Indices = NDArray[np.int64]
 Records = NDArray[Any]  # a structured array
+Record = Any  # one element of it
 
 WGS84_RADIUS_M = 6_378_137.0
 WGS84_ECCENTRICITY_SQUARED = 0.006_694_379_99

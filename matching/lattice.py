@@ -6,14 +6,12 @@ that reach the same state pool them, as in a generalised pseudo-Bayesian filter.
 judged with benchmarks/matching.py.
 """
 
-from typing import Any
-
 import numba
 import numpy as np
 
 from core.kernels import kernel
 from matching.cells import CELL_M, Cells
-from matching.geometry import Doubles, Indices, Records
+from matching.geometry import Doubles, Indices, Record, Records
 from matching.steps import (
     FASTEST_ON_FOOT,
     FASTEST_SWEEPING,
@@ -24,10 +22,8 @@ from matching.steps import (
     UNSURE,
     USUAL_WALKING_PACE,
     WALKING,
-    Track,
+    expected_pace,
 )
-
-Record = Any  # one element of a structured array
 
 # A fix's error on each axis: a part that fades within a minute, one that lasts, and one that is new each time.
 FAST_ERROR_M = 8.0
@@ -112,6 +108,7 @@ EVIDENCE = np.dtype(
         ("fast_gain", "f8"),
         ("slow_gain", "f8"),
         ("off_likelihood", "f8"),
+        ("clearance_m", "f8"),  # from the nearest street or its pavement
     ]
 )
 VISIT = np.dtype(
@@ -125,12 +122,11 @@ VISIT = np.dtype(
 )
 
 
-def find_visits(cells: Cells, steps: Records, track: Track, pace: float) -> Records:
+def find_visits(cells: Cells, steps: Records, evidence: Records, pace: float) -> Records:
     """Each time that half a cell may have been crossed in some gait: how likely that is, and the likeliest step."""
-    evidence = _weigh_fixes(cells, steps, track.xy, track.accuracy_m, pace)
     arcs, first_arc, keys, first_key, last_weights = _forward(cells, steps, evidence, pace)
-    _backward(steps, arcs, first_arc, first_key, last_weights)
-    return _trace(cells, steps, arcs, first_arc, keys, first_key)
+    likely_counts = _backward(arcs, first_arc, first_key, last_weights)
+    return _trace(cells, steps, arcs, first_arc, likely_counts, keys, first_key)
 
 
 @kernel
@@ -141,7 +137,7 @@ def _student(squared_distance: float, variance: float) -> float:
 
 
 @kernel
-def _weigh_fixes(cells: Cells, steps: Records, xy: Doubles, accuracy_m: Doubles, pace: float) -> Records:
+def weigh_fixes(cells: Cells, steps: Records, xy: Doubles, accuracy_m: Doubles, pace: float) -> Records:
     """The EVIDENCE of each fix. The error's covariance does not depend on the way taken, so it is found once."""
     evidence = np.zeros(len(xy), EVIDENCE)
     fast_variance = FAST_ERROR_M**2
@@ -154,7 +150,7 @@ def _weigh_fixes(cells: Cells, steps: Records, xy: Doubles, accuracy_m: Doubles,
         elapsed_s += step.seconds
         if step.gait != STANDING:
             moving_s += step.seconds
-            moved_m += step.seconds * _expected_pace(step, pace, USUAL_WALKING_PACE)
+            moved_m += step.seconds * expected_pace(step, pace, USUAL_WALKING_PACE)
         if step.fix < 0:
             continue
         fix = evidence[step.fix]
@@ -176,8 +172,8 @@ def _weigh_fixes(cells: Cells, steps: Records, xy: Doubles, accuracy_m: Doubles,
         last = evidence[max(step.fix - 1, 0)]
         variance = 2 * FAST_ERROR_M**2 * (1 - fix.fast_kept) + 2 * white_variance + moved_m**2 / 2
         fit = _student((fix.x - last.x) ** 2 + (fix.y - last.y) ** 2, variance)
-        clearance = _clearance(cells, step.fix, fix.x, fix.y)
-        nearness = min(max((OFF_FAR_M - clearance) / (OFF_FAR_M - OFF_NEAR_M), 0.0), 1.0)
+        fix.clearance_m = _clearance(cells, step.fix, fix.x, fix.y)
+        nearness = min(max((OFF_FAR_M - fix.clearance_m) / (OFF_FAR_M - OFF_NEAR_M), 0.0), 1.0)
         rate = OFF_FAR_RATE + nearness * (OFF_NEAR_RATE - OFF_FAR_RATE)
         penalty = min(rate * moving_s + OFF_STANDING_RATE * elapsed_s, 12.0)  # capped, so that no weight underflows
         fix.off_likelihood = fit**3 / variance * np.exp(-penalty)
@@ -198,15 +194,6 @@ def _clearance(cells: Cells, fix: int, x: float, y: float) -> float:
                 nearest = squared
                 pavement_m = cell.pavement_m
     return float(np.sqrt(nearest) - pavement_m)
-
-
-@kernel
-def _expected_pace(step: Record, sweeping_pace: float, walking_pace: float) -> float:
-    if step.gait == SWEEPING:
-        return sweeping_pace
-    if step.gait == WALKING:
-        return walking_pace
-    return 0.0 if step.gait == STANDING else float(step.speed)
 
 
 @kernel
@@ -338,7 +325,7 @@ def _follow_streets(
         start = cells.cell[source.key >> 2]
         source_weight = source.weight * (CORNER_AT_CHANGE if step.changes_gait and start.at_corner else 1.0)
         stays = 1 - resume if source.key & 1 else linger
-        pace = _expected_pace(step, source.sweeping_pace, source.walking_pace)
+        pace = expected_pace(step, source.sweeping_pace, source.walking_pace)
         variance = fix.variance + VOLATILITY * (1 - fix.fast_kept**2) * (source.fast_x**2 + source.fast_y**2)
 
         for lingers, turns, chance in ((1, 0, stays), (0, 0, (1 - stays) * (1 - turn)), (0, 1, (1 - stays) * turn)):
@@ -506,49 +493,67 @@ def _prune(targets: Records, target_of_key: Records, arcs: Records, kept: Record
         if index != OFF:
             target_of_key[key] = 0
             if target.weight < BEAM * heaviest:
-                target.key = -1
+                target.weight = 0
                 continue
         state = kept[kept_count]
         scale = 1 / target.weight
         state.key = key
-        state.weight = target.weight / heaviest
+        state.weight = target.weight * (1 / heaviest)
         state.fast_x, state.fast_y = target.fast_x * scale, target.fast_y * scale
         state.slow_x, state.slow_y = target.slow_x * scale, target.slow_y * scale
         state.kerb_m = target.kerb_m * scale
         state.sweeping_pace = min(max(target.sweeping_pace * scale, SLOWEST_SWEEPING), FASTEST_SWEEPING)
         state.walking_pace = min(max(target.walking_pace * scale, SLOWEST_WALKING), FASTEST_ON_FOOT)
-        target.key = kept_count  # from here on, where it was kept
+        # From here on, a target holds where it was kept, and what turns an arc's weight into its share.
+        target.key = kept_count
+        target.weight = scale
         kept_count += 1
 
     arc_count = 0
     for arc in arcs:
         target = targets[arc.target]
-        if target.key >= 0 and arc.weight > FAINTEST_ARC * target.weight:
-            _set_arc(arcs[arc_count], arc.source, target.key, arc.weight / target.weight, arc.route)
-            arc_count += 1
+        share = arc.weight * target.weight
+        _set_arc(arcs[arc_count], arc.source, target.key, share, arc.route)
+        arc_count += share > FAINTEST_ARC  # without a branch, which no processor could predict
     return kept_count, arc_count
 
 
 @kernel
-def _backward(steps: Records, arcs: Records, first_arc: Indices, first_key: Indices, last_weights: Doubles) -> None:
-    """Replace each arc's weight by the chance that it was taken, given all the fixes."""
+def _backward(arcs: Records, first_arc: Indices, first_key: Indices, last_weights: Doubles) -> Indices:
+    """Give each arc the chance that it was taken, given all the fixes.
+
+    In each step, the arcs along streets that are worth tracing move to the front. Returns how many they are.
+    """
+    likely_counts = np.zeros(len(first_arc) - 1, np.int64)
     chances = np.zeros(MAX_STATES)
-    chances[: len(last_weights)] = last_weights / last_weights.sum()
     earlier = np.zeros(MAX_STATES)
-    for number in range(len(steps) - 1, 0, -1):
+    total = 0.0
+    for index, weight in enumerate(last_weights):
+        chances[index] = weight
+        total += weight
+    for number in range(len(likely_counts) - 1, 0, -1):
         source_count = first_key[number] - first_key[number - 1]
-        earlier[:source_count] = 0
-        for arc in arcs[first_arc[number] : first_arc[number + 1]]:
-            arc.weight *= chances[arc.target]
-            earlier[arc.source] += arc.weight
-        total = earlier[:source_count].sum()  # a little under 1, for the arcs that were pruned
         for index in range(source_count):
-            chances[index] = earlier[index] / total
+            earlier[index] = 0
+        scale = 1 / total  # the total is a little under 1, for the arcs that were pruned
+        total = 0.0
+        kept = first_arc[number]
+        for index in range(first_arc[number], first_arc[number + 1]):
+            arc = arcs[index]
+            chance = arc.weight * chances[arc.target] * scale
+            earlier[arc.source] += chance
+            total += chance
+            is_likely = (chance >= FAINTEST_TRACED) & (arc.source != OFF) & (arc.target != OFF)
+            _set_arc(arcs[kept], arc.source, arc.target, chance, arc.route)
+            kept += is_likely  # without a branch, which no processor could predict
+        likely_counts[number] = kept - first_arc[number]
+        chances, earlier = earlier, chances
+    return likely_counts
 
 
 @kernel
 def _trace(
-    cells: Cells, steps: Records, arcs: Records, first_arc: Indices, keys: Records, first_key: Indices
+    cells: Cells, steps: Records, arcs: Records, first_arc: Indices, counts: Indices, keys: Records, first_key: Indices
 ) -> Records:
     """Follow each likely arc's route, and add its chance to the visits of the halves of cells that it crosses."""
     latest_visit = np.full((LOST, 2 * len(cells.cell)), -1, np.int32)
@@ -559,15 +564,14 @@ def _trace(
         # One step can open at most one visit of each half.
         if visit_count + min(2 * len(cells.cell), MAX_ARCS) > len(visits):
             visits = np.concatenate((visits, np.zeros(len(visits) + min(2 * len(cells.cell), MAX_ARCS), VISIT)))
-        for arc in arcs[first_arc[number] : first_arc[number + 1]]:
-            if arc.weight < FAINTEST_TRACED or arc.source == OFF or arc.target == OFF:
-                continue
+        for arc in arcs[first_arc[number] : first_arc[number] + counts[number]]:
             lane = (keys[first_key[number - 1] + arc.source] >> 1) ^ (arc.route & 1)
             last_lane = keys[first_key[number] + arc.target] >> 1
             route = arc.route >> 1
             while lane != last_lane and visit_count + 2 <= len(visits):
                 first_exit = cells.first_exit[lane]
-                route, way = divmod(route, cells.first_exit[lane + 1] - first_exit)
+                exits = cells.first_exit[lane + 1] - first_exit
+                route, way = divmod(route, exits) if exits > 1 else (route, 0)  # division is slow
                 onward = cells.exit_lane[first_exit + way]
                 for half in (lane ^ 1, onward):
                     index = latest_visit[step.gait, half]

@@ -4,7 +4,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from matching.geometry import Doubles, Indices, Plane, Records
+from core.kernels import kernel
+from matching.geometry import Doubles, Indices, Plane, Record, Records
 
 FIX = np.dtype([("time", "f8"), ("lat", "f8"), ("lon", "f8"), ("accuracy_m", "f4")])  # NaN if accuracy is not given
 BOUT = np.dtype([("start", "f8"), ("end", "f8"), ("gait", "i8"), ("confidence", "f8")])
@@ -30,6 +31,7 @@ SHORTEST_STAY_S = 240  # between two jumps, anything shorter is false fixes or a
 BETWEEN_STROKES_S = 12
 AROUND_STROKES_S = 40
 ROAMING_FROM_M = 60
+CREEPING_M = 25  # less than this in a few minutes may be a person on one spot, and the error of their fixes
 USUAL_SWEEPING_PACE = 0.3
 USUAL_WALKING_PACE = 1.3
 MAX_STEP_M = 45
@@ -41,6 +43,7 @@ STEP = np.dtype(
         ("speed", "f8"),  # of the fixes around it, in m/s
         ("gait", "i4"),
         ("fix", "i4"),  # the index of the fix at its end, or -1
+        ("in_drop_out", "i4"),  # 1 if the fixes on either side of it lie far apart in time
         ("changes_gait", "i4"),  # 1 if sweeping gives way to moving otherwise, or the reverse, whatever pause between
     ],
     align=True,
@@ -68,21 +71,8 @@ def track_of(fixes: Records) -> Track | None:
         return None
     degrees = np.column_stack([fixes["lon"], fixes["lat"]])
     plane = Plane.around(degrees)
-    xy = plane.to_metres(degrees)
-    kept = ~_spikes(xy)
-    fixes, xy = fixes.compress(kept), xy.compress(kept, axis=0)
-
-    # On the absolute clock, so that an earlier or later fix does not change how these are grouped.
-    firsts = np.flatnonzero(np.diff(fixes["time"] // FIX_EVERY_S, prepend=-np.inf))
-    counts = np.diff(firsts, append=len(fixes))
-    if len(firsts) < 2:
-        return None
-    return Track(
-        time=np.floor(np.add.reduceat(fixes["time"], firsts) / counts),
-        xy=np.add.reduceat(xy, firsts) / counts[:, None],
-        accuracy_m=np.add.reduceat(np.nan_to_num(fixes["accuracy_m"].astype(float)), firsts) / counts,
-        plane=plane,
-    )
+    time, xy, accuracy_m = _averaged(fixes, plane.to_metres(degrees))
+    return Track(time, xy, accuracy_m, plane) if len(time) > 1 else None
 
 
 def steps_of(track: Track, bouts: Records) -> tuple[Records, float]:
@@ -90,156 +80,293 @@ def steps_of(track: Track, bouts: Records) -> tuple[Records, float]:
 
     The first step has no length, and only holds the first fix.
     """
-    changes, gaits = _gait_changes(bouts, track)
-    ends = np.union1d(track.time, changes[(changes > track.time[0]) & (changes < track.time[-1])])
-    steps = np.zeros(len(ends), STEP)
-    steps["end"] = ends
-    steps["seconds"] = np.diff(ends, prepend=ends[0])
-    steps["gait"] = gaits[np.searchsorted(changes, ends) - 1]
-    step_of_fix = np.searchsorted(ends, track.time)
-    steps["fix"] = -1
-    steps["fix"][step_of_fix] = np.arange(len(track.time))
-
-    def seconds_until_each_fix(*gaits: int) -> Doubles:
-        counted = np.zeros(LOST + 1)
-        counted[list(gaits)] = 1
-        return np.cumsum(steps["seconds"] * counted[steps["gait"]])[step_of_fix]
-
-    swept_s = seconds_until_each_fix(SWEEPING)
-    next_fix = np.searchsorted(track.time, ends)
-    steps["gait"][_lost_legs(track, swept_s)[next_fix]] = LOST
-    steps["speed"] = _speeds(track)[next_fix]
-    pace = _sweeping_pace(track, seconds_until_each_fix(SWEEPING), seconds_until_each_fix(WALKING, ROAMING, LOST))
-    sweepable_m = pace * np.diff(seconds_until_each_fix(SWEEPING, UNSURE), prepend=0)
-    steps["gait"][(after_drop_out(track) & (sweepable_m > MAX_DROP_OUT_M))[next_fix]] = LOST
-
-    steps = _shortened(steps, pace)
-    moving = np.flatnonzero((steps["gait"] != STANDING) & (steps["gait"] != UNSURE))
-    steps["changes_gait"][moving[1:]] = np.diff(steps["gait"][moving] == SWEEPING)
-    return steps, pace
+    changes, gaits = _gait_changes(bouts)
+    _mark_roaming(changes, gaits, track)
+    steps = _cut(track, changes, gaits)
+    _mark_lost(steps, _lost_legs(track, _seconds_until_each_fix(steps, SWEEPING, SWEEPING)))
+    pace = _sweeping_pace(track, steps)
+    _mark_lost(steps, _long_drop_outs(track, steps, pace))
+    return _shortened(steps, pace), pace
 
 
-def after_drop_out(track: Track) -> Records:
-    """For each fix, whether a drop-out or a gap leads to it."""
-    return np.diff(track.time, prepend=track.time[0]) > DROP_OUT_FROM_S
+@kernel
+def _distance(xy: Doubles, one: int, other: int) -> float:
+    return float(np.sqrt((xy[one, 0] - xy[other, 0]) ** 2 + (xy[one, 1] - xy[other, 1]) ** 2))
 
 
-def _distance(one: Doubles, other: Doubles) -> Doubles:
-    east, north = (one - other).T
-    distances: Doubles = np.sqrt(east**2 + north**2)
-    return distances
+@kernel
+def _averaged(fixes: Records, xy: Doubles) -> tuple[Doubles, Doubles, Doubles]:
+    """The time, place and accuracy of each FIX_EVERY_S, without the spikes.
+
+    The intervals lie on the absolute clock, so that an earlier or later fix does not change how these are grouped.
+    """
+    counts = np.zeros(len(fixes))
+    time = np.zeros(len(fixes))
+    mean_xy = np.zeros((len(fixes), 2))
+    accuracy_m = np.zeros(len(fixes))
+    last = -1
+    interval_end = -np.inf
+    for index, fix in enumerate(fixes):
+        if 0 < index < len(fixes) - 1 and _is_spike(xy, index):
+            continue
+        if fix.time >= interval_end:
+            interval_end = (fix.time // FIX_EVERY_S + 1) * FIX_EVERY_S
+            last += 1
+        counts[last] += 1
+        time[last] += fix.time
+        mean_xy[last, 0] += xy[index, 0]
+        mean_xy[last, 1] += xy[index, 1]
+        accuracy_m[last] += 0 if np.isnan(fix.accuracy_m) else fix.accuracy_m
+    for index in range(last + 1):
+        time[index] = np.floor(time[index] / counts[index])
+        mean_xy[index, 0] /= counts[index]
+        mean_xy[index, 1] /= counts[index]
+        accuracy_m[index] /= counts[index]
+    return time[: last + 1], mean_xy[: last + 1], accuracy_m[: last + 1]
 
 
-def _spikes(xy: Doubles) -> Records:
-    """Which fixes lie far from both their neighbours, while those lie near each other."""
-    legs = _distance(xy[1:], xy[:-1])
-    shorter_leg = np.minimum(legs[1:], legs[:-1])
-    is_spike = np.zeros(len(xy), bool)
-    is_spike[1:-1] = shorter_leg > ERROR_MARGIN_M + 2 * _distance(xy[2:], xy[:-2])
-    return is_spike
+@kernel
+def _is_spike(xy: Doubles, fix: int) -> bool:
+    """Whether a fix lies far from both its neighbours, while those lie near each other."""
+    shorter_leg = min(_distance(xy, fix - 1, fix), _distance(xy, fix, fix + 1))
+    return shorter_leg > ERROR_MARGIN_M + 2 * _distance(xy, fix - 1, fix + 1)
 
 
-def _gait_changes(bouts: Records, track: Track) -> tuple[Doubles, Indices]:
-    """When the gait changes, from the beginning of time, and to what. Time between bouts is unsure."""
-    starts = np.concatenate([[-np.inf], np.column_stack([bouts["start"], bouts["end"]]).ravel()])
-    gaits = np.full(len(starts), UNSURE)
-    gaits[1::2] = bouts["gait"]
-    lasting = np.diff(starts, append=np.inf) > 0
-    starts, gaits = starts[lasting], gaits[lasting]
-    starts, gaits = _merged(starts, gaits)
-    gaits[_between_strokes(starts, gaits)] = SWEEPING
-    starts, gaits = _merged(starts, gaits)
+@kernel
+def _gait_changes(bouts: Records) -> tuple[Doubles, Indices]:
+    """When the gait changes, and to what. The times begin at minus infinity, and have infinity as one more.
 
-    # Someone who picks litter or rides a tricycle is neither sweeping nor walking, and yet passes streets.
-    bounds = np.searchsorted(track.time, np.append(starts, np.inf))
-    for bout in np.flatnonzero((gaits == STANDING) & (np.diff(bounds) > 1)):
-        if np.ptp(track.xy[bounds[bout] : bounds[bout + 1]], axis=0).max() > ROAMING_FROM_M:
-            gaits[bout] = ROAMING
-    return starts, gaits
+    Time between bouts is unsure. A few steps, or unsure seconds, with mostly sweeping on both sides are sweeping.
+    """
+    starts = np.full(2 * len(bouts) + 2, -np.inf)
+    gaits = np.full(2 * len(bouts) + 2, UNSURE)
+    count = 1
+    for bout in bouts:
+        count = _add_change(starts, gaits, count, bout.start, bout.gait)
+        count = _add_change(starts, gaits, count, bout.end, UNSURE)
+    starts[count] = np.inf
 
-
-def _merged(starts: Doubles, gaits: Indices) -> tuple[Doubles, Indices]:
-    changed = np.concatenate([[True], gaits[1:] != gaits[:-1]])
-    return starts[changed], gaits[changed]
-
-
-def _between_strokes(starts: Doubles, gaits: Indices) -> Indices:
-    """The few steps, or unsure seconds, that have mostly sweeping on both sides. They are part of sweeping."""
-    seconds = np.diff(starts[1:])  # of all but the first and the last, which have no end
-    brief = 1 + np.flatnonzero((seconds <= BETWEEN_STROKES_S) & ((gaits[1:-1] == WALKING) | (gaits[1:-1] == UNSURE)))
-    if not len(brief):
-        return brief
-    swept_until = np.concatenate([[0], np.cumsum(seconds * (gaits[1:-1] == SWEEPING))])
-    edges = [starts[brief] - AROUND_STROKES_S, starts[brief], starts[brief + 1], starts[brief + 1] + AROUND_STROKES_S]
-    before_s, _within_s, after_s = np.diff(np.interp(edges, starts[1:], swept_until), axis=0)
-    return brief.compress(np.minimum(before_s, after_s) >= AROUND_STROKES_S / 2)
+    smoothed_starts = starts.copy()
+    smoothed_gaits = gaits.copy()
+    smoothed_count = 1
+    for index in range(1, count):
+        gait = gaits[index]
+        if gait in (WALKING, UNSURE) and starts[index + 1] - starts[index] <= BETWEEN_STROKES_S:
+            swept_s = min(_swept_beside(starts, gaits, index, -1), _swept_beside(starts, gaits, index, 1))
+            gait = SWEEPING if swept_s >= AROUND_STROKES_S / 2 else gait
+        smoothed_count = _add_change(smoothed_starts, smoothed_gaits, smoothed_count, starts[index], gait)
+    smoothed_starts[smoothed_count] = np.inf
+    return smoothed_starts[: smoothed_count + 1], smoothed_gaits[:smoothed_count]
 
 
+@kernel
+def _add_change(starts: Doubles, gaits: Indices, count: int, start: float, gait: int) -> int:
+    """Add to the first `count` changes, in place of one at the same time. Returns how many there are then."""
+    if starts[count - 1] == start:
+        count -= 1
+    if gaits[count - 1] == gait:
+        return count
+    starts[count] = start
+    gaits[count] = gait
+    return count + 1
+
+
+@kernel
+def _swept_beside(starts: Doubles, gaits: Indices, index: int, side: int) -> float:
+    """The seconds of sweeping in the AROUND_STROKES_S before a span, if `side` is -1, or after it."""
+    left_s = float(AROUND_STROKES_S)
+    swept_s = 0.0
+    while left_s > 0:  # the first and last spans are endless
+        index += side
+        seconds = min(starts[index + 1] - starts[index], left_s)
+        swept_s += seconds * (gaits[index] == SWEEPING)
+        left_s -= seconds
+    return swept_s
+
+
+@kernel
+def _mark_roaming(changes: Doubles, gaits: Indices, track: Track) -> None:
+    """Someone who picks litter or rides a tricycle is neither sweeping nor walking, and yet passes streets."""
+    fix = 0
+    for index in range(len(gaits)):
+        west = south = np.inf
+        east = north = -np.inf
+        while fix < len(track.time) and track.time[fix] < changes[index + 1]:
+            west, east = min(west, track.xy[fix, 0]), max(east, track.xy[fix, 0])
+            south, north = min(south, track.xy[fix, 1]), max(north, track.xy[fix, 1])
+            fix += 1
+        if gaits[index] == STANDING and max(east - west, north - south) > ROAMING_FROM_M:
+            gaits[index] = ROAMING
+
+
+@kernel
+def _cut(track: Track, changes: Doubles, gaits: Indices) -> Records:
+    """A step for each fix, and one for each change of gait between two fixes."""
+    steps = np.zeros(len(track.time) + len(gaits), STEP)
+    count = 0
+    span = 0
+    start = track.time[0]
+    for fix, time in enumerate(track.time):
+        # The speed is taken over the leg that leads to the fix, and a leg on either side.
+        before = max(fix - 2, 0)
+        after = min(fix + 1, len(track.time) - 1)
+        speed = min(_distance(track.xy, before, after) / (track.time[after] - track.time[before]), FASTEST_ON_FOOT)
+        in_drop_out = time - start > DROP_OUT_FROM_S
+        while True:
+            while changes[span + 1] <= start:
+                span += 1
+            step = steps[count]
+            count += 1
+            step.end = min(time, changes[span + 1])
+            step.seconds = step.end - start
+            step.speed = speed
+            step.gait = gaits[span]
+            step.in_drop_out = in_drop_out
+            step.fix = fix if step.end == time else -1
+            start = step.end
+            if step.fix >= 0:
+                break
+    return steps[:count]
+
+
+@kernel
+def _seconds_until_each_fix(steps: Records, gait: int, other_gait: int) -> Doubles:
+    """The time that was spent in either gait."""
+    until = np.zeros(steps[-1].fix + 1)
+    seconds = 0.0
+    for step in steps:
+        seconds += step.seconds * (step.gait in (gait, other_gait))
+        if step.fix >= 0:
+            until[step.fix] = seconds
+    return until
+
+
+@kernel
+def _mark_lost(steps: Records, is_lost: Records) -> None:
+    """`is_lost` says for each fix whether the way to it is."""
+    next_fix = 0
+    for step in steps:
+        if is_lost[next_fix]:
+            step.gait = LOST
+        next_fix += step.fix >= 0
+
+
+@kernel
 def _lost_legs(track: Track, swept_s: Doubles) -> Records:
     """For each fix, whether the way to it from the one before is a gap, a jump or part of a ride."""
-    reach = FASTEST_ON_FOOT * (track.time - track.time[0] - swept_s) + FASTEST_SWEEPING * swept_s
-    too_fast = _distance(track.xy[1:], track.xy[:-1]) > np.diff(reach)
-
+    lost = np.zeros(len(track.time), np.bool_)
     # One leg may be too fast through error. It is lost only if it, or a few legs with it, pass the margin as well.
-    beyond_error = np.zeros(len(too_fast), bool)
     for legs in (1, 3, 8):
-        if legs <= len(too_fast):
-            excess = _distance(track.xy[legs:], track.xy[:-legs]) - (reach[legs:] - reach[:-legs])
-            beyond_error |= np.convolve(excess > ERROR_MARGIN_M, np.ones(legs)) > 0
-    lost = np.concatenate([[False], too_fast & beyond_error])
+        for last in range(legs, len(lost)):
+            if _beyond_reach_m(track, swept_s, last - legs, last) > ERROR_MARGIN_M:
+                for fix in range(last - legs + 1, last + 1):
+                    lost[fix] |= _beyond_reach_m(track, swept_s, fix - 1, fix) > 0
 
-    jumps = np.flatnonzero(lost)
-    for arrival in np.flatnonzero(track.time[jumps[1:] - 1] - track.time[jumps[:-1]] < SHORTEST_STAY_S):
-        lost[jumps[arrival] : jumps[arrival + 1]] = True
-    lost[1:] |= np.diff(track.time) > MAX_DROP_OUT_S
-    lost[1:] |= _frozen_legs(track, swept_s)
+    arrival = -1  # of the latest jump
+    for fix in range(len(lost)):
+        if lost[fix]:
+            if arrival >= 0 and track.time[fix - 1] - track.time[arrival] < SHORTEST_STAY_S:
+                lost[arrival:fix] = True
+            arrival = fix
+
+    # A receiver that has lost the sky may repeat its last place, while the sweeping goes on.
+    still_since = 0
+    for fix in range(1, len(lost)):
+        lost[fix] |= track.time[fix] - track.time[fix - 1] > MAX_DROP_OUT_S
+        if _distance(track.xy, fix - 1, fix) >= SAME_PLACE_M:
+            still_since = fix
+        elif swept_s[fix] - swept_s[still_since] > MAX_DROP_OUT_S:
+            is_known = swept_s[fix - 1] - swept_s[still_since] > MAX_DROP_OUT_S
+            lost[(fix if is_known else still_since + 1) : fix + 1] = True
     return lost
 
 
-def _frozen_legs(track: Track, swept_s: Doubles) -> Records:
-    """The legs in which a receiver has lost the sky and repeats its last place, while the sweeping goes on."""
-    repeated = _distance(track.xy[1:], track.xy[:-1]) < SAME_PLACE_M
-    run = np.cumsum(~repeated)
-    frozen: Records = repeated & (np.bincount(run, np.diff(swept_s) * repeated)[run] > MAX_DROP_OUT_S)
-    return frozen
+@kernel
+def _beyond_reach_m(track: Track, swept_s: Doubles, first: int, last: int) -> float:
+    """How much further two fixes lie apart than anyone gets on foot."""
+    sweeping_s = swept_s[last] - swept_s[first]
+    other_s = track.time[last] - track.time[first] - sweeping_s
+    return float(_distance(track.xy, first, last) - FASTEST_SWEEPING * sweeping_s - FASTEST_ON_FOOT * other_s)
 
 
-def _speeds(track: Track) -> Doubles:
-    """For each fix, the speed over the leg that leads to it and a leg on either side."""
-    fixes = np.arange(len(track.time))
-    before = np.maximum(fixes - 2, 0)
-    after = np.minimum(fixes + 1, len(fixes) - 1)
-    speeds = _distance(track.xy[after], track.xy[before]) / (track.time[after] - track.time[before])
-    return np.minimum(speeds, FASTEST_ON_FOOT)
+@kernel
+def _long_drop_outs(track: Track, steps: Records, pace: float) -> Records:
+    """For each fix, whether a drop-out leads to it that left time to sweep round another block."""
+    perhaps_swept_s = _seconds_until_each_fix(steps, SWEEPING, UNSURE)
+    is_long = np.zeros(len(track.time), np.bool_)
+    for fix in range(1, len(is_long)):
+        sweepable_m = pace * (perhaps_swept_s[fix] - perhaps_swept_s[fix - 1])
+        is_long[fix] = track.time[fix] - track.time[fix - 1] > DROP_OUT_FROM_S and sweepable_m > MAX_DROP_OUT_M
+    return is_long
 
 
-def _sweeping_pace(track: Track, swept_s: Doubles, travelled_s: Doubles) -> float:
+def _sweeping_pace(track: Track, steps: Records) -> float:
     """How far the fixes move in a few minutes of sweeping with no travel between. The matcher refines it."""
-    for window_s in (240, 90):
-        later = np.minimum(np.searchsorted(swept_s, swept_s + window_s), len(swept_s) - 1)
-        seconds = swept_s[later] - swept_s
-        usable = (seconds >= window_s) & (travelled_s[later] == travelled_s) & (np.diff(swept_s, append=0) > 0)
-        distances = _distance(track.xy[later[usable]], track.xy[usable])
-        # Less than this may be a person on one spot, who would seem to creep along at the pace of the error.
-        moved = distances > 25
-        if moved.sum() >= max(4, len(moved) / 4):
-            paces = np.sort(distances[moved] / seconds[usable][moved])
+    swept_s = _seconds_until_each_fix(steps, SWEEPING, SWEEPING)
+    travelled_s = _seconds_until_each_fix(steps, WALKING, ROAMING) + _seconds_until_each_fix(steps, LOST, LOST)
+    for window_s in (240.0, 90.0):
+        paces, windows = _paces(track, swept_s, travelled_s, window_s)
+        if len(paces) >= max(4, windows / 4):
+            paces.sort()
             # A little above the median, since corners shorten some of the distances.
             return min(float(paces[int(0.55 * len(paces))]), FASTEST_SWEEPING)
     return USUAL_SWEEPING_PACE
 
 
+@kernel
+def _paces(track: Track, swept_s: Doubles, travelled_s: Doubles, window_s: float) -> tuple[Doubles, int]:
+    """The pace in each window of sweeping in which the fixes moved on, and the number of all windows."""
+    paces = np.zeros(len(swept_s))
+    count = 0
+    windows = 0
+    last = 0
+    for first in range(len(swept_s) - 1):
+        while last < len(swept_s) - 1 and swept_s[last] < swept_s[first] + window_s:
+            last += 1
+        seconds = swept_s[last] - swept_s[first]
+        if seconds >= window_s and travelled_s[last] == travelled_s[first] and swept_s[first + 1] > swept_s[first]:
+            windows += 1
+            distance = _distance(track.xy, first, last)
+            if distance > CREEPING_M:
+                paces[count] = distance / seconds
+                count += 1
+    return paces[:count], windows
+
+
+@kernel
 def _shortened(steps: Records, pace: float) -> Records:
-    """Divide steps that may go far, since the ways that one step can take multiply at every junction."""
-    gait = steps["gait"]
-    speed = np.select(
-        [gait == SWEEPING, gait == WALKING, (gait == UNSURE) | (gait == ROAMING)],
-        [pace, USUAL_WALKING_PACE, steps["speed"]],
-    )
-    parts = np.maximum(np.ceil(steps["seconds"] * speed / MAX_STEP_M), 1).astype(np.int64)
-    divided = np.repeat(steps, parts)
-    parts_to_come = np.repeat(np.cumsum(parts), parts) - 1 - np.arange(len(divided))
-    divided["seconds"] /= np.repeat(parts, parts)
-    divided["end"] -= parts_to_come * divided["seconds"]
-    divided["fix"][parts_to_come > 0] = -1
+    """Divide steps that may go far, since the ways that one step can take multiply at every junction.
+
+    This also marks the steps that change gait.
+    """
+    parts = np.ones(len(steps), np.int64)
+    for index, step in enumerate(steps):
+        if step.gait != LOST:
+            metres = step.seconds * expected_pace(step, pace, USUAL_WALKING_PACE)
+            parts[index] = max(int(np.ceil(metres / MAX_STEP_M)), 1)
+
+    divided = np.zeros(parts.sum(), STEP)
+    count = 0
+    last_moving = UNSURE
+    for index, step in enumerate(steps):
+        first = count
+        for parts_to_come in range(parts[index] - 1, -1, -1):
+            divided[count] = step
+            part = divided[count]
+            part.seconds /= parts[index]
+            part.end -= parts_to_come * part.seconds
+            part.fix = -1 if parts_to_come else step.fix
+            count += 1
+        if step.gait not in (STANDING, UNSURE):
+            divided[first].changes_gait = last_moving != UNSURE and (last_moving == SWEEPING) != (step.gait == SWEEPING)
+            last_moving = step.gait
     return divided
+
+
+@kernel
+def expected_pace(step: Record, sweeping_pace: float, walking_pace: float) -> float:
+    if step.gait == SWEEPING:
+        return sweeping_pace
+    if step.gait == WALKING:
+        return walking_pace
+    return 0.0 if step.gait == STANDING else float(step.speed)

@@ -111,6 +111,14 @@ def test_a_few_minutes_on_one_spot_earn_nothing(seconds):
     assert sum(metres(*day((100, 3), *legs, seed=seed)) > 0 for seed in range(40)) == 0
 
 
+def test_fixes_that_wander_far_from_one_spot_earn_nothing():
+    """They drift 60 m along the street, as a sweeper might, but scatter too widely to prove it."""
+    fixes, bouts = day((100, 3), (WALKING, 150, 300, 3), (SWEEPING, 300, 360, 3), (WALKING, 150, 560, 3), every_s=30)
+    assert metres(fixes, bouts) > 35
+    fixes["lat"][5:15] += np.array([1, 1, -1, -1, 1, 1, -1, -1, 1, 1]) * 28 / PLANE.scale[1]
+    assert metres(fixes, bouts) == 0
+
+
 def test_short_spells_with_a_few_steps_between_are_swept():
     legs = [leg for x in range(100, 500, 50) for leg in ((SWEEPING, 100, x + 30, 0), (WALKING, 16, x + 50, 0))]
     assert metres(*day((100, 0), *legs)) > 180
@@ -137,12 +145,18 @@ def test_a_jump_to_another_street_earns_nothing_there(jumped_s):
     assert metres(fixes, bouts) > 480 - 0.3 * jumped_s
 
 
-@pytest.mark.parametrize("away_m", [50, 150])
+@pytest.mark.parametrize("away_m", [35, 50, 150])
 def test_a_park_earns_nothing(away_m):
     to_and_fro = [(SWEEPING, 300, x, -away_m) for x in (350, 260, 350, 260)]
     for seed in SEEDS:
         legs = (WALKING, 120, 260, 0), (WALKING, away_m, 260, -away_m), *to_and_fro, (WALKING, away_m, 260, 0)
         assert metres(*day((100, 0), *legs, seed=seed)) == 0
+
+
+def test_a_yard_beside_the_street_leaves_it_in_doubt():
+    fixes, bouts = day((100, 0), (WALKING, 120, 260, -28), *[(SWEEPING, 300, x, -28) for x in (350, 260, 350)])
+    assert metres(fixes, bouts) == 0
+    assert metres(fixes, bouts, PERHAPS_SWEPT) > 50
 
 
 def test_a_gap_is_left_open_and_a_drop_out_is_bridged():
