@@ -1,14 +1,18 @@
-"""How well and how fast swept streets are found, beside a corridor round the track and beside fastmm.
+"""How well and how fast swept streets are found, beside a corridor round the track, Valhalla and fastmm.
 
 Each TOWN is a folder with streets.geojson and, for each round, rounds/NAME.positions.csv, NAME.bouts.csv and
 NAME.swept.geojson. Methods take turns on each round, so that load hits them alike. Each has its network ready, and is
-timed from fixes and bouts in memory to lines.
+timed from fixes and bouts in memory to lines in its own coordinates. Valhalla needs Python 3.12 or later, and is left
+out without it.
 """
 
+import json
+import subprocess
 import tempfile
 import time
 from collections import defaultdict
 from collections.abc import Iterator
+from importlib.util import find_spec
 from itertools import pairwise
 from pathlib import Path
 
@@ -27,6 +31,10 @@ from matching.tables import Clock, read_bouts, read_fixes
 
 MARK_EVERY_M = 2
 UNDER_M = 0.5
+VALHALLA_FIELDS = [
+    *("shape", "edge.begin_shape_index", "edge.end_shape_index", "edge.length"),
+    *("matched.edge_index", "matched.distance_along_edge"),
+]
 
 
 class Town:
@@ -78,9 +86,9 @@ def broomline(town: Town):
     def claim(fixes, bouts):
         found = match(town.network, fixes, bouts).passes
         swept = found[found["outcome"] == SWEPT]
-        parts = town.network.parts(swept["segment"], swept["from_m"], swept["to_m"])
-        return [town.plane.to_metres(part) for part in parts]
+        return town.network.parts(swept["segment"], swept["from_m"], swept["to_m"])
 
+    claim.in_degrees = True
     return claim
 
 
@@ -125,7 +133,75 @@ def with_fastmm(town: Town, averaging_s: int = 60, error_m: float = 50, radius_m
     return claim
 
 
-METHODS = {"Corridor": corridor, "fastmm": with_fastmm, "Broomline": broomline}
+def valhalla_actor(town: Town):
+    """Valhalla, with tiles of the same centre lines that the other methods get."""
+    import osmium
+    import valhalla
+
+    folder = tempfile.TemporaryDirectory()
+    extract = f"{folder.name}/streets.osm.pbf"
+    network = town.network
+    # OpenStreetMap's ways meet where they share a node, so all points at one junction get the same id.
+    node_ids = 1 + np.arange(len(network.points))
+    ends = np.column_stack([network.first_point[:-1], network.first_point[1:] - 1])
+    node_ids[ends] = 1 + len(network.points) + network.junctions
+    with osmium.SimpleWriter(extract) as writer:
+        for node_id, point in zip(*np.unique(node_ids, return_index=True), strict=True):
+            writer.add_node(osmium.osm.mutable.Node(id=int(node_id), location=network.points[point].tolist()))
+        for number, (first, last) in enumerate(ends, 1):
+            nodes = node_ids[first : last + 1].tolist()
+            writer.add_way(osmium.osm.mutable.Way(id=number, nodes=nodes, tags={"highway": "residential"}))
+
+    config = valhalla.get_config(tile_extract="", tile_dir=folder.name)
+    config_file = Path(folder.name, "config.json")
+    config_file.write_text(json.dumps(config))
+    build = [valhalla.PYVALHALLA_DIR / "bin/valhalla_build_tiles", "-c", config_file, "-j", "1", extract]
+    subprocess.run(build, check=True, capture_output=True)
+    actor = valhalla.Actor(config_file)
+    actor.tiles = folder  # which is deleted with it
+    return actor
+
+
+def with_valhalla(town: Town, averaging_s: int = 60, error_m: float = 30, radius_m: float = 50, turn_cost: float = 50):
+    """Its matcher Meili, on foot, with the best settings of a small search."""
+    from valhalla.utils import decode_polyline
+
+    actor = valhalla_actor(town)
+    request = {
+        "costing": "pedestrian",
+        "shape_match": "map_snap",
+        "trace_options": {"gps_accuracy": error_m, "search_radius": radius_m, "turn_penalty_factor": turn_cost},
+        "filters": {"action": "include", "attributes": VALHALLA_FIELDS},
+    }
+
+    def claim(fixes, bouts):
+        moving = gait_at(bouts, fixes["time"]) != STANDING
+        bouts = bouts[bouts["gait"] != STANDING]
+        times, xy = town.averaged(fixes[moving], averaging_s)
+        shape = [{"lon": lon, "lat": lat} for lon, lat in town.plane.to_degrees(xy).tolist()]
+        result = actor.trace_attributes(request | {"shape": shape})
+        way = town.plane.to_metres(np.array(decode_polyline(result["shape"])))
+        along = np.append(0, np.cumsum(np.hypot(*np.diff(way, axis=0).T)))
+
+        reached = []  # when each matched fix was taken, and how far along the way it lies
+        for moment, point in zip(times, result["matched_points"], strict=True):
+            if point.get("edge_index", np.inf) < len(result["edges"]):
+                edge = result["edges"][point["edge_index"]]
+                shares = [edge.get("source_percent_along", 0), edge.get("target_percent_along", 1)]
+                ends = along[[edge["begin_shape_index"], edge["end_shape_index"]]]
+                reached.append((moment, np.interp(point["distance_along_edge"], shares, ends)))
+        moments, metres = np.transpose(reached)
+        cuts = np.union1d(along, np.interp(bouts["start"], moments, metres))
+        points = np.column_stack([np.interp(cuts, along, axis) for axis in way.T])
+        is_swept = gait_at(bouts, np.interp((cuts[1:] + cuts[:-1]) / 2, metres, moments)) == SWEEPING
+        return list(np.stack([points[:-1], points[1:]], axis=1)[is_swept])
+
+    return claim
+
+
+METHODS = {"Corridor": corridor, "Valhalla": with_valhalla, "fastmm": with_fastmm, "Broomline": broomline}
+if not find_spec("valhalla"):
+    del METHODS["Valhalla"]
 
 
 def compare(title: str, rounds_by_town: dict, methods: dict) -> None:
@@ -141,7 +217,8 @@ def compare(title: str, rounds_by_town: dict, methods: dict) -> None:
                     lines = claim(fixes, bouts)
                     tries.append(time.process_time() - began)
                 cpu_seconds[name].append(min(tries))
-                said = town.marks_under([shapely.linestrings(line) for line in lines])
+                lines = [shapely.linestrings(line) for line in lines]
+                said = town.marks_under(town.in_metres(lines) if hasattr(claim, "in_degrees") else lines)
                 tallies[name].append((len(said & true), len(said), len(true)))
     for name, counts in tallies.items():
         both, said, true = np.sum(counts, axis=0)
