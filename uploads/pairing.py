@@ -18,6 +18,10 @@ ANOTHER_TRY_WITHIN = timedelta(minutes=10)
 PURPOSE = "pairing code"
 
 
+class TrackersCode(Refusal):
+    """The code is good, but not for an app that sends movement."""
+
+
 @transaction.atomic
 def issue(devices: Sequence[Device]) -> list[str]:
     """Replace these devices' codes, and give the only copy of each. A device's key works until its code is used."""
@@ -43,10 +47,11 @@ def issue(devices: Sequence[Device]) -> list[str]:
 
 
 @transaction.atomic
-def redeem(code: str) -> tuple[Device, str]:
+def redeem(code: str, *, for_movement: bool = False) -> tuple[Device, str]:
     """Give a code's device a new key.
 
-    The answer may be lost on its way, so the code works again for a few minutes, unless that key is in use.
+    The answer may be lost on its way, so the code works again for a few minutes, unless that key is in use. An app
+    that sends movement cannot use a tracker's code, and leaves it unspent.
     """
     matching = PairingCode.objects.filter(code_hash=hash_code(PURPOSE, code), expires__gt=timezone.now())
     for device_id in matching.values_list("device", flat=True):
@@ -54,6 +59,8 @@ def redeem(code: str) -> tuple[Device, str]:
     pairing = matching.select_related("device").first()
     if not pairing or not _is_open(pairing):
         raise Refusal(_("This code is wrong, used or expired. Ask an admin for a new one."))
+    if for_movement and pairing.device.is_tracker:
+        raise TrackersCode(_("This card is for a tracker, which sends no movement. Ask an admin for a watch's card."))
     key = pairing.device.issue_key()
     matching.update(key_hash=hash_key(key), used=pairing.used or timezone.now())
     AuditEntry.record(None, AuditEntry.Action.KEY, f"Paired {pairing.device}")

@@ -21,7 +21,7 @@ from django.views.decorators.http import require_POST
 from core.errors import Refusal
 from dashboard.access import PageRequest, managers
 from fleet.access import managed_devices
-from fleet.models import Assignment, AuditEntry, Device
+from fleet.models import Assignment, AuditEntry, Device, Worker
 from uploads import pairing
 
 MOST_CARDS = 1000  # with QR codes, which take milliseconds each. A longer sheet has only the typed codes
@@ -29,21 +29,24 @@ MOST_CARDS = 1000  # with QR codes, which take milliseconds each. A longer sheet
 
 class Card(NamedTuple):
     serial: str
-    wearer: str
+    wearer: Worker | None
     address: str
     code: str
     qr: str  # a data address
 
 
-def new_cards(devices: Sequence[tuple[Device, str]]) -> list[Card]:
-    """A card for each device, given with its wearer's name. Their earlier cards stop working."""
+def new_cards(devices: Sequence[Device]) -> list[Card]:
+    """A card for each device, with whoever has it now or will have it next. Their earlier cards stop working."""
     address = settings.SITE_URL + reverse("pair")
-    codes = pairing.issue([device for device, _wearer in devices])
-    # A browser keeps what follows the # to itself, so the code is in no server's log.
-    return [
-        Card(device.serial, wearer, address, code, qr_code(f"{address}#{code}") if len(devices) <= MOST_CARDS else "")
-        for (device, wearer), code in zip(devices, codes, strict=True)
-    ]
+    codes = pairing.issue(devices)
+    worn = Assignment.objects.filter(device__in=devices).during(timezone.now(), None).select_related("worker")
+    wearers = {assignment.device_id: assignment.worker for assignment in worn.order_by("-start")}
+    cards = []
+    for device, code in zip(devices, codes, strict=True):
+        # A browser keeps what follows the # to itself, so the code is in no server's log.
+        qr = qr_code(f"{address}#{code}") if len(devices) <= MOST_CARDS else ""
+        cards.append(Card(device.serial, wearers.get(device.pk), address, code, qr))
+    return cards
 
 
 def qr_code(text: str) -> str:
@@ -72,9 +75,7 @@ def for_unconnected(request: PageRequest) -> HttpResponse:
 
 
 def _sheet(request: PageRequest, devices: list[Device], back: str) -> HttpResponse:
-    worn = Assignment.objects.filter(device__in=devices).at(timezone.now())
-    wearers = dict(worn.values_list("device", "worker__name"))
-    cards = new_cards([(device, wearers.get(device.pk, "")) for device in devices])
+    cards = new_cards(devices)
     what = devices[0].serial if len(devices) == 1 else f"{len(devices)} watches"
     AuditEntry.record(request.user, AuditEntry.Action.KEY, f"Pairing codes for {what}")
     context = {"title": gettext_lazy("Pairing cards"), "cards": cards, "back": back}

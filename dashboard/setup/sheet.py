@@ -49,7 +49,7 @@ def show_new_code(request: PageRequest, login: User, back: str) -> HttpResponse:
 
 def _cards(keys: Lines) -> list[Card]:
     devices = Device.objects.in_bulk([serial for serial, _name, _key in keys], field_name="serial")
-    return new_cards([(devices[serial], name) for serial, name, _key in keys]) if keys else []
+    return new_cards([devices[serial] for serial, _name, _key in keys]) if keys else []
 
 
 def _slips(codes: Lines) -> str:

@@ -21,6 +21,7 @@ def command(files: tuple[Path, ...], serial: str, options: "ReadOptions") -> Non
 
     open_site()
     from fleet.models import Device
+    from timelines.trails import why_hidden
     from uploads.imports.importing import import_file
 
     if not (device := Device.objects.filter(serial=serial).first()):
@@ -29,3 +30,6 @@ def command(files: tuple[Path, ...], serial: str, options: "ReadOptions") -> Non
         with progress_bar(path.name) as progress:
             imported = import_file(device, path, options, progress)
         click.echo(f"{path}: {imported.outcome}")
+        start, end = imported.positions_start, imported.positions_end
+        if start and end and (warning := why_hidden(device.pk, start, end)):
+            click.echo(warning, err=True)

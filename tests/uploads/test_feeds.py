@@ -8,6 +8,7 @@ from datetime import timedelta
 from urllib.parse import parse_qsl, urlencode
 
 import pytest
+from django.utils import timezone
 
 from fleet.keys import hash_key
 from fleet.models import Device
@@ -182,6 +183,29 @@ def test_a_forwarded_alarm_does_not_pass_an_old_fix_off_as_its_place(tracked, mi
 def test_a_forwarded_device_that_is_not_enrolled_is_named_to_the_admin(tracked):
     assert forward(tracked, forwarded(*TRACK[0], False) | {"device": {"uniqueId": "88\0"}}).status_code == 200
     assert Forwarder.objects.get().refusal == "No watch or tracker is enrolled with the serial number 88."
+
+
+def test_a_server_cannot_forward_for_a_device_whose_key_is_revoked(tracked):
+    tracked.device.revoke_key()
+    assert forward(tracked, forwarded(*TRACK[0], True)).status_code == 200
+    assert "revoked" in Forwarder.objects.get().refusal
+    assert not Trail.objects.exists()
+    assert not Event.objects.exists()
+
+
+@pytest.mark.parametrize("feed", FEEDS)
+def test_the_board_learns_that_a_sender_was_told_to_wait(tracked, feed):
+    Device.objects.update(allowance_used_until=timezone.now() + timedelta(days=1))
+    assert post(tracked, *feed(tracked.key, *TRACK[0], False)).status_code == 429
+    assert LastRefusal.objects.get().cause == "too_often"
+
+
+def test_the_board_learns_that_a_message_was_too_large(tracked):
+    assert post(tracked, f"{CLIENT}?id={tracked.key}", "a" * 70_000, FORM, {}).status_code == 413
+    assert LastRefusal.objects.get().cause == "too_large"
+    assert post(tracked, CLIENT, "a" * 70_000, FORM, {}).status_code == 413
+    assert forward(tracked, {"padding": "a" * 70_000}).status_code == 200
+    assert "64 KiB" in Forwarder.objects.get().refusal
 
 
 def own_positions(key, time, lat, lon, alarm):

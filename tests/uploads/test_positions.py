@@ -5,6 +5,8 @@ from pathlib import Path
 import numpy as np
 import pytest
 from django.core.files.storage import default_storage
+from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
 from django.utils import timezone
 
 from core import files, personal_data
@@ -13,14 +15,16 @@ from core.models import Loss
 from core.personal_data import Expiry, Subject, WatchTime
 from fleet import changes
 from fleet.models import Assignment, Device, Hours, Worker
-from tests.factories import LONG_AGO, at, change, record, work_off
+from tests.factories import LONG_AGO, MONDAY, at, change, make_week, record, work_off
 from tests.operations.test_packing import own_folder  # noqa: F401
+from tests.uploads.test_gpx import GPX
 from timelines.models import Day
 from timelines.trails import last_positions, listeners, worker_positions  # noqa: F401
 from timelines.trails.tasks import pack_trails
 from uploads import clocks, feeds, fixes, positions
 from uploads import files as upload_files
 from uploads.feeds import Delivery
+from uploads.imports.tasks import read_waiting_files
 from uploads.models import LastRefusal, MisdatedPositions, Trail, TrailDay, Upload, WatchSession
 from uploads.signals import positions_stored
 
@@ -131,6 +135,36 @@ def test_without_a_roster_a_shift_is_the_time_that_the_watch_was_worn(watch, act
     assert len(held(watch.device)) == 3  # nothing goes before the shifts are known
     work_off()
     assert shown(watch) == [at(6, 0, 30)]
+
+
+def test_without_a_roster_positions_are_hidden_while_the_watch_is_off(watch, active_model):
+    positions.set_collected(True)
+    send(watch, at(6, 0, 30), at(6, 30), at(7, 0, 30), at(7, 20), at(7, 41, 30))
+    record(watch.device, at(6), ("walk", 60))
+    record(watch.device, at(7), ("walk", 60), ("table", 2400), ("walk", 60))
+    work_off()
+    assert shown(watch) == [at(6, 0, 30), at(7, 0, 30), at(7, 41, 30)]
+
+
+@pytest.mark.parametrize("roster_comes_first", [True, False])
+def test_a_track_from_before_the_enrolment_is_kept_once_it_lies_in_a_shift(watch, admin_client, roster_comes_first):
+    def add_roster():
+        change(changes.set_roster, watch.worker, MONDAY, MONDAY, make_week(("06:00", "14:00")))
+
+    positions.set_collected(True)
+    if roster_comes_first:
+        add_roster()
+    address = reverse("device-import", args=[watch.device.pk])
+    admin_client.post(address, {"file": SimpleUploadedFile("track.gpx", GPX.encode())})
+    read_waiting_files()
+    work_off()
+    if not roster_comes_first:
+        assert "None of them lies in a shift" in admin_client.get(address).text
+        add_roster()
+        work_off()
+    assert "shown to nobody" not in admin_client.get(address).text
+    two_days_later()
+    assert shown(watch) == [at(6), at(6, 0, 5)]
 
 
 def test_a_device_that_nobody_wore_leaves_no_trail(tracked):

@@ -316,6 +316,11 @@ def test_it_keeps_the_screen_on_and_says_why_it_does_not_record(phone, worker):
     phone.scan(worker.watch)
     phone.press("Start")
     phone.shows("The browser gives no movement")
+    phone.page.set_viewport_size({"width": 390, "height": 500})
+    for words in ("Not recording", "Nothing waits to be sent", "Slide to call for help"):
+        part = phone.page.get_by_text(words).locator("visible=true")
+        expect(part).to_be_in_viewport(ratio=1)
+        part.click(trial=True, timeout=5000)  # it fails if anything lies over it
     assert phone.page.evaluate("lock.type === 'screen' && !lock.released")
 
     phone.deliver(1)

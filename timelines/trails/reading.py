@@ -5,13 +5,14 @@ from typing import Any
 
 import numpy as np
 from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
 from core import prepared
 from core.clock import DAY, from_second, to_second
 from fleet.models import Assignment, Worker
 from recognition.bouts import NO_DATA, NOT_WORN
-from timelines.models import Shift
+from timelines.models import Day, Shift
 from timelines.models.days import TIME_TO_SEND
 from timelines.packing import unpack_bout_records
 from uploads import fixes, positions
@@ -56,7 +57,7 @@ def last_positions(workers: QuerySet[Worker] | Iterable[Worker], now: datetime) 
     assignments = Assignment.objects.filter(worker__in=workers).at(now)
     with_trail = assignments.annotate(trail=Subquery(newest.order_by("-end").values("pk")[:1]))
     carried = list(with_trail.values_list("worker", "start", "trail"))
-    rows = Trail.objects.in_bulk([trail for worker_id, _, trail in carried if trail and worker_id in times])
+    rows = Trail.objects.in_bulk([trail for worker_id, _since, trail in carried if trail and worker_id in times])
     latest: dict[int, list[np.void]] = defaultdict(list)
     for worker_id, since, trail in carried:
         worn = clipped(times.get(worker_id, []), since, now)
@@ -67,6 +68,42 @@ def last_positions(workers: QuerySet[Worker] | Iterable[Worker], now: datetime) 
             found = positions.device_fixes(row.device_id, worn[0][0], worn[-1][1])
         latest[worker_id].extend(_in_degrees(found[fixes.within(found, worn)][-1:]))
     return {worker_id: max(found, key=lambda each: each["time"]) for worker_id, found in latest.items() if found}
+
+
+def worn_on_shift(device_id: int, start: datetime, end: datetime) -> list[Span]:
+    """The parts of this time in which someone had the device at work, in order."""
+    wearers = Assignment.objects.filter(device=device_id).during(start, end).order_by("start")
+    return [
+        time
+        for wearer in wearers
+        for time in on_shift(wearer.worker_id, max(start, wearer.start), min(end, wearer.end or end))
+    ]
+
+
+def shifts_are_pending(device_id: int, start: datetime, end: datetime) -> bool:
+    """Whether the shifts of whoever had the device in this time are still being worked out."""
+    wearers = Assignment.objects.filter(device=device_id).during(start, end).values("worker")
+    days = Day.objects.filter(worker__in=wearers, date__range=(start.date() - 2 * DAY, end.date() + DAY))
+    return days.pending().filter(error="").exists()
+
+
+def why_hidden(device_id: int, start: datetime, end: datetime) -> str:
+    """What to tell someone who has imported the positions of this time, if any are shown to nobody."""
+    if not Assignment.objects.filter(device=device_id).during(start, end).exists():
+        cause = _("Nobody had the watch then.")
+    elif shifts_are_pending(device_id, start, end):
+        return ""
+    elif not (times := worn_on_shift(device_id, start, end)):
+        cause = _("None of them lies in a shift.")
+    elif times[0][0] > start or times[-1][1] < end:
+        cause = _("Some of them lie outside a shift.")
+    else:
+        return ""
+    advice = _(
+        "Positions outside a shift are shown to nobody, and are deleted two days after they arrive. "
+        "Enter any missing roster or assignment before then."
+    )
+    return f"{cause} {advice}"
 
 
 def on_shift(worker_id: int, start: datetime, end: datetime) -> list[Span]:

@@ -8,9 +8,7 @@ from core.background import task
 from core.clock import DAY, midnight
 from core.errors import Outage
 from core.jobs import work_through
-from fleet.models import Assignment
-from timelines.models import Day
-from timelines.trails.reading import Span, on_shift
+from timelines.trails.reading import shifts_are_pending, worn_on_shift
 from uploads import positions
 from uploads.models import TrailDay
 
@@ -26,10 +24,6 @@ def pack_trails() -> None:
 def _pack(job: TrailDay) -> None:
     start = midnight(job.date, UTC)
     end = start + DAY
-    kept: list[Span] = []
-    for wearer in Assignment.objects.filter(device=job.device_id).during(start, end):
-        days = Day.objects.filter(worker=wearer.worker_id, date__range=(job.date - 2 * DAY, job.date + DAY))
-        if days.pending().filter(error="").exists():
-            raise Outage(_("The shifts of that day are still being worked out."))
-        kept += on_shift(wearer.worker_id, max(start, wearer.start), min(end, wearer.end or end))
-    positions.pack_day(job, kept)
+    if shifts_are_pending(job.device_id, start, end):
+        raise Outage(_("The shifts of that day are still being worked out."))
+    positions.pack_day(job, worn_on_shift(job.device_id, start, end))

@@ -24,12 +24,24 @@ class SenderView(APIView):
     """With `?verdict=body`, every answer is a 200 whose `status` is the true one, for a watch that can see no other."""
 
     permission_classes = []
+    known_device: Device | None = None  # whom the request is from or about, once that is found out
 
     def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
         if request.query_params.get("verdict") == "body" and isinstance(getattr(response, "data", None), dict):
             response.data = {"status": response.status_code, **response.data}
             response.status_code = 200
         return super().finalize_response(request, response, *args, **kwargs)
+
+    def handle_exception(self, exc: Exception) -> Response:
+        """Note a refusal for the admin to read. It uses the device's allowance as any request does."""
+        response = super().handle_exception(exc)
+        cause = CAUSES.get(response.status_code)
+        if cause and (device := self.known_device):
+            with suppress(DatabaseError), transaction.atomic():  # the refusal is still the best answer
+                if cause != Cause.TOO_OFTEN:
+                    note_contact(device)
+                intake.note_refusal(device, cause, response.data["error"])
+        return response
 
 
 class DeviceView(SenderView):
@@ -42,16 +54,9 @@ class DeviceView(SenderView):
         assert isinstance(self.request.auth, Device)
         return self.request.auth
 
-    def handle_exception(self, exc: Exception) -> Response:
-        """Note a refusal for the admin to read. It uses the device's allowance as any request does."""
-        response = super().handle_exception(exc)
-        cause = CAUSES.get(response.status_code)
-        if cause and isinstance(self.request.auth, Device):
-            with suppress(DatabaseError), transaction.atomic():  # the refusal is still the best answer
-                if cause != Cause.TOO_OFTEN:
-                    note_contact(self.device)
-                intake.note_refusal(self.device, cause, response.data["error"])
-        return response
+    def perform_authentication(self, request: Request) -> None:
+        super().perform_authentication(request)
+        self.known_device = self.device
 
 
 def accept(device: Device, delivery: Delivery) -> Kept:

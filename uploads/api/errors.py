@@ -31,6 +31,11 @@ class PositionsOff(exceptions.APIException):
     default_code = "positions_off"
 
 
+class IsTracker(exceptions.APIException):
+    status_code = 409
+    default_code = "is_tracker"
+
+
 class CutShort(exceptions.APIException):
     status_code = 408
     default_code = "cut_short"

@@ -1,5 +1,6 @@
 """Other people's apps and servers, each answered in the way that it needs."""
 
+from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 from urllib.parse import parse_qsl
@@ -8,6 +9,7 @@ from django.http import HttpResponse
 from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
+from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 from rest_framework.response import Response
 
@@ -22,6 +24,7 @@ from uploads.api.base import DeviceView, SenderView, accept
 from uploads.api.bodies import parse_body, parse_json, short_message
 from uploads.api.contact import check_rate, note_contact
 from uploads.api.errors import Problem
+from uploads.errors import TooMuch
 from uploads.feeds import Delivery
 from uploads.intake import Cause
 from uploads.models import Forwarder
@@ -84,8 +87,13 @@ class TraccarClientView(SenderView):
         responses=ANSWERS,
     )
     def post(self, request: Request) -> Response:
-        body = short_message(request)
         values: dict[str, Any] = request.query_params.dict()
+        try:
+            body = short_message(request)
+        except TooMuch:
+            with suppress(AuthenticationFailed):  # the key may be in that body
+                self._identify(request, values)
+            raise
         delivery = Delivery()
         with delivery.skipping("The message"):
             if body.lstrip().startswith(b"{"):
@@ -95,8 +103,12 @@ class TraccarClientView(SenderView):
             else:
                 values |= dict(parse_qsl(body.decode(errors="replace")))
                 delivery = feeds.read_osmand(values)
+        return Response({"positions": accept(self._identify(request, values), delivery).positions})
+
+    def _identify(self, request: Request, values: dict[str, Any]) -> Device:
         key = DeviceKeyOrQuery().key(request) or str(values.get("id") or values.get("deviceid") or "")
-        return Response({"positions": accept(device_with_key(key), delivery).positions})
+        self.known_device = device_with_key(key)
+        return self.known_device
 
     @extend_schema(exclude=True)
     def get(self, request: Request) -> Response:
@@ -144,9 +156,12 @@ class TraccarServerView(SenderView):
             serial = intake.printable(serial)
             if not (device := Device.objects.filter(serial=serial).first()):
                 raise Refusal(f"No watch or tracker is enrolled with the serial number {serial[:100]}.")
+            if not device.key_hash:
+                raise Refusal(f"{serial} has no key, or a revoked one, so nothing is taken for it. Make it a new key.")
         except Refusal as refusal:
             forwarder.update(last_contact=now, refused_at=now, refusal=intake.printable(str(refusal)))
             return Response({"positions": 0, "warning": str(refusal)})
+        self.known_device = device
         kept = accept(device, delivery)
         forwarder.exclude(last_contact__gt=now - CONTACT_NOTED_EVERY).update(last_contact=now)
         return Response({"positions": kept.positions})

@@ -15,7 +15,7 @@ from uploads import feeds, intake, pairing, positions, samples
 from uploads.api.base import DeviceView, SenderView, accept
 from uploads.api.bodies import parse_body, parse_json, short_message
 from uploads.api.contact import check_rate, note_contact
-from uploads.api.errors import PositionsOff, Problem
+from uploads.api.errors import IsTracker, PositionsOff, Problem
 from uploads.api.forms import Details, JsonUpload, PositionList, ReportedEvent, read_upload
 from uploads.feeds import Delivery
 from uploads.models import Upload, WatchSession
@@ -43,6 +43,7 @@ class EventReceipt(serializers.Serializer[Any]):
 
 class Pairing(serializers.Serializer[Any]):
     code = serializers.CharField(max_length=40, help_text="As on the card. Case, dashes and spaces do not matter.")
+    for_movement = serializers.BooleanField(default=False, help_text="Refuse a tracker's code, and leave it unspent.")
 
 
 class Paired(serializers.Serializer[Any]):
@@ -134,7 +135,10 @@ class PairView(SenderView):
     def post(self, request: Request) -> Response:
         asked = Pairing(data=parse_json(short_message(request)))
         asked.is_valid(raise_exception=True)
-        device, key = pairing.redeem(asked.validated_data["code"])
+        try:
+            device, key = pairing.redeem(**asked.validated_data)
+        except pairing.TrackersCode as refusal:
+            raise IsTracker(str(refusal)) from None
         paired = {
             "key": key,
             "serial": device.serial,

@@ -28,10 +28,10 @@ export async function post(url, message, { key, timeoutMs, controller = new Abor
 
 /** Exchange a card's code for `{serial, key, positions}`, or give `{problem}`. */
 export async function pair(url, code) {
-  const answer = await post(url, { code }, { timeoutMs: PAIRING_TIMEOUT_MS });
+  const answer = await post(url, { code, for_movement: true }, { timeoutMs: PAIRING_TIMEOUT_MS });
   if (answer.status === 400) return { problem: "wrong-code" };
+  if (answer.code === "is_tracker") return { problem: "tracker" };
   if (answer.status !== 201) return { problem: "no-answer" };
-  if (answer.is_tracker) return { problem: "tracker" };
   return { serial: answer.serial, key: answer.key, positions: answer.positions };
 }
 

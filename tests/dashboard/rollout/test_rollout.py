@@ -43,6 +43,23 @@ def test_a_code_gives_a_key_however_it_is_typed_and_again_only_if_the_answer_was
     assert "wrong, used or expired" in pair(client, code).json()["error"]
 
 
+def test_cards_and_the_board_tell_namesakes_apart(db, admin_client):
+    for number in ("A-17", "B-42"):
+        make_worker(number, name="Li Wei")
+    for page in (admin_client.get(reverse("rollout")), admin_client.post(reverse("rollout-cards"))):
+        assert "Li Wei · A-17" in page.text
+        assert "Li Wei · B-42" in page.text
+
+
+def test_an_app_that_sends_movement_leaves_a_trackers_code_and_key_alone(watch, client):
+    Device.objects.update(is_tracker=True)
+    [code] = pairing.issue([watch.device])
+    answer = client.post("/api/v1/pair/", {"code": code, "for_movement": True}, "application/json")
+    assert (answer.status_code, answer.json()["code"]) == (409, "is_tracker")
+    assert Device.objects.get().key_hash == hash_key(watch.key)
+    assert pair(client, code).json()["is_tracker"]
+
+
 ENDINGS = {
     "revoked": lambda device, code: device.revoke_key(),
     "a new key": lambda device, code: device.issue_key(),

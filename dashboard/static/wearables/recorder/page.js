@@ -225,7 +225,7 @@ onSlide(document.getElementById("call"), () => {
   help.call(recorder.lastPosition);
   send();
   render();
-  scrollTo(0, 0);
+  document.getElementById("details").scrollTo(0, 0);
 });
 
 open().then(render);
