@@ -26,7 +26,7 @@ from timelines.models.reports import Period
 MOST_DAYS = 366
 
 
-class Line(NamedTuple):
+class ServiceLine(NamedTuple):
     """A row of the report. Lengths count once for each time that they were due."""
 
     metres: list[float]  # in each State
@@ -75,30 +75,31 @@ class ServiceReport:
         return self.slots * (self.street_map.town.length_m[self.segment, None] / SLOTS)
 
     @property
-    def total(self) -> Line:
-        return Line(self.metres.sum(axis=0).tolist())
+    def total(self) -> ServiceLine:
+        return ServiceLine(self.metres.sum(axis=0).tolist())
 
     @property
     def month(self) -> date | None:
         """Its first day, if the report is of one whole month."""
         return self.first if (self.first, self.last) == Period.MONTH.around(self.first) else None
 
-    def by_date(self) -> list[Line]:
+    def by_date(self) -> list[ServiceLine]:
         return [
-            Line(row, day=day) for row, day in zip(self.daily_m.tolist(), dates(self.first, self.last), strict=False)
+            ServiceLine(row, day=day)
+            for row, day in zip(self.daily_m.tolist(), dates(self.first, self.last), strict=False)
         ]
 
-    def by_beat(self) -> list[Line]:
-        return [Line(row, self.beat_names[beat]) for beat, row in self._sums(self.beat)]
+    def by_beat(self) -> list[ServiceLine]:
+        return [ServiceLine(row, self.beat_names[beat]) for beat, row in self._sums(self.beat)]
 
-    def by_street(self) -> list[Line]:
+    def by_street(self) -> list[ServiceLine]:
         """A row for each street in each beat, which also keeps namesakes in different districts apart."""
         town = self.street_map.town
         names = sorted(range(len(town.names)), key=lambda index: (not index, fold(town.names[index])))
         rank = np.argsort(names)
         keys = self.beat * len(names) + rank[town.street[self.segment]]
         return [
-            Line(row, self.beat_names[key // len(names)], town.names[names[key % len(names)]])
+            ServiceLine(row, self.beat_names[key // len(names)], town.names[names[key % len(names)]])
             for key, row in self._sums(keys)
         ]
 

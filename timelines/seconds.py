@@ -34,7 +34,7 @@ if TYPE_CHECKING:
 PLAIN_SECOND = np.dtype((np.void, SECOND.itemsize))
 
 
-class Source(NamedTuple):
+class Origin(NamedTuple):
     """Which watch and which model version a stretch of time came from."""
 
     start: int
@@ -51,7 +51,7 @@ class Timeline:
     seconds: Seconds  # the record: with corrections, and with the activity UNSURE where the model was
     answers: Seconds  # as the watch and the model gave them: no corrections, and a best guess in every second
     corrected: NDArray[np.bool_]
-    sources: list[Source]
+    sources: list[Origin]
 
     def between(self, start: int, end: int) -> Seconds:
         return self.seconds[self.slice_of(start, end)]
@@ -67,7 +67,7 @@ class Timeline:
 
 
 # Gives a device's answers from one block's start to another's, and where they came from.
-AnswerReader = Callable[[int, int, int], tuple[Seconds, list[Source]]]
+AnswerReader = Callable[[int, int, int], tuple[Seconds, list[Origin]]]
 
 
 def worker_timeline(worker_id: int, start: int, end: int, *, corrected: bool = True, whole: bool = False) -> Timeline:
@@ -110,7 +110,7 @@ def _timeline(worker_id: int, start: int, end: int, read: AnswerReader, *, corre
         context[with_data] = mark_not_worn(context[with_data])
         _as_bytes(answers)[_slice(start, first, last)] = _as_bytes(context)[_slice(context_start, first, last)]
         sources += [
-            Source(max(part.start, first), min(part.end, last), device_id, part.version_id) for part in context_sources
+            Origin(max(part.start, first), min(part.end, last), device_id, part.version_id) for part in context_sources
         ]
 
     seconds = _as_bytes(answers).copy().view(SECOND)
@@ -153,7 +153,7 @@ def _lay_corrections_over(timeline: Timeline, worker_id: int, end: int) -> None:
         timeline.corrected[within] = True
 
 
-def _stored_answers(device_id: int, start: int, end: int, *, whole: bool) -> tuple[Seconds, list[Source]]:
+def _stored_answers(device_id: int, start: int, end: int, *, whole: bool) -> tuple[Seconds, list[Origin]]:
     answers = blank_seconds(end - start)
     unanswered = np.zeros(end - start, np.bool_)
     sources = []
@@ -170,7 +170,7 @@ def _stored_answers(device_id: int, start: int, end: int, *, whole: bool) -> tup
         _as_bytes(answers)[within] = _as_bytes(stored)[_slice(first, start, end)]
         if is_unanswered:
             unanswered[within] = True
-        sources.append(Source(first, first + length, device_id, version_id))
+        sources.append(Origin(first, first + length, device_id, version_id))
     if unanswered.any():
         _mark_waiting(answers, start, device_id, unanswered)
     return answers, sources
@@ -189,7 +189,7 @@ def _mark_waiting(answers: Seconds, start: int, device_id: int, unanswered: NDAr
 
 def _fresh_answers(
     model: "Model", activity_ids: NDArray[np.integer], device_id: int, start: int, end: int
-) -> tuple[Seconds, list[Source]]:
+) -> tuple[Seconds, list[Origin]]:
     return recognise_blocks(device_id, start, end, model, activity_ids), []
 
 

@@ -10,7 +10,7 @@ from django.utils.translation import gettext as _
 
 from core.errors import Refusal
 from fleet.models import Assignment
-from uploads import positions, runs, samples
+from uploads import bundles, positions, samples
 from uploads.models import Upload, Uploads, WatchSession
 
 
@@ -94,7 +94,7 @@ def _move(row: Upload, offset_s: float) -> None:
         return
     moved.save(update_fields=["start", "end", "shift_us", "bad_clock"])
     samples.plan_packing(moved)
-    for before, after in zip(samples.load(row), runs.split(moved), strict=True):
+    for before, after in zip(samples.load(row), bundles.split(moved), strict=True):
         if not row.bad_clock:  # the time that it leaves changes too
             samples.announce(before.upload, before.recording)
         samples.announce(after, before.recording)

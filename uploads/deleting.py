@@ -90,7 +90,7 @@ def _rewrite(affected: Uploads, kept_of: Callable[[Upload], Iterable[Stored]]) -
 
 
 def _rewrite_files(device_id: int, changing: set[str], kept_of: Callable[[Upload], Iterable[Stored]]) -> bool:
-    """`changing` holds digests, not ids: a run takes over the id of one of its uploads."""
+    """`changing` holds digests, not ids: a bundle takes over the id of one of its uploads."""
     own = Upload.objects.filter(device=device_id)
     rows = list(own.filter(file__in=own.filter(digest__in=changing).values("file")))
     if not changing <= {row.digest for row in rows}:

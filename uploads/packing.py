@@ -13,7 +13,7 @@ from core.clock import DAY, midnight, to_second
 from core.files import discard
 from recognition.signal.calibration import fit_offset
 from recognition.signal.recording import Recording
-from uploads import files, runs, samples
+from uploads import bundles, files, samples
 from uploads.models import Calibration, PackingDay, Upload
 from uploads.samples import Stored
 
@@ -29,7 +29,7 @@ def pack_day(job: PackingDay) -> None:
         _calibrate(job.device_id, start)
         repack(rows)
     elif rows:  # their bytes are in place, and only the rows are left to join
-        _swap(job.device_id, rows, [single for row in rows for single in runs.split(row)])
+        _swap(job.device_id, rows, [single for row in rows for single in bundles.split(row)])
     PackingDay.objects.filter(pk=job.pk, claim=job.claim).delete()
 
 

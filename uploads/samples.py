@@ -19,7 +19,7 @@ from fleet.models import Device
 from recognition.formats import spread_in_place
 from recognition.signal.overlaps import merge
 from recognition.signal.recording import MICROS, Recording
-from uploads import codec, files, runs
+from uploads import bundles, codec, files
 from uploads.errors import TooMuch
 from uploads.models import LONGEST_UPLOAD, PackingDay, Upload, WatchSession
 from uploads.signals import samples_stored
@@ -60,7 +60,7 @@ def describe(upload: Upload, recording: Recording, data: bytes) -> Upload:
     upload.start, upload.end = span(_corrected(recording, upload))
     upload.samples = len(recording)
     upload.size = len(data)
-    upload.digest = runs.digest_of(data)
+    upload.digest = bundles.digest_of(data)
     return upload
 
 
@@ -114,7 +114,7 @@ def find_repeat(new: Upload, *, maybe_packed: bool = True) -> tuple[Upload, Uplo
             continue
         first_second = from_micros(start), from_micros(start + MICROS)
         for row in own.during(*first_second).filter(shift_us=shift_us, last_id__isnull=False):
-            for single in runs.split(row, *first_second):
+            for single in bundles.split(row, *first_second):
                 if single.digest == new.digest:
                     return row, single
     return None
@@ -131,11 +131,11 @@ def _answer_repeat(row: Upload, repeated: Upload, new_file: str, recording: Reco
         data = files.stored_bytes(row, repeated.position - row.position, repeated.size)
     except LostFile:
         data = b""
-    if runs.digest_of(data) == repeated.digest:
+    if bundles.digest_of(data) == repeated.digest:
         default_storage.delete(new_file)
         return repeated
-    others = [single for single in runs.split(row) if single.pk != repeated.pk]
-    [healed] = runs.split(repeated)
+    others = [single for single in bundles.split(row) if single.pk != repeated.pk]
+    [healed] = bundles.split(repeated)
     healed.file = new_file
     healed.position = 0
     healed.packed = False
@@ -149,7 +149,7 @@ def _answer_repeat(row: Upload, repeated: Upload, new_file: str, recording: Reco
 def replace_rows(rows: list[Upload], singles: list[Upload]) -> None:
     """Swap rows for those that stand for these single uploads. Call it in a transaction that holds the device."""
     Upload.objects.filter(pk__in=[row.pk for row in rows]).delete()
-    Upload.objects.bulk_create(runs.join(singles))
+    Upload.objects.bulk_create(bundles.join(singles))
     files.discard_unused(row.file for row in rows)
 
 
@@ -240,7 +240,7 @@ def span(recording: Recording) -> tuple[datetime, datetime]:
 
 def load(row: Upload, start: datetime | None = None, end: datetime | None = None) -> Iterator[Stored]:
     """The single uploads of a row, or those that touch a time, from one read. What is lost is listed as such."""
-    if not (singles := runs.split(row, start, end)):
+    if not (singles := bundles.split(row, start, end)):
         return
     first = singles[0].position
     size = singles[-1].position + singles[-1].size - first

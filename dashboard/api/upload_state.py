@@ -11,7 +11,7 @@ from dashboard.api.auth import TokenAuthentication, user_of
 from fleet.access import managed_devices
 from fleet.models import Device
 from timelines.progress import upload_state
-from uploads import runs
+from uploads import bundles
 from uploads.api.auth import DeviceKey
 from uploads.api.errors import Problem
 from uploads.models import Upload
@@ -46,7 +46,7 @@ class UploadStateView(APIView):
             uploads = Upload.objects.filter(device=request.auth)
         else:
             uploads = Upload.objects.filter(device__in=managed_devices(user_of(request)))
-        if not (upload := runs.find_id(uploads, pk)):
+        if not (upload := bundles.find_id(uploads, pk)):
             raise NotFound("No upload has this id.")
         state, reason = upload_state(upload)
         return Response(UploadState(vars(upload) | {"state": state, "reason": reason}).data)

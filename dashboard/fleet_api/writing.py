@@ -20,7 +20,7 @@ from fleet.access import Permission, may
 from fleet.changes import Change, Effect, apply_if
 from fleet.imports.planning import plan_import
 from fleet.imports.sheets import MAX_BYTES
-from fleet.imports.table import MAX_ROWS, Table
+from fleet.imports.table import MAX_ROWS, SheetTable
 from fleet.models import Crew, Worker
 from uploads.api.bodies import parse_body, parse_json
 from uploads.api.errors import Problem
@@ -136,7 +136,7 @@ def write_rows(request: Request, kind: str, items: list[dict[str, Any]], columns
         (number, {column: _as_cell(item.get(field)) for field, column in columns.items()})
         for number, item in enumerate(items, 1)
     ]
-    table = Table(kind, list(columns.values()), rows, unread=[])
+    table = SheetTable(kind, list(columns.values()), rows, unread=[])
 
     def planned() -> Change:
         change = plan_import(table, manager_of(request), codes=False)

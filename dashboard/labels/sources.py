@@ -46,7 +46,7 @@ class FilesField(forms.FileField):
         return [forms.FileField.clean(self, each) for each in data or [None]]
 
 
-class ImportForm(forms.Form):
+class LabelImportForm(forms.Form):
     files = FilesField(label=_("Labelled files"), max_length=200)  # type: ignore[assignment]
     enrolled = forms.BooleanField(
         label=_("They are workers enrolled here, named by staff number"),
@@ -150,7 +150,7 @@ def _person_row(person: Person, states: Legend) -> dict[str, Any]:
 
 @admins
 def import_files(request: PageRequest) -> HttpResponse:
-    form = ImportForm(request.POST, request.FILES) if request.method == "POST" else ImportForm()
+    form = LabelImportForm(request.POST, request.FILES) if request.method == "POST" else LabelImportForm()
     if not form.is_valid():
         return render(request, "labels/import.html", {"title": _("Import labelled files"), "form": form})
     reading = {name: form.cleaned_data[name] for name in READ_OPTIONS if form.cleaned_data[name]}

@@ -18,7 +18,7 @@ from fleet.changes import apply_if
 from fleet.imports.columns import KINDS
 from fleet.imports.planning import Import, plan_import
 from fleet.imports.sheets import MAX_BYTES
-from fleet.imports.table import Table, read_table
+from fleet.imports.table import SheetTable, read_table
 from fleet.models import Crew, Device
 
 SHOWN_ROWS = 10
@@ -60,7 +60,7 @@ def confirm(request: PageRequest) -> HttpResponse:
     except (signing.BadSignature, ValueError):
         raise Refusal(_("Choose the file again.")) from None
     change = apply_if(
-        lambda: plan_import(Table(*table), request.user, renew=renew),
+        lambda: plan_import(SheetTable(*table), request.user, renew=renew),
         lambda change: not change.errors and change.fingerprint == fingerprint,
     )
     if not change.applied:

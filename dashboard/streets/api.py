@@ -30,7 +30,7 @@ from matching.geojson import feature_collection
 from streets.anonymity import hides_times, pooled_beats
 from streets.lookup import Lookup, Visit, find_streets
 from streets.models import StreetMap
-from streets.service import Line
+from streets.service import ServiceLine
 from streets.states import Ledger, State, being_worked_out, stretches
 from uploads.api.errors import Problem
 
@@ -257,6 +257,6 @@ def _map_file(request: Request, content: bytes) -> HttpResponse:
     return HttpResponse(content[start:], service_files.GEOJSON, status=206, headers=headers)
 
 
-def _labels(line: Line) -> dict[str, Any]:
+def _labels(line: ServiceLine) -> dict[str, Any]:
     labels = {"beat": line.beat, "street": line.street, "date": line.day}
     return {key: label for key, label in labels.items() if label is not None}

@@ -31,13 +31,13 @@ from matching.geometry import Indices
 from streets import service
 from streets.anonymity import pooled_report
 from streets.models import StreetMap
-from streets.service import Line, ServiceReport
+from streets.service import ServiceLine, ServiceReport
 from streets.states import NO_STATE, State, being_worked_out
 from timelines.models.reports import Period
 
 DRAFT = "draft"  # as a revision: the month as the data stand now
 MISSED_FROM = 0.1  # the share of a segment's due length from which the map shows it as missed
-GROUPINGS: dict[str, Callable[[ServiceReport], list[Line]]] = {
+GROUPINGS: dict[str, Callable[[ServiceReport], list[ServiceLine]]] = {
     "beat": ServiceReport.by_beat,
     "street": ServiceReport.by_street,
     "date": ServiceReport.by_date,

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from core.spreadsheet import keep_header_in_view, write_text
 from matching.geojson import feature_collection
-from streets.service import Line, ServiceReport
+from streets.service import ServiceLine, ServiceReport
 from streets.states import State
 
 GEOJSON = "application/geo+json"
@@ -53,7 +53,7 @@ def file_name(report: ServiceReport, extension: str) -> str:
     return f"service-{report.first}-to-{report.last}{revision}{'-simulated' * report.simulated}.{extension}"
 
 
-def figures(line: Line) -> dict[str, float]:
+def figures(line: ServiceLine) -> dict[str, float]:
     """For programs. The metres of the states add up to `due_m`, but for rounding."""
     return {"due_m": round(line.due_m, 1)} | {
         key: round(metres, 1) for key, metres in zip(STATE_KEYS, line.metres, strict=True)
@@ -98,7 +98,7 @@ def as_xlsx(report: ServiceReport) -> bytes:
     return file.getvalue()
 
 
-def _add_sheet(book: Any, report: ServiceReport, name: str, label_titles: list[str], lines: list[Line]) -> None:
+def _add_sheet(book: Any, report: ServiceReport, name: str, label_titles: list[str], lines: list[ServiceLine]) -> None:
     sheet = book.add_worksheet(name)
     bold = book.add_format({"bold": True})
     above = [title(report), standing(report), *notes(report)]
@@ -111,7 +111,7 @@ def _add_sheet(book: Any, report: ServiceReport, name: str, label_titles: list[s
     for column, text in enumerate([*label_titles, *figure_titles]):
         write_text(sheet, header_row, column, text, header)
 
-    def write_figures(row: int, line: Line, look: Any) -> None:
+    def write_figures(row: int, line: ServiceLine, look: Any) -> None:
         for column, metres in enumerate([line.due_m, *line.metres], len(label_titles)):
             sheet.write_number(row, column, round(metres / 1000, 4), look)
 

@@ -20,7 +20,7 @@ from fleet.models import Crew, Site, Worker
 from fleet.plans import members_now
 from streets.anonymity import pooled_beats
 from streets.models import StreetDay, StreetMap
-from streets.service import Line
+from streets.service import ServiceLine
 from streets.states import Ledger, State, being_worked_out, metres
 from timelines.trails import last_positions
 from uploads import positions
@@ -61,8 +61,8 @@ def map_page(request: PageRequest, here: Here, newest: StreetMap) -> HttpRespons
     look_up = here.url("street-look-up", date=day)
     context = {
         "map": map_data(ledger.map_on(day), encode_masks(masks), focus, lookUp=look_up, workers=workers or []),
-        "total": Line(by_state.sum(axis=1).tolist()),
-        "page": page_of(request, [Line(metres_of_beat[pk], name) for pk, name in names.items()]),
+        "total": ServiceLine(by_state.sum(axis=1).tolist()),
+        "page": page_of(request, [ServiceLine(metres_of_beat[pk], name) for pk, name in names.items()]),
         "weekly_beats": {names.get(pk) for pk in np.unique(beat_id[plan.weekly]).tolist()},
         "silent_beats": {names.get(pk) for pk in np.unique(beat_id[silent]).tolist()},
         "beat_url": here.url("streets", date=day, crew=crew.pk if crew else ""),

@@ -18,7 +18,7 @@ from recognition.bouts import NO_DATA
 from registry.activities import legend
 from streets.models import EVERY_WEEKDAY, BeatTerms, Round, StreetMap
 from streets.rounds import passes_of, site_of, swept_m
-from streets.service import Line
+from streets.service import ServiceLine
 from streets.states import State
 from timelines.models import Shift
 from timelines.trails import worker_positions
@@ -43,7 +43,7 @@ def share_of(part: float, whole: float) -> float | None:
 
 
 @register.filter
-def as_cells(line: Line, states: list[State]) -> SafeString:
+def as_cells(line: ServiceLine, states: list[State]) -> SafeString:
     """A row's bar and figures. Template tags would take seconds over a city's streets."""
     shares = "".join(
         f'<i class="swatch {LOOKS[state]}" style="flex:{metres:.0f}"></i>'

@@ -26,7 +26,7 @@ from fleet.changes.draft import NAMED_BY, Supervision, refuse_invalid
 from fleet.changes.people import moves_of
 from fleet.imports import cells
 from fleet.imports.columns import DATE_COLUMNS
-from fleet.imports.table import MAX_ROWS, Cells, Table
+from fleet.imports.table import MAX_ROWS, Cells, SheetTable
 from fleet.models import (
     Assignment,
     Cover,
@@ -55,7 +55,7 @@ SAME_WATCH = gettext_noop("Row %(row)d has the same watch.")
 SAME_TIME = gettext_noop("Row %(row)d has the same watch or worker for that time.")
 
 
-def plan_import(table: Table, user: User | None = None, *, renew: bool = False, codes: bool = True) -> "Import":
+def plan_import(table: SheetTable, user: User | None = None, *, renew: bool = False, codes: bool = True) -> "Import":
     """Reads the fleet, and writes nothing. A `user` can reach only what they manage.
 
     With `renew`, the only change is new secrets for the table's logins and watches that were never used.
@@ -71,7 +71,7 @@ def plan_import(table: Table, user: User | None = None, *, renew: bool = False, 
 class Import(changes.Change):
     """A change that is planned row by row, and finds the fleet by the names that a file uses."""
 
-    def __init__(self, table: Table, user: User | None, gives_codes: bool) -> None:
+    def __init__(self, table: SheetTable, user: User | None, gives_codes: bool) -> None:
         super().__init__(user)
         self.gives_codes = gives_codes
         self.table = table

@@ -26,7 +26,7 @@ HAN = re.compile(r"[\u4e00-\u9fff]+")
 Cells = dict[str, str]  # one row, by column
 
 
-class Table(NamedTuple):
+class SheetTable(NamedTuple):
     kind: str
     columns: list[str]
     rows: list[tuple[int, Cells]]  # with the numbers that a spreadsheet shows
@@ -43,7 +43,7 @@ class Header(NamedTuple):
     missing: list[str]
 
 
-def read_table(data: bytes, kind: str) -> Table:
+def read_table(data: bytes, kind: str) -> SheetTable:
     """The rows below the line that names the most of this kind's columns."""
     sheets = list(read_sheets(data))
     header = max(_headers(sheets, kind), key=lambda line: (-len(line.missing), len(line.columns)), default=None)
@@ -65,7 +65,7 @@ def _headers(sheets: list[Sheet], kind: str) -> Iterator[Header]:
             yield Header(sheet, line, columns, [name for name in KINDS[kind].required if name not in columns])
 
 
-def _below(header: Header, kind: str) -> Table:
+def _below(header: Header, kind: str) -> SheetTable:
     titles = [_tidy(cell) for cell in header.sheet.grid[header.line]]
     places = _places(titles, kind)
     unread = [
@@ -85,7 +85,7 @@ def _below(header: Header, kind: str) -> Table:
             rows.append((number, _with_whole_name(_without_placeholders(cells))))
     if not 0 < len(rows) <= MAX_ROWS:
         raise Refusal(_("The table must have between 1 and %(limit)d rows.") % {"limit": MAX_ROWS})
-    return Table(kind, list(rows[0][1]), rows, unread, header.sheet.code_page)
+    return SheetTable(kind, list(rows[0][1]), rows, unread, header.sheet.code_page)
 
 
 def _places(titles: list[str], kind: str) -> dict[str, int]:

@@ -6,7 +6,7 @@ from pathlib import Path
 from registry import versions
 from registry.models import ModelVersion
 from timelines import packing
-from uploads import codec, fixes, runs
+from uploads import bundles, codec, fixes
 from uploads.models import Upload
 
 
@@ -26,9 +26,9 @@ def is_intact(name: str, copy: Path) -> bool:
 def _samples(name: str, copy: Path) -> bool:
     with copy.open("rb") as file:
         for row in Upload.objects.filter(file=name):
-            for upload in runs.split(row):
+            for upload in bundles.split(row):
                 file.seek(upload.position)
-                if not upload.digest.startswith(runs.digest_of(file.read(upload.size))):
+                if not upload.digest.startswith(bundles.digest_of(file.read(upload.size))):
                     return False
     return True
 

@@ -22,7 +22,7 @@ from tests.releases import example
 from timelines.models.emergencies import Emergency
 from training.models import LabelledFile
 from training.recordings import samples_of
-from uploads import positions, runs, samples
+from uploads import bundles, positions, samples
 from uploads.models import Event, Trail, Upload
 
 DAYS = "from=2026-06-01&to=2026-06-01"
@@ -53,7 +53,7 @@ def contents():
 
 def _samples():
     model = versions.load(versions.active_version())
-    uploads = [upload for row in Upload.objects.order_by("pk") for upload in runs.split(row)]
+    uploads = [upload for row in Upload.objects.order_by("pk") for upload in bundles.split(row)]
     recordings = [samples.read(upload) for upload in uploads]
     longest_bouts = [max(recognise(each, model), key=lambda bout: bout.end - bout.start) for each in recordings]
     return {

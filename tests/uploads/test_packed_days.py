@@ -15,7 +15,7 @@ from core.models import DiscardedFile, Loss
 from recognition.signal.recording import MICROS, Recording, even_times
 from tests.factories import at
 from tests.operations.test_packing import own_folder, pack, stored  # noqa: F401
-from uploads import clocks, deleting, runs, samples
+from uploads import bundles, clocks, deleting, samples
 from uploads.models import PackingDay, Upload, WatchSession
 
 pytestmark = pytest.mark.django_db(transaction=True)
@@ -90,7 +90,7 @@ def test_a_lost_file_is_listed_costs_only_its_own_samples_and_is_healed_by_a_res
     ids = send(watch.device, range(3))
     if packed:
         pack()
-    name = runs.find_id(Upload.objects.all(), ids[1]).file
+    name = bundles.find_id(Upload.objects.all(), ids[1]).file
     happen, left_of_a_pack = MISHAPS[mishap]
     happen(Path(default_storage.path(name)))
 

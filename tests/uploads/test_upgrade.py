@@ -20,7 +20,7 @@ from sanitation_site.start import prepare_site, start_django
 start_django()
 prepare_site()
 from fleet.models import Device
-from uploads import runs, samples, tasks
+from uploads import bundles, samples, tasks
 from uploads.imports.tasks import read_waiting_files
 from uploads.models import FileImport, Upload
 
@@ -29,7 +29,7 @@ tasks.pack_finished_days()
 assert Upload.objects.filter(bad_clock=False, packed=True).count() == 2 == Upload.objects.count() - 1
 for id, recording in old.items():
     assert samples.store(Device.objects.get(), "again", recording).pk == id
-    assert runs.find_id(Upload.objects.all(), id).samples == len(recording)
+    assert bundles.find_id(Upload.objects.all(), id).samples == len(recording)
 
 read_waiting_files()
 found = [(job.state, job.problem or job.outcome[:11]) for job in FileImport.objects.order_by("pk")]

@@ -39,7 +39,7 @@ class Uploads(models.QuerySet["Upload"]):
 
 
 class Upload(models.Model):
-    """The samples of one request, or of an unbroken run of them once their day is packed (see `uploads.runs`).
+    """The samples of one request, or of a bundle of them once their day is packed (see `uploads.bundles`).
 
     They are `size` bytes at `position` in `file`, which a packed day's rows share.
     """
@@ -57,7 +57,7 @@ class Upload(models.Model):
     position = models.PositiveBigIntegerField(default=0)
     size = models.PositiveIntegerField()
     packed = models.BooleanField(default=False)
-    index = models.BinaryField(null=True)  # only a run has these two
+    index = models.BinaryField(null=True)  # only a bundle has these two
     last_id = models.BigIntegerField(null=True)
 
     objects = Uploads.as_manager()

@@ -1,7 +1,7 @@
 """A packed day's uploads share their rows, so that a year of a large fleet fits in the database.
 
-A run is one `Upload` row that stands for consecutive uploads of one session, which lie side by side in one file. Its
-`index` lists them. Split from a run, each is an unsaved `Upload` under the id that its watch was given.
+A bundle is one `Upload` row that stands for consecutive uploads of one session, which lie side by side in one file. Its
+`index` lists them. Split from a bundle, each is an unsaved `Upload` under the id that its watch was given.
 """
 
 import hashlib
@@ -21,7 +21,7 @@ HEADER = b"\x01"  # the version of the index's format
 ENTRY = np.dtype(
     [("id", "<i8"), ("digest", "<u8"), ("start", "<i8"), ("end", "<i8"), ("samples", "<i8"), ("size", "<i8")]
 )
-# A longer gap begins a new run, so that a row's start and end still say when the watch recorded.
+# A longer gap begins a new bundle, so that a row's start and end still say when the watch recorded.
 LONGEST_GAP = timedelta(minutes=1)
 LARGEST_BYTES = 64 * 2**20
 
@@ -39,7 +39,7 @@ def join(uploads: Iterable[Upload]) -> list[Upload]:
             groups[-1].append(upload)
         else:
             groups.append([upload])
-    return [_as_run(group) if len(group) > 1 else group[0] for group in groups]
+    return [_as_bundle(group) if len(group) > 1 else group[0] for group in groups]
 
 
 def split(row: Upload, start: datetime | None = None, end: datetime | None = None) -> list[Upload]:
@@ -55,10 +55,10 @@ def split(row: Upload, start: datetime | None = None, end: datetime | None = Non
 
 
 def find_id(among: Uploads, id: int) -> Upload | None:
-    """The single upload that was given this id, whether or not it has joined a run since."""
+    """The single upload that was given this id, whether or not it has joined a bundle since."""
     if single := among.filter(pk=id, index=None).first():
         return single
-    # A run has the lowest id of its uploads.
+    # A bundle has the lowest id of its uploads.
     for row in among.filter(pk__lte=id, last_id__gte=id).order_by("-pk").iterator():
         if id in _entries(row)["id"]:
             return next(upload for upload in split(row) if upload.pk == id)
@@ -79,17 +79,17 @@ def _continues(group: list[Upload], upload: Upload) -> bool:
     )
 
 
-def _as_run(uploads: list[Upload]) -> Upload:
-    run = copy(uploads[0])
-    run.pk = min(upload.pk for upload in uploads)
-    run.last_id = max(upload.pk for upload in uploads)
-    run.end = max(upload.end for upload in uploads)
-    run.received = max(upload.received for upload in uploads)
-    run.samples = sum(upload.samples for upload in uploads)
-    run.size = sum(upload.size for upload in uploads)
-    run.index = codec.encode_table(HEADER, np.array([_entry(upload) for upload in uploads], ENTRY))
-    run.digest = digest_of(run.index)
-    return run
+def _as_bundle(uploads: list[Upload]) -> Upload:
+    bundle = copy(uploads[0])
+    bundle.pk = min(upload.pk for upload in uploads)
+    bundle.last_id = max(upload.pk for upload in uploads)
+    bundle.end = max(upload.end for upload in uploads)
+    bundle.received = max(upload.received for upload in uploads)
+    bundle.samples = sum(upload.samples for upload in uploads)
+    bundle.size = sum(upload.size for upload in uploads)
+    bundle.index = codec.encode_table(HEADER, np.array([_entry(upload) for upload in uploads], ENTRY))
+    bundle.digest = digest_of(bundle.index)
+    return bundle
 
 
 def _entry(upload: Upload) -> tuple[int, ...]:
@@ -98,12 +98,12 @@ def _entry(upload: Upload) -> tuple[int, ...]:
     return upload.pk, int(upload.digest, 16), start, end, upload.samples, upload.size
 
 
-def _single(run: Upload, entry: np.void, position: int) -> Upload:
-    upload = copy(run)
+def _single(bundle: Upload, entry: np.void, position: int) -> Upload:
+    upload = copy(bundle)
     upload.pk = int(entry["id"])
     upload.digest = f"{entry['digest']:016x}"
-    upload.start = from_micros(entry["start"] + run.shift_us)
-    upload.end = from_micros(entry["end"] + run.shift_us)
+    upload.start = from_micros(entry["start"] + bundle.shift_us)
+    upload.end = from_micros(entry["end"] + bundle.shift_us)
     upload.samples = int(entry["samples"])
     upload.size = int(entry["size"])
     upload.position = int(position)
@@ -112,5 +112,5 @@ def _single(run: Upload, entry: np.void, position: int) -> Upload:
     return upload
 
 
-def _entries(run: Upload) -> NDArray[np.void]:
-    return codec.decode_table(HEADER, bytes(run.index or b""), ENTRY)
+def _entries(bundle: Upload) -> NDArray[np.void]:
+    return codec.decode_table(HEADER, bytes(bundle.index or b""), ENTRY)
