@@ -88,6 +88,8 @@ TEMPLATES = [
     }
 ]
 
+FORM_RENDERER = "dashboard.forms.Renderer"
+
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [
     (name, Path(str(getattr(find_spec(package), "origin", ""))).with_name(folder))

@@ -42,9 +42,7 @@ class RoleFields(forms.Form):
         required=False,
         widget=LongCheckboxes,
     )
-    admin = forms.BooleanField(
-        label=_("Admin"), label_suffix="", help_text=_("Sees and changes everything."), required=False
-    )
+    admin = forms.BooleanField(label=_("Admin"), help_text=_("Sees and changes everything."), required=False)
 
 
 class GroupForm(RoleFields, forms.ModelForm[ProviderGroup]):

@@ -37,6 +37,6 @@ class HotDayForm(forms.Form):
 
     def __init__(self, data: Any, sites: QuerySet[Site]) -> None:
         first = sites.first()
-        super().__init__(data, initial={"date": first.today() if first else None}, label_suffix="")
+        super().__init__(data, initial={"date": first.today() if first else None})
         field: Any = self.fields["site"]
         field.queryset = sites

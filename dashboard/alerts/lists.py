@@ -42,7 +42,7 @@ class AlertFilter(forms.Form):
     crew = forms.TypedChoiceField(label=_("Crew"), required=False, coerce=int, widget=LongSelect)
 
     def __init__(self, request: PageRequest) -> None:
-        super().__init__(request.GET, label_suffix="")
+        super().__init__(request.GET)
         field: Any = self.fields["crew"]
         field.choices = [("", _("All crews")), *supervised_crews(request.user).values_list("pk", "name")]
 

@@ -118,7 +118,7 @@ def end_push_on_logout(request: HttpRequest, **_: Any) -> None:
 @admins
 @sensitive_post_parameters("url")
 def add_messenger(request: PageRequest) -> HttpResponse:
-    form = MessengerForm(request.POST if request.method == "POST" else None, label_suffix="")
+    form = MessengerForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         form.instance.name = form.instance.name or form.service[:100]
         _save(request, form.instance, Transport.APPRISE, url=form.cleaned_data["url"])
@@ -130,7 +130,7 @@ def add_messenger(request: PageRequest) -> HttpResponse:
 @admins
 @sensitive_post_parameters("url")
 def add_webhook(request: PageRequest) -> HttpResponse:
-    form = WebhookForm(request.POST if request.method == "POST" else None, label_suffix="")
+    form = WebhookForm(request.POST if request.method == "POST" else None)
     if form.is_valid():
         secret = new_signing_secret()
         _save(request, form.instance, Transport.WEBHOOK, url=form.cleaned_data["url"], signing_secret=secret)

@@ -65,7 +65,7 @@ def emergency_page(request: PageRequest, pk: int) -> HttpResponse:
         "map": map_data(street_map),
         "movement": None if alert.closed else latest_movement(alert),
         "told": told[:MESSAGES_SHOWN] if may_answer else [],
-        "form": OutcomeForm(label_suffix=""),
+        "form": OutcomeForm(),
     }
     return render(request, "emergencies/emergency.html", context)
 

@@ -52,7 +52,7 @@ class GridQuery(forms.Form):
     crew = forms.TypedChoiceField(label=_("Crew"), required=False, coerce=int, widget=LongSelect)
 
     def __init__(self, request: PageRequest) -> None:
-        super().__init__({"date": timezone.localdate()} | request.GET.dict(), label_suffix="")
+        super().__init__({"date": timezone.localdate()} | request.GET.dict())
         field: Any = self.fields["crew"]
         field.choices = [("", _("All crews")), *supervised_crews(request.user).values_list("pk", "name")]
 

@@ -111,10 +111,9 @@ def choices(user: User) -> dict[str, Any]:
 
 
 class ScheduleForm(forms.Form):
-    period = forms.ChoiceField(label=_("When"), label_suffix="", choices=Period, initial=Period.WEEK)
+    period = forms.ChoiceField(label=_("When"), choices=Period, initial=Period.WEEK)
     recipients = forms.CharField(
         label=_("Email addresses"),
-        label_suffix="",
         max_length=2000,
         help_text=_("Separate them with commas. Each receives all that you may see in this report."),
     )

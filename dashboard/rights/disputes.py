@@ -46,14 +46,14 @@ def dispute_list(request: PageRequest) -> HttpResponse:
 def dispute_page(request: PageRequest, pk: int) -> HttpResponse:
     dispute = _find(request, pk)
     log_view(request, worker=dispute.day.worker)
-    return _show(request, dispute, DecisionForm(label_suffix=""))
+    return _show(request, dispute, DecisionForm())
 
 
 @supervisors
 @require_POST
 def decide(request: PageRequest, pk: int, upheld: bool) -> HttpResponse:
     dispute = _find(request, pk)
-    form = DecisionForm(request.POST, label_suffix="")
+    form = DecisionForm(request.POST)
     if not form.is_valid():
         return _show(request, dispute, form)
     close = disputes.uphold if upheld else disputes.reject

@@ -32,7 +32,7 @@ class ErasureForm(forms.Form):
     )
 
     def __init__(self, plan: erasure.ErasurePlan, data: Any) -> None:
-        super().__init__(data, label_suffix="")
+        super().__init__(data)
         self.plan = plan
         self.shown_mentions = plan.mentions[:MOST_MENTIONS_SHOWN]
         self.unshown_mentions = plan.mentions[MOST_MENTIONS_SHOWN:]

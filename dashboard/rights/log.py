@@ -63,7 +63,7 @@ def _one(rows: QuerySet[Row], field: str, typed: str, not_found: Any) -> Row | N
 
 @admins
 def whole_log(request: PageRequest) -> HttpResponse:
-    form = LogFilter(request.GET, label_suffix="")
+    form = LogFilter(request.GET)
     page = log_page(request, form.sources() if form.is_valid() else [])
     entries = page["entries"]
     # Not by a join: an entry outlives what it names.

@@ -25,7 +25,7 @@ class PeriodsForm(forms.Form):
     """Each period is a number of days or a tick for "for ever", so that an empty form chooses nothing."""
 
     def __init__(self, data: Any, initial: Periods) -> None:
-        super().__init__(data, initial=_as_fields(initial), label_suffix="")
+        super().__init__(data, initial=_as_fields(initial))
         for period in personal_data.periods():
             what = {"what": period.title.lower()}
             self.fields[f"{period.name}_days"] = forms.IntegerField(

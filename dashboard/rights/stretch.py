@@ -47,7 +47,7 @@ class CorrectionForm(forms.Form):
     end_second = forms.IntegerField(required=False, widget=forms.HiddenInput)
 
     def __init__(self, shift: Shift, data: Any = None) -> None:
-        super().__init__(data, auto_id="stretch_%s", label_suffix="")
+        super().__init__(data, auto_id="stretch_%s")
         self.shift = shift
         activities = [(code, state.title) for code, state in legend().items() if state.kind]
         self.fields["activity"].choices = [("", _("Choose…")), *activities]  # type: ignore[attr-defined]

@@ -26,9 +26,6 @@ Result = TypeVar("Result")
 
 def form_page(request: HttpRequest, title: Any, form: forms.BaseForm, **context: Any) -> HttpResponse:
     """The context may have an `intro`, `hours` (a week's form), a `submit` label and a `delete` address."""
-    for field in form.fields.values():
-        if isinstance(field, forms.BooleanField):
-            field.label_suffix = ""  # its label follows the box
     return render(request, "setup/form.html", {"title": title, "form": form, **context})
 
 

@@ -55,7 +55,6 @@ class HowOftenForm(forms.Form):
 
     def __init__(self, site: Site, *args: Any, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
-        self.label_suffix = ""
         self.site = site
         self.fields["first_day"].initial = site.today()
 
@@ -141,14 +140,13 @@ class StreetImportForm(forms.Form):
 
 
 class AcceptForm(forms.Form):
-    first_day = forms.DateField(label=_("Use these streets from"), widget=DateInput(), label_suffix="")
+    first_day = forms.DateField(label=_("Use these streets from"), widget=DateInput())
 
 
 class RecordForm(forms.Form):
     segments = SegmentsField()
     reason = forms.CharField(
         label=_("Reason"),
-        label_suffix="",
         max_length=300,
         help_text=_("Reports show that a supervisor recorded it. Only supervisors see who, and why."),
     )

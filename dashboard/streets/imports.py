@@ -28,7 +28,7 @@ def import_page(request: PageRequest) -> HttpResponse:
     if not managed_sites(request.user).exists():
         return render(request, "streets/no_streets.html")
     here = find_site(managed_sites(request.user), request.GET.get("site"))
-    form = StreetImportForm(request.POST or None, request.FILES or None, label_suffix="")
+    form = StreetImportForm(request.POST or None, request.FILES or None)
     if form.is_valid():
         importing.start(here.site, form.cleaned_data["file"], form.cleaned_data["crs"])
         return redirect(here.url("street-import"))

@@ -35,7 +35,7 @@ class HandingForm(forms.Form):
     worker = WorkerField(Worker.objects.none(), label=_("Worker"), required=False, empty_label=_("The whole crew"))
 
     def __init__(self, request: PageRequest, crew: Crew, day: date) -> None:
-        super().__init__(request.POST or None, initial=request.GET.dict(), label_suffix="")
+        super().__init__(request.POST or None, initial=request.GET.dict())
         members = Worker.objects.filter(pk__in=crew.memberships.on(day).values("worker"))
         absences = Roster.objects.filter(absent=True, worker__in=members).on(day)
         fields: dict[str, Any] = self.fields

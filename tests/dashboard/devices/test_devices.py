@@ -44,7 +44,7 @@ def test_an_admin_enrols_a_watch_and_gives_its_stray_samples_to_a_worker(live_se
 
     (file := tmp_path / "watch.csv").write_text("x;y;z\n" + "0,01;0,02;1\n0,3;0;0,9\n" * 100)
     page.get_by_role("link", name="Import a file").click()
-    page.get_by_label("File:").set_input_files(file)
+    page.get_by_label("File", exact=True).set_input_files(file)
     page.get_by_text("If the file does not say").click()
     page.get_by_label("Start").fill("2026-06-01T08:00")
     page.get_by_label("Samples a second").fill("25")
