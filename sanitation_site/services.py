@@ -100,9 +100,10 @@ def running_site(host: str, port: int, prepare: Callable[[], object] = prepare_h
     try:
         prepare()
         services.start()
-        yield services
-    except KeyboardInterrupt:
-        pass
+        with suppress(KeyboardInterrupt):
+            yield services
+    except KeyboardInterrupt:  # before the block began
+        raise SystemExit from None
     finally:
         for ending in endings:
             signal.signal(ending, signal.SIG_IGN)

@@ -97,7 +97,7 @@ def roll_call(
     _add_watches(rows, now)
     _add_plans(rows, roll)
     _add_shifts(rows, roll, user, states, now)
-    for alert in alerts.filter(worker__in=rows).order_by("pk"):
+    for alert in sorted(alerts.filter(worker__in=rows), key=lambda alert: (-alert.severity, alert.pk)):
         rows[alert.worker_id or 0].alerts.append(alert)
     for worker_id, pk in disputes.filter(day__worker__in=rows).order_by("-pk").values_list("day__worker", "pk"):
         rows[worker_id].dispute_id = pk

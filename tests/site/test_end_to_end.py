@@ -111,6 +111,8 @@ def test_the_demo_fills_itself_takes_other_watches_and_stops_whole(tmp_path, vis
         supervisor.page.get_by_text("all data on this site is simulated").wait_for()
         supervisor.page.get_by_role("link", name="Worker 001").click()
         supervisor.page.locator(".bouts .xtick").first.wait_for()
+        supervisor.page.goto("/alerts/closed/")
+        supervisor.page.get_by_text("No alert has closed yet").wait_for()  # as a false one would have
         supervisor.page.goto("about:blank")
 
         client = [sys.executable, Path("examples/client.py").resolve(), site.url, demo["spare"]["device_key"], "25"]
