@@ -1,12 +1,15 @@
 """What all forms share."""
 
-from typing import Any
+from typing import Any, TypeVar
 
 from django import forms
+from django.db.models import Model
 from django.forms.renderers import DjangoTemplates
 from django.forms.utils import flatatt
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
+
+Row = TypeVar("Row", bound=Model)
 
 
 class FieldWithoutColon(forms.BoundField):
@@ -18,6 +21,16 @@ class Renderer(DjangoTemplates):
     """Labels stand above their fields or after their boxes, so none ends in a colon."""
 
     bound_field_class = FieldWithoutColon
+
+
+class RowsField(forms.ModelMultipleChoiceField[Row]):
+    """Some rows of a queryset. Django's own field crashes on an id that is too large for SQLite."""
+
+    def clean(self, value: Any) -> Any:
+        try:
+            return super().clean(value)
+        except OverflowError:
+            raise forms.ValidationError(self.error_messages["invalid_list"], code="invalid_list") from None
 
 
 class DateInput(forms.DateInput):

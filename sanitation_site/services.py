@@ -111,9 +111,12 @@ def running_site(host: str, port: int, prepare: Callable[[], object] = prepare_h
 
 
 def _spawn(arguments: list[str]) -> subprocess.Popen[bytes]:
-    """Start a process in a group of its own, so that Ctrl-C reaches only this one, which then ends them in order."""
+    """Start a process in a group of its own, so that Ctrl-C reaches only this one, which then ends them in order.
+
+    They share one session, since Linux weighs niceness only within a session.
+    """
     command = [*PROCESS, *arguments]
-    return subprocess.Popen(command, stdin=subprocess.DEVNULL, start_new_session=True, preexec_fn=_end_with_parent)
+    return subprocess.Popen(command, stdin=subprocess.DEVNULL, process_group=0, preexec_fn=_end_with_parent)
 
 
 def _end_with_parent() -> None:

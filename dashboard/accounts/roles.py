@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from dashboard.access import PageRequest, admins
 from dashboard.accounts.single_sign_on import provider_name
-from dashboard.forms import LongCheckboxes
+from dashboard.forms import LongCheckboxes, RowsField
 from dashboard.lists import page_of
 from dashboard.models import ProviderGroup
 from fleet.models import AuditEntry, Crew, Site
@@ -19,7 +19,7 @@ PLACES = ["crews", "managed_sites", "inspected_sites"]  # fields, and the relati
 ROLE_FIELDS = [*PLACES, "admin"]
 
 
-class CrewsField(forms.ModelMultipleChoiceField[Crew]):
+class CrewsField(RowsField[Crew]):
     def label_from_instance(self, obj: Crew) -> str:
         return f"{obj.name} ({obj.site.name})"
 
@@ -28,14 +28,14 @@ class RoleFields(forms.Form):
     crews = CrewsField(
         Crew.objects.select_related("site"), label=_("Supervises"), required=False, widget=LongCheckboxes
     )
-    managed_sites = forms.ModelMultipleChoiceField(
+    managed_sites = RowsField(
         Site.objects.all(),
         label=_("Manages"),
         help_text=_("Runs the people, rosters, beats and reports of these sites."),
         required=False,
         widget=LongCheckboxes,
     )
-    inspected_sites = forms.ModelMultipleChoiceField(
+    inspected_sites = RowsField(
         Site.objects.all(),
         label=_("Inspects"),
         help_text=_("Sees the streets and service reports of these sites, and no worker."),

@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST
 
 from core.clock import DAY, midnight
 from dashboard.access import PageRequest, admins
-from dashboard.forms import DateInput
+from dashboard.forms import DateInput, RowsField
 from dashboard.lists import page_of
 from fleet.models import AuditEntry, Site
 from fleet.models.logins import SCOPES_OF_ALL_SITES, Scope, ServiceToken
@@ -29,9 +29,7 @@ class TokenForm(forms.Form):
         label=_("Name"), max_length=100, help_text=_("The program that will use it. The log shows it.")
     )
     scopes = forms.MultipleChoiceField(label=_("It may"), choices=Scope.choices, widget=forms.CheckboxSelectMultiple)
-    sites = forms.ModelMultipleChoiceField(
-        Site.objects.all(), label=_("At these sites"), widget=forms.CheckboxSelectMultiple
-    )
+    sites = RowsField(Site.objects.all(), label=_("At these sites"), widget=forms.CheckboxSelectMultiple)
     expires = forms.DateField(label=_("It stops working on"), widget=DateInput())
 
     def clean_expires(self) -> date:

@@ -21,7 +21,7 @@ from core.models import Channel
 from core.search import matching
 from dashboard.access import PageRequest, go_back, supervisors
 from dashboard.audit import log_view
-from dashboard.forms import LongSelect
+from dashboard.forms import LongSelect, RowsField
 from dashboard.lists import page_of, search_text
 from dashboard.supervise.asking import asked
 from fleet.access import supervised_crews
@@ -52,7 +52,7 @@ class Acknowledgement(forms.Form):
 
     note = forms.CharField(required=False, max_length=500)
     group = forms.RegexField(r"\A(\d{0,18}:)?[a-z_]+\Z", required=False)  # "KIND", or "CREW_ID:KIND"
-    alert = forms.ModelMultipleChoiceField(Alert.objects.all(), required=False)
+    alert = RowsField(Alert.objects.all(), required=False)
     newest = forms.IntegerField(required=False, min_value=0, max_value=2**62)
 
     def chosen(self, alerts: Alerts) -> Alerts:

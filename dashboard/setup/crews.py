@@ -17,7 +17,7 @@ from django.views.decorators.http import require_POST
 
 from dashboard.access import PageRequest, managers, supervisors
 from dashboard.audit import log_view
-from dashboard.forms import LongCheckboxes
+from dashboard.forms import LongCheckboxes, RowsField
 from dashboard.lists import page_of, searched
 from dashboard.setup.fields import DayField
 from dashboard.setup.hours import week_form
@@ -31,9 +31,7 @@ from fleet.plans import crew_working_day, in_force
 
 class CrewForm(forms.Form):
     name = forms.CharField(label=_("Name"), max_length=100)
-    supervisors = forms.ModelMultipleChoiceField(
-        User.objects.none(), label=_("Supervisors"), required=False, widget=LongCheckboxes
-    )
+    supervisors = RowsField(User.objects.none(), label=_("Supervisors"), required=False, widget=LongCheckboxes)
     new_supervisor = UsernameField(
         label=_("New supervisor"),
         help_text=_("A username, if the supervisor has no login yet."),

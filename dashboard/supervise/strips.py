@@ -2,8 +2,10 @@
 
 from dataclasses import dataclass
 from datetime import datetime, timedelta
+from html import escape
 
 import numpy as np
+from django.utils.safestring import SafeString
 from numpy.typing import NDArray
 
 from core.clock import to_second
@@ -23,6 +25,21 @@ class Strip:
     shifts: list[tuple[str, str]]  # the outline of each shift: its left edge and width, in cells
     paths: list[tuple[State, str]]
     height: int = HEIGHT
+
+    @property
+    def activities(self) -> SafeString:
+        """The activities' paths in SVG. A template's loop over them would be the slowest part of a roll call."""
+        return SafeString(
+            "".join(
+                f'<path class="kind-{state.kind}" fill="{escape(state.colour)}" d="{path}"/>'
+                for state, path in self.paths
+                if not state.pattern
+            )
+        )
+
+    @property
+    def patterned(self) -> list[tuple[State, str]]:
+        return [(state, path) for state, path in self.paths if state.pattern]
 
 
 def drawn_until(shift: Shift, now: datetime) -> datetime:

@@ -18,7 +18,7 @@ form.addEventListener("submit", (event) => {
   request.upload.onprogress = ({ loaded, total }) => (bar.value = loaded / total);
   request.onloadend = () => {
     if (request.status !== 200) return show(false, form.dataset.failed);
-    const error = request.response.querySelector("ul.errorlist, .notice.error");
+    const error = request.response.querySelector("ul.errorlist, .notice.error:not(#emergencies *)");
     if (error) show(false, error.textContent);
     else location.reload();
   };

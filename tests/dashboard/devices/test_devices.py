@@ -4,6 +4,7 @@ from core.clock import EPOCH
 from fleet.keys import hash_key
 from fleet.models import Device
 from tests.factories import at, make_crew, make_login, make_worker, record, timeline, work_off
+from uploads import events
 from uploads.imports.tasks import read_waiting_files
 from uploads.models import FileImport
 
@@ -42,6 +43,7 @@ def test_an_admin_enrols_a_watch_and_gives_its_stray_samples_to_a_worker(live_se
     assert timeline(worker, at(6), at(6, 1)) == [("walk", 60)]
     assert worker.assignments.get().end == at(6, 1)
 
+    events.store(worker.assignments.get().device_id, events.Reported("sos", None, None))  # its banner is no refusal
     (file := tmp_path / "watch.csv").write_text("x;y;z\n" + "0,01;0,02;1\n0,3;0;0,9\n" * 100)
     page.get_by_role("link", name="Import a file").click()
     page.get_by_label("File", exact=True).set_input_files(file)

@@ -100,6 +100,7 @@ def test_a_group_is_acknowledged_with_a_note_but_not_what_came_after_the_page_wa
     late = silent("5")
     client.post("/alerts/acknowledge/", {"group": f"{make_crew().pk}:silent", "newest": newest, "note": "Mast is down"})
     client.post("/alerts/acknowledge/", {"alert": [elsewhere.pk, emergency.pk]})
+    assert client.post("/alerts/acknowledge/", {"alert": [late.pk, 10**19]}).status_code == 302
     assert set(Alert.objects.filter(note="Mast is down")) == set(seen)
     assert set(Alert.objects.unanswered()) == {elsewhere, emergency, late}
     assert list(client.get("/alerts/?severity=3").context["page"]) == [emergency]
