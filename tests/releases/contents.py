@@ -1,6 +1,7 @@
 """What users stored, as they would read it. A later release may add keys, but must give the same under these."""
 
 import json
+from collections import Counter
 from hashlib import sha256
 
 from django.apps import apps
@@ -19,6 +20,8 @@ from streets.rounds import passes_of
 from streets.service import frozen_report, live_report
 from tests.factories import MONDAY
 from tests.releases import example
+from timelines.answers import answers_of
+from timelines.models import Block
 from timelines.models.emergencies import Emergency
 from training.models import LabelledFile
 from training.recordings import samples_of
@@ -59,6 +62,7 @@ def _samples():
     return {
         "samples": [_digest(each) for each in recordings],
         "model says": [model.labels[bout.activity] for bout in longest_bouts],
+        "answers": [_seconds_by_activity(block) for block in Block.objects.exclude(file="").order_by("pk")],
         "labelled samples": [_digest(samples_of(file)) for file in LabelledFile.objects.order_by("pk")],
     }
 
@@ -93,6 +97,10 @@ def _messages():
 
 def _digest(recording):
     return sha256(recording.times.tobytes() + recording.mg.tobytes()).hexdigest()
+
+
+def _seconds_by_activity(block):
+    return Counter(answers_of(block)["activity"].tolist())
 
 
 def _metres(report):

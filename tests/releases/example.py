@@ -13,7 +13,9 @@ from recognition.learning.training import train
 from registry import versions
 from registry.models import Activity
 from rights import disputes, retention
+from sanitation_site.backups.checking import CHECKS
 from sanitation_site.demo import simulator
+from sanitation_site.stored_files import needed_files
 from streets import recording, service
 from tests.factories import MONDAY, at, change, make_crew, make_login, make_roster, make_worker, record, work_off
 from tests.sites import run_every_task
@@ -44,10 +46,11 @@ def fill():
     service.issue(admin, crew.site, MONDAY)
 
     # What a site holds before it is packed, and what still waits
-    record(worker.watch, at(6, 10), ("walk", 30))
-    positions.store(worker.watch.pk, town.trail(at(6, 10), (0, 0), ("walk", 30, 30, 0)))
+    record(worker.watch, at(6, 20), ("walk", 30))
+    positions.store(worker.watch.pk, town.trail(at(6, 20), (0, 0), ("walk", 30, 30, 0)))
     town.settle()
     add_emergency(worker, admin)
+    assert {name.partition("/")[0] for name in needed_files()} == CHECKS.keys(), "Store a file of every kind."
 
 
 def add_shift(worker, admin):

@@ -22,7 +22,7 @@ from sanitation_site.demo import simulator
 from tests.factories import MONDAY, at, make_crew, make_login, make_roster, make_worker, record, work_off
 from tests.rights.filling import Filler
 from tests.streets.town import trail
-from timelines import corrections
+from timelines import answers, corrections
 from timelines.models.emergencies import Emergency
 from training.models import Label, LabelledFile, Person
 from uploads import fragments, positions
@@ -111,6 +111,7 @@ def live(worker, admin, moment, text, text_author):
     Client().force_login(worker.user)
     positions.store(worker.watch.pk, trail(moment, (0, 0), ("walk", 60, 60, 0)))
     work_off()
+    answers.join_finished(seconds=10)
     Filler(worker, moment, text, text_author).fill()
     call = {"first_at": moment, "last_at": moment, "event": worker.watch.events.get(time=moment), "due": None}
     Emergency.objects.create(alert=worker.alerts.first(), **call).told.add(admin, worker.user)
