@@ -34,8 +34,8 @@ def main(data: Path, models: Path, methods: tuple[str, ...], sets: tuple[str, ..
                 found = evaluate(test, model)
                 line = (
                     f"{found['macro_f1']:.4f}  other wrist {evaluate(other_wrist, model)['macro_f1']:.4f}  "
-                    f"held out in training {model.scores['macro_f1']:.4f}  ECE {found['ece']:.3f}  "
-                    f"threshold {model.threshold:.2f}  sure {found['coverage']:.3f}, "
+                    f"held out in training {model.scores['macro_f1']:.4f}, sure {model.scores['coverage']:.3f}  "
+                    f"ECE {found['ece']:.3f}  threshold {model.threshold:.2f}  sure {found['coverage']:.3f}, "
                     f"of which right {found['sure_accuracy'] or 0:.3f}"
                 )
             print(f"{folder.name:15} {method:11} {line}", flush=True)

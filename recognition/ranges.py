@@ -59,12 +59,12 @@ def total_ranges(seconds: Seconds, fit: RangeFit, codes: Mapping[str, int]) -> d
     `seconds` are one model's answers, in which an unsure second still has its best guess. `codes` gives the number
     that stands there for each of the model's activities. Time that was not worn or has no data is in no range.
     """
-    answered = seconds[seconds["activity"] >= 0]
+    answered = seconds.compress(seconds["activity"] >= 0)  # a mask as an index is slow on a structured array
     place = np.full(len(answered), -1)
     for number, label in enumerate(fit["labels"]):
         if label in codes:
             place[answered["activity"] == codes[label]] = number
-    answered = answered[place >= 0]
+    answered = answered.compress(place >= 0)
     answered["activity"] = place[place >= 0]
 
     sure, lower, upper, scale = _estimate(answered, np.array(fit["mistaken_for"]), np.array(fit["shares"]))

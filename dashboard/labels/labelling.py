@@ -34,6 +34,7 @@ NO_SAMPLE = -128
 TILE_S = 3600
 
 LONGEST_S = 2 * 86400  # of a shift or an edit
+MOST_LABELS = 2000  # in an edit
 SHORTCUTS = "1234567890abcdefghijklmnopqrstuvwxy"
 
 
@@ -139,9 +140,12 @@ def _read_edit(body: bytes) -> LabelEdit:
         edit = LabelEdit(sent["start"], sent["end"], [DrawnLabel(*label) for label in sent["labels"]])
     except (ValueError, TypeError, KeyError):
         raise unreadable from None
+    if len(edit.labels) > MOST_LABELS:
+        raise Refusal(_("At most %(count)d labels can be saved at once.") % {"count": MOST_LABELS})
     edges = [edit.start, *(edge for label in edit.labels for edge in (label.start, label.end)), edit.end]
-    activity_ids = list(Activity.objects.values_list("pk", flat=True))
-    if any(type(edge) is not int for edge in edges) or any(each.activity not in activity_ids for each in edit.labels):
+    used_ids = [label.activity for label in edit.labels]
+    activity_ids = set(Activity.objects.values_list("pk", flat=True))
+    if any(type(number) is not int for number in [*edges, *used_ids]) or not activity_ids.issuperset(used_ids):
         raise unreadable
     if any(before > after for before, after in pairwise(edges)) or not 0 < edit.end - edit.start <= LONGEST_S:
         raise Refusal(_("Labels must follow each other, and lie within two days."))

@@ -19,21 +19,27 @@ def load_dataset(path: Path, options: ReadOptions = DEFAULTS) -> list[LabelledRe
 
     Times are true UTC only where the file and the options allow: training and scoring need just the spacing.
     """
-    return [recording for file, person in _files(path) for recording in load_file(file, person, options)]
+    dataset = []
+    for file, person in _files(path):
+        with naming_file(file.name):
+            dataset += load_file(file, person, options)
+    return dataset
 
 
 def load_file(file: Path, person: str | None, options: ReadOptions) -> list[LabelledRecording]:
     """The labelled recording of each person in a file. If it holds just one, `person` is their name."""
     people = _read(file, person, options)
     if not any(reading.labels for _, reading in people):
-        raise Refusal(f"{file.name} has no labels: it needs a column named label or activity.")
+        raise Refusal("The file has no labels: it needs a column named label or activity.")
     return [LabelledRecording(name, reading.recording, reading.labels) for name, reading in people if reading.labels]
 
 
 def load_unlabelled(path: Path, options: ReadOptions = DEFAULTS) -> Iterator[UnlabelledRecording]:
     """Read a file, or a folder of them, one at a time. Any labels in them are ignored."""
     for file, person in _files(path):
-        for name, reading in _read(file, person, options):
+        with naming_file(file.name):
+            people = _read(file, person, options)
+        for name, reading in people:
             yield UnlabelledRecording(name, reading.recording)
 
 
@@ -71,8 +77,7 @@ def _files(path: Path) -> list[tuple[Path, str | None]]:
 
 
 def _read(file: Path, person: str | None, options: ReadOptions) -> list[tuple[str | None, Reading]]:
-    with naming_file(file.name):
-        readings = read_people(file, options)
+    readings = read_people(file, options)
     if person and len(readings) == 1:
         return [(person, readings[0])]
     return [(reading.person, reading) for reading in readings]

@@ -38,7 +38,8 @@ def test_the_papers_own_file_needs_no_rate_and_names_nobody(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"), [("", "p02.csv: The file is empty"), (table("", labels=("", "")), "p02.csv has no labels")]
+    ("content", "cause"),
+    [("", "p02.csv: The file is empty"), (table("", labels=("", "")), "p02.csv: The file has no labels")],
 )
 def test_an_unusable_file_is_named_and_never_skipped(tmp_path, content, cause):
     (tmp_path / "p01.csv").write_text(table(""))

@@ -32,8 +32,9 @@ def publish(tmp_path_factory, monkeypatch):
         server.shutdown()
 
 
-@pytest.mark.parametrize("values", ["0.1,-0.2,0.97", "100,-200,970"])
-def test_the_download_is_a_dataset_in_either_unit(publish, tmp_path, values):
+@pytest.mark.parametrize(("values", "one_in"), [("0.1,-0.2,0.97", 1), ("100,-200,970", 20)])
+def test_the_download_is_a_dataset_in_either_unit(publish, tmp_path, monkeypatch, values, one_in):
+    monkeypatch.setattr(sanitation, "SAMPLES", {label: count // one_in for label, count in sanitation.SAMPLES.items()})
     result = CliRunner().invoke(main, ["download", str(tmp_path), "--url", publish(sanitation.SAMPLES, values)])
     assert result.stdout == f"{tmp_path / 'sanitation.csv'}\n"
     [item] = load_dataset(tmp_path / "sanitation.csv")

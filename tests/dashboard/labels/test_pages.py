@@ -90,6 +90,8 @@ def test_edits_that_make_no_sense_are_refused_and_change_nothing(client, shift):
         {"labels": [[SIX, SIX + 9, [walk]]]},
         {"labels": [[SIX, SIX + 9, walk], [SIX + 5, SIX + 20, walk]]},
         {"labels": [[SIX, SIX + 61, walk]]},
+        {"labels": [[SIX, SIX + 9, float(walk)]]},
+        {"labels": [[SIX, SIX, walk]] * 2001},
         {"end": SIX},
         {"end": "noon"},
         {"end": SIX + 10**6},
