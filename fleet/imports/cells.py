@@ -25,6 +25,7 @@ LOST_LETTER = re.compile(r"\?[?\w]")
 
 YEAR_FIRST = re.compile(r"(\d{4})[-/.年](\d\d?)[-/.月](\d\d?)日?")
 YEAR_LAST = re.compile(r"(?P<first>\d\d?)(?P<separator>[-/.])(?P<second>\d\d?)(?P=separator)(?P<year>\d{4})")
+DATE_SERIAL = re.compile(r"[345]\d{4}(?:[.,]\d+)?")  # Excel's count of days; but 50327 may also be 5 March 2027
 NAMED_MONTHS = ["%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y", "%d %b %y"]
 DATE_AND_TIME = re.compile(r"(?P<date>.+?)(?:,? |T|(?<=日))(?P<time>(?:[上下]午 ?)?\d\d?:\d\d.*)")
 CLOCK = re.compile(
@@ -177,6 +178,8 @@ def _date(text: str, day_first: bool | None) -> date:
     for layout in NAMED_MONTHS:
         with suppress(ValueError):
             return datetime.strptime(re.sub("[-,/ ]+", " ", text), layout).date()  # noqa: DTZ007
+    if DATE_SERIAL.fullmatch(text):
+        raise Refusal(_("“%(text)s” is a date that lost its format. Format the column as dates.") % {"text": text})
     raise Refusal(_("“%(text)s” is not a date such as 2027-03-01.") % {"text": text})
 
 

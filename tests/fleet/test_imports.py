@@ -258,6 +258,7 @@ def test_an_import_that_rewrites_the_past_is_undone_but_for_its_new_workers():
     ("sheet", "kind", "error"),
     [
         ("staff number,name,crew,from,watch\n7,A,Parks,2019-05-03,W\n8,B,Parks,2021-01-03,w", "workers", "same watch"),
+        ("staff number,from\n001,46082", "absences", "lost its format"),
         ("staff number,name\n001,??", "workers", "lost letters"),
         ("staff number,name\n001,Ay?e Y?lmaz", "workers", "lost letters"),
         ("staff number,name,phone\n001,Worker 001,ask the office", "workers", "Write one phone number"),
