@@ -42,10 +42,6 @@ class Device(Stamped):
         self.save(update_fields=["key_hash"])
         return key
 
-    def revoke_key(self) -> None:
-        self.key_hash = None
-        self.save(update_fields=["key_hash"])
-
 
 class Assignments(TimedRows["Assignment"]):
     def of_watches(self) -> Self:

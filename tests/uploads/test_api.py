@@ -10,10 +10,11 @@ import pytest
 from django.core.management import call_command
 from django.utils import timezone
 
+from fleet import changes
 from fleet.models import ApiToken, Device
 from recognition.signal.recording import MICROS
 from sanitation_site.demo import simulator
-from tests.factories import at, make_login, make_worker, work_off
+from tests.factories import at, change, make_login, make_worker, work_off
 from uploads import samples
 from uploads.api import arrays, bodies, contact
 from uploads.api.forms import TIMED_ROW
@@ -123,7 +124,7 @@ def test_a_wrong_or_revoked_key_is_refused(watch):
         assert cause in answer.json()["error"]
     watch.key = new_key
     assert watch.post(GOOD).status_code == 201
-    watch.device.revoke_key()
+    change(changes.revoke_key, watch.device)
     assert watch.post(GOOD).status_code == 401
 
 
@@ -215,7 +216,7 @@ def test_a_watch_that_sees_no_status_gets_its_verdict_in_a_200(watch):
     refused = verdict(GOOD | {"samples_base64": "?"})
     assert (refused["status"], refused["retry"]) == (400, False)
     assert LastRefusal.objects.get().reason == refused["error"] == "samples_base64: Give one string of base64."
-    watch.device.revoke_key()
+    change(changes.revoke_key, watch.device)
     assert verdict(GOOD)["status"] == 401
 
 

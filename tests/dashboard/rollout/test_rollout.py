@@ -5,11 +5,12 @@ import pytest
 from django.urls import reverse
 from django.utils import timezone
 
+from fleet import changes
 from fleet.keys import hash_key
 from fleet.models import AuditEntry, Device
 from sanitation_site.demo import simulator
 from sanitation_site.logs import WithoutKeys
-from tests.factories import make_login, make_worker
+from tests.factories import change, make_login, make_worker
 from tests.uploads.conftest import Watch
 from uploads import pairing, positions
 from uploads.models import Forwarder, PairingCode
@@ -61,7 +62,7 @@ def test_an_app_that_sends_movement_leaves_a_trackers_code_and_key_alone(watch, 
 
 
 ENDINGS = {
-    "revoked": lambda device, code: device.revoke_key(),
+    "revoked": lambda device, code: change(changes.revoke_key, device),
     "a new key": lambda device, code: device.issue_key(),
     "a new code": lambda device, code: pairing.issue([device]),
     "expired": lambda device, code: PairingCode.objects.update(expires=timezone.now()),
