@@ -1,4 +1,4 @@
-"""Times each command and each device endpoint on a usual input and on one ten times the size.
+"""Times each command and the busiest endpoints on a usual input and on one ten times the size.
 
     python -m benchmarks.interfaces DATASET
 
@@ -8,13 +8,12 @@ DATASET has train/ and test/ as Parquet at 25 Hz. Inputs are cut from test/, so 
 import gzip
 import json
 import os
-import shutil
 import subprocess
 import sys
 import tempfile
 from collections.abc import Callable, Iterator
 from datetime import UTC, datetime, timedelta
-from itertools import count
+from itertools import count, repeat
 from pathlib import Path
 from statistics import median
 from time import perf_counter
@@ -23,41 +22,36 @@ import numpy as np
 import pyarrow as pa
 import requests
 from numpy.typing import NDArray
-from playwright.sync_api import sync_playwright
 from pyarrow import compute, csv, parquet
 
+from benchmarks.load_traffic import RATE, street_grid, walk
+from core.clock import to_second
 from tests.sites import BROOMLINE, RunningSite, eventually, running
 
-RATE = 25
-START = datetime(2026, 6, 1, tzinfo=UTC)
+START = datetime.now(UTC).replace(hour=0, minute=0, second=0, microsecond=0) - timedelta(days=10)
 SET_UP = """
 from fleet.models import ApiToken
 from registry import versions
 from tests.factories import make_login, make_worker
 versions.activate(versions.register("Benchmark", open({model!r}, "rb").read()))
+from uploads import positions
+positions.set_collected(True)
 make_worker("files")
 print(make_worker().watch.issue_key(), ApiToken.issue(make_login("admin", admin=True)))
 """
-FIRST_SHIFT = """
-from django.contrib.auth.models import User
-from django.test import Client
-from timelines.models import Shift
-(client := Client()).force_login(User.objects.get())
-print(Shift.objects.filter(day__worker__staff_number={worker!r}).earliest("start").pk, client.session.session_key)
-"""
-Row = tuple[str, str, str]  # what, its sizes, its figures
+Figures = tuple[str, str, str]  # what, its sizes, its times
 
 
 def main(dataset: Path, folder: Path) -> None:
     people = [parquet.read_table(path) for path in sorted((dataset / "test").iterdir())]
     movement = np.column_stack([pa.concat_tables(people)[axis].to_numpy() for axis in "xyz"])
     print("| | Sizes | Usual | Large |\n|---|---|--:|--:|")
-    for rows in (training(people, folder), files(movement, folder), site(movement, folder)):
+    for rows in (training(people, folder), files(movement, folder), matching(folder), site(movement, folder)):
         for row in rows:
             print("|", " | ".join(row), "|", flush=True)
 
 
-def training(people: list[pa.Table], folder: Path) -> Iterator[Row]:
+def training(people: list[pa.Table], folder: Path) -> Iterator[Figures]:
     datasets = [folder / "usual", folder / "large"]
     sizes = "3 people of 5 min, of 50 min"
     for dataset, minutes in zip(datasets, (5, 50), strict=True):
@@ -70,6 +64,8 @@ def training(people: list[pa.Table], folder: Path) -> Iterator[Row]:
     command("train", datasets[0], "--output", model)  # compiles the kernels
     for recipe in ("paper", "default"):
         yield f"`train --recipe {recipe}`", sizes, each(datasets, "train", "--output", model, "--recipe", recipe)
+    unlabelled = ("--unlabelled", datasets[1], "--output", folder / "adapted")
+    yield "`train --unlabelled`, with 2.5 h", sizes, each(datasets, "train", *unlabelled)
     yield "`evaluate`", sizes, each(datasets, "evaluate", "--model", model)
     yield "`compare`", sizes, each(datasets, "compare")
 
@@ -84,7 +80,7 @@ def retimed(table: pa.Table, samples: int) -> pa.Table:
     return rows.add_column(0, "time", pa.array(times, pa.timestamp("ms", "UTC")))
 
 
-def files(movement: NDArray[np.float32], folder: Path) -> Iterator[Row]:
+def files(movement: NDArray[np.float32], folder: Path) -> Iterator[Figures]:
     table = pa.table(dict(zip("xyz", movement.T, strict=True)))
     for name, seconds in {"1 min": 60, "10 min": 600, "8 h": 8 * 3600, "80 h": 80 * 3600}.items():
         csv.write_csv(retimed(table, seconds * RATE), folder / f"{name}.csv")
@@ -92,10 +88,11 @@ def files(movement: NDArray[np.float32], folder: Path) -> Iterator[Row]:
     for sizes in (("1 min", "10 min"), ("8 h", "80 h")):
         paths = [folder / f"{size}.csv" for size in sizes]
         yield "`classify`", "CSV of " + ", ".join(sizes), each(paths, "classify", "--model", folder / "model")
+    yield "`classify --totals`", "CSV of 8 h, 80 h", each(paths, "classify", "--totals", "--model", folder / "model")
     yield "`inspect`", "CSV of 8 h, 80 h", each(paths, "inspect")
 
 
-def site(movement: NDArray[np.float32], folder: Path) -> Iterator[Row]:
+def site(movement: NDArray[np.float32], folder: Path) -> Iterator[Figures]:
     with running(folder / "site") as served:
         key, token = served.python(SET_UP.format(model=str(folder / "model"))).split()
         yield from device_api(served, key, np.rint(movement * 1000).astype("<i2"))
@@ -110,30 +107,42 @@ def site(movement: NDArray[np.float32], folder: Path) -> Iterator[Row]:
             span = {"from": START.isoformat(), "to": (START + timedelta(hours=hours)).isoformat()}
             figures["Timeline API"] += [get(f"{served.url}/api/v1/workers/files/timeline/", token, span)]
         yield from ((name, "8 h, 80 h of samples", " | ".join(pair)) for name, pair in figures.items())
-        yield from in_chromium(served)
+        yield from lists_sent(served, key, token)
 
 
-def in_chromium(served: RunningSite) -> Iterator[Row]:
-    """From the start of navigation until the timeline is drawn. The first visit has to fetch and compile Plotly."""
-    measure = "[drawn, performance.getEntries().reduce((bytes, entry) => bytes + (entry.transferSize ?? 0), 0)]"
-    figures: dict[str, list[str]] = {"first": [], "repeat": []}
-    with sync_playwright() as playwright:
-        browser = playwright.chromium.launch(executable_path=shutil.which("chromium"), args=["--disable-gpu"])
-        for worker in ("001", "files"):
-            shift, session = served.python(FIRST_SHIFT.format(worker=worker)).split()
-            page = browser.new_page(base_url=served.url)
-            page.context.add_cookies([{"name": "sessionid", "value": session, "url": served.url}])
-            page.add_init_script("addEventListener('drawn', () => (window.drawn ??= performance.now()))")
-            for visit in figures.values():
-                page.goto(f"/shifts/{shift}/")
-                page.wait_for_timeout(3000)
-                drawn_ms, size = page.evaluate(measure)
-                visit.append(f"{drawn_ms / 1000:.2f} s, {size / 1000:,.0f} KB")
-    for visit, pair in figures.items():
-        yield f"Shift page drawn, {visit} visit", "8 h, 24 h of samples", " | ".join(pair)
+def lists_sent(served: RunningSite, key: str, token: str) -> Iterator[Figures]:
+    """Each list is sent twice. The second time changes nothing."""
+
+    def twice(path: str, secret: str, name: str, lists: list[list[dict]]) -> Iterator[str]:
+        times = [[post(f"{served.url}/api/v1/{path}/", secret, {name: rows}) for _ in range(2)] for rows in lists]
+        return (" | ".join(pair) for pair in zip(*times, strict=True))
+
+    tracks = [walk(to_second(START) + day * 86_400, hours * 3600) for day, hours in ((0, 8), (1, 80))]
+    staff = [
+        [{"staff_number": f"{size}-{number}", "name": f"Worker {number}", "crew": "Market"} for number in range(size)]
+        for size in (600, 6000)
+    ]
+    names = ("`POST positions/`", "The same again")
+    yield from zip(names, repeat("2,880 fixes, 28,800"), twice("positions", key, "positions", tracks))
+    names = ("`POST workers/`", "The same again")
+    yield from zip(names, repeat("600 workers, 6,000"), twice("workers", token, "workers", staff))
+    call = {"kind": "sos", "time": datetime.now(UTC).isoformat()}
+    yield "`POST events/`", "", f"{post(f'{served.url}/api/v1/events/', key, call)} | "
 
 
-def device_api(served: RunningSite, key: str, mg: NDArray[np.int16]) -> Iterator[Row]:
+def matching(folder: Path) -> Iterator[Figures]:
+    (folder / "streets.geojson").write_bytes(street_grid())
+    times = []
+    for hours in (8, 80):
+        fixes = pa.Table.from_pylist(walk(to_second(START), hours * 3600))
+        csv.write_csv(fixes, folder / "positions.csv")
+        (folder / "bouts.csv").write_text(f"start,end,activity\n{START},{START + timedelta(hours=hours)},sweep\n")
+        inputs = (folder / "streets.geojson", folder / "positions.csv", "--bouts", folder / "bouts.csv")
+        times.append(command("match", *inputs))
+    yield "`match`, 20,000 segments", "8 h, 80 h", " | ".join(times)
+
+
+def device_api(served: RunningSite, key: str, mg: NDArray[np.int16]) -> Iterator[Figures]:
     starts = (START + timedelta(hours=hour) for hour in count())
     forms: dict[str, Callable[[NDArray[np.int16], dict[str, object]], bytes]] = {
         "application/json": lambda rows, details: json.dumps(details | {"samples": rows.tolist()}).encode(),
@@ -167,6 +176,12 @@ def get(url: str, key: str, query: dict[str, str]) -> str:
     answers = [requests.get(url, query, headers={"Authorization": f"Bearer {key}"}) for _ in range(5)]
     answers[-1].raise_for_status()
     return f"{median(answer.elapsed.total_seconds() for answer in answers) * 1000:.0f} ms"
+
+
+def post(url: str, key: str, message: object) -> str:
+    answer = requests.post(url, json=message, headers={"Authorization": f"Bearer {key}"})
+    assert answer.ok, answer.text
+    return f"{answer.elapsed.total_seconds() * 1000:,.0f} ms"
 
 
 def each(inputs: list[Path], name: str, *options: object) -> str:

@@ -8,7 +8,6 @@ from datetime import date, timedelta
 from pathlib import Path
 
 import numpy as np
-import orjson
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
 from django.db import connection, transaction
@@ -72,19 +71,7 @@ def store_upload(watch: Device, session: str, start: int, mg: NDArray[np.int16],
 
 
 def add_streets(site: Site, first_day: date) -> None:
-    """A square grid of streets, with a junction at each crossing."""
-    steps = np.arange(0, load_traffic.CITY_M + 1, load_traffic.BETWEEN_STREETS_M) / load_traffic.METRES_A_DEGREE
-    rows = [[(along, across) for along in steps.tolist()] for across in steps.tolist()]
-    columns = [[point[::-1] for point in row] for row in rows]
-    features = [
-        {
-            "type": "Feature",
-            "properties": {"name": f"Street {n}"},
-            "geometry": {"type": "LineString", "coordinates": line},
-        }
-        for n, line in enumerate(rows + columns)
-    ]
-    file = ContentFile(orjson.dumps({"type": "FeatureCollection", "features": features}), "streets.geojson")
+    file = ContentFile(load_traffic.street_grid(), "streets.geojson")
     draft = importing.start(site, file, "")
     read_street_files()
     importing.accept(StreetMap.objects.get(pk=draft.pk), first_day)

@@ -53,15 +53,31 @@ def piece(movement: NDArray[np.int16], number: int, seconds: int) -> NDArray[np.
     return movement.take(np.arange(seconds * RATE) + number * EVERY_S * RATE, axis=0, mode="wrap")
 
 
-def walk(start: int) -> list[dict[str, float]]:
-    """One upload's positions, with 5 m of noise. All watches walk one route: out along a street, and back."""
-    seconds = np.arange(start, start + EVERY_S, POSITION_EVERY_S)
+def walk(start: int, length_s: int = EVERY_S) -> list[dict[str, float]]:
+    """Positions with 5 m of noise. All watches walk one route: out along a street, and back."""
+    seconds = np.arange(start, start + length_s, POSITION_EVERY_S)
     east_m = np.abs(seconds * PACE_M_S % (2 * CITY_M) - CITY_M)
     north_m = np.full(len(seconds), CITY_M / 2)
     noise_m = np.random.default_rng(start).normal(0, 5, (2, len(seconds)))
     lats, lons = ((np.stack([north_m, east_m]) + noise_m) / METRES_A_DEGREE).round(7).tolist()
     fixes = zip(seconds.tolist(), lats, lons, strict=True)
     return [{"time": second * 1000, "lat": lat, "lon": lon, "accuracy_m": 8} for second, lat, lon in fixes]
+
+
+def street_grid() -> bytes:
+    """The city as GeoJSON: a square grid of streets, with a junction at each crossing."""
+    steps = (np.arange(0, CITY_M + 1, BETWEEN_STREETS_M) / METRES_A_DEGREE).tolist()
+    rows = [[(along, across) for along in steps] for across in steps]
+    columns = [[point[::-1] for point in row] for row in rows]
+    features = [
+        {
+            "type": "Feature",
+            "properties": {"name": f"Street {n}"},
+            "geometry": {"type": "LineString", "coordinates": line},
+        }
+        for n, line in enumerate(rows + columns)
+    ]
+    return orjson.dumps({"type": "FeatureCollection", "features": features})
 
 
 class Traffic:
