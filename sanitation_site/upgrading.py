@@ -1,5 +1,8 @@
 """Brings a database up to this release, wholly or not at all."""
 
+import gc
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from django.core.management import call_command
@@ -30,7 +33,7 @@ def upgrade() -> None:
     if is_upgraded():
         return
     # SQLite rebuilds a table to change it, and can stop checking foreign keys for that only outside a transaction.
-    with connection.constraint_checks_disabled(), transaction.atomic():
+    with _rare_collections(), connection.constraint_checks_disabled(), transaction.atomic():
         if connection.vendor == "postgresql":
             with connection.cursor() as cursor:
                 cursor.execute("SELECT pg_advisory_xact_lock(%s)", [UPGRADE_LOCK])
@@ -38,6 +41,17 @@ def upgrade() -> None:
     if connection.vendor == "sqlite":
         with connection.cursor() as cursor:  # the log has grown as large as all that changed
             cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+
+@contextmanager
+def _rare_collections() -> Iterator[None]:
+    """Migrating makes and drops thousands of model classes. Collecting them as often as usual takes a fifth longer."""
+    usual = gc.get_threshold()
+    gc.set_threshold(50_000)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
 
 
 class MigrateTogether(migrate.Command):

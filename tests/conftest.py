@@ -1,11 +1,19 @@
+import gc
 import os
 import shutil
 from datetime import UTC, datetime, timedelta
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright runs an event loop on the tests' thread
+
+
+def pytest_collection_finish():
+    """Spare the garbage collector the modules that are loaded by now, as the web server does."""
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def needed(found, reason):
@@ -62,12 +70,24 @@ def active_model(db, model_file):
 
 
 @pytest.fixture(scope="session")
-def browser():
+def launch():
+    """`launch(*programs)` gives the first of these Chromiums that is on PATH, and starts it only once."""
     from playwright.sync_api import sync_playwright
 
-    chromium = needed(shutil.which("chromium") or shutil.which("chromium-browser"), "Chromium is not on PATH")
+    @cache
+    def first_of(*programs):
+        program = needed(next(filter(None, map(shutil.which, programs)), None), "Chromium is not on PATH")
+        return playwright.chromium.launch(executable_path=program, args=["--disable-gpu"])
+
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=["--disable-gpu"])
+        yield first_of
+
+
+@pytest.fixture
+def browser(launch, request):
+    """The headless shell is Chromium without its windows, and opens a page with a fraction of the work."""
+    shell = [] if request.node.get_closest_marker("whole_chromium") else ["chromium-headless-shell"]
+    return launch(*shell, "chromium", "chromium-browser")
 
 
 @pytest.fixture

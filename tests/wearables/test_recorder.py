@@ -307,6 +307,7 @@ def test_a_full_store_pauses_and_a_refusal_holds_up_nothing(recording_phone, wor
     assert len(samples_at_site(worker.watch)) == 100
 
 
+@pytest.mark.whole_chromium
 def test_it_keeps_the_screen_on_and_says_why_it_does_not_record(phone, worker):
     phone.context.clear_permissions()  # granting some had denied the rest
     phone.page.add_init_script("""
