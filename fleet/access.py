@@ -6,10 +6,12 @@ Ask `may` whether a login may do a kind of thing at all, and take the rows that 
 from collections.abc import Iterable
 from datetime import date
 from enum import StrEnum
+from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import Exists, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
+from core import prepared
 from fleet.models import Assignment, Crew, Device, Membership, Site, Worker
 from fleet.models.logins import FormerSupervisor
 
@@ -41,14 +43,18 @@ PERMISSIONS = {
 
 def roles_of(user: User) -> set[Role]:
     """A login can have several roles: a foreman is both a supervisor and a worker."""
-    held = {
-        Role.ADMIN: is_admin(user),
-        Role.MANAGER: user.managed_sites.exists(),
-        Role.SUPERVISOR: user.crews.exists(),
-        Role.INSPECTOR: user.inspected_sites.exists(),
-        Role.WORKER: hasattr(user, "worker"),
-    }
+    held = {Role.ADMIN: is_admin(user)}
+    for stored in _stored_roles(user.pk):
+        held |= dict(zip((Role.MANAGER, Role.SUPERVISOR, Role.INSPECTOR, Role.WORKER), stored, strict=True))
     return {role for role, holds in held.items() if holds}
+
+
+@prepared.select
+def _stored_roles(user_id: int) -> QuerySet[User, tuple[bool, ...]]:
+    """Whether the login manages, supervises, inspects and works. Every page asks."""
+    tables: list[Any] = [Site.managers.through, Crew.supervisors.through, Site.inspectors.through, Worker]
+    holds = [Exists(table.objects.filter(user=OuterRef("pk"))) for table in tables]
+    return User.objects.filter(pk=user_id).values_list(*holds)
 
 
 def describe_roles(user: User) -> str:

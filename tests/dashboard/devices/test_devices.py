@@ -51,7 +51,7 @@ def test_an_admin_enrols_a_watch_and_gives_its_stray_samples_to_a_worker(live_se
     page.get_by_label("Start").fill("2026-06-01T08:00")
     page.get_by_label("Samples a second").fill("25")
     page.get_by_role("button", name="Import").click()
-    page.get_by_text("Waiting").wait_for()
+    page.locator("#imports").get_by_text("Waiting").wait_for()
     read_waiting_files()
     page.get_by_text("200 samples (csv), from 2026-06-01 08:00 UTC").wait_for()
     admin.check_page()
