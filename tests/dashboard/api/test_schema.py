@@ -7,6 +7,7 @@ import os
 
 import pytest
 import schemathesis
+from django.contrib.auth.models import User
 from django.core.handlers.wsgi import WSGIHandler
 from django.core.signals import request_finished, request_started
 from django.db import close_old_connections, transaction
@@ -20,9 +21,16 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
+from core.clock import DAY
 from fleet import changes
 from fleet.models import ApiToken
-from tests.factories import MONDAY, change, make_crew, make_login, make_roster, make_worker
+from fleet.models.logins import Scope, ServiceToken
+from registry.models import ModelVersion
+from rights import disputes
+from streets import recording
+from tests.factories import MONDAY, at, change, make_crew, make_login, make_worker
+from tests.streets.conftest import town  # noqa: F401
+from tests.streets.town import ROUND, do, segments_of, settle
 
 EXAMPLES = int(os.environ.get("BROOMLINE_API_EXAMPLES", 2))  # for each operation, of valid and of invalid requests
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
@@ -39,18 +47,27 @@ def application(db):
 
 
 @pytest.fixture
-def worker(db):
+def worker(town):  # noqa: F811
     """Someone with a row in each list."""
-    worker = make_worker()
-    make_roster(make_crew(), ("06:00", "14:00"))
-    change(changes.cover, worker, make_crew("Station"), MONDAY, make_worker("002"))
+    worker = town.worker
+    do(worker, at(6), *ROUND)
+    settle()
+    activity = worker.corrections.first().activity
+    disputes.open_dispute(make_login("001", worker=worker), worker.days.get(date=MONDAY), at(6), at(7), activity, "No")
+    worker.labels.create(start=at(6), end=at(7), activity=activity)
+    worker.alerts.create(crew=town.crew, kind="silent")
+    town.site.hot_days.create(date=MONDAY)
+    recording.record(town.admin, town.site, MONDAY, segments_of(town.site, "Far Road"), "Seen")
+    ServiceToken.issue("Map", [Scope.READ_STREETS], [town.site], at(0))
+    ModelVersion.objects.create(name="First", recipe="default", labels=["sweep"], people=[], simulated=True)
+    change(changes.cover, worker, make_crew("Station"), MONDAY + 7 * DAY, make_worker("002"))
     change(changes.mark_present, worker, MONDAY)
     change(changes.mark_absent, worker, MONDAY.replace(day=2), MONDAY.replace(day=3), "sick")
     return worker
 
 
 def test_no_request_fails_the_server_and_every_answer_is_as_described(application, worker):
-    keys = [ApiToken.issue(make_login("admin", admin=True)), worker.watch.issue_key()]
+    keys = [ApiToken.issue(User.objects.get(username="admin")), worker.watch.issue_key()]
     # Random names would find nothing, so half of the requests name real rows.
     real = {
         "staff_number": worker.staff_number,
@@ -80,6 +97,7 @@ def test_no_request_fails_the_server_and_every_answer_is_as_described(applicatio
         def answers_as_described(case, made_up):
             if not made_up:
                 case.path_parameters = with_values(case.path_parameters, real | {"id": real_ids.get(kind, 1)})
+                case.query = real_query(operation) if case.method == "GET" else case.query
                 case.body = with_values(case.body, real)
             for key in keys:
                 with transaction.atomic():
@@ -105,7 +123,15 @@ def test_no_request_fails_the_server_and_every_answer_is_as_described(applicatio
             failures.append(f"{operation.label}: {failure.message}")
     assert not failures, "\n".join(failures)
     assert {f"GET /api/v1/{name}/" for name in ("workers", "rosters", "covers", "assignments")} <= succeeded
+    assert {"GET /api/v1/streets/look-up/", "GET /api/v1/workers/{staff_number}/trail/"} <= succeeded
     assert len(succeeded) > len(operations) / 2
+
+
+def real_query(operation):
+    """A query that finds the worker's Monday, since only an answer with rows shows that they are as described."""
+    is_of_moments = operation.path.endswith(("/timeline/", "/trail/"))
+    span = {"from": at(0).isoformat(), "to": at(24).isoformat()} if is_of_moments else {"from": MONDAY, "to": MONDAY}
+    return {name: str(value) for name, value in (span | {"date": MONDAY, "street": "High Street"}).items()}
 
 
 def with_values(sent, values):
