@@ -60,6 +60,8 @@ def run(services: Services, recordings: Path | None) -> None:
         watch.send_positions(services.url, _earliest(site), watch.sent_until)
     check_alerts()
     _announce(json.loads((settings.DATA / LOGINS_FILE).read_text()) | {"url": services.url})
+    if new_town:
+        click.echo("The swept streets follow within a minute.")
     while True:
         for _ in range(SEND_EVERY_S):
             time.sleep(1)
