@@ -54,9 +54,9 @@ def test_no_workers_data_is_ever_on_both_sides_of_an_evaluation(monkeypatch, tra
     evaluated = []
     real_evaluate = recognition.evaluation.scoring.evaluate
 
-    def evaluate(dataset, model, *args):
+    def evaluate(dataset, model, *args, **options):
         evaluated.append((model.threshold, seconds_in(dataset)))
-        return real_evaluate(dataset, model, *args)
+        return real_evaluate(dataset, model, *args, **options)
 
     monkeypatch.setattr(recognition.evaluation.scoring, "evaluate", evaluate)
     import_now("a.csv", labelled_csv(1))
