@@ -1,5 +1,7 @@
 """How commands and processes begin. Django is imported late, so that the other commands never wait for it."""
 
+import atexit
+import gc
 import os
 
 from core.errors import Refusal
@@ -14,6 +16,15 @@ def start_django() -> None:
     import sanitation_site.celery  # noqa: F401  # so that tasks are sent to this site's broker
 
     django.setup()
+    atexit.register(_end_quickly)
+
+
+def _end_quickly() -> None:
+    """Close the database, and spare Python the last collections, which take a third of a short command's time."""
+    from django.db import connections
+
+    connections.close_all()
+    gc.freeze()
 
 
 def start_process() -> None:

@@ -10,6 +10,30 @@ import pytest
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright runs an event loop on the tests' thread
 
 
+# These start sites, train on real recordings or open every page. Begun last, one would leave the other cores idle.
+SLOWEST = (
+    "tests/operations/test_running_site.py",
+    "tests/site/",
+    "tests/dashboard/versions/test_journey.py",
+    "tests/wearables/test_recorder.py",
+    "tests/releases/",
+    "tests/operations/",
+    "tests/recognition/test_unlabelled.py",
+    "tests/recognition/test_training.py",
+)
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(config, items):
+    """In a parallel run, hand out the slowest files first."""
+
+    def rank(item):
+        return next((place for place, path in enumerate(SLOWEST) if item.nodeid.startswith(path)), len(SLOWEST))
+
+    if hasattr(config, "workerinput"):
+        items.sort(key=rank)
+
+
 def pytest_collection_finish():
     """Spare the garbage collector the modules that are loaded by now, as the web server does."""
     gc.freeze()

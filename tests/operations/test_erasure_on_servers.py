@@ -4,8 +4,8 @@ from tests.operations.stacks import Site
 
 CHECK = """
 import pathlib
-from django.core.management import call_command
-call_command("migrate", verbosity=0)
+from sanitation_site.upgrading import upgrade
+upgrade()
 from registry import versions
 from tests.rights.whole_site import check_erasure
 versions.activate(versions.register("Test model", pathlib.Path({model!r}).read_bytes()))

@@ -15,8 +15,8 @@ INSERT INTO rights_doomedfile (name) VALUES ('labelled/doomed');
 """
 CARRY_ON = """
 import json
-from django.core.management import call_command
-call_command("migrate", verbosity=0)
+from sanitation_site.upgrading import upgrade
+upgrade()
 from fleet.models import Worker
 from rights import erasure, retention
 from rights.models import Erasure

@@ -30,8 +30,8 @@ VALUES (1, 1, {THEN}, '{{"people": [{{"person": "worker"}}]}}', '[{{"people": [{
 READ = """
 from sanitation_site.start import start_django
 start_django()
-from django.core.management import call_command
-call_command("migrate", verbosity=0)
+from sanitation_site.upgrading import upgrade
+upgrade()
 from training.models import *
 print([(each.key, each.held_out, each.counts.get().labelled_s) for each in Person.objects.due_now()])
 print([(each.name, bool(each.due), each.problem) for each in Run.objects.order_by("pk")])
