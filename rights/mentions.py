@@ -10,6 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from itertools import groupby
+from unicodedata import normalize
 from urllib.parse import quote
 
 from django.db.models import JSONField, Q, UniqueConstraint
@@ -101,8 +102,8 @@ def pattern_for(name: str, staff_number: str, username: str = "") -> re.Pattern[
 
 
 def _spellings(*names: str) -> Iterator[list[str]]:
-    """The words of each name: as they are, and encoded as in an address."""
-    for name in names:
+    """The words of each name: as they are, with accents apart as in a Mac's file names, and as in an address."""
+    for name in {spelt for name in names for spelt in (normalize("NFC", name), normalize("NFD", name))}:
         for words in (name.split(), name.lower().split()):
             if words:
                 yield words

@@ -121,14 +121,20 @@ def _held(folder: Path) -> Iterator[None]:
     folder.mkdir(mode=0o700, parents=True, exist_ok=True)
     descriptor = os.open(folder, os.O_RDONLY)
     try:
-        with suppress(OSError):  # some network drives lock no folders
-            try:
-                fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                raise Refusal(f"Another backup is being written to {folder}.") from None
+        if _is_locked_by_another(descriptor):
+            raise Refusal(f"Another backup is being written to {folder}.")
         yield
     finally:
         os.close(descriptor)
+
+
+def _is_locked_by_another(descriptor: int) -> bool:
+    """Takes the lock if it is free. Some network drives lock no folders, and count as free."""
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except OSError as error:
+        return isinstance(error, BlockingIOError)
+    return False
 
 
 def _last_backup(folder: Path, site: str, *, update: bool) -> Manifest | None:

@@ -1,6 +1,7 @@
 from datetime import timedelta
 from pathlib import Path
 from types import SimpleNamespace
+from unicodedata import normalize
 from urllib.parse import quote_plus
 
 import numpy as np
@@ -218,6 +219,12 @@ def test_no_name_number_or_free_text_lingers_in_the_database_file_and_the_log_ke
 )
 def test_only_whole_mentions_are_found(number, text, struck):
     assert mentions.pattern_for("Li Na", number).sub("X", text) == struck
+
+
+def test_a_name_is_found_in_a_file_name_from_a_mac(db):
+    worker = make_worker(name="Ömer Çelik")
+    FileImport.objects.create(device=worker.watch, name=normalize("NFD", "Ömer_Çelik.csv"), options={})
+    assert [mention.after for mention in mentions.find(subject_of(worker))] == [".csv"]
 
 
 def test_a_watch_that_is_still_worn_loses_its_newest_samples_too(active_model):
