@@ -12,6 +12,7 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
+from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
@@ -163,13 +164,17 @@ def import_files(request: PageRequest) -> HttpResponse:
 
 @admins
 def decide_words(request: PageRequest) -> HttpResponse:
-    form = WordsForm(request.POST or None, activities.unknown_words())
+    words = activities.unknown_words()
+    form = WordsForm(request.POST or None, words)
     if form.is_valid():
         form.save()
         AuditEntry.record(request.user, AuditEntry.Action.LABEL, "Decided what the words in labelled files mean")
         return redirect("training-data")
     if form.fields:
         intro = _("Imported files use these labels, which are no activities here. They teach nothing until you decide.")
+        if not all(word.isascii() for word in words):
+            advice = _("If their letters are wrong, the file was not UTF-8: save it as CSV UTF-8, and import it again.")
+            intro = format_lazy("{} {}", intro, advice)
     else:
         intro = _("Every label in the imported files is an activity.")
     return render(request, "form.html", {"title": _("New words in files"), "intro": intro, "form": form})

@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
+from django.urls import reverse
 
 from core.clock import to_second
 from fleet.models import AuditEntry
@@ -12,7 +13,7 @@ from tests.training.helpers import activity, label, labelled_csv
 from timelines import packing
 from timelines.models import Shift
 from training import tasks
-from training.models import Label
+from training.models import Label, Person
 
 pytestmark = pytest.mark.django_db
 SIX = to_second(at(6))
@@ -139,3 +140,10 @@ def test_only_an_activity_that_nothing_uses_can_be_removed(client, admin, active
     for name in ("rake", "mop", "walk"):
         client.post(f"/labels/activities/{activity(name).pk}/remove/")
     assert {state.name for state in legend().values() if state.kind} == {*active_model.labels, raking.name}
+
+
+def test_words_that_may_be_misread_come_with_the_cause(client, admin):
+    Person.objects.create(key="a", name="A", unknown_words={"sprz¹tanie": 10})
+    page = client.get(reverse("training-data-words")).text
+    assert "sprz¹tanie" in page
+    assert "save it as CSV UTF-8" in page
