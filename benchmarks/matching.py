@@ -164,7 +164,7 @@ def valhalla_actor(town: Town):
 
 def with_valhalla(town: Town, averaging_s: int = 60, error_m: float = 30, radius_m: float = 50, turn_cost: float = 50):
     """Its matcher Meili, on foot, with the best settings of a small search."""
-    from valhalla.utils import decode_polyline
+    from valhalla.midgard.utils import decode_polyline
 
     actor = valhalla_actor(town)
     request = {

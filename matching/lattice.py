@@ -138,8 +138,12 @@ def _student(squared_distance: float, variance: float) -> float:
 
 @kernel
 def weigh_fixes(cells: Cells, steps: Records, xy: Doubles, accuracy_m: Doubles, pace: float) -> Records:
-    """The EVIDENCE of each fix. The error's covariance does not depend on the way taken, so it is found once."""
-    evidence = np.zeros(len(xy), EVIDENCE)
+    """The EVIDENCE of each fix and, at the index -1, that of a step without one.
+
+    The error's covariance does not depend on the way taken, so it is found once.
+    """
+    evidence = np.zeros(len(xy) + 1, EVIDENCE)
+    evidence[-1].fast_kept = evidence[-1].slow_kept = evidence[-1].off_likelihood = 1.0
     fast_variance = FAST_ERROR_M**2
     slow_variance = SLOW_ERROR_M**2
     covariance = 0.0
@@ -212,8 +216,6 @@ def _forward(
     targets = np.zeros(MAX_STATES, STATE)
     target_of_key = np.zeros(4 * len(cells.cell), np.int32)
     branches = np.empty(MAX_BRANCHES, BRANCH)
-    no_fix = np.zeros(1, EVIDENCE)[0]
-    no_fix.fast_kept = no_fix.slow_kept = no_fix.off_likelihood = 1.0
 
     sources[OFF].weight = 1.0
     sources[OFF].sweeping_pace = pace
@@ -225,7 +227,7 @@ def _forward(
         if first_key[number] + MAX_STATES > len(keys):
             keys = np.concatenate((keys, np.empty_like(keys)))
         new_arcs = arcs[first_arc[number] : first_arc[number] + MAX_ARCS]
-        fix = evidence[step.fix] if step.fix >= 0 else no_fix
+        fix = evidence[step.fix]
 
         arc_count = _leave_streets(step, fix, sources[:source_count], targets[OFF], new_arcs)
         target_count = 1
