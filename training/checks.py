@@ -1,7 +1,6 @@
 """Scores a version on people whom it never trained on, and sets it beside the active one."""
 
 from collections.abc import Callable
-from dataclasses import replace
 from datetime import timedelta
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +10,6 @@ from django.utils import timezone
 
 from core.models import Priority
 from recognition.ranges import RangeFit
-from recognition.signal.recording import LabelledRecording
 from registry import versions
 from registry.activities import current_names
 from registry.models import ModelVersion
@@ -126,14 +124,4 @@ def _score(version: ModelVersion, people: list[Person], progress: Progress) -> "
     dataset = [item for person in people for item in recordings_of(person).labelled]
     if not dataset:
         return None
-    return evaluate(_in_words_of(version, dataset), versions.load(version), progress, unseen=True)
-
-
-def _in_words_of(version: ModelVersion, dataset: list[LabelledRecording]) -> list[LabelledRecording]:
-    """The dataset with each activity called what the model calls it, which differs after a merge."""
-    names = current_names()
-    words = {names[label]: label for label in version.labels if label in names and names[label] not in version.labels}
-    return [
-        replace(item, labels=[span._replace(activity=words.get(span.activity, span.activity)) for span in item.labels])
-        for item in dataset
-    ]
+    return evaluate(dataset, versions.load(version), progress, unseen=True, read_as=current_names())

@@ -4,7 +4,7 @@ They are plain JSON, kept in model files and in the database. The annotations bo
 """
 
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Annotated, NamedTuple, NotRequired, TypedDict
 
 import msgspec
@@ -69,9 +69,43 @@ class Answers(NamedTuple):
     said: Seconds
 
 
-def score(answers: list[Answers], labels: Sequence[str], threshold: float, flattering: bool) -> Scores:
-    """Score answers, whose activities are places in `labels`. A person may appear more than once."""
+def score(
+    answers: list[Answers],
+    labels: Sequence[str],
+    threshold: float,
+    flattering: bool,
+    read_as: Mapping[str, str] | None = None,
+) -> Scores:
+    """Score answers, whose activities are places in `labels`. A person may appear more than once.
+
+    `read_as` gives other names to some labels, and those with the same name are scored as one activity. The ranges keep
+    `labels`, since they are applied to the model's own answers.
+    """
     people = _by_person(answers)
+    names = [(read_as or {}).get(label, label) for label in labels]
+    distinct_names = list(dict.fromkeys(names))
+    place = np.array([distinct_names.index(name) for name in names], np.int16)  # of each label in `distinct_names`
+    ranges = None if flattering else fit_ranges([(_truth_as_said(each, place), each.said) for each in people], labels)
+    return _scores([_renumbered(each, place) for each in people], distinct_names, threshold, flattering, ranges)
+
+
+def _truth_as_said(answers: Answers, place: NDArray[np.int16]) -> NDArray[np.int16]:
+    """The truth, but in the answer's own label wherever both are read as the same activity."""
+    activity = answers.said["activity"]
+    right = _renumbered(answers, place).said["activity"] == place[answers.truth]
+    return np.where(right, activity, answers.truth)
+
+
+def _renumbered(answers: Answers, place: NDArray[np.int16]) -> Answers:
+    said = answers.said.copy()
+    answered = said["activity"] >= 0
+    said["activity"][answered] = place[said["activity"][answered]]
+    return Answers(answers.person, place[answers.truth], said)
+
+
+def _scores(
+    people: list[Answers], labels: list[str], threshold: float, flattering: bool, ranges: RangeFit | None
+) -> Scores:
     confusions = np.array([_confusion(each, len(labels)) for each in people])  # (people, true, answer)
     confusion = confusions.sum(axis=0)
     said = np.concatenate([each.said for each in people])
@@ -85,7 +119,7 @@ def score(answers: list[Answers], labels: Sequence[str], threshold: float, flatt
         accuracy=float(right.mean()),
         seconds=len(right),
         flattering=flattering,
-        labels=list(labels),
+        labels=labels,
         activities=[_activity_score(label, code, confusions) for code, label in enumerate(labels)],
         confusion=confusion.tolist(),
         people=[
@@ -97,7 +131,7 @@ def score(answers: list[Answers], labels: Sequence[str], threshold: float, flatt
         threshold=threshold,
         coverage=float(sure.mean()),
         sure_accuracy=float(right[sure].mean()) if sure.any() else None,
-        ranges=None if flattering else fit_ranges([(each.truth, each.said) for each in people], labels),
+        ranges=ranges,
     )
 
 
@@ -153,7 +187,6 @@ def _calibration(percent: NDArray[np.uint8], right: NDArray[np.bool_]) -> list[C
     for number in np.unique(bin_of):
         inside = bin_of == number
         confidence = float(percent[inside].mean() / 100)
-        bins.append(
-            ConfidenceBin(confidence=confidence, accuracy=float(right[inside].mean()), seconds=int(inside.sum()))
-        )
+        accuracy = float(right[inside].mean())
+        bins.append(ConfidenceBin(confidence=confidence, accuracy=accuracy, seconds=int(inside.sum())))
     return bins

@@ -113,3 +113,16 @@ def test_a_model_is_checked_fairly_after_its_word_is_merged_into_the_sites(activ
     assert LabelCount.objects.filter(activity__name="walk").exists()
     run_now(Run.Kind.CHECK, version=foreign)
     assert foreign.checked.scores["macro_f1"] > 0.8
+
+
+def test_a_model_that_knows_both_of_two_merged_activities_is_right_with_either(active_model):
+    for number in range(3):
+        labelled_worker(number + 7)
+    activities.merge(make_login("admin", admin=True), activity("walk"), activity("run"))
+    run_now(Run.Kind.CHECK, version=active_model)
+    active_model.refresh_from_db()
+    scores = active_model.checked.scores
+    assert "walk" not in scores["labels"]
+    assert scores["activities"][scores["labels"].index("run")]["f1"] > 0.8
+    shares = dict(zip(active_model.range_fit["labels"], active_model.range_fit["shares"], strict=True))
+    assert shares["walk"] == pytest.approx(0.5, abs=0.1)  # ranges are made from answers, which still say walk
