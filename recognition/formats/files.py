@@ -26,7 +26,7 @@ from recognition.formats.tables.columns import no_axes
 from recognition.formats.tables.layout import Layout, find_layout, read_table
 from recognition.formats.tables.parquet import ParquetTable
 from recognition.formats.tables.text import TextTable
-from recognition.formats.tables.times import time_column
+from recognition.formats.tables.times import first_text, time_column
 
 PHONE_APPS = ("sensorlogger", "metawear", "phyphox")
 # Each takes a table and its plain layout, and returns a better layout if the table is its app's.
@@ -173,7 +173,7 @@ def _read_unnamed(table: TextTable, options: ReadOptions) -> Signal:
     if len(cells) == 3:
         return read_table(table, Layout("csv", (0, 1, 2), ANY_UNIT), options)
     time = time_column(0, "", table.first_rows[0], options)
-    layout = axivity.csv_layout(cells[0], time) or Layout("csv", (1, 2, 3), ANY_UNIT, time)
+    layout = axivity.csv_layout(first_text(table.first_rows[0]), time) or Layout("csv", (1, 2, 3), ANY_UNIT, time)
     return read_table(table, layout, options)
 
 

@@ -18,9 +18,9 @@ DATA_BLOCK = int.from_bytes(b"AX", "little")
 COUNTS_PER_G = 256
 
 
-def csv_layout(first_cell: str, time: TimeColumn) -> Layout | None:
+def csv_layout(first_time: str, time: TimeColumn) -> Layout | None:
     """The layout of a headerless `time,x,y,z`, if its time is Axivity's: a wall clock, as text or as seconds."""
-    in_seconds_since_1970 = ":" not in first_cell and 1e9 < number(first_cell) < 1e10
+    in_seconds_since_1970 = ":" not in first_time and 1e9 < number(first_time) < 1e10
     if time.clock != "wall" and not in_seconds_since_1970:
         return None
     return Layout("axivity-csv", (1, 2, 3), (*ANY_UNIT, G / COUNTS_PER_G), time._replace(clock="wall"))

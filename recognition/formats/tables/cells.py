@@ -84,7 +84,11 @@ def check_no_thousands_marks(values: NDArray[np.float64]) -> None:
         return
     fractions = abs(values[(values != np.rint(values)) & np.isfinite(values)])
     if len(fractions) and fractions.min() > 1 and fractions.max() < 33:  # no sensor reads more than 32 g
-        raise Refusal(f"Values such as {fractions[0]:.3f} have a thousands separator: save the file without it.")
+        raise thousands_mark(fractions[0])
+
+
+def thousands_mark(misread: float) -> Refusal:
+    return Refusal(f"Values such as {misread:.3f} have a thousands separator: save the file without it.")
 
 
 def words(column: pa.Array) -> Words:

@@ -16,7 +16,7 @@ from core.clock import to_micros
 from core.errors import Refusal
 from recognition.formats.options import OptionNeeded, ReadOptions
 from recognition.formats.signal import NO_TIME, Clock, Times
-from recognition.formats.tables.cells import BadCell, as_text, first_unreadable, numbers
+from recognition.formats.tables.cells import BadCell, as_text, first_unreadable, numbers, thousands_mark
 from recognition.signal.recording import MICROS
 
 TIME_NAME = re.compile(r"time|date|epoc|stamp|elapsed|second|millis|nanos|zeit|时间|日期|^(t|ts|s|secs?|ms|utc)(\b|_)")
@@ -25,11 +25,12 @@ CLOCKS_WORST_FIRST = ("none", "wall", "utc")
 
 # A tick is what 1 stands for in a column of numbers, in microseconds.
 SECOND = 1e6
+MILLISECOND = 1e3
 NANOSECOND = 1e-3
 DAY = 86_400 * MICROS
 TICKS = {
     "s|secs?|seconds": SECOND,
-    "ms|millis|milliseconds": 1e3,
+    "ms|millis|milliseconds": MILLISECOND,
     "us|μs|micros|microseconds": 1.0,
     "ns|nanos|nanoseconds": NANOSECOND,
 }
@@ -62,7 +63,7 @@ class TimeColumn(NamedTuple):
 
 def find_time(names: list[str], first_rows: list[pa.Array], options: ReadOptions) -> TimeColumn | None:
     """The table's time. Of several, prefer one that moves, then one that can be read, then one that has a date."""
-    first_texts = [_first_text(column) for column in first_rows]
+    first_texts = [first_text(column) for column in first_rows]
     named = [index for index, name in enumerate(names) if TIME_NAME.search(name) and first_texts[index]]
     dates = [index for index in named if DATE_ALONE.fullmatch(first_texts[index])]
     hours = [index for index in named if TIME_OF_DAY.match(first_texts[index])]
@@ -97,7 +98,7 @@ def _can_be_read(time: TimeColumn, cells: pa.Array) -> bool:
     return True
 
 
-def _first_text(column: pa.Array) -> str:
+def first_text(column: pa.Array) -> str:
     """The first cell with a digit in it."""
     with suppress(pa.ArrowException, UnicodeDecodeError):
         cells = (as_text(column.slice(row, 1))[0].as_py() or "" for row in range(len(column)))
@@ -115,7 +116,7 @@ def time_column(index: int, name: str, cells: pa.Array, options: ReadOptions, or
         return TimeColumn((index,), _microseconds, "utc" if cells.type.tz else "wall")
     if pa.types.is_duration(cells.type):
         return TimeColumn((index,), _microseconds, "none")
-    first = _first_text(cells)
+    first = first_text(cells)
     if ":" not in first:
         scale = _number_scale(name, cells, options)
         return TimeColumn((index,), partial(parse_ticks, tick=scale.tick, origin=scale.origin), scale.clock)
@@ -140,11 +141,13 @@ def _number_scale(name: str, cells: pa.Array, options: ReadOptions) -> Scale:
         values = numbers(cells)
     except BadCell as bad:
         raise bad.in_file(rows_before=0) from None
-    values = np.sort(values[abs(values) < 1e20])
+    values = values[abs(values) < 1e20]
     if not len(values):
         raise Refusal("The time column is empty.")
-    middle = float(values[len(values) // 2])
     stated_ticks = [tick for unit, tick in TICKS.items() if re.search(rf"(^|[\W_])({unit})($|[\W_])", name)]
+    _check_no_thousands_marks(values, in_milliseconds=MILLISECOND in stated_ticks)
+    values = np.sort(values)
+    middle = float(values[len(values) // 2])
     for tick in stated_ticks or TICKS.values():
         if YEAR_2000 < middle * tick < YEAR_2100:
             return Scale(tick, "utc")
@@ -165,6 +168,21 @@ def _number_scale(name: str, cells: pa.Array, options: ReadOptions) -> Scale:
         "or give the rate if it counts samples.",
         "rate_hz",
     )
+
+
+def _check_no_thousands_marks(values: NDArray[np.float64], *, in_milliseconds: bool) -> None:
+    """Refuse a count of milliseconds, in the file's order, in which `1,040` was read as 1.04."""
+    if values.max() >= 1000:
+        return
+    # Two rows are compared, and not neighbours, because `1,000` reads as a whole number.
+    earlier = values[:-2]
+    later = values[2:]
+    falls_at_a_thousand = (earlier > 500) & (earlier % 1 == 0) & (later > 1) & (later < 2)
+    if falls_at_a_thousand.any():
+        raise thousands_mark(later[falls_at_a_thousand][0])
+    faster_than_any_watch = in_milliseconds and 0 < _usual_step(np.sort(values)) < 0.2
+    if faster_than_any_watch and values[0] >= 1:
+        raise thousands_mark(values[0])
 
 
 def _usual_step(values: NDArray[np.float64]) -> float:

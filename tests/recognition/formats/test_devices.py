@@ -159,6 +159,12 @@ def test_a_damaged_geneactiv_page_leaves_a_gap(read, damage):
     assert reading.recording.times.tolist() == TIMES[np.r_[0:300, 600:1200]].tolist()
 
 
+def test_axivitys_seconds_stay_a_wall_clock_when_the_first_is_missing(read):
+    lines = [f"{time / 1e6:.2f},{rows(MG[row : row + 1])}" for row, time in enumerate(TIMES)]
+    reading = read("NaN,0,0,1\n" + "".join(lines), timezone="Asia/Shanghai")
+    assert reading.in_utc().times[0] == START - 8 * HOUR
+
+
 def test_axivity_and_bangle_units_are_told_by_magnitude(read):
     assert abs(read(written("axivity-csv", TIMES, MG * 256.0)).recording.mg - MG).max() == 0
     in_g = "Time (ms),X,Y,Z\n" + "".join(f"{80 * row},{rows(MG[row : row + 1])}" for row in range(100))

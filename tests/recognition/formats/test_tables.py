@@ -25,6 +25,8 @@ def table(header="time,x,y,z,label", row="{iso},{x},{y},{z},{label}", scale=0.00
         clocks |= {
             "ms": time // 1000,
             "elapsed": number / 25,
+            "elapsed_ms": number * 40,
+            "uptime_ms": 12_000 + number * 40,
             "days": time / 864e8 + 25569,
             "milli": number * 40 % 1000,
         }
@@ -148,6 +150,8 @@ REFUSED = {
     "Data row 6: 'about 0.2'": timed("{elapsed}").replace("\n0.2,", "\nabout 0.2,"),
     "more cells than": CLEAN.replace("0.", "0,"),
     "thousands separator": table(row='{iso},"{x:,.0f}","{y:,.0f}","{z:,.0f}",{label}', scale=1),
+    "1.040 have a thousands": timed('"{elapsed_ms:,}"'),
+    "12.000 have a thousands": timed('"{uptime_ms:,}"', "time (ms)"),
     "not a date and time": timed("{at:%M:%S.%f}"),
     "clock is stuck": timed("1.78E+12"),
     "starts over": CLEAN + table("", scale=0.0011),
