@@ -10,13 +10,13 @@ import numpy as np
 from benchmarks.recognition_methods import cached, data_argument, few_labels, models_option, trained
 from recognition.evaluation.scoring import evaluate
 from recognition.learning.datasets import load_dataset
-from recognition.learning.guide import ENOUGH_S, FEWEST_PEOPLE, PEOPLE, SHORTEST_S
+from recognition.learning.guide import ENOUGH_S, FEWEST_PEOPLE, SHARE_BY_PEOPLE, SHORTEST_S
 from recognition.learning.training import train
 from recognition.model import Model
 from recognition.signal.recording import MICROS, LabelledRecording
 
 SETS = ("sweeping", "linework-short")
-POINTS = [*((people, ENOUGH_S) for people in PEOPLE), (FEWEST_PEOPLE, SHORTEST_S)]
+POINTS = [*((people, ENOUGH_S) for people in SHARE_BY_PEOPLE), (FEWEST_PEOPLE, SHORTEST_S)]
 UNLABELLED_S = 600  # of each person, to keep the many trainings short
 
 

@@ -15,10 +15,10 @@ from core.files import local_copy
 from core.search import same_text
 from fleet.models import Worker
 from recognition.bouts import STATE_NAMES
-from recognition.signal.recording import LabelledRecording, LabelledSpan
+from recognition.signal.recording import LabelledRecording, LabelledSpan, person_of_file
 from registry.activities import activities_named, current_names, state_of
 from registry.models import Activity
-from training import counts, split
+from training import counts
 from training.models import LabelledFile, Person, Run
 from uploads import codec
 
@@ -33,7 +33,7 @@ def import_file(run: Run) -> None:
     with local_copy(str(run.file)) as path:
         people = load_file(path, None, ReadOptions(**run.options.get("reading", {})))
     dataset = [
-        LabelledRecording(item.person or split.file_stem(run.name), item.recording, _in_site_words(item.labels))
+        LabelledRecording(item.person or person_of_file(run.name), item.recording, _in_site_words(item.labels))
         for item in people
     ]
     names = current_names()

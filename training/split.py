@@ -1,8 +1,8 @@
 """The train and test split, by person: no model is checked on anyone whom it learnt from."""
 
 from collections.abc import Iterator
-from pathlib import PurePath
 
+from recognition.signal.recording import person_of_file
 from registry.models import ModelVersion
 from training.models import Person
 from training.recordings import PersonRecordings, recordings_of
@@ -59,15 +59,11 @@ def unseen_people(*versions: ModelVersion) -> list[Person]:
     return [person for person in unseen if person.worker] or unseen
 
 
-def file_stem(name: str) -> str:
-    return PurePath(name.removesuffix(".gz")).stem
-
-
 def _may_have_seen(version: ModelVersion, person: Person) -> bool:
     if version.trained_on is not None:
         return person.key in version.people
     # It was trained elsewhere. The command line calls a person what their file does, and may name nobody.
-    file_names = [file_stem(name) for name in person.files.values_list("name", flat=True)]
+    file_names = [person_of_file(name) for name in person.files.values_list("name", flat=True)]
     if not version.people:
         return bool(file_names)
     aliases = [person.key, person.name, *file_names]

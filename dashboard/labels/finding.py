@@ -52,13 +52,12 @@ def show_guide(request: PageRequest) -> HttpResponse:
     for suggestion in suggestions:
         log_view(request, worker=suggestion.worker, detail="The guide to labels")
     people_by_activity = standing.verdict.people_by_activity
-    steps = sorted({1, curve.FEWEST_PEOPLE, curve.ENOUGH_PEOPLE})
     context = {
         "title": _("What to label next"),
         "standing": standing,
         "suggestions": suggestions,
         "people_by_activity": [(state, people_by_activity[state.name]) for state in standing.wanted],
-        "curve": [(people, curve.expected_share(people, curve.ENOUGH_S)) for people in steps],
+        "curve": curve.SHARE_BY_PEOPLE.items(),
         "fewest_people": curve.FEWEST_PEOPLE,
         "enough_people": curve.ENOUGH_PEOPLE,
         "enough_s": curve.ENOUGH_S,

@@ -52,9 +52,8 @@ class TrainingSet(NamedTuple):
     def rows(self, size: int, wanted: NDArray[np.bool_] | None = None) -> Floats:
         """The subwindows of this size around the wanted seconds, or around all."""
         wanted = np.ones(len(self.truth), np.bool_) if wanted is None else wanted
-        rows = np.empty(
-            (wanted.sum(), len(COLUMNS)), np.float32
-        )  # filled in place, as it may be a large share of memory
+        # Filled in place, as it may be a large share of memory.
+        rows = np.empty((wanted.sum(), len(COLUMNS)), np.float32)
         second = row = 0
         for features in self.features:
             own = subwindows(features, size)[wanted[second : second + len(features)]]
@@ -89,9 +88,8 @@ def fit_forests(data: TrainingSet, classes: int, stage: Stage) -> dict[str, Fore
     for size, step in zip(TREES_S, stage.split(len(TREES_S)), strict=True):
         sampled = random.random(len(chance)) < chance
         truth = data.truth[sampled]
-        forests[f"trees_{size}"] = grow(
-            data.rows(size, sampled), truth, rounds, step, balanced_weights(truth), **settings
-        )
+        weights = balanced_weights(truth)
+        forests[f"trees_{size}"] = grow(data.rows(size, sampled), truth, rounds, step, weights, **settings)
     return forests
 
 
@@ -99,10 +97,11 @@ def vote(parameters: Parameters, described: Floats) -> tuple[Floats, Floats]:
     """The members' joint log-odds of each activity, (seconds, classes), and the longest subwindows that they saw."""
     # A model of file format 1 has a forest for every size.
     forests = {size: forest for size in SUBWINDOWS_S if (forest := parameters.forests.get(f"trees_{size}"))}
+    rows_by_size = subwindows_by_size(described, SUBWINDOWS_S)
     votes = []
-    for size, rows in subwindows_by_size(described, SUBWINDOWS_S).items():
+    for size, rows in rows_by_size.items():
         if size in forests:
             votes.append(forests[size].margins(rows.T).T * (TREES_SHARE / len(forests)))
         if size == NETWORK_S:
             votes.append(Network.from_arrays(parameters.arrays).logits(rows) * (1 - TREES_SHARE))
-    return np.sum(votes, axis=0), rows
+    return np.sum(votes, axis=0), rows_by_size[max(SUBWINDOWS_S)]

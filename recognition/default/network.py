@@ -138,9 +138,9 @@ class Trainer:
         """Take steps on batches drawn by `weights`, while the learning rate warms up and then falls to zero."""
         batches = self.random.choice(len(truth), (steps, BATCH), p=weights / weights.sum())
         for step, batch in enumerate(batches):
-            inputs = self.network.standardise(rows[batch]) * self._some(self.input_masks)
+            inputs = self.network.standardise(rows[batch]) * self._batch_of(self.input_masks)
             targets = self.targets[truth[batch]]
-            gradient = gradients(self.network.layers, inputs, targets, self._some(self.hidden_masks))
+            gradient = gradients(self.network.layers, inputs, targets, self._batch_of(self.hidden_masks))
             self._update(gradient, LEARNING_RATE * min(1, (step + 1) / WARM_UP_STEPS) * (1 - step / steps))
             if step % 100 == 0:
                 stage.report(step / steps)
@@ -148,14 +148,12 @@ class Trainer:
     def _update(self, gradient: Layers, learning_rate: float) -> None:
         self.steps_done += 1
         bias_correction = 1 / (1 - BETA_2**self.steps_done)
-        for values, slope, first, second in zip(
-            self.network.layers, gradient, self.first_moments, self.second_moments, strict=True
-        ):
+        for number, values in enumerate(self.network.layers):
             _adam(
                 values.ravel(),
-                slope.ravel(),
-                first,
-                second,
+                gradient[number].ravel(),
+                self.first_moments[number],
+                self.second_moments[number],
                 np.float32(learning_rate),
                 self.weight_decay,
                 bias_correction,
@@ -167,7 +165,7 @@ class Trainer:
     def _dropout_masks(self, width: int, dropout: float) -> Floats:
         return np.asarray((self.random.random((DROPOUT_MASKS, width)) > dropout) / np.float32(1 - dropout))
 
-    def _some(self, masks: Floats) -> Floats:
+    def _batch_of(self, masks: Floats) -> Floats:
         first = self.random.integers(DROPOUT_MASKS - BATCH)
         return masks[first : first + BATCH]
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import pairwise, starmap
 
 import numpy as np
 
@@ -54,9 +55,9 @@ def _decode(parameters: Parameters, described: Floats) -> tuple[Decoded, Floats]
 def fit(folds: Folds[Example], unlabelled: list[Example], classes: int, stage: Stage) -> Fitted:
     """Every step is taken once for each of the folds' turns, so each list here has an item for each turn."""
     turns = folds.turns()
-    # Where each step but the last ends, as a fraction of the work.
-    ends = (0.05, 0.55, 0.9) if unlabelled else (0.3, 0.3, 0.75)
-    networks_stage, self_training_stage, forests_stage, changes_stage = map(stage.between, (0, *ends), (*ends, 1))
+    # Where each step begins and ends, as a fraction of the work.
+    edges = (0, 0.05, 0.55, 0.9, 1) if unlabelled else (0, 0.3, 0.3, 0.75, 1)
+    networks_stage, self_training_stage, forests_stage, changes_stage = starmap(stage.between, pairwise(edges))
 
     variety = Variety.suiting(folds)
     labelled_s = int(seconds_of_each(folds.labelled(None), classes).sum())

@@ -36,9 +36,7 @@ class Unlabelled(NamedTuple):
     person: str | None
     recorded: Floats
     copies: list[Floats]
-    source: NDArray[
-        np.intp
-    ]  # for each second of `recorded` and `copies`, end to end: the recorded second that it shows
+    source: NDArray[np.intp]  # for each second of `recorded` and `copies`, end to end: the recorded one that it shows
     usable: NDArray[np.bool_]  # which recorded seconds may be learned from
 
     @classmethod

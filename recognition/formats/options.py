@@ -23,10 +23,6 @@ class OptionNeeded(Refusal):
         super().__init__(message)
         self.option = option
 
-    def __reduce__(self) -> tuple[type["OptionNeeded"], tuple[str, Option]]:
-        """Lets the refusal cross from one process to another."""
-        return type(self), (str(self), self.option)
-
 
 @dataclass(frozen=True)
 class ReadOptions:

@@ -8,7 +8,7 @@ import numpy as np
 from core.errors import Refusal, naming_file
 from recognition.formats import Reading, read_people
 from recognition.formats.options import DEFAULTS, ReadOptions
-from recognition.signal.recording import LabelledRecording, Recording, UnlabelledRecording
+from recognition.signal.recording import LabelledRecording, Recording, UnlabelledRecording, person_of_file
 
 NOTE_SUFFIXES = {".md", ".rst", ".html", ".pdf", ".docx", ".png", ".jpg", ".ini", ".db", ".py", ".ipynb", ".yaml"}
 NOTE_NAMES = (".", "~$", "readme", "licence", "license", "notes", "citation")
@@ -73,7 +73,7 @@ def _files(path: Path) -> list[tuple[Path, str | None]]:
         raise Refusal(f"{path} is split in two: give {path / 'train'} or {path / 'test'}.")
     if not files:
         raise Refusal(f"{path} holds no recording files.")
-    return [(file, Path(file.name.removesuffix(".gz")).stem) for file in files]
+    return [(file, person_of_file(file.name)) for file in files]
 
 
 def _read(file: Path, person: str | None, options: ReadOptions) -> list[tuple[str | None, Reading]]:

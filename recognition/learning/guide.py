@@ -4,17 +4,16 @@ from collections.abc import Mapping, Sequence
 from heapq import nlargest
 from typing import Literal, NamedTuple
 
-import numpy as np
+from recognition import ranges
 
-FEWEST_PEOPLE = 3  # with fewer, a model can be neither trusted nor checked on a new person
-ENOUGH_PEOPLE = 8  # from here, ranges are no longer rough and unlabelled time is screened
+FEWEST_PEOPLE = ranges.FEWEST_PEOPLE  # with fewer, a model can be neither trusted nor checked on a new person
+ENOUGH_PEOPLE = ranges.ROUGH_UNDER_PEOPLE  # from here, ranges are no longer rough and unlabelled time is screened
 SHORTEST_S = 20  # of an activity, for a person to count as having shown it
 ENOUGH_S = 60  # of each activity from each person, so that their totals can be checked
 
 # Macro-F1 on new people, as a share of that with all labels, when so many people have labelled each activity.
 # It was no lower with SHORTEST_S from each than with ENOUGH_S.
-PEOPLE = (1, FEWEST_PEOPLE, ENOUGH_PEOPLE)
-SHARES = (0.81, 0.9, 0.9)
+SHARE_BY_PEOPLE = {1: 0.81, 3: 0.9, 8: 0.9}
 
 
 class LabelVerdict(NamedTuple):
@@ -22,13 +21,6 @@ class LabelVerdict(NamedTuple):
     share_of_enough: float  # 0 to 1
     people_by_activity: dict[str, int]  # how many have shown each
     short: list[str]  # the activities that need more, the neediest first
-
-
-def expected_share(people: int, seconds_each: float) -> float:
-    """What share of the best macro-F1 to expect, when this many people have labelled this much of every activity."""
-    if people < 1 or seconds_each < SHORTEST_S:
-        return 0
-    return float(np.interp(np.log(people), np.log(PEOPLE), SHARES))
 
 
 def verdict(seconds_by_person: Mapping[str, Mapping[str, float]], activities: Sequence[str]) -> LabelVerdict:

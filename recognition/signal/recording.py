@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import PurePath
 from typing import NamedTuple
 
 import numpy as np
@@ -71,6 +72,11 @@ class UnlabelledRecording:
 
     person: str | None
     recording: Recording
+
+
+def person_of_file(name: str) -> str:
+    """What a dataset calls the person whose file has this name."""
+    return PurePath(name.removesuffix(".gz")).stem
 
 
 def first_second_from(micros: int) -> int:

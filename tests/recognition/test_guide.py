@@ -1,18 +1,10 @@
-import numpy as np
 import pytest
 
-from recognition.learning.guide import ENOUGH_PEOPLE, ENOUGH_S, expected_share, verdict
+from recognition.learning.guide import ENOUGH_PEOPLE, ENOUGH_S, verdict
 
 
 def site(people, **seconds):
     return {f"worker {number}": seconds for number in range(people)}
-
-
-def test_more_labels_never_promise_less():
-    shares = np.array([[expected_share(people, seconds) for seconds in range(0, 400, 5)] for people in range(40)])
-    assert (np.diff(shares, axis=0) >= 0).all()
-    assert (np.diff(shares, axis=1) >= 0).all()
-    assert 0 == shares.min() < shares.max() <= 1
 
 
 @pytest.mark.parametrize(
