@@ -103,8 +103,8 @@ def pattern_for(name: str, staff_number: str, username: str = "") -> re.Pattern[
 
 def _spellings(*names: str) -> Iterator[list[str]]:
     """The words of each name: as they are, with accents apart as in a Mac's file names, and as in an address."""
-    for name in {spelt for name in names for spelt in (normalize("NFC", name), normalize("NFD", name))}:
-        for words in (name.split(), name.lower().split()):
+    for spelt in {normalize("NFC", name) for name in names} | {normalize("NFD", name) for name in names}:
+        for words in (spelt.split(), spelt.lower().split()):
             if words:
                 yield words
                 yield [quote(word) for word in words]

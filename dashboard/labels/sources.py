@@ -12,7 +12,6 @@ from django.db import transaction
 from django.db.models import Exists, OuterRef, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
-from django.utils.text import format_lazy
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
@@ -170,14 +169,17 @@ def decide_words(request: PageRequest) -> HttpResponse:
         form.save()
         AuditEntry.record(request.user, AuditEntry.Action.LABEL, "Decided what the words in labelled files mean")
         return redirect("training-data")
-    if form.fields:
-        intro = _("Imported files use these labels, which are no activities here. They teach nothing until you decide.")
-        if not all(word.isascii() for word in words):
-            advice = _("If their letters are wrong, the file was not UTF-8: save it as CSV UTF-8, and import it again.")
-            intro = format_lazy("{} {}", intro, advice)
-    else:
-        intro = _("Every label in the imported files is an activity.")
-    return render(request, "form.html", {"title": _("New words in files"), "intro": intro, "form": form})
+    return render(request, "form.html", {"title": _("New words in files"), "intro": _about_words(words), "form": form})
+
+
+def _about_words(words: Counter[str]) -> str:
+    if not words:
+        return str(_("Every label in the imported files is an activity."))
+    intro = _("Imported files use these labels, which are no activities here. They teach nothing until you decide.")
+    if all(word.isascii() for word in words):
+        return str(intro)
+    advice = _("If their letters are wrong, the file was not UTF-8: save it as CSV UTF-8, and import it again.")
+    return f"{intro} {advice}"
 
 
 @admins
