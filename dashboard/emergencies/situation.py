@@ -1,5 +1,9 @@
-"""Where someone in an emergency is, and whether they move."""
+"""Where someone in an emergency is, and whether they move.
 
+A file storage that cannot be reached must not keep anyone from an emergency's page, so these do without it.
+"""
+
+from contextlib import suppress
 from datetime import datetime, timedelta
 from typing import NamedTuple
 
@@ -37,9 +41,10 @@ class Whereabouts(NamedTuple):
 class Movement(NamedTuple):
     start: datetime
     end: datetime
-    last_sample: datetime | None
-    last_moved: datetime | None
-    bars: str  # an SVG path, one unit wide for each BAR_S. Time without samples has no bar, and stillness a low one.
+    last_sample: datetime | None = None
+    last_moved: datetime | None = None
+    bars: str = ""  # an SVG path, one unit wide for each BAR_S. Time without samples has no bar, stillness a low one
+    is_unreadable: bool = False  # the storage of samples cannot be reached
 
 
 def route_of(alert: Alert) -> list[Whereabouts]:
@@ -53,8 +58,9 @@ def route_of(alert: Alert) -> list[Whereabouts]:
     if alert.worker and not alert.closed:
         now = timezone.now()
         since = max(alert.emergency.last_at - TRAIL_SEARCHED, now - LONGEST_TRAIL)
-        for time, lat, lon, accuracy_m in worker_positions(alert.worker, since, now)[-MOST_PLACES:].tolist():
-            known.append(Whereabouts(lat, lon, None if np.isnan(accuracy_m) else accuracy_m, from_second(time)))
+        with suppress(OSError):
+            for time, lat, lon, accuracy_m in worker_positions(alert.worker, since, now)[-MOST_PLACES:].tolist():
+                known.append(Whereabouts(lat, lon, None if np.isnan(accuracy_m) else accuracy_m, from_second(time)))
     known.sort(key=lambda place: place.at)
     return [place for place in known if known[-1].at - place.at <= ROUTE_SHOWN]
 
@@ -71,7 +77,10 @@ def latest_movement(alert: Alert) -> Movement | None:
     end = to_second(now)
     start = end - MOVEMENT_SHOWN_S
     first_theirs = max(start, to_second(watch.start)) if watch else start
-    seconds, spread_mg = spread_by_second(device_samples(device_id, first_theirs, end))
+    try:
+        seconds, spread_mg = spread_by_second(device_samples(device_id, first_theirs, end))
+    except OSError:
+        return Movement(from_second(start), now, is_unreadable=True)
     moving = seconds[spread_mg >= MOTIONLESS_MG]
     strongest = np.full(MOVEMENT_SHOWN_S // BAR_S, -1)
     np.maximum.at(strongest, (seconds - start) // BAR_S, spread_mg)

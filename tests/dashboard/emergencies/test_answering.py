@@ -5,6 +5,7 @@ from django.utils import timezone
 
 from core import outbox
 from core.models import Channel, Message
+from core.storage import DurableStorage
 from fleet import changes
 from fleet.models import Worker
 from tests.core.test_transports import KEYS
@@ -69,6 +70,20 @@ def test_a_supervisor_on_any_page_hears_takes_and_closes_a_call_and_the_worker_r
     own.page.goto(alert.get_absolute_url())
     own.page.get_by_text("60.16952,24.93545").wait_for()
     own.check_page()
+
+
+def test_a_call_can_be_answered_while_the_file_storage_is_down(db, client, monkeypatch):
+    def unreachable(*_):
+        raise OSError("The storage does not answer.")
+
+    worker = make_worker()
+    record(worker.watch, timezone.now() - timedelta(minutes=2), ("sweep", 30))
+    alert = call_for_help(worker)
+    monkeypatch.setattr(DurableStorage, "open", unreachable)
+    client.force_login(make_login("boss", supervises=[make_crew()]))
+    page = client.get(alert.get_absolute_url()).text
+    for text in ("60.16952,24.93545", "I will see to it", "cannot read its stored samples"):
+        assert text in page
 
 
 def test_of_two_who_take_it_at_once_the_second_is_told_who_has_it(db, client):
