@@ -134,3 +134,12 @@ def test_a_live_region_goes_on_under_a_focus_and_a_selection(page):
     expect(page.locator("#live b")).not_to_have_text(page.inner_text("#live b"))
     expect(page.locator("#live input")).to_have_value("kept")
     expect(page.locator("#live a")).to_be_focused()
+
+
+def test_a_refresh_that_hangs_is_given_up_and_the_page_says_so(page):
+    page.add_init_script("AbortSignal.timeout = AbortSignal.timeout.bind(AbortSignal, 500)")
+    page.route("**/live/", lambda route: route.request.is_navigation_request() and route.continue_())
+    page.goto("/live/")
+    page.locator("body.offline").wait_for()
+    page.unroute("**/live/")
+    page.locator("body:not(.offline)").wait_for()

@@ -3,6 +3,7 @@
 import { putBack, typedIn } from "./forms.js";
 
 const QUIET_MS = 4000; // a region is not replaced under a hand that is at work in it
+const LONGEST_FETCH_MS = 30_000; // a request that a weak network leaves hanging must not be the last
 const FOCUSABLE = "a[href], button, input, select, textarea, summary, [tabindex]";
 
 const lastTouched = new WeakMap();
@@ -42,7 +43,8 @@ async function refresh(id) {
   const region = document.getElementById(id);
   if (document.hidden || isInUse(region)) return setTimeout(refresh, 1000, id);
   try {
-    const response = await fetch(location.href, { headers: { "X-Refresh": id } });
+    const signal = AbortSignal.timeout?.(LONGEST_FETCH_MS);
+    const response = await fetch(location.href, { headers: { "X-Refresh": id }, signal });
     if (response.redirected) return location.reload();
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     const fresh = page.getElementById(id);
