@@ -9,7 +9,7 @@ from django.forms.utils import flatatt
 from django.utils.html import format_html, format_html_join
 from django.utils.safestring import SafeString
 
-Row = TypeVar("Row", bound=Model)
+ModelT = TypeVar("ModelT", bound=Model)
 
 
 class FieldWithoutColon(forms.BoundField):
@@ -23,7 +23,7 @@ class Renderer(DjangoTemplates):
     bound_field_class = FieldWithoutColon
 
 
-class RowsField(forms.ModelMultipleChoiceField[Row]):
+class RowsField(forms.ModelMultipleChoiceField[ModelT]):
     """Some rows of a queryset. Django's own field crashes on an id that is too large for SQLite."""
 
     def clean(self, value: Any) -> Any:

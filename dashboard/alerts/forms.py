@@ -4,8 +4,8 @@ from django import forms
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
+from dashboard.asking import POSSIBLE_DATES
 from dashboard.forms import DateInput
-from dashboard.supervise.asking import POSSIBLE_DATES
 from fleet.models import Site
 from timelines.models.alerts import Limits
 

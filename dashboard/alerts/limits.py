@@ -1,7 +1,7 @@
 from django.conf import settings
 from django.contrib import messages
 from django.db import transaction
-from django.http import HttpResponse
+from django.http import HttpResponse, QueryDict
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
@@ -14,18 +14,21 @@ from fleet.models import Site
 from timelines.alerts.limits import limits_of
 from timelines.models.alerts import HotDay
 
+SITES_PER_PAGE = 4
+HOT_DAYS_PER_PAGE = 30
+
 
 @supervisors
 def all_limits(request: PageRequest) -> HttpResponse:
-    page = page_of(request, supervised_sites(request.user), 4)
-    sites = [(site, list(zip(*_both_sets(site, None), strict=True))) for site in page]
+    page = page_of(request, supervised_sites(request.user), SITES_PER_PAGE)
+    sites = [(site, list(zip(*_usual_and_hot(site), strict=True))) for site in page]
     return render(request, "alerts/limits.html", {"page": page, "sites": sites, "email": settings.EMAIL_ENABLED})
 
 
 @admins
 def edit_limits(request: PageRequest, pk: int) -> HttpResponse:
     site = get_object_or_404(Site, pk=pk)
-    usual, hot = _both_sets(site, request if request.method == "POST" else None)
+    usual, hot = _usual_and_hot(site, request.POST if request.method == "POST" else None)
     if are_valid(usual, hot):
         with transaction.atomic():
             usual.save()
@@ -43,7 +46,7 @@ def hot_days(request: PageRequest) -> HttpResponse:
         HotDay.objects.get_or_create(**form.cleaned_data)
         return redirect("hot-days")
     marked = HotDay.objects.filter(site__in=sites).select_related("site").order_by("-date", "pk")
-    page = page_of(request, marked, 30)
+    page = page_of(request, marked, HOT_DAYS_PER_PAGE)
     return render(request, "alerts/hot_days.html", {"form": form, "page": page})
 
 
@@ -54,8 +57,8 @@ def unmark_hot_day(request: PageRequest, pk: int) -> HttpResponse:
     return redirect("hot-days")
 
 
-def _both_sets(site: Site, posted: PageRequest | None) -> list[LimitsForm]:
-    return [
-        LimitsForm(posted.POST if posted else None, instance=limits_of(site.pk, hot=hot), prefix=prefix)
-        for prefix, hot in [("usual", False), ("hot", True)]
-    ]
+def _usual_and_hot(site: Site, posted: QueryDict | None = None) -> tuple[LimitsForm, LimitsForm]:
+    return (
+        LimitsForm(posted, instance=limits_of(site.pk, hot=False), prefix="usual"),
+        LimitsForm(posted, instance=limits_of(site.pk, hot=True), prefix="hot"),
+    )

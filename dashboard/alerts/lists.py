@@ -11,7 +11,7 @@ from django.contrib import messages
 from django.db import transaction
 from django.db.models import Case, Count, F, When
 from django.http import HttpResponse
-from django.shortcuts import get_object_or_404, render
+from django.shortcuts import render
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
@@ -20,24 +20,23 @@ from core.errors import Refusal
 from core.models import Channel
 from core.search import matching
 from dashboard.access import PageRequest, go_back, supervisors
+from dashboard.asking import asked
 from dashboard.audit import log_view
 from dashboard.forms import LongSelect, RowsField
 from dashboard.lists import page_of, search_text
-from dashboard.supervise.asking import asked
 from fleet.access import supervised_crews
 from fleet.models import AuditEntry
 from timelines.emergencies.answering import to_answer
 from timelines.models.alerts import Alert, Alerts
 
-PAGE = 40
+PAGE_SIZE = 40
 URGENCY = Case(*(When(kind=kind, then=rank) for rank, kind in enumerate(Alert.Kind)))
+SEVERITY_CHOICES = [(wanted.value, wanted.label) for wanted in Channel.Wanted if wanted != Channel.Wanted.NONE]
 
 
 class AlertFilter(forms.Form):
     q = forms.CharField(label=_("Name or staff number"), required=False, widget=forms.SearchInput)
-    severity = forms.TypedChoiceField(
-        label=_("Severity"), required=False, coerce=int, choices=Channel.Wanted.choices[:-1]
-    )
+    severity = forms.TypedChoiceField(label=_("Severity"), required=False, coerce=int, choices=SEVERITY_CHOICES)
     kind = forms.ChoiceField(label=_("Kind"), required=False, choices=[("", _("All kinds")), *Alert.Kind.choices])
     crew = forms.TypedChoiceField(label=_("Crew"), required=False, coerce=int, widget=LongSelect)
 
@@ -45,6 +44,12 @@ class AlertFilter(forms.Form):
         super().__init__(request.GET)
         field: Any = self.fields["crew"]
         field.choices = [("", _("All crews")), *supervised_crews(request.user).values_list("pk", "name")]
+
+    @property
+    def hides_some(self) -> bool:
+        wanted = self.cleaned_data
+        hides_mild = wanted.get("severity") not in (None, "", Channel.Wanted.ALL)
+        return hides_mild or any(wanted.get(name) for name in ("q", "kind", "crew"))
 
 
 class Acknowledgement(forms.Form):
@@ -95,15 +100,7 @@ def closed_alerts(request: PageRequest) -> HttpResponse:
 
 @supervisors
 @require_POST
-def acknowledge(request: PageRequest, pk: int) -> HttpResponse:
-    alert = get_object_or_404(to_answer(request.user), pk=pk)
-    _acknowledge(request, Alert.objects.filter(pk=alert.pk), request.POST.get("note", "")[:500])
-    return go_back(request)
-
-
-@supervisors
-@require_POST
-def acknowledge_many(request: PageRequest) -> HttpResponse:
+def acknowledge(request: PageRequest) -> HttpResponse:
     form = Acknowledgement(request.POST)
     if not form.is_valid() or not (form.cleaned_data["group"] or form.cleaned_data["alert"]):
         raise Refusal(gettext("Tick the alerts that you are seeing to."))
@@ -120,7 +117,7 @@ def _acknowledge(request: PageRequest, alerts: Alerts, note: str) -> int:
     AuditEntry.record_many(
         request.user, [(AuditEntry.Action.ALERT, f"{kind}: acknowledged", worker, None) for kind, worker in unanswered]
     )
-    return alerts.acknowledge(request.user.username, note=note.replace("\0", ""))
+    return alerts.acknowledge(request.user.username, note=note)
 
 
 def _grouped(shown: Iterable[Alert], alerts: Alerts) -> list[tuple[Group, list[Group]]]:
@@ -155,8 +152,7 @@ def _filtered(request: PageRequest, form: AlertFilter) -> Alerts:
 
 
 def _listing(request: PageRequest, form: AlertFilter, alerts: Alerts) -> dict[str, Any]:
-    page = page_of(request, alerts.prefetch_related("worker__site", "crew", "device", "emergency"), PAGE)
+    page = page_of(request, alerts.prefetch_related("worker__site", "crew", "device", "emergency"), PAGE_SIZE)
     if dates := [alert.working_date for alert in page]:
         log_view(request, crews={alert.crew_id for alert in page}, days=(min(dates), max(dates)))
-    filtered = any(value for name, value in form.cleaned_data.items() if name != "severity")
-    return {"page": page, "form": form, "filtered": filtered or (form.cleaned_data.get("severity") or 0) > 1}
+    return {"page": page, "form": form, "filtered": form.hides_some}

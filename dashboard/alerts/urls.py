@@ -5,8 +5,7 @@ from dashboard.alerts import api, limits, lists
 urlpatterns = [
     path("alerts/", lists.open_alerts, name="alerts"),
     path("alerts/closed/", lists.closed_alerts, name="alerts-closed"),
-    path("alerts/<int:pk>/acknowledge/", lists.acknowledge, name="alert-acknowledge"),
-    path("alerts/acknowledge/", lists.acknowledge_many, name="alerts-acknowledge"),
+    path("alerts/acknowledge/", lists.acknowledge, name="alerts-acknowledge"),
     path("api/v1/alerts/", api.AlertsView.as_view(), name="api-alerts"),
     path("alerts/hot-days/", limits.hot_days, name="hot-days"),
     path("alerts/hot-days/<int:pk>/unmark/", limits.unmark_hot_day, name="hot-day-unmark"),

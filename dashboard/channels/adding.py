@@ -4,12 +4,10 @@ from typing import Any
 
 from django import forms
 from django.contrib import messages
-from django.contrib.auth import user_logged_out
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.core.validators import URLValidator
-from django.dispatch import receiver
-from django.http import HttpRequest, HttpResponse
+from django.http import HttpResponse
 from django.shortcuts import redirect, render
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy as _
@@ -22,10 +20,10 @@ from core.outbox.transports.messengers import service_name
 from core.outbox.transports.push import check_subscription
 from core.outbox.transports.webhook import new_signing_secret
 from dashboard.access import PageRequest, admins, supervisors
+from dashboard.channels.this_browser import remember_channel
 from fleet.access import staff_logins
 from fleet.models import AuditEntry
 
-THIS_BROWSER = "push channel"  # the session's key for the channel of its browser
 Transport = Channel.Transport
 
 
@@ -104,15 +102,9 @@ def add_push(request: PageRequest) -> HttpResponse:
     channel = Channel(user=request.user, transport=Transport.PUSH, name=given["name"])
     channel.secrets = subscription
     channel.save()
-    request.session[THIS_BROWSER] = channel.pk
+    remember_channel(request, channel)
     messages.success(request, _("Notifications are on in this browser, until you log out here."))
     return redirect("channels")
-
-
-@receiver(user_logged_out)
-def end_push_on_logout(request: HttpRequest, **_: Any) -> None:
-    """Phones are shared, and a notification names a worker."""
-    Channel.objects.filter(pk=request.session.get(THIS_BROWSER, 0), transport=Transport.PUSH).delete()
 
 
 @admins

@@ -1,7 +1,6 @@
 """The pages on which people choose how they are reached, test it, and see what became of their messages."""
 
 from collections.abc import Iterable
-from typing import Any
 
 from django import forms
 from django.conf import settings
@@ -16,10 +15,10 @@ from django.views.decorators.http import require_POST, require_safe
 
 from core import outbox
 from core.errors import Refusal
-from core.models import Channel, Message
+from core.models import Channel, Jobs, Message
 from core.outbox.transports.push import public_key
 from dashboard.access import PageRequest, admins, go_back, supervisors
-from dashboard.channels.adding import THIS_BROWSER
+from dashboard.channels.this_browser import browser_channel
 from dashboard.lists import page_of, searched
 from fleet.access import Permission, may
 from fleet.models import AuditEntry
@@ -36,11 +35,12 @@ class ChoiceForm(forms.Form):
 @supervisors
 @require_safe
 def own_channels(request: PageRequest) -> HttpResponse:
-    user = request.user
+    channels = request.user.channels.all()
     if settings.EMAIL_ENABLED:
-        user.channels.get_or_create(transport=Transport.EMAIL)
-    channels = user.channels.exclude(transport="" if settings.EMAIL_ENABLED else Transport.EMAIL)
-    here = channels.filter(pk=request.session.get(THIS_BROWSER, 0)).exclude(least_severity=Channel.Wanted.NONE)
+        request.user.channels.get_or_create(transport=Transport.EMAIL)
+    else:
+        channels = channels.exclude(transport=Transport.EMAIL)
+    here = browser_channel(request).exclude(least_severity=Channel.Wanted.NONE)
     context = {
         "channels": _with_history(channels),
         "choices": Channel.Wanted.choices,
@@ -101,7 +101,7 @@ def _changeable_by(user: User) -> QuerySet[Channel]:
     return Channel.objects.all() if may(user, Permission.ADMINISTER) else user.channels.all()
 
 
-def _history(channel: Channel) -> Any:
+def _history(channel: Channel) -> Jobs[Message]:
     if channel.transport == Transport.EMAIL:
         return Message.objects.filter(user=channel.user_id, transport=Transport.EMAIL)
     return Message.objects.filter(channel=channel)

@@ -1,9 +1,8 @@
 """The pages of attendance, breaks and heavy work. Their rows are in the order of names, and never of figures."""
 
 from collections import Counter
-from collections.abc import Callable
 from dataclasses import dataclass
-from datetime import date
+from datetime import timedelta
 from typing import Any
 
 from django import forms
@@ -19,11 +18,12 @@ from django.views.decorators.http import require_safe
 
 from core.clock import DAY, dates
 from dashboard.access import PageRequest, supervisors
+from dashboard.asking import POSSIBLE_DATES, asked
 from dashboard.audit import log_view
 from dashboard.forms import DateInput, LongSelect
 from dashboard.lists import page_of
 from dashboard.reports import wording
-from dashboard.supervise.asking import POSSIBLE_DATES, asked
+from dashboard.templatetags.broomline import percent
 from fleet.access import supervised_crews
 from fleet.models import Worker
 from registry.activities import state_of
@@ -67,11 +67,14 @@ class WorkerGrid:
     context: dict[str, Any]
 
 
-def _grid(request: PageRequest, dates_around: Callable[[date], tuple[date, date]]) -> WorkerGrid:
+def _grid(request: PageRequest, period: Period, weeks_before: int = 0) -> WorkerGrid:
+    """The grid of the week or month that holds the date asked for, and of some weeks before it."""
     form = GridQuery(request)
     wanted = asked(request, form)
     crew = supervised_crews(request.user).filter(pk=wanted.get("crew") or 0).first()
-    question = Question(*dates_around(wanted.get("date") or timezone.localdate()), crew=crew)
+    first, last = period.around(wanted.get("date") or timezone.localdate())
+    lead = timedelta(weeks=weeks_before)
+    question = Question(first - lead, last, crew=crew)
     selection = Selection(request.user, question)
     page = page_of(request, selection.worker_ids, WORKERS_PER_PAGE)
     workers = list(Worker.objects.filter(pk__in=list(page)).select_related("site"))
@@ -83,7 +86,7 @@ def _grid(request: PageRequest, dates_around: Callable[[date], tuple[date, date]
         "period": wording.period(question),
         "crew": crew,
         "earlier": question.first - DAY,
-        "later": question.last + (question.last - question.first if question.last - question.first > 31 * DAY else DAY),
+        "later": question.last + DAY + lead,
     }
     return WorkerGrid(question, workers, selection.days, context)
 
@@ -91,7 +94,7 @@ def _grid(request: PageRequest, dates_around: Callable[[date], tuple[date, date]
 @supervisors
 @require_safe
 def attendance_page(request: PageRequest) -> HttpResponse:
-    grid = _grid(request, Period.MONTH.around)
+    grid = _grid(request, Period.MONTH)
     days = list(dates(grid.question.first, grid.question.last))
     found = grids.attendance(grid.days, grid.workers, days[0], days[-1], timezone.now())
     # Escaped once for each kind of cell: there are hundreds of them on a page.
@@ -110,7 +113,7 @@ def attendance_page(request: PageRequest) -> HttpResponse:
 @supervisors
 @require_safe
 def breaks_page(request: PageRequest) -> HttpResponse:
-    grid = _grid(request, Period.WEEK.around)
+    grid = _grid(request, Period.WEEK)
     days = list(dates(grid.question.first, grid.question.last))
     found = grids.breaks(grid.days, grid.workers, timezone.now())
     rows = [(worker, [_breaks_cell(found.get((worker.pk, day), [])) for day in days]) for worker in grid.workers]
@@ -120,12 +123,8 @@ def breaks_page(request: PageRequest) -> HttpResponse:
 @supervisors
 @require_safe
 def heavy_work_page(request: PageRequest) -> HttpResponse:
-    def weeks_until(day: date) -> tuple[date, date]:
-        monday, sunday = Period.WEEK.around(day)
-        return monday - (WEEKS_OF_HEAVY_WORK - 1) * 7 * DAY, sunday
-
-    grid = _grid(request, weeks_until)
-    mondays = [grid.question.first + week * 7 * DAY for week in range(WEEKS_OF_HEAVY_WORK)]
+    grid = _grid(request, Period.WEEK, weeks_before=WEEKS_OF_HEAVY_WORK - 1)
+    mondays = [grid.question.first + timedelta(weeks=week) for week in range(WEEKS_OF_HEAVY_WORK)]
     found = grids.heavy_work(grid.days, grid.workers, timezone.now())
     context = {
         "days": mondays,
@@ -165,5 +164,5 @@ def _heavy_cell(week: grids.HeavyWork | None) -> SafeString:
         return SafeString("")
     if not week.known_s:
         return format_html('<span class="muted">{}</span>', gettext("Not known"))
-    known = gettext("%(share)s known") % {"share": f"{min(week.known_s / week.shift_s, 1):.0%}"}
+    known = gettext("%(share)s known") % {"share": percent(min(week.known_s / week.shift_s, 1))}
     return format_html('{}<span class="under">{}</span>', wording.clock(round(week.heavy_s / 60)), known)

@@ -84,7 +84,8 @@ class ReportForm(DatesForm):
 
     def clean(self) -> None:
         super().clean()
-        site, crew = self.cleaned_data.get("site"), self.cleaned_data.get("crew")
+        site = self.cleaned_data.get("site")
+        crew = self.cleaned_data.get("crew")
         if site and crew and crew.site_id != site.pk:
             raise ValidationError(_("That crew is at another site."))
 

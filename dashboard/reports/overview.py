@@ -34,6 +34,11 @@ class KeyFigure(NamedTuple):
     change: str  # empty where the two cannot fairly be compared
 
 
+class Headline(NamedTuple):
+    figures: list[KeyFigure]
+    period_before: str  # its dates in words, if it had shifts
+
+
 class TrendRow(NamedTuple):
     """A day, a week or a month."""
 
@@ -55,14 +60,13 @@ def period_before(asked: Question) -> Question:
     return replace(asked, first=eve - (asked.last - asked.first), last=eve)
 
 
-def figures(report: Report) -> tuple[str, list[KeyFigure]]:
-    """The dates of the period before, and the figures."""
+def headline(report: Report) -> Headline:
     before = Report(report.user, period_before(report.question))
     first_kept = Horizon.current().days_before or date.min
     has_before = bool(before.total.shifts) and before.question.first >= first_kept
     # A period that has yet to end, or a model that knew other activities, would show a change that nobody made.
-    comparable = has_before and not report.unfinished and report.total.unmeasured == before.total.unmeasured
-    comparable = comparable and report.question.last < timezone.localdate(report.now)
+    has_ended = not report.unfinished and report.question.last < timezone.localdate(report.now)
+    comparable = has_before and has_ended and report.total.unmeasured == before.total.unmeasured
 
     def figure(title: str, now_s: int, before_s: int, ends: tuple[int, int] | None = None) -> KeyFigure:
         return KeyFigure(
@@ -74,8 +78,9 @@ def figures(report: Report) -> tuple[str, list[KeyFigure]]:
         )
 
     def of_kind(title: str, kind: str) -> KeyFigure:
-        seconds = [each.seconds_of_kind(each.total, kind) for each in (report, before)]
-        return figure(title, seconds[0], seconds[1], report.range_of_kind(report.total, kind))
+        now_s = report.seconds_of_kind(report.total, kind)
+        before_s = before.seconds_of_kind(before.total, kind)
+        return figure(title, now_s, before_s, report.range_of_kind(report.total, kind))
 
     shown = [
         of_kind(_("All work"), Activity.Kind.WORK),
@@ -83,7 +88,7 @@ def figures(report: Report) -> tuple[str, list[KeyFigure]]:
         of_kind(_("Unknown time"), UNKNOWN),
         figure(_("Shift time"), report.total.shift_s, before.total.shift_s),
     ]
-    return wording.period(before.question) if has_before else "", shown
+    return Headline(shown, wording.period(before.question) if has_before else "")
 
 
 def _in_hours(seconds: int) -> str:

@@ -19,7 +19,7 @@ from dashboard.access import PageRequest, supervisors
 from dashboard.lists import page_of
 from dashboard.reports import files, wording
 from dashboard.reports.forms import ReportForm, choices
-from dashboard.reports.overview import figures, trend
+from dashboard.reports.overview import headline, trend
 from dashboard.reports.table import query, shown
 from fleet.models import AuditEntry
 from timelines.models.reports import Grouping, Period
@@ -57,7 +57,7 @@ def report_page(request: PageRequest, asked: Question) -> HttpResponse:
     }
     context = shown(report, page) | _filters(request, typed) | links | {"page": page}
     if report.total.shifts:
-        context |= {"figures": figures(report), "trend": trend(report)}
+        context |= {"headline": headline(report), "trend": trend(report)}
     return render(request, "reports/report.html", context)
 
 
@@ -106,7 +106,7 @@ def _filters(request: PageRequest, typed: dict[str, Any]) -> dict[str, Any]:
 
 
 def _options(crews: Iterable[tuple[str, int, str]], chosen: str | None) -> str:
-    marked = ((pk, " selected" * (str(pk) == chosen), name) for _site, pk, name in crews)
+    marked = ((pk, " selected" if str(pk) == chosen else "", name) for _site, pk, name in crews)
     return format_html_join("", '<option value="{}"{}>{}</option>', marked)
 
 

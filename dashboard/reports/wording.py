@@ -79,7 +79,7 @@ def _about_accuracy(report: Report) -> list[str]:
     said = []
     if unmeasured := [state.title for state in report.states if state.code in report.total.unmeasured]:
         text = _("Not measured, since no model of these dates knew them: %(titles)s.")
-        said.append(text % {"titles": ", ".join(unmeasured)})
+        said.append(text % {"titles": "; ".join(unmeasured)})
     if report.total.ranges:
         said.append(_("A range holds the true time about nine times in ten, and takes account of unsure time."))
         if report.rough_ranges:

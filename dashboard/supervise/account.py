@@ -16,6 +16,8 @@ from timelines.models import Shift
 from timelines.models.corrections import Correction
 from timelines.sequences import BoutArrays, counted_bouts, time_without_a_break
 
+WORK_AND_TRAVEL = (Activity.Kind.WORK, Activity.Kind.TRAVEL)
+
 
 @dataclass
 class Total:
@@ -51,10 +53,9 @@ def account_of(shift: Shift, now: datetime) -> dict[str, Any]:
         "shift": shift,
         "running": shift.day.rostered and shift.start <= now < shift.end,
         "length_s": sum(seconds.values()),
-        "work_s": _seconds_of_kind(totals, Activity.Kind.WORK),
-        "travel_s": _seconds_of_kind(totals, Activity.Kind.TRAVEL),
+        "work_and_travel_s": sum(total.seconds for total in totals if total.state.kind in WORK_AND_TRAVEL),
         "worn_share": worn_share([shift], now),
-        "stretch_s": unbroken_s,
+        "unbroken_s": unbroken_s,
         "over_limit": shift.day.rostered and unbroken_s >= limits.work_min * 60,
         "largest_s": max(seconds.values()),
         "limits": limits,
@@ -72,10 +73,6 @@ def worn_share(shifts: list[Shift], now: datetime) -> float | None:
     """The share of the shifts so far for which a worn watch sent samples. No correction changes it."""
     length_s = sum(sum(shift.totals(now).values()) for shift in shifts)
     return sum(shift.worn_s for shift in shifts) / length_s if length_s else None
-
-
-def _seconds_of_kind(totals: list[Total], kind: str) -> int:
-    return sum(total.seconds for total in totals if total.state.kind == kind)
 
 
 def _totals(states: dict[int, State], seconds: dict[int, int], bouts: BoutArrays, shift: Shift) -> list[Total]:

@@ -14,8 +14,8 @@ from django.utils.translation import gettext_lazy as _
 from core.clock import DAY
 from core.errors import Refusal
 from dashboard.access import PageRequest, supervisors
+from dashboard.asking import asked_date
 from dashboard.audit import log_view
-from dashboard.supervise.asking import asked_date
 from fleet.access import supervised_crews
 from fleet.models import Crew, Roster, Worker
 from fleet.plans import crew_working_day

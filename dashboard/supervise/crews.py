@@ -11,10 +11,10 @@ from django.utils import timezone
 
 from core.clock import DAY, to_second
 from dashboard.access import PageRequest, supervisors
+from dashboard.asking import asked_date
 from dashboard.audit import log_view
 from dashboard.lists import page_of
 from dashboard.supervise.account import worn_share
-from dashboard.supervise.asking import asked_date
 from dashboard.supervise.roll_call import namesakes
 from dashboard.supervise.strips import drawn_until, strip
 from dashboard.supervise.timeline import ticks

@@ -10,8 +10,8 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from dashboard.access import PageRequest, everyone, permissions
+from dashboard.asking import asked
 from dashboard.lists import LONGEST_SEARCH
-from dashboard.supervise.asking import asked
 from dashboard.supervise.overview import overview
 from dashboard.supervise.roll import Standing, call_roll
 from dashboard.supervise.roll_call import roll_call

@@ -37,7 +37,7 @@ CELLS = 36
 
 
 @dataclass
-class Row:
+class RollRow:
     worker: Worker
     standing: str = Standing.OFF
     day: str = ""  # the working day in ISO form, for those who are in a crew
@@ -152,17 +152,18 @@ def _by_need(ids: list[int], roll: dict[int, Entry], alerts: QuerySet[Alert], di
         with_standing[Standing.STARTED],
         with_standing[Standing.LATER],
     ]
-    ranks = dict.fromkeys(ids, len(groups))
-    for rank, group in reversed(list(enumerate(groups))):
-        ranks |= dict.fromkeys(group, rank)
-    return sorted(ids, key=ranks.__getitem__)
+    ranks: dict[int, int] = {}
+    for rank, group in enumerate(groups):
+        for pk in group:
+            ranks.setdefault(pk, rank)
+    return sorted(ids, key=lambda pk: ranks.get(pk, len(groups)))
 
 
-def _rows(ids: list[int], roll: dict[int, Entry], crews: list[Crew]) -> dict[int, Row]:
+def _rows(ids: list[int], roll: dict[int, Entry], crews: list[Crew]) -> dict[int, RollRow]:
     workers = Worker.objects.prefetch_related("site").in_bulk(ids)
     shared_names = namesakes(list(workers.values()))
     crew_by_id = {crew.pk: crew for crew in crews}
-    rows = {pk: Row(workers[pk], has_namesake=workers[pk].name in shared_names) for pk in ids if pk in workers}
+    rows = {pk: RollRow(workers[pk], has_namesake=workers[pk].name in shared_names) for pk in ids if pk in workers}
     for pk, row in rows.items():
         if entry := roll.get(pk):
             row.standing = entry.standing
@@ -178,7 +179,7 @@ def namesakes(workers: list[Worker]) -> set[str]:
     return set(counted.filter(bearers__gt=1).values_list("name", flat=True))
 
 
-def _add_watches(rows: dict[int, Row], now: datetime) -> None:
+def _add_watches(rows: dict[int, RollRow], now: datetime) -> None:
     limits = limits_today({row.worker.site for row in rows.values()}, now)
     for assignment in Assignment.objects.of_watches().filter(worker__in=rows).at(now).select_related("device"):
         row = rows[assignment.worker_id]
@@ -187,7 +188,7 @@ def _add_watches(rows: dict[int, Row], now: datetime) -> None:
             row.battery_is_low = row.watch.battery < limits[row.worker.site_id].battery_percent
 
 
-def _add_plans(rows: dict[int, Row], roll: dict[int, Entry]) -> None:
+def _add_plans(rows: dict[int, RollRow], roll: dict[int, Entry]) -> None:
     """What supervisors have recorded of each working day: absences, presence, cover and beats."""
     day_of: dict[int | None, date] = {pk: roll[pk].date for pk in rows if pk in roll}
     if not day_of:
@@ -210,7 +211,7 @@ def _add_plans(rows: dict[int, Row], roll: dict[int, Entry]) -> None:
 
 
 def _add_shifts(
-    rows: dict[int, Row], roll: dict[int, Entry], user: User, states: dict[int, State], now: datetime
+    rows: dict[int, RollRow], roll: dict[int, Entry], user: User, states: dict[int, State], now: datetime
 ) -> None:
     working = {pk: roll[pk].date for pk, row in rows.items() if row.day and row.standing != Standing.ABSENT}
     shifts = Shift.objects.filter(
@@ -228,7 +229,7 @@ def _add_shifts(
             _add_latest(row, BoutArrays.of(begun[-1], now), states, now)
 
 
-def _add_latest(row: Row, bouts: BoutArrays, states: dict[int, State], now: datetime) -> None:
+def _add_latest(row: RollRow, bouts: BoutArrays, states: dict[int, State], now: datetime) -> None:
     """A moment's doubt, or samples still on their way through, do not hide what came just before."""
     last = bouts.last(skipping=[NO_DATA, WAITING]) or bouts.last(skipping=[NO_DATA])
     if last and last.code == UNSURE and last.end - last.start <= BRIEF_S:

@@ -68,15 +68,15 @@ def picture_of(shift: Shift, known: dict[int, State], corrections: list[Correcti
         lanes.append(Lane(_("Corrected"), _boxes(corrected, start)))
 
     pause = None
+    pause_box = None
     if shift.break_start and shift.break_end and to_second(shift.break_start) < end:
         pause = [to_second(shift.break_start), min(to_second(shift.break_end), end)]
+        pause_box = (_percent(pause[0] - start, end - start), _percent(pause[1] - pause[0], end - start))
     return Picture(
         scale=f"{1 / (end - start):.8g}",
         lanes=lanes,
         ticks=ticks(start, end, zone),
-        planned_break=(_percent(pause[0] - start, end - start), _percent(pause[1] - pause[0], end - start))
-        if pause
-        else None,
+        planned_break=pause_box,
         moving_s=sum(last - first for first, last in spans[MOVING]) if lacks_model else None,
         data={
             "start": start,

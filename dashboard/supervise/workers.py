@@ -5,9 +5,9 @@ from django.shortcuts import render
 from django.utils import timezone
 
 from dashboard.access import PageRequest, everyone, find_worker
+from dashboard.asking import asked_date
 from dashboard.audit import log_view
 from dashboard.supervise.account import account_of
-from dashboard.supervise.asking import asked_date
 from dashboard.supervise.history import calendar_of, weekly_trend
 from fleet.access import may_see, supervised_crews, visible_records
 from registry.activities import legend, work_first

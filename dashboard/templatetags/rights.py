@@ -19,6 +19,7 @@ def contested(context: template.Context, shift: Shift) -> dict[str, Any]:
     own = worker.user_id == context["request"].user.pk
     return {
         "own": own,
+        "may_withdraw": not own,
         "form": (DisputeForm if own else CorrectionForm)(shift),
         "corrections": Correction.with_withdrawn.filter(worker=worker).during(shift.start, shift.end).reverse(),
         "disputes": shift.day.disputes.during(shift.start, shift.end),

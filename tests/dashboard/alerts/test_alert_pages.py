@@ -9,7 +9,8 @@ def test_another_crews_alerts_and_another_sites_hot_days_are_out_of_reach(client
     hot = HotDay.objects.create(site=crew.site, date=MONDAY)
     client.force_login(make_login("other", supervises=[make_crew("Far", "Asia/Shanghai")]))
     assert "Worker 001" not in client.get("/alerts/").text
-    assert client.post(f"/alerts/{alert.pk}/acknowledge/").status_code == 404
+    client.post("/alerts/acknowledge/", {"alert": alert.pk})
+    assert Alert.objects.get().acknowledged is None
     assert client.post(f"/alerts/hot-days/{hot.pk}/unmark/").status_code == 404
     client.post("/alerts/hot-days/", {"site": crew.site_id, "date": "2026-06-02"})
     assert HotDay.objects.count() == 1

@@ -26,7 +26,7 @@ def test_work_is_set_beside_the_period_before_and_drawn_by_day(worker, client):
     shift_on(worker, -2, ("sweep", 4 * HOUR))
     shift_on(worker, 0, ("sweep", 2 * HOUR), ("dump", HOUR), ("walk", HOUR))
     context = client.get("/reports/?from=2026-06-01&to=2026-06-02").context
-    work = context["figures"][1][0]
+    work = context["headline"].figures[0]
     assert (work.title, work.value, work.before) == ("All work", "3:00", "4:00")
     assert [row.seconds for row in context["trend"].rows] == [[3 * HOUR, HOUR, 0, 4 * HOUR], [0] * 4]
     assert context["trend"].chart.scale == [8, 4, 0]
@@ -35,7 +35,7 @@ def test_work_is_set_beside_the_period_before_and_drawn_by_day(worker, client):
 
 def test_no_change_is_claimed_where_the_periods_cannot_be_compared(worker, client, clock):
     def change_of_work():
-        return client.get("/reports/?from=2026-06-01&to=2026-06-01").context["figures"][1][0].change
+        return client.get("/reports/?from=2026-06-01&to=2026-06-01").context["headline"].figures[0].change
 
     shift_on(worker, -1, ("sweep", 4 * HOUR))
     shift_on(worker, 0, ("sweep", 3 * HOUR))

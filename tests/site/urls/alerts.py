@@ -5,7 +5,6 @@ from timelines.models.alerts import Alert, HotDay
 WHO_MAY = {
     "alerts": SUPERVISORS,
     "alerts-closed": SUPERVISORS,
-    "alert-acknowledge": CREW,
     "alerts-acknowledge": SUPERVISORS,
     "api-alerts": LOGINS,
     "hot-days": SUPERVISORS,
