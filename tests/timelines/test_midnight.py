@@ -13,7 +13,7 @@ def shifts(worker):
     return list(Shift.objects.filter(day__worker=worker).values_list("day__date", "start", "end"))
 
 
-@pytest.mark.parametrize("order", permutations([23, 24.5, 25]))
+@pytest.mark.parametrize("order", list(permutations([23, 24.5, 25])))
 def test_it_is_one_shift_in_whatever_order_its_samples_come(active_model, order):
     worker = make_worker()
     for hour in (*order, 33):

@@ -10,9 +10,10 @@ from urllib.parse import parse_qsl, urlencode
 import pytest
 from django.utils import timezone
 
+from fleet import changes
 from fleet.keys import hash_key
 from fleet.models import Device
-from tests.factories import at
+from tests.factories import at, change
 from timelines.trails import worker_positions
 from uploads import positions
 from uploads.models import Event, Forwarder, LastRefusal, Trail
@@ -186,7 +187,7 @@ def test_a_forwarded_device_that_is_not_enrolled_is_named_to_the_admin(tracked):
 
 
 def test_a_server_cannot_forward_for_a_device_whose_key_is_revoked(tracked):
-    tracked.device.revoke_key()
+    change(changes.revoke_key, tracked.device)
     assert forward(tracked, forwarded(*TRACK[0], True)).status_code == 200
     assert "revoked" in Forwarder.objects.get().refusal
     assert not Trail.objects.exists()
