@@ -4,7 +4,7 @@ A point that cannot be used is skipped with a reason, and costs no other. An eve
 """
 
 import re
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sized
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
@@ -142,8 +142,7 @@ def read_own(message: Mapping[str, Any], delivery: Delivery) -> None:
             delivery.points.append(fixes.fix(read_time(point.get("time")), place))
         except Refusal as refusal:
             delivery.skip(f"Position {number}: {refusal}")
-    if len({time_ms // DAY_MS for time_ms, *_ in delivery.points}) > MOST_DAYS:
-        raise TooMuch(f"The positions lie on over {MOST_DAYS} days: send them in several requests.")
+    _check_days(delivery)
 
 
 def read_own_event(event: Mapping[str, Any]) -> Delivery:
@@ -160,9 +159,19 @@ def _listed(delivery: Delivery, message: Mapping[str, Any], key: str, most: int)
     if not isinstance(items, list):
         delivery.skip(f"{key}: Give a list.")
         return []
-    if len(items) > most:
-        raise TooMuch(f"The body holds over {most:,} {key}: send them in several requests.")
+    _check_count(items, most, key)
     return items
+
+
+def _check_count(items: Sized, most: int, what: str) -> None:
+    if len(items) > most:
+        raise TooMuch(f"The body holds over {most:,} {what}: send them in several requests.")
+
+
+def _check_days(delivery: Delivery) -> None:
+    """Each day of positions takes queries of its own, and other senders wait for those."""
+    if len({time_ms // DAY_MS for time_ms, *_ in delivery.points}) > MOST_DAYS:
+        raise TooMuch(f"The positions lie on over {MOST_DAYS} days: send them in several requests.")
 
 
 def read_osmand(values: Mapping[str, str]) -> Delivery:
@@ -239,12 +248,15 @@ def read_sensor_logger(message: Mapping[str, Any]) -> Delivery:
         name = _part(entry).get("name")
         if isinstance(name, str) and name.lower().endswith("location"):
             streams.get(name.lower().replace(" ", ""), []).append(entry)
+    entries = streams["watchlocation"] or streams["location"]
+    _check_count(entries, MOST_POSITIONS, "positions")
     delivery = Delivery()
-    for entry in streams["watchlocation"] or streams["location"]:
+    for entry in entries:
         values = _part(entry, "values")
         accuracy_m = _number(values.get("horizontalAccuracy"))
         nanoseconds = _number(entry.get("time"))
         if accuracy_m is None or accuracy_m >= 0:  # a negative one marks the fix as invalid
             time_ms = nanoseconds and round(nanoseconds / 10**6)
             delivery.add_position(time_ms, values.get("latitude"), values.get("longitude"), accuracy_m)
+    _check_days(delivery)
     return delivery

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 
 from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -46,7 +47,6 @@ def issue(devices: Sequence[Device]) -> list[str]:
     return codes
 
 
-@transaction.atomic
 def redeem(code: str, *, for_movement: bool = False) -> tuple[Device, str]:
     """Give a code's device a new key.
 
@@ -54,17 +54,24 @@ def redeem(code: str, *, for_movement: bool = False) -> tuple[Device, str]:
     that sends movement cannot use a tracker's code, and leaves it unspent.
     """
     matching = PairingCode.objects.filter(code_hash=hash_code(PURPOSE, code), expires__gt=timezone.now())
-    for device_id in matching.values_list("device", flat=True):
-        hold_device(device_id)
+    device = _open_pairing(matching).device  # anyone can send a wrong code, so that must take no write lock
+    if for_movement and device.is_tracker:
+        raise TrackersCode(_("This card is for a tracker, which sends no movement. Ask an admin for a watch's card."))
+    with transaction.atomic():
+        hold_device(device.pk)
+        pairing = _open_pairing(matching)  # again, now that nobody else can use it
+        key = pairing.device.issue_key()
+        matching.update(key_hash=hash_key(key), used=pairing.used or timezone.now())
+        AuditEntry.record(None, AuditEntry.Action.KEY, f"Paired {pairing.device}")
+    return pairing.device, key
+
+
+def _open_pairing(matching: QuerySet[PairingCode]) -> PairingCode:
+    """The code as it is stored now. Refuses one that cannot be used."""
     pairing = matching.select_related("device").first()
     if not pairing or not _is_open(pairing):
         raise Refusal(_("This code is wrong, used or expired. Ask an admin for a new one."))
-    if for_movement and pairing.device.is_tracker:
-        raise TrackersCode(_("This card is for a tracker, which sends no movement. Ask an admin for a watch's card."))
-    key = pairing.device.issue_key()
-    matching.update(key_hash=hash_key(key), used=pairing.used or timezone.now())
-    AuditEntry.record(None, AuditEntry.Action.KEY, f"Paired {pairing.device}")
-    return pairing.device, key
+    return pairing
 
 
 def _is_open(pairing: PairingCode) -> bool:

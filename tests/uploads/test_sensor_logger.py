@@ -7,8 +7,8 @@ from django.utils import timezone
 from sanitation_site.demo import simulator
 from tests.factories import at
 from timelines.models import Block
-from uploads import fragments, samples
-from uploads.models import Fragment, Gathering, Upload
+from uploads import feeds, fragments, positions, samples
+from uploads.models import Fragment, Gathering, LastRefusal, Trail, Upload
 
 PUSH = "/api/v1/sensor-logger/"
 START = int(at(6, day=timezone.now().date() - timedelta(days=1)).timestamp())
@@ -74,6 +74,19 @@ def test_a_message_that_is_scattered_over_days_is_refused(watch):
         entry["time"] += number * 7200 * 10**9
     assert watch.post(scattered, path=PUSH).status_code == 499
     assert not Fragment.objects.exists()
+
+
+def test_locations_have_the_limits_of_other_positions(watch, monkeypatch):
+    def push(count, every_s):
+        place = {"latitude": 12.9, "longitude": 77.5}
+        payload = [{"name": "location", "time": (START - n * every_s) * 10**9, "values": place} for n in range(count)]
+        return watch.post({"payload": payload}, path=PUSH).status_code
+
+    positions.set_collected(True)
+    monkeypatch.setattr(feeds, "MOST_POSITIONS", 40)
+    assert (push(32, 86400), push(41, 1), Trail.objects.count()) == (413, 413, 0)
+    assert LastRefusal.objects.get().cause == "too_large"
+    assert (push(31, 86400), Trail.objects.count()) == (200, 31)
 
 
 def test_a_damaged_message_costs_only_itself(watch):
