@@ -19,6 +19,7 @@ from uploads.samples import LARGEST_CLOCK_ERROR, device_samples, hold_device
 
 # A tracker repeats its alarm while it lasts. A call after a longer silence is a new cry, even if the last was taken.
 SAME_CALL_WITHIN = timedelta(minutes=10)
+JUST_RAISED_FOR = timedelta(minutes=1)  # the calls that waited in a dead spot arrive together, and raise one alarm
 IMPACTS_MATTER_FOR = timedelta(hours=12)  # older samples are an import or a backlog, and nobody lies there still
 
 
@@ -86,14 +87,22 @@ def _open(kind: Alert.Kind, device_id: int, worker: Worker | None, moment: datet
         return
 
     emergency = alert.emergency
-    is_new_cry = moment - emergency.last_at > SAME_CALL_WITHIN
-    if event and (is_new_cry or (event.lat is not None and moment >= emergency.last_at) or not alert.called_from):
+    is_new_cry = moment - emergency.last_at > SAME_CALL_WITHIN or (event and _arrived_after_silence(event, alert))
+    has_newer_place = event and event.lat is not None and moment >= emergency.last_at
+    if event and (is_new_cry or has_newer_place or not alert.called_from):
         emergency.event = event
     emergency.last_at = max(emergency.last_at, moment)
     emergency.calls += 1
     emergency.save(update_fields=["event", "last_at", "calls"])
-    if is_new_cry:
+    just_raised = not alert.acknowledged and now - alert.changed_at < JUST_RAISED_FOR
+    if is_new_cry and not just_raised:
         # It may have been left open for days, and the worker have another crew or device by now.
         Alert.objects.filter(pk=alert.pk).update_now(acknowledged=None, acknowledged_by="", **facts)
         emergency.refresh_from_db(fields=["alert"])
         raise_alarm(emergency)
+
+
+def _arrived_after_silence(event: Event, alert: Alert) -> bool:
+    """Whether no call like it has come lately. A slow clock can date a new call before the last one."""
+    others = Event.objects.filter(device__in={event.device_id, alert.device_id}, kind=event.kind).exclude(pk=event.pk)
+    return not others.filter(received__gt=event.received - SAME_CALL_WITHIN).exists()

@@ -135,6 +135,26 @@ def test_a_new_call_is_heard_though_an_old_one_was_taken_and_left_open(worker, c
     assert Alert.objects.unanswered().count() == 1
 
 
+def test_a_new_call_is_heard_though_a_slow_clock_dates_it_before_the_one_that_was_taken(worker, call, mailoutbox):
+    boss = reachable("boss", supervises=[make_crew()])
+    now = timezone.now()
+    call(worker.watch, time=now - timedelta(hours=1))
+    Event.objects.update(received=now - timedelta(hours=1))
+    for minutes_back, expected in [(180, ["boss"]), (179, [])]:  # a new call, and the device's repeat of it
+        answering.take(boss, Alert.objects.get())
+        assert told(mailoutbox) == []
+        call(worker.watch, time=now - timedelta(minutes=minutes_back))
+        assert told(mailoutbox) == expected
+
+
+def test_the_calls_that_waited_in_a_dead_spot_raise_one_alarm_at_the_latest_place(worker, call, mailoutbox):
+    reachable("boss", supervises=[make_crew()])
+    for minutes_back in (45, 30, 15):
+        call(worker.watch, time=timezone.now() - timedelta(minutes=minutes_back), lat=minutes_back, lon=24.9)
+    assert told(mailoutbox) == ["boss"]
+    assert (Emergency.objects.get().calls, Alert.objects.get().called_from.lat) == (3, 15)
+
+
 def test_a_new_call_goes_to_the_crew_of_today_and_says_its_own_time(worker, call, mailoutbox):
     boss, _ = reachable("boss", supervises=[make_crew()]), reachable("new", supervises=[make_crew("Station")])
     now = timezone.now()
