@@ -1,6 +1,7 @@
 import random
 from datetime import timedelta
 from pathlib import Path
+from unittest.mock import Mock
 
 import numpy as np
 import pytest
@@ -19,7 +20,7 @@ from tests.factories import LONG_AGO, MONDAY, at, change, make_week, record, wor
 from tests.operations.test_packing import own_folder  # noqa: F401
 from tests.uploads.test_gpx import GPX
 from timelines.models import Day
-from timelines.trails import last_positions, listeners, worker_positions  # noqa: F401
+from timelines.trails import last_positions, listeners, worker_positions
 from timelines.trails.tasks import pack_trails
 from uploads import clocks, feeds, fixes, positions
 from uploads import files as upload_files
@@ -175,7 +176,9 @@ def test_a_device_that_nobody_wore_leaves_no_trail(tracked):
     assert not Trail.objects.exists()
 
 
-def test_a_packed_trail_goes_when_its_assignment_turns_out_to_be_a_mistake(tracked):
+@pytest.mark.parametrize("hours_after_the_day", [1, 100])  # east of Greenwich, a day's first hours are packed early
+def test_a_packed_trail_goes_when_its_assignment_turns_out_to_be_a_mistake(tracked, monkeypatch, hours_after_the_day):
+    monkeypatch.setattr(listeners, "timezone", Mock(now=lambda: at(24 + hours_after_the_day)))
     send(tracked, at(7))
     two_days_later()
     change(changes.unassign, Assignment.objects.get())

@@ -39,7 +39,7 @@ def on_fleet_change(change: Change, **_: Any) -> None:
 @receiver(day_summarised)
 def sort_again(day: Day, **_: Any) -> None:
     """A later absence or correction of who had a device leaves positions outside any shift in a day that is packed."""
-    if day.end > timezone.now() - DAY:
+    if day.end > timezone.now():  # a UTC day is packed a day after its end at the soonest, so none of this one is yet
         return
     assigned = Assignment.objects.filter(worker=day.worker_id).values_list("device", flat=True)
     retracted = Retraction.objects.filter(worker=day.worker_id).exclude(device=None).values_list("device", flat=True)
