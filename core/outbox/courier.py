@@ -5,7 +5,7 @@ from threading import Event, Thread
 from time import monotonic
 from typing import NamedTuple
 
-from django.db import Error, connection
+from django.db import connection
 from django.db.models import Q
 
 from core.jobs import carry_out
@@ -40,8 +40,8 @@ class Courier:
             self.delivery_ended.clear()
             try:
                 started = self.start_next()
-            except Error as error:
-                log.warning("The outbox cannot be read: %s", error)
+            except Exception as error:  # nothing would start this thread again, and calls for help depend on it
+                log.warning("The outbox cannot be delivered now: %r", error)
                 connection.close()
                 started = False
             if not started:
@@ -53,7 +53,11 @@ class Courier:
             return False
         [message] = claimed
         self.under_way[message.pk] = MessageUnderWay(message, monotonic())
-        Thread(target=self._deliver, args=[message], daemon=True).start()
+        try:
+            Thread(target=self._deliver, args=[message], daemon=True).start()
+        except RuntimeError:  # the machine allows no more threads; the message is due again when its lease ends
+            del self.under_way[message.pk]
+            raise
         return True
 
     def _free_to_go(self) -> Jobs[Message]:

@@ -4,6 +4,7 @@ import socket
 import threading
 from contextlib import ExitStack
 from datetime import timedelta
+from unittest.mock import Mock
 
 import pytest
 from django.utils import timezone
@@ -162,6 +163,16 @@ def test_messages_that_hang_make_way_for_others_and_leave_room_for_an_emergency(
     ended.set()
     assert started
     assert len(courier.under_way) == digests + 1
+
+
+@pytest.mark.django_db(transaction=True)
+def test_the_courier_outlasts_a_machine_that_is_out_of_threads(monkeypatch, settings):
+    settings.LEASE_S = 0
+    start = Mock(side_effect=[RuntimeError("can't start new thread"), SystemExit])
+    monkeypatch.setattr("core.outbox.courier.Thread", Mock(return_value=Mock(start=start)))
+    outbox.send("greeting", [Recipient("test", "urgent", "en")], urgent=True)
+    with pytest.raises(SystemExit):  # which only a second try at the same message reaches
+        Courier().run()
 
 
 def test_a_digest_that_grew_is_not_taken_for_a_copy_and_none_joins_an_emergency():
