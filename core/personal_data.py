@@ -337,13 +337,13 @@ _declared: dict[type[Model], Table] = {}
 
 
 def declare(model: type[Model]) -> Callable[[type[AnyTable]], type[AnyTable]]:
-    """A decorator that enters a `Table` class in the register."""
+    """A decorator that adds a `Table` class to the register."""
 
-    def enter(table_class: type[AnyTable]) -> type[AnyTable]:
-        _enter(table_class(model))
+    def register(table_class: type[AnyTable]) -> type[AnyTable]:
+        _register(table_class(model))
         return table_class
 
-    return enter
+    return register
 
 
 def holds_none(*models: type[Model], free_text: Sequence[str] = (), program_text: Sequence[str] = ()) -> None:
@@ -352,17 +352,17 @@ def holds_none(*models: type[Model], free_text: Sequence[str] = (), program_text
         table = Table(model)
         table.free_text = free_text
         table.program_text = program_text
-        _enter(table)
+        _register(table)
 
 
 def part_of(model: type[Model], parent: str) -> None:
     """Declare that the model's rows go with the row that the foreign key `parent` points at."""
     table = Part(model)
     table.parent = parent
-    _enter(table)
+    _register(table)
 
 
-def _enter(table: Table) -> None:
+def _register(table: Table) -> None:
     if table.model in _declared:
         raise ValueError(f"{table.label} is declared twice.")
     _declared[table.model] = table

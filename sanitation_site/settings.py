@@ -8,6 +8,15 @@ import django_stubs_ext
 from sanitation_site import environment, sign_in
 from sanitation_site.data_folder import data_folder, demo_kind, secret_key
 
+
+def _folder_of(package: str) -> Path:
+    """Where a package is installed, found without importing it."""
+    spec = find_spec(package)
+    assert spec
+    assert spec.origin
+    return Path(spec.origin).parent
+
+
 django_stubs_ext.monkeypatch()
 PACKAGE = Path(__file__).parent
 
@@ -92,8 +101,8 @@ FORM_RENDERER = "dashboard.forms.Renderer"
 
 STATIC_URL = "/static/"
 STATICFILES_DIRS = [
-    (name, Path(str(getattr(find_spec(package), "origin", ""))).with_name(folder))
-    for name, package, folder in [("plotly", "plotly", "package_data"), ("leaflet", "xstatic.pkg.leaflet", "data")]
+    ("plotly", _folder_of("plotly") / "package_data"),
+    ("leaflet", _folder_of("xstatic.pkg.leaflet") / "data"),
 ]
 
 DATABASES = {"default": environment.database(DATA)}

@@ -21,7 +21,7 @@ from timelines.alerts.limits import dates_of, limits_of
 from timelines.models import Day, Shift
 from timelines.models.alerts import HotDay
 from timelines.models.days import TIME_TO_SEND
-from timelines.sequences import BoutArrays, time_without_a_break
+from timelines.sequences import BoutArrays, pause_codes, time_without_a_break
 
 Cell = tuple[int, date]
 LEAST_KNOWN_SHARE = 0.5  # of a shift, for its breaks to be judged to be within the limit
@@ -93,10 +93,10 @@ def breaks(days: QuerySet[Day], workers: Collection[Worker], now: datetime) -> d
     """For each shift that has begun, by the limits that are set now."""
     sites = {worker.pk: worker.site for worker in workers}
     shifts = list(Shift.objects.filter(day__in=days.filter(worker__in=workers), start__lt=now).select_related("day"))
-    near = {shift.day.date + after for shift in shifts for after in (DAY * 0, DAY)}
-    hot_days = set(HotDay.objects.filter(date__in=near).values_list("site", "date"))
+    shift_dates = {day for shift in shifts for day in dates_of(shift, sites[shift.day.worker_id], now)}
+    hot_days = set(HotDay.objects.filter(date__in=shift_dates).values_list("site", "date"))
     limits_for = cache(limits_of)
-    pauses = list(Activity.objects.filter(kind=Activity.Kind.OTHER).values_list("pk", flat=True))
+    pauses = pause_codes()
     cells = defaultdict(list)
     for shift in shifts:
         site = sites[shift.day.worker_id]

@@ -29,26 +29,38 @@ class Marked(NamedTuple):
 def mark_day(day: Day, version: ModelVersion) -> Marked:
     """Mark as stale the day's blocks that another version answered, and whose samples are all still there."""
     [plan] = plan_days(day.worker, day.date, day.date)
-    blocks = marked_s = expired_s = 0
-    for device_id, start, end in assigned(day.worker_id, to_second(plan.start), to_second(plan.end)):
-        outdated = Block.objects.filter(device=device_id, due=None).exclude(version=version).during(start, end)
-        with transaction.atomic():
-            hold_device(device_id)
-            answers.split(outdated.all())
-            whole = []
-            found = list(outdated.order_by("start"))
-            stored = _seconds_with_samples(device_id, found[0].start, found[-1].end) if found else np.empty(0, np.bool_)
-            for block in found:
-                answered = _answered(block)
-                if stored[block.start - found[0].start :][: block.length][answered].all():
-                    whole.append(block.pk)
-                    marked_s += int(answered.sum())
-                else:
-                    expired_s += int(answered.sum())
-            blocks += Block.objects.filter(pk__in=whole).mark_stale(Priority.REPROCESS)
-    if blocks:
+    watches = assigned(day.worker_id, to_second(plan.start), to_second(plan.end))
+    parts = [_mark_watch(device_id, start, end, version) for device_id, start, end in watches]
+    marked = Marked(
+        blocks=sum(part.blocks for part in parts),
+        marked_s=sum(part.marked_s for part in parts),
+        expired_s=sum(part.expired_s for part in parts),
+    )
+    if marked.blocks:
         wake_workers()
-    return Marked(blocks, marked_s, expired_s)
+    return marked
+
+
+@transaction.atomic
+def _mark_watch(device_id: int, start: int, end: int, version: ModelVersion) -> Marked:
+    hold_device(device_id)
+    outdated = Block.objects.filter(device=device_id, due=None).exclude(version=version).during(start, end)
+    answers.split(outdated.all())
+    if not (blocks := list(outdated.order_by("start"))):
+        return Marked(0, 0, 0)
+    first = blocks[0].start
+    stored = _seconds_with_samples(device_id, first, blocks[-1].end)
+    whole_ids = []
+    marked_s = expired_s = 0
+    for block in blocks:
+        answered = _answered(block)
+        has_samples = stored[block.start - first : block.end - first]
+        if has_samples[answered].all():
+            whole_ids.append(block.pk)
+            marked_s += int(answered.sum())
+        else:
+            expired_s += int(answered.sum())
+    return Marked(Block.objects.filter(pk__in=whole_ids).mark_stale(Priority.REPROCESS), marked_s, expired_s)
 
 
 def waiting_blocks() -> int:

@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from core.clock import to_second
 from recognition.bouts import runs
+from registry.models import Activity
 from timelines import packing
 from timelines.models import Shift
 
@@ -66,8 +67,13 @@ def counted_bouts(bouts: BoutArrays) -> dict[int, NDArray[np.int64]]:
     return {code: lengths[codes == code] for code in np.unique(codes[codes >= 0]).tolist()}
 
 
+def pause_codes() -> list[int]:
+    """The codes of the activities that are neither work nor travel."""
+    return list(Activity.objects.filter(kind=Activity.Kind.OTHER).values_list("pk", flat=True))
+
+
 def time_without_a_break(shift: Shift, bouts: BoutArrays, pauses: Collection[int], break_s: int) -> Unbroken:
-    """A break is `break_s` seconds of `pauses`, the activities that are neither work nor travel.
+    """A break is `break_s` seconds of `pauses`, as `pause_codes` gives them.
 
     Unknown time proves nothing, so it neither lengthens a spell of work nor ends it. The planned break is the
     exception: a watch may be laid down for it, and nobody is then said to have worked through.

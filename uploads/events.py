@@ -23,7 +23,7 @@ class Reported(NamedTuple):
     place: Place | None
 
 
-@transaction.atomic(savepoint=False)
+@transaction.atomic
 def store(device_id: int, reported: Reported) -> Event:
     """Store an event, and tell those who listen. A repeat gives the event that it repeats."""
     kind, stated, place = reported

@@ -7,6 +7,7 @@ from datetime import timedelta
 from django.db.models import Min
 from django.utils import timezone
 
+from core.clock import HOUR_S
 from core.jobs import work_through
 from core.models import Priority
 from fleet.models import Device
@@ -14,20 +15,21 @@ from recognition.formats import spread_in_place
 from recognition.signal.overlaps import merge
 from recognition.signal.recording import MICROS, Recording
 from uploads import codec, samples
+from uploads.intake import printable
 from uploads.models import Fragment, Gathering
 
 log = logging.getLogger(__name__)
 
 GATHER_FOR = timedelta(seconds=60)
 MOST_AT_ONCE = 900
-HOUR_S = 3600
 TURN_S = 5
 
 
 def keep(device: Device, session_name: str, recording: Recording) -> None:
-    printable = "".join(filter(str.isprintable, session_name[:200]))
+    """Store one message's samples until they are gathered."""
+    name = printable(session_name[:200])
     # By hour, so that a clock that jumps cannot make one upload span years.
-    rows = [Fragment(device=device, session_name=printable, data=codec.encode(hour)) for hour in recording.by_hour()]
+    rows = [Fragment(device=device, session_name=name, data=codec.encode(hour)) for hour in recording.by_hour()]
     Fragment.objects.bulk_create(rows)
 
 

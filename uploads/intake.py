@@ -2,7 +2,6 @@
 
 from typing import NamedTuple
 
-from django.db import transaction
 from django.utils import timezone
 
 from fleet.models import Device
@@ -24,11 +23,7 @@ class Kept(NamedTuple):
 
 def store_events(device: Device, delivery: Delivery) -> list[Event]:
     """Call this first, and outside any transaction: whatever else of the request is refused, its events stay."""
-    stored = []
-    for reported in delivery.events:
-        with transaction.atomic():
-            stored.append(events.store(device.pk, reported))
-    return stored
+    return [events.store(device.pk, reported) for reported in delivery.events]
 
 
 def store_positions(device: Device, delivery: Delivery, beside: Upload | None = None) -> Kept:
@@ -66,6 +61,6 @@ def note_refusal(device: Device, cause: Cause, reason: str) -> None:
     )
 
 
-def printable(reason: str) -> str:
-    """A reason as it can be stored. It may quote whatever was sent."""
-    return "".join(filter(str.isprintable, reason[:LONGEST_REASON]))
+def printable(text: str) -> str:
+    """Text that a device sent, or a reason that quotes it, as it can be stored."""
+    return "".join(filter(str.isprintable, text[:LONGEST_REASON]))

@@ -9,7 +9,7 @@ from django.core.files.storage import default_storage
 from django.db import transaction
 from django.db.models import Max
 
-from core.clock import DAY, midnight, to_second
+from core.clock import DAY, HOUR_S, midnight, to_second
 from core.files import discard
 from recognition.signal.calibration import fit_offset
 from recognition.signal.recording import Recording
@@ -18,7 +18,6 @@ from uploads.models import Calibration, PackingDay, Upload
 from uploads.samples import Stored
 
 IN_MEMORY_BYTES = 32 * 2**20
-HOUR_S = 3600
 
 
 def pack_day(job: PackingDay) -> None:

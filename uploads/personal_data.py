@@ -10,7 +10,7 @@ from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
-from core.clock import DAY, MICROSECOND, dates, midnight, to_second
+from core.clock import DAY, HOUR_S, MICROSECOND, dates, midnight, to_second
 from core.errors import Outage
 from core.models import DiscardedFile, Loss
 from core.personal_data import Expiry, RetentionPeriod, Subject, Table, WatchTable, WatchTime, declare, holds_none
@@ -35,7 +35,6 @@ from uploads.models import (
 )
 from uploads.samples import device_samples, lost_during
 
-HOUR_S = 3600
 SAMPLES = RetentionPeriod(
     "samples", _("Raw samples"), _("What the watches measured. You need it to label, to train and to reprocess.")
 )

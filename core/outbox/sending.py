@@ -66,12 +66,16 @@ def add_to_digest(kind: str, recipient: Recipient, ids: list[int]) -> None:
     theirs = theirs.exclude(priority=Priority.LIVE)  # an urgent message goes alone
     now = timezone.now()
     latest = theirs.filter(user=recipient.user_id, created__gt=now - GIVEN_UP_AFTER).order_by("pk").last()
-    if latest and latest.due:
+    if latest and latest.due:  # join the digest that waits, unless the courier or another check has just taken it
         details = {"ids": [*latest.details["ids"], *ids]}
         if theirs.pending().filter(pk=latest.pk, claim=None, details=latest.details).update(details=details):
             return
-    last_told = (latest.sent or now) if latest and (latest.sent or latest.due) else None
-    due = max(now, last_told + BETWEEN_DIGESTS) if last_told else now
+    if latest and latest.sent:
+        due = max(now, latest.sent + BETWEEN_DIGESTS)
+    elif latest and latest.due:  # it is on its way
+        due = now + BETWEEN_DIGESTS
+    else:
+        due = now
     Message.objects.create(kind=kind, details={"ids": ids}, created=now, due=due, **recipient._asdict())
 
 

@@ -11,7 +11,6 @@ from django.db.models import Case, F, QuerySet, Value, When
 from core.clock import DAY
 from fleet.models import Crew, Membership, Presence, Roster, Site, Worker
 from fleet.plans import plan_fleet
-from timelines.alerts.causes import shifts_in_progress
 from timelines.models import Day, Shift
 from timelines.models.days import TIME_TO_SEND
 
@@ -47,7 +46,7 @@ def _call_on(today: date, crew_of: dict[int, int], now: datetime) -> dict[int, E
     crew_ids = set(crew_of.values())
     by_day = _from_summaries(Shift.objects.filter(day__crew__in=crew_ids, day__date=today), now)
     still_open = Day.objects.filter(crew__in=crew_ids, date=yesterday, end__gt=now - TIME_TO_SEND)
-    by_night = _from_summaries(shifts_in_progress(now).filter(day__in=still_open), now)
+    by_night = _from_summaries(Shift.objects.in_progress(now).filter(day__in=still_open), now)
     absent = {day: _absent_on(day) for day in (yesterday, today)}
     seen = set(Presence.objects.filter(date__in=[yesterday, today]).values_list("worker", "date"))
 

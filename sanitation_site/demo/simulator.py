@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 from recognition.signal.recording import MICROS, LabelledRecording, LabelledSpan, Recording, even_times, to_mg
 
 RATE = 25
+AXIS_PHASES = (0, 1, 2)  # radians
 Script = list[tuple[str, int]]  # each bout's activity and seconds
 
 
@@ -18,7 +19,7 @@ class WristMotion(NamedTuple):
     swing_g: tuple[float, float, float]
     noise_g: float
     usual_s: int
-    often: float
+    weight: float  # how often a bout is of this activity, against the others
 
 
 MOVEMENTS = {
@@ -31,17 +32,21 @@ MOVEMENTS = {
     "daily": WristMotion((0.3, 0.5, 0.8), 0.15, (0.12, 0.1, 0.08), 0.025, 180, 1.5),
 }
 # Two more things that a script can hold.
-TABLE, FLAT_BATTERY = "table", "flat battery"
+TABLE = "table"
+FLAT_BATTERY = "flat battery"
 LYING = WristMotion((0, 0, 1), 0, (0, 0, 0), 0.002, 0, 0)
 
 
 def working_script(seconds: int, seed: int) -> Script:
-    random, script = np.random.default_rng(seed), []
-    weights = np.array([movement.often for movement in MOVEMENTS.values()])
+    """Random bouts that fill this many seconds."""
+    random = np.random.default_rng(seed)
+    script = []
+    weights = np.array([movement.weight for movement in MOVEMENTS.values()])
     while seconds > 0:
         activity = str(random.choice(list(MOVEMENTS), p=weights / weights.sum()))
-        script.append((activity, min(seconds, round(MOVEMENTS[activity].usual_s * random.uniform(0.5, 1.5)))))
-        seconds -= script[-1][1]
+        length_s = min(seconds, round(MOVEMENTS[activity].usual_s * random.uniform(0.5, 1.5)))
+        script.append((activity, length_s))
+        seconds -= length_s
     return script
 
 
@@ -49,7 +54,8 @@ def perform(script: Iterable[tuple[str, int]], start: int, person: int = 0) -> L
     """One person's way of doing the script from `start`, in seconds since 1970."""
     random = np.random.default_rng([person, start])
     pace, strength = np.random.default_rng(person).uniform(0.9, 1.1, 2)
-    pieces, labels = [], []
+    pieces = []
+    labels = []
     for activity, seconds in script:
         if activity != FLAT_BATTERY:
             g = _move(LYING if activity == TABLE else MOVEMENTS[activity], seconds, pace, strength, random)
@@ -69,9 +75,11 @@ def dataset(people: int = 4, bouts_each: int = 3, seconds: int = 24) -> list[Lab
 def _move(
     movement: WristMotion, seconds: int, pace: float, strength: float, random: np.random.Generator
 ) -> NDArray[np.float64]:
+    """Acceleration in g, of shape (samples, 3): gravity, a swing whose pace wavers, and noise."""
     count = seconds * RATE
     gravity = np.array(movement.gravity) + random.normal(0, 0.05, 3)
-    cycle = np.cumsum(random.normal(1, 0.3, count))[:, None] * (2 * np.pi * movement.hertz * pace / RATE) + [0, 1, 2]
-    swing = (np.sin(cycle) + 0.3 * np.sin(2 * cycle)) * movement.swing_g * strength
+    radians_per_sample = 2 * np.pi * movement.hertz * pace / RATE
+    phase = np.cumsum(random.normal(1, 0.3, count))[:, None] * radians_per_sample + AXIS_PHASES
+    swing = (np.sin(phase) + 0.3 * np.sin(2 * phase)) * movement.swing_g * strength
     moved: NDArray[np.float64] = gravity / np.linalg.norm(gravity) + swing
     return moved + random.normal(0, movement.noise_g, (count, 3))

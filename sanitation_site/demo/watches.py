@@ -11,7 +11,7 @@ import numpy as np
 import orjson
 from django.utils import timezone
 
-from core.clock import from_second, to_second
+from core.clock import HOUR_S, from_second, to_second
 from fleet.models import Device, Worker
 from fleet.plans import plan_between
 from matching.geometry import Records
@@ -25,7 +25,6 @@ from uploads.api.forms import TIMED_ROW
 
 SamplesBetween = Callable[[int, int], Recording]  # the samples between two times, in seconds since 1970
 FixesBetween = Callable[[int, int], Records]  # the same for fixes
-HOUR = 3600
 SESSION = "demo"
 
 
@@ -125,9 +124,11 @@ def replay_seconds(recording: Recording) -> int:
 
 def _shift_script(worker: Worker, start: int, end: int) -> simulator.Script:
     """Work around a break. Two workers have the mishaps that the pages must be honest about."""
-    mishaps = {"2": (simulator.TABLE, 45 * 60), "3": (simulator.FLAT_BATTERY, 2 * HOUR)}
-    middle = [("daily", 20 * 60), *([mishaps[worker.staff_number[-1]]] if worker.staff_number[-1] in mishaps else [])]
-    before = 2 * HOUR + 30 * 60
+    mishaps = {"2": (simulator.TABLE, 45 * 60), "3": (simulator.FLAT_BATTERY, 2 * HOUR_S)}
+    middle = [("daily", 20 * 60)]
+    if mishap := mishaps.get(worker.staff_number[-1]):
+        middle.append(mishap)
+    before = 2 * HOUR_S + 30 * 60
     after = end - start - before - sum(seconds for _, seconds in middle)
     seed = start + 2 * worker.pk
     return simulator.working_script(before, seed) + middle + simulator.working_script(after, seed + 1)

@@ -5,17 +5,13 @@ from datetime import date, datetime, timedelta
 from functools import cache, partial
 from typing import NamedTuple
 
-from django.db.models import Q, QuerySet
-
 from core.clock import DAY, to_second
 from fleet.models import Assignment, Site
 from fleet.plans import members_now
-from registry.models import Activity
 from timelines.alerts.limits import dates_of, limits_on
 from timelines.models import Block, Shift
 from timelines.models.alerts import Alert, Limits
-from timelines.models.days import TIME_TO_SEND
-from timelines.sequences import BoutArrays, time_without_a_break
+from timelines.sequences import BoutArrays, pause_codes, time_without_a_break
 from uploads.models import Upload
 
 Kind = Alert.Kind
@@ -39,11 +35,6 @@ class Watch(NamedTuple):
     device_id: int
     last_contact: datetime | None
     battery: int | None
-
-
-def shifts_in_progress(now: datetime) -> QuerySet[Shift]:
-    """The shifts that run now. One without a roster ends with its newest sample, so it runs while more may come."""
-    return Shift.objects.filter(Q(end__gt=now) | Q(day__rostered=False), start__lte=now, end__gt=now - TIME_TO_SEND)
 
 
 def causes_at(site: Site, now: datetime) -> Iterator[Cause]:
@@ -78,13 +69,13 @@ def _about_watches(watches: dict[int, Watch], limits: Limits, now: datetime) -> 
 
 def _about_shifts(site: Site, watches: dict[int, Watch], now: datetime) -> Iterator[Cause]:
     limits_for = cache(partial(limits_on, site.pk))
-    pauses = list(Activity.objects.filter(kind=Activity.Kind.OTHER).values_list("pk", flat=True))
+    pauses = pause_codes()
     rostered = Shift.objects.filter(day__worker__site=site, day__rostered=True)
     ended = rostered.filter(end__range=(now - 2 * DAY, now)).order_by("end")
     previous = {worker: (day, end) for worker, day, end in ended.values_list("day__worker", "day__date", "end")}
     already_silent = _workers_with_open(Kind.SILENT)
 
-    running = (rostered & shifts_in_progress(now)).select_related("day").order_by()
+    running = rostered.in_progress(now).select_related("day").order_by()
     for shift in running.only(*SHIFT_FIELDS).iterator(500):
         worker_id = shift.day.worker_id
         limits = limits_for(*dates_of(shift, site, now))

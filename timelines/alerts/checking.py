@@ -10,8 +10,9 @@ from core.models import Channel
 from fleet.access import admin_logins, supervisors_of
 from fleet.models import Site
 from fleet.plans import members_now
-from timelines.alerts.causes import Cause, causes_at, shifts_in_progress
+from timelines.alerts.causes import Cause, causes_at
 from timelines.alerts.recipients import alert_recipients, alert_webhooks, reachable
+from timelines.models import Shift
 from timelines.models.alerts import ABOUT_A_SHIFT, Alert
 
 BATCH = 500
@@ -20,7 +21,7 @@ BATCH = 500
 def check_site(site: Site, now: datetime) -> None:
     """Open an alert for each new cause, and close each one whose cause has gone or has passed to another crew."""
     today = site.date_of(now)
-    running = shifts_in_progress(now).filter(day__worker__site=site).order_by()
+    running = Shift.objects.in_progress(now).filter(day__worker__site=site).order_by()
     on_shift = {
         worker: (crew, day) for worker, crew, day in running.values_list("day__worker", "day__crew", "day__date")
     }

@@ -3,6 +3,7 @@ from datetime import date, datetime, timedelta
 from typing import Self
 
 from django.db import models
+from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.formats import date_format
@@ -84,6 +85,12 @@ class Day(Job):
         return _("Summarising worker %(number)s, %(date)s") % facts
 
 
+class Shifts(models.QuerySet["Shift"]):
+    def in_progress(self, now: datetime) -> Self:
+        """Those that run now. One without a roster ends with its newest sample, so it runs while more may come."""
+        return self.filter(Q(end__gt=now) | Q(day__rostered=False), start__lte=now, end__gt=now - TIME_TO_SEND)
+
+
 class Shift(models.Model):
     """A stored summary. What is missing depends on the time of asking, so read it through the methods."""
 
@@ -108,6 +115,8 @@ class Shift(models.Model):
     last_sample = models.DateTimeField(null=True)
     filled_in_s = models.PositiveIntegerField(default=0, db_default=0)  # corrected, where no worn watch sent samples
     taken_off_s = models.PositiveIntegerField(default=0, db_default=0)  # since it was last worn, less the planned break
+
+    objects = Shifts.as_manager()
 
     class Meta:
         ordering = ["start"]

@@ -1,10 +1,12 @@
+"""Reading trails: which times of a worker were at work, and the fixes that lie in them."""
+
 from collections import defaultdict
 from collections.abc import Iterable
 from datetime import date, datetime
 from typing import Any
 
 import numpy as np
-from django.db.models import OuterRef, Q, QuerySet, Subquery
+from django.db.models import OuterRef, QuerySet, Subquery
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
@@ -13,7 +15,6 @@ from core.clock import DAY, from_second, to_second
 from fleet.models import Assignment, Worker
 from recognition.bouts import NO_DATA, NOT_WORN
 from timelines.models import Day, Shift
-from timelines.models.days import TIME_TO_SEND
 from timelines.packing import unpack_bout_records
 from uploads import fixes, positions
 from uploads.fixes import Fixes
@@ -48,9 +49,7 @@ def _carried(worker_id: int, start: datetime, end: datetime) -> QuerySet[Assignm
 
 def last_positions(workers: QuerySet[Worker] | Iterable[Worker], now: datetime) -> dict[int, np.void]:
     """By worker id, the latest POSITION of this shift, for those who are on shift now and have one."""
-    # Without a roster, a shift ends for now with the watch's latest upload.
-    shifts = Shift.objects.filter(day__worker__in=workers, start__lte=now, end__gt=now - TIME_TO_SEND)
-    running = _hours_of(shifts.filter(Q(end__gt=now) | Q(day__rostered=False)))
+    running = _hours_of(Shift.objects.filter(day__worker__in=workers).in_progress(now))
     times = {hours.day__worker: _at_work(hours) for hours in running}
 
     newest = Trail.objects.filter(device=OuterRef("device"), file="", end__gt=now - DAY, start__lte=now)
@@ -125,6 +124,7 @@ def _hours_of(shifts: QuerySet[Shift]) -> QuerySet[Shift, Any]:
 
 
 def clipped(times: list[Span], start: datetime, end: datetime) -> list[Span]:
+    """The parts of these times that lie between `start` and `end`."""
     parts = [(max(first, start), min(last, end)) for first, last in times]
     return [(first, last) for first, last in parts if first < last]
 
