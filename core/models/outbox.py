@@ -18,7 +18,7 @@ class Message(Job):
     """One message to one recipient. Its words are written only as it is sent, so no name or secret rests here."""
 
     class Outcome(models.TextChoices):
-        WAITING = "waiting", gettext_lazy("Waiting")
+        WAITING = "waiting", gettext_lazy("Queued")
         RETRYING = "retrying", gettext_lazy("Will be tried again")
         SENT = "sent", gettext_lazy("Sent")
         FAILED = "failed", gettext_lazy("Not delivered")

@@ -114,7 +114,7 @@ def test_cover_shows_to_both_crews_and_nothing_else_of_the_other(client, crew):
     assert "Worker 003" not in page
     client.force_login(make_login("lender", supervises=[station]))
     assert list(rows(client)) == ["003"]
-    assert "Worker 002 → Market" in client.get("/").text
+    assert "Worker 002 (002) → Market" in client.get("/").text
 
 
 def test_namesakes_disputes_and_a_shifts_alerts_show(client, crew):
