@@ -1,6 +1,7 @@
 """Each transport against a server on loopback that accepts, refuses, fails and hangs."""
 
 import json
+import random
 import re
 import secrets
 from base64 import urlsafe_b64decode, urlsafe_b64encode
@@ -115,6 +116,21 @@ def test_a_push_address_is_held_to_the_known_services(endpoint):
     push.check_subscription({"endpoint": "https://fcm.googleapis.com/fcm/send/x", "keys": KEYS})
     with pytest.raises(Refusal, match="does not know"):
         push.check_subscription({"endpoint": endpoint, "keys": KEYS})
+
+
+def test_damaged_keys_of_a_browser_are_taken_or_refused():
+    chance = random.Random(1)
+    outcomes = set()
+    for _ in range(100):
+        name = chance.choice(list(KEYS))
+        place = chance.randrange(len(KEYS[name]))
+        damaged = KEYS[name][:place] + chance.choice(["", "=", "é", "\0", "A" * 99]) + KEYS[name][place + 1 :]
+        try:
+            push.check_subscription({"endpoint": "https://fcm.googleapis.com/x", "keys": KEYS | {name: damaged}})
+            outcomes.add("taken")
+        except Refusal:
+            outcomes.add("refused")
+    assert outcomes == {"taken", "refused"}
 
 
 @pytest.mark.parametrize(("markup", "escaped"), [("html", "&lt;i&gt;"), ("markdown", r"\*a\*")])

@@ -219,6 +219,10 @@ def own_event(key, time, lat, lon, alarm):
     return "/api/v1/events/", json.dumps(body), JSON, {"Authorization": key}
 
 
+def pairing(key, time, lat, lon, alarm):
+    return "/api/v1/pair/", json.dumps({"code": "ABCD-EFGH-JKLM", "for_movement": True}), JSON, {}
+
+
 ODD_VALUES = [None, True, -1, 1e308, 10**19, 1e-9, "", "nan", "\0", "9999-12-31T23:59:59-23:00", [], [[]], {}, {"": 1}]
 
 
@@ -232,7 +236,7 @@ def with_an_odd_value(value, chance):
 
 
 @pytest.mark.parametrize(
-    "feed", [traccar_9, traccar_10, traccar_server, owntracks, sensor_logger, own_positions, own_event]
+    "feed", [traccar_9, traccar_10, traccar_server, owntracks, sensor_logger, own_positions, own_event, pairing]
 )
 def test_a_damaged_message_gives_a_result_or_a_refusal(tracked, feed):
     chance = random.Random(feed.__name__)

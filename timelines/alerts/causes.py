@@ -31,7 +31,7 @@ class Cause(NamedTuple):
     silence: str = ""  # see Alert.Silence
 
 
-class Watch(NamedTuple):
+class WatchState(NamedTuple):
     device_id: int
     last_contact: datetime | None
     battery: int | None
@@ -41,7 +41,7 @@ def causes_at(site: Site, now: datetime) -> Iterator[Cause]:
     members = members_now([site], now).values("worker")  # a leaver may not have handed the watch back yet
     held = Assignment.objects.of_watches().filter(worker__in=members).at(now)
     columns = held.values_list("worker", "device", "device__last_contact", "device__battery")
-    watches = {worker: Watch(device, contact, battery) for worker, device, contact, battery in columns}
+    watches = {worker: WatchState(device, contact, battery) for worker, device, contact, battery in columns}
     yield from _about_watches(watches, limits_on(site.pk, site.date_of(now)), now)
     yield from _about_shifts(site, watches, now)
 
@@ -50,7 +50,7 @@ def _workers_with_open(kind: str) -> set[int]:
     return set(Alert.objects.open().filter(kind=kind).values_list("worker", flat=True))
 
 
-def _about_watches(watches: dict[int, Watch], limits: Limits, now: datetime) -> Iterator[Cause]:
+def _about_watches(watches: dict[int, WatchState], limits: Limits, now: datetime) -> Iterator[Cause]:
     already_low = _workers_with_open(Kind.LOW_BATTERY)
     misdated = Upload.objects.filter(bad_clock=True, received__gt=now - DAY)
     failing = {*misdated.values_list("device", flat=True), *Block.objects.set_aside().values_list("device", flat=True)}
@@ -67,7 +67,7 @@ def _about_watches(watches: dict[int, Watch], limits: Limits, now: datetime) -> 
             yield Cause(worker_id, Kind.LOW_BATTERY, battery, limits)
 
 
-def _about_shifts(site: Site, watches: dict[int, Watch], now: datetime) -> Iterator[Cause]:
+def _about_shifts(site: Site, watches: dict[int, WatchState], now: datetime) -> Iterator[Cause]:
     limits_for = cache(partial(limits_on, site.pk))
     pauses = pause_codes()
     rostered = Shift.objects.filter(day__worker__site=site, day__rostered=True)
@@ -98,7 +98,7 @@ def _about_shifts(site: Site, watches: dict[int, Watch], now: datetime) -> Itera
             yield cause(Kind.SHORT_REST, rest_s)
 
 
-def _why_silent(watch: Watch | None, limits: Limits, now: datetime) -> Alert.Silence:
+def _why_silent(watch: WatchState | None, limits: Limits, now: datetime) -> Alert.Silence:
     if not watch:
         return Alert.Silence.NO_WATCH
     if not watch.last_contact:
