@@ -160,7 +160,7 @@ def leave(change: Change, worker: Worker, day: date) -> None:
 
     Moves that were planned for later lapse. Coming back after another recorded leaving still holds.
     """
-    refuse_invalid(Membership, first_day=day)
+    refuse_invalid(Membership, last_day=day - DAY)
     worker = change.current(worker)
     moves = moves_of(change, worker)
     latest = max((since for since in moves if since <= day), default=None)

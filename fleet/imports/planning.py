@@ -292,6 +292,9 @@ def _plan_move(change: Import, worker: Worker, row: Cells) -> None:
     day = change.day(row, "from")
     today = worker.site.date_of(change.now)
     moves = moves_of(change, worker)
+    last_day = change.day(row, "last day")
+    if day and last_day and last_day < day:
+        return  # the move lapses with their leaving
     latest_move = max((since for since in moves if since <= today), default=date.min)
     if day and day > latest_move and not change.ever_retracted(worker, crew, day):
         changes.move(change, worker, crew, day)
@@ -445,8 +448,14 @@ def _plan_assignment(change: Import, wanted: WantedAssignment) -> None:
     if start is None and end is None:
         _hand_over_now(change, worker, device, change.now)
         return
+    if start and end and end <= start:
+        raise Refusal(_("The end must be after the start."))
+    pairings = [row for row in change.of(Assignment, worker) if row.device is device]
+    if start is None and end and end <= change.now:
+        # It records a return, of the watch that the worker last had before then.
+        start = max((row.start for row in pairings if row.start < end), default=None)
     start = start or change.now
-    recorded = next((row for row in change.of(Assignment, worker) if row.device is device and row.covers(start)), None)
+    recorded = next((row for row in pairings if row.covers(start)), None)
     if recorded:
         if end and recorded.end and recorded.end < end:
             _note_changed_hands(change, worker, device)

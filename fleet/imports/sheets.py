@@ -19,15 +19,24 @@ from core.text import decode_text
 MAX_BYTES = 5_000_000
 MAX_UNPACKED_BYTES = 30_000_000
 MAX_LINES = 100_000
-MAX_CELLS = 3_000_000
+MAX_CELLS = 3_000_000  # of all sheets together
+MAX_SHEETS = 100
+MAX_STYLE_TAGS = 500_000  # Excel's most styles need fewer. Each can take calamine 600 bytes
 SEPARATORS = ",;\t|"
 ZIP_SIGNATURE = b"PK\3\4"
 XLS_SIGNATURE = b"\xd0\xcf\x11\xe0"
 
 # In a sheet's XML: the attributes of a cell that has content, and among them its address and its style.
 CELL = re.compile(rb"<(?:\w+:)?c\s([^<>]*[^/<>])>")
-ADDRESS = re.compile(rb"""\br=["'](?P<letters>[A-Za-z]+)(?P<row>\d+)""")
+ADDRESS = re.compile(rb"""\br=["'](?P<letters>[A-Za-z]{1,3})(?P<row>\d+)""")
 STYLE = re.compile(rb"""\bs=["'](\d+)""")
+CELL_WITHOUT_ADDRESS = re.compile(rb"<(?:\w+:)?c(?:>|\s(?![^<>]*\br=))")
+CELL_END = re.compile(rb"</(?:\w+:)?c>")
+ROW = re.compile(rb"<(?:\w+:)?row\b")
+ROW_NUMBER = re.compile(rb"""\br=["'](\d+)""")
+# A workbook keeps each text once, in a list. A cell of the type "s" holds its number in that list.
+SHARED_TEXT = re.compile(rb"<(?:\w+:)?si\b")
+USE_OF_TEXT = re.compile(rb"""t=["']s["'][^<>]{0,200}>\s*<[^<>]+>(\d+)""")
 
 Grid = list[list[str]]
 CellAddress = tuple[int, int]  # row and column, from 0
@@ -37,6 +46,15 @@ class Sheet(NamedTuple):
     name: str  # empty for text
     grid: Grid
     code_page: str = ""  # in which text that is not Unicode was read
+
+
+class Survey(NamedTuple):
+    """What a sheet's XML shows before it is read."""
+
+    height: int
+    width: int
+    text_bytes: int  # of shared texts, once each cell has its copy
+    digits: dict[CellAddress, int]  # how many a cell shows at least
 
 
 def read_sheets(data: bytes) -> Iterator[Sheet]:
@@ -69,28 +87,38 @@ def read_sheets(data: bytes) -> Iterator[Sheet]:
 def _read_workbook(data: bytes) -> list[Sheet]:
     try:
         archive = ZipFile(io.BytesIO(data))
-        if sum(member.file_size for member in archive.infolist()) > MAX_UNPACKED_BYTES:
-            raise Refusal(_("The workbook unpacks to more than the limit of 30 MB."))
+        _refuse_unpacked(sum(member.file_size for member in archive.infolist()))
+        names = _visible_sheets(archive)
+        styles = _optional_part(archive, "xl/styles.xml")
+        if len(names) > MAX_SHEETS or styles.count(b"<") > MAX_STYLE_TAGS:
+            raise Refusal(_("The workbook has over 100 sheets, or too many styles. Copy the table into a new one."))
+        digits_by_style = _zero_formats(styles)
+        text_sizes = list(map(len, SHARED_TEXT.split(_optional_part(archive, "xl/sharedStrings.xml"))[1:]))
+        surveys = {name: _survey(archive.read(path), digits_by_style, text_sizes) for path, name in names.items()}
+        _refuse_too_large(list(surveys.values()))
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        digits_by_style = _zero_formats(archive)
-        return [
-            Sheet(name, _read_sheet(book, name, _padded_cells(archive.read(path), digits_by_style)))
-            for name, path in _visible_sheets(archive)
-        ]
+        return [Sheet(name, _read_sheet(book, name, survey.digits)) for name, survey in surveys.items()]
     except Refusal:
         raise
     except Exception as error:  # zip, zlib, XML and calamine each have errors of their own
         raise Refusal(_("The workbook cannot be read. Save it again as xlsx.")) from error
 
 
-def _visible_sheets(archive: ZipFile) -> Iterator[tuple[str, str]]:
-    """Each one's name, and its path in the archive."""
+def _optional_part(archive: ZipFile, path: str) -> bytes:
+    return archive.read(path) if path in archive.namelist() else b""
+
+
+def _visible_sheets(archive: ZipFile) -> dict[str, str]:
+    """Each one's name, by its path in the archive."""
+    names = {}
     links = fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     targets = {link.get("Id"): link.attrib["Target"] for link in links}
     for sheet in fromstring(archive.read("xl/workbook.xml")).iterfind(".//{*}sheet"):
         if sheet.get("state", "visible") == "visible":
             [link_id] = [value for key, value in sheet.items() if key.endswith("}id")]
-            yield sheet.attrib["name"], "xl/" + targets[link_id].lstrip("/").removeprefix("xl/")
+            path = "xl/" + targets[link_id].lstrip("/").removeprefix("xl/")
+            names[path] = sheet.attrib["name"]
+    return names
 
 
 def _read_sheet(book: CalamineWorkbook, name: str, digits: dict[CellAddress, int]) -> Grid:
@@ -112,21 +140,17 @@ def _fill_down(grid: Grid, merged: list[tuple[CellAddress, CellAddress]]) -> Non
             row[column] = grid[top][column]
 
 
-def _zero_formats(archive: ZipFile) -> dict[int, int]:
+def _zero_formats(styles_xml: bytes) -> dict[int, int]:
     """The digits shown by each cell style with a format such as 0000, which calamine does not apply."""
-    if "xl/styles.xml" not in archive.namelist():
+    if not styles_xml:
         return {}
-    styles = fromstring(archive.read("xl/styles.xml"))
+    styles = fromstring(styles_xml)
     codes = {code.get("numFmtId"): code.get("formatCode", "") for code in styles.iterfind("{*}numFmts/*")}
     used = (codes.get(style.get("numFmtId"), "") for style in styles.iterfind("{*}cellXfs/*"))
     return {number: len(code) for number, code in enumerate(used) if re.fullmatch("0{2,40}", code)}
 
 
-def _padded_cells(sheet: bytes, digits_by_style: dict[int, int]) -> dict[CellAddress, int]:
-    """How many digits each cell shows at least.
-
-    It also refuses a stray cell far away, since calamine would fill all the space up to it.
-    """
+def _survey(sheet: bytes, digits_by_style: dict[int, int], text_sizes: list[int]) -> Survey:
     digits = {}
     height = width = 0
     for attributes in CELL.findall(sheet):
@@ -137,9 +161,25 @@ def _padded_cells(sheet: bytes, digits_by_style: dict[int, int]) -> dict[CellAdd
             width = max(width, column)
             if digits_by_style and (style := STYLE.search(attributes)):
                 digits[row - 1, column - 1] = digits_by_style.get(int(style[1]), 0)
-    if height * width > MAX_CELLS:
+    if CELL_WITHOUT_ADDRESS.search(sheet):  # it follows the cell before it, in a row that may state its number
+        rows = ROW.split(sheet)
+        height = max([height, *map(int, ROW_NUMBER.findall(sheet)), len(rows)])
+        width += max(len(CELL_END.findall(row)) for row in rows)
+    text_bytes = sum(text_sizes[int(number)] for number in USE_OF_TEXT.findall(sheet))
+    return Survey(height, width, text_bytes, digits)
+
+
+def _refuse_too_large(surveys: list[Survey]) -> None:
+    """Calamine would fill all the space up to a stray cell, and copy a shared text into each cell that uses it."""
+    cells = sum(survey.height * survey.width for survey in surveys)
+    if cells > MAX_CELLS or any(survey.height > MAX_LINES for survey in surveys):
         raise Refusal(_("A sheet is too large. Delete any stray cells far below or beside the table."))
-    return digits
+    _refuse_unpacked(sum(survey.text_bytes for survey in surveys))
+
+
+def _refuse_unpacked(size: int) -> None:
+    if size > MAX_UNPACKED_BYTES:
+        raise Refusal(_("The workbook unpacks to more than the limit of 30 MB."))
 
 
 def _column_number(letters: bytes) -> int:

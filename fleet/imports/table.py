@@ -66,7 +66,7 @@ def _headers(sheets: list[Sheet], kind: str) -> Iterator[Header]:
 
 
 def _below(header: Header, kind: str) -> SheetTable:
-    titles = [_tidy(cell) for cell in header.sheet.grid[header.line]]
+    titles = [tidy(cell) for cell in header.sheet.grid[header.line]]
     places = _places(titles, kind)
     unread = [
         title[:LONGEST_TITLE] for at, title in enumerate(titles[:MAX_COLUMNS]) if title and at not in places.values()
@@ -75,14 +75,16 @@ def _below(header: Header, kind: str) -> SheetTable:
     rows = []
     for number, line in enumerate(header.sheet.grid[header.line + 1 :], header.line + 2):
         _refuse_broken(line, number, len(titles), places)
-        cells = {column: _tidy(line[place]) if place < len(line) else "" for column, place in places.items()}
+        cells = {column: tidy(line[place]) if place < len(line) else "" for column, place in places.items()}
         if not any(cells.values()) or cells == repeated_header:
             continue
-        first_cell = _tidy(next(filter(str.strip, line)))
+        first_cell = tidy(next(filter(str.strip, line)))
         if TOTAL.fullmatch(first_cell):
             unread.append(f"{first_cell[:LONGEST_TITLE]} ({number})")
         else:
             rows.append((number, _with_whole_name(_without_placeholders(cells))))
+        if len(rows) > MAX_ROWS:
+            break
     if not 0 < len(rows) <= MAX_ROWS:
         raise Refusal(_("The table must have between 1 and %(limit)d rows.") % {"limit": MAX_ROWS})
     return SheetTable(kind, list(rows[0][1]), rows, unread, header.sheet.code_page)
@@ -111,7 +113,8 @@ def _refuse_broken(line: list[str], number: int, width: int, places: dict[str, i
             raise Refusal(_("Row %(row)d seems to have a quotation mark that is never closed.") % {"row": number})
 
 
-def _tidy(cell: str) -> str:
+def tidy(cell: str) -> str:
+    """The text without invisible characters and spare spaces, and with its accents joined to their letters."""
     text = " ".join(unicodedata.normalize("NFC", cell).translate(INVISIBLE).split())
     # Two ways in which people keep a spreadsheet from dropping zeros: ="017" and '017.
     if text.startswith('="') and text.endswith('"'):

@@ -2,6 +2,7 @@ import io
 import random
 from contextlib import suppress
 from datetime import date, time
+from zipfile import ZipFile
 
 import pytest
 import xlsxwriter
@@ -147,12 +148,39 @@ def test_cells_are_read_as_people_type_them(read, texts, value):
     assert [read(text) for text in texts] == [value] * len(texts)
 
 
-def test_a_stray_cell_far_away_is_refused():
+@pytest.mark.parametrize(
+    ("sheets", "addresses", "length", "cause"),
+    [
+        (1, [(1_000_000, 16_000)], 1, "too large"),
+        (1, [(1_000_000, 0)], 1, "too large"),
+        (20, [(10_000, 200)], 1, "too large"),
+        (101, [], 1, "100 sheets"),
+        (1, [(row, 0) for row in range(1000)], 32_000, "30 MB"),
+    ],
+)
+def test_a_small_workbook_that_would_fill_the_memory_is_refused(sheets, addresses, length, cause):
     file = io.BytesIO()
     with xlsxwriter.Workbook(file) as book:
-        book.add_worksheet().write(1_000_000, 16_000, "x")
-    with pytest.raises(Refusal, match="too large"):
+        for _ in range(sheets):
+            sheet = book.add_worksheet()
+            for row, column in addresses:
+                sheet.write_string(row, column, "x" * length)
+    with pytest.raises(Refusal, match=cause):
         plan(file.getvalue())
+
+
+def test_cells_without_addresses_are_read_within_the_same_limits():
+    def with_row(number):
+        file = io.BytesIO()
+        row = b'<row r="%d"><c><v>17</v></c></row></sheetData>' % number
+        with ZipFile(io.BytesIO(workbook(["serial"]))) as book, ZipFile(file, "w") as edited:
+            for path in book.namelist():
+                edited.writestr(path, book.read(path).replace(b"</sheetData>", row))
+        return file.getvalue()
+
+    assert read_table(with_row(2), "watches").rows == [(2, {"watch": "17"})]
+    with pytest.raises(Refusal, match="too large"):
+        read_table(with_row(1_000_000), "watches")
 
 
 def test_damaged_files_are_imported_or_refused():
