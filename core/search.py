@@ -5,14 +5,15 @@ happens before the first connection is made.
 """
 
 import unicodedata
-from typing import Any
+from typing import Any, TypeVar
 
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.signals import connection_created
-from django.db.models import CharField, Q, TextField, Transform
+from django.db.models import CharField, Model, Q, QuerySet, TextField, Transform
 from django.dispatch import receiver
 
 MOST_WORDS = 10
+Row = TypeVar("Row", bound=Model)
 
 
 def fold(text: str) -> str:
@@ -23,6 +24,14 @@ def fold(text: str) -> str:
 def same_text(field: str, text: str) -> Q:
     """A filter for rows whose field is this text, apart from case."""
     return Q(**{f"{field}__folded": text})
+
+
+def find_by_text(rows: QuerySet[Row], field: str, text: str) -> Row | None:
+    """The row whose field is this text in any case. Where several differ only in case, it must be exact."""
+    if exact := rows.filter(**{field: text}).first():
+        return exact
+    similar = list(rows.filter(same_text(field, text))[:2])
+    return similar[0] if len(similar) == 1 else None
 
 
 def matching(text: str, *fields: str) -> Q:

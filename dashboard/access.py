@@ -8,15 +8,17 @@ from django.contrib import messages
 from django.contrib.auth.models import User
 from django.core.exceptions import PermissionDenied
 from django.db.models import Q, QuerySet
-from django.http import HttpRequest, HttpResponseBase, HttpResponseRedirect
+from django.http import Http404, HttpRequest, HttpResponseBase, HttpResponseRedirect
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
 from core.errors import Refusal
+from core.search import find_by_text
 from dashboard.submissions import mark_unsent, page_behind
 from fleet.access import (
     Permission,
     inspected_sites,
+    managed_workers,
     permissions_of,
     supervised_workers,
     visible_records,
@@ -93,6 +95,11 @@ def find_member(user: User, staff_number: str) -> Worker:
     return _worker_among(supervised_workers(user), staff_number)
 
 
+def find_managed(user: User, staff_number: str) -> Worker:
+    """As `find_worker`, among the workers whom the user manages."""
+    return _worker_among(managed_workers(user), staff_number)
+
+
 def find_shift(user: User, pk: int, records: Callable[[User, str], Q] = visible_records) -> Shift:
     shift = get_object_or_404(
         Shift.objects.select_related("day__worker__site", "day__crew"), records(user, "day__"), pk=pk
@@ -102,7 +109,9 @@ def find_shift(user: User, pk: int, records: Callable[[User, str], Q] = visible_
 
 
 def _worker_among(workers: QuerySet[Worker], staff_number: str) -> Worker:
-    worker = get_object_or_404(workers.select_related("site"), staff_number=staff_number)
+    worker = find_by_text(workers.select_related("site"), "staff_number", staff_number)
+    if worker is None:
+        raise Http404("No worker has this staff number.")
     timezone.activate(worker.site.zone)
     return worker
 

@@ -1,14 +1,18 @@
-"""Writing a look at workers' records to the log."""
+"""Writing a look at workers' records to the log. Every page and API answer that shows one calls a function here."""
 
 from collections.abc import Iterable
 from datetime import date, timedelta
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 from rest_framework.request import Request
 
-from fleet.models import AuditEntry, Worker
+from core.clock import DAY
+from fleet.changes import Change
+from fleet.models import AuditEntry, Membership, Worker
+from rights.log import ONE_FOR_EACH_DEED
 
 ONE_LOOK = timedelta(minutes=10)
 
@@ -24,11 +28,10 @@ def log_view(
     """Log that the user saw one worker's record, or the records of the workers in these crews.
 
     Give `days`, the first and the last, if the page shows the crews on certain dates rather than as they are now.
-    The detail is the address unless one is given. Every page and API answer that shows a worker's record calls this.
+    The detail is the address unless one is given.
     A page that refreshes itself is logged again when it shows another crew, and otherwise every ten minutes.
     """
-    user = request.user
-    assert isinstance(user, User)
+    user = _user_of(request)
     detail = detail or request.get_full_path()
     crew_ids = {crew_id for crew_id in crews if crew_id}
     if "X-Refresh" in request.headers and _just_logged(user, detail, worker, crew_ids):
@@ -36,12 +39,56 @@ def log_view(
     AuditEntry.record(user, AuditEntry.Action.VIEW, detail, worker=worker, crews=sorted(crew_ids), days=days)
 
 
+def log_workers(request: HttpRequest | Request, worker_ids: set[int]) -> None:
+    """Log a look at each of these workers' records.
+
+    Programs read a list every few seconds, so the same worker in the same list is logged once in ten minutes.
+    """
+    if not worker_ids:
+        return
+    user = _user_of(request)
+    logged = _recent_looks(user, request.path).filter(ONE_FOR_EACH_DEED).values_list("worker", flat=True)
+    looks = [(AuditEntry.Action.VIEW, request.path, worker_id, None) for worker_id in worker_ids - set(logged)]
+    AuditEntry.record_many(user, looks)
+
+
+def log_crews_of(request: HttpRequest | Request, worker_ids: set[int]) -> None:
+    """As `log_workers`, but several workers are logged under their crews, which takes far fewer entries.
+
+    A crew's entry shows only to its members of the moment, so leavers and those who are changing crew get their own.
+    """
+    crew_ids: dict[int, int] = {}  # by worker's id
+    if len(worker_ids) > 1:
+        today = timezone.now().date()
+        # Those that hold today in every time zone.
+        memberships = Membership.objects.filter(worker__in=worker_ids).on(today - DAY).on(today + DAY)
+        crew_ids = dict(memberships.values_list("worker", "crew"))
+    if crew_ids:
+        log_view(request, crews=crew_ids.values())
+    log_workers(request, worker_ids - crew_ids.keys())
+
+
+def log_preview(request: HttpRequest | Request, change: Change) -> None:
+    """Log the look at a change that was not made. Its effects tell of the records of the workers whom they name."""
+    named = [effect.subject for effect in change.effects if isinstance(effect.subject, Worker)]
+    named += [days.worker for effect in change.effects for days in effect.past]
+    log_crews_of(request, {worker.pk for worker in named if worker.pk})
+
+
+def _user_of(request: HttpRequest | Request) -> User:
+    assert isinstance(request.user, User)
+    return request.user
+
+
+def _recent_looks(user: User, detail: str) -> QuerySet[AuditEntry]:
+    since = timezone.now() - ONE_LOOK
+    return AuditEntry.objects.filter(user=user, action=AuditEntry.Action.VIEW, note__detail=detail, at__gt=since)
+
+
 def _just_logged(user: User, detail: str, worker: Worker | None, crew_ids: set[int]) -> bool:
-    same_look = AuditEntry.objects.filter(
-        user=user, action=AuditEntry.Action.VIEW, note__detail=detail, at__gt=timezone.now() - ONE_LOOK
-    )
+    same_look = _recent_looks(user, detail)
     if worker:
         return same_look.filter(worker=worker).exists()
     if crew_ids:
         return set(same_look.filter(crew__in=crew_ids).values_list("crew", flat=True)) == crew_ids
-    return same_look.filter(crew_count__isnull=False).exists()
+    return same_look.filter(ONE_FOR_EACH_DEED).exists()

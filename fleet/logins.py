@@ -7,7 +7,7 @@ from django.db.models import QuerySet
 from django.utils.translation import gettext as _
 
 from core import outbox
-from core.search import same_text
+from core.search import find_by_text, same_text
 from fleet.models import AuditEntry, Worker
 from fleet.models.logins import end_what_outlasts_a_session, sessions_of
 
@@ -29,12 +29,8 @@ def username_reserved(username: str, by_other_than: int | None = None) -> bool:
 
 
 def find_login(username: str) -> User | None:
-    """A person's login, by its name in any case. Where two names differ only in case, it must be exact."""
-    people = User.objects.filter(service_token=None)
-    if exact := people.filter(username=username).first():
-        return exact
-    similar = list(people.filter(same_text("username", username))[:2])
-    return similar[0] if len(similar) == 1 else None
+    """A person's login, by its name in any case."""
+    return find_by_text(User.objects.filter(service_token=None), "username", username)
 
 
 def is_linked(user: User) -> bool:

@@ -1,8 +1,9 @@
 """What a second can be, with the title and colour that every page gives it."""
 
 from collections import Counter
-from collections.abc import Iterable
-from typing import NamedTuple
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.utils.translation import gettext, gettext_noop
@@ -57,6 +58,14 @@ class Legend(dict[int, State]):
 
     def __missing__(self, code: int) -> State:
         return self[self._merged[code]]
+
+    def add_up(self, seconds_by_code: Mapping[Any, int]) -> Counter[State]:
+        """Stored seconds by state. A merged activity counts for the one that it joined, and a removed one for none."""
+        totals: Counter[State] = Counter()
+        for code, seconds in seconds_by_code.items():
+            with suppress(KeyError):
+                totals[self[int(code)]] += seconds
+        return totals
 
 
 def legend() -> Legend:

@@ -2,13 +2,17 @@
 
 from collections.abc import Iterator, Sequence
 from datetime import date, datetime, timedelta
+from functools import reduce
+from operator import or_
 
 from django.db.models import Q, QuerySet
 
 from core.clock import DAY, EPOCH, midnight
 from fleet.models import AuditEntry, Membership, Worker
+from fleet.plans import plan_days
 
 PAGE_SIZE = 50
+MOST_CONDITIONS = 100  # SQLite refuses 1,000 in a row, and a worker who is often borrowed has as many sources
 Action = AuditEntry.Action
 CHANGES_OF_CREW = (Action.MOVE, Action.LEAVE, Action.COVER, Action.UNDO)
 LOGGED_WITHIN = timedelta(minutes=1)  # of the change itself
@@ -27,7 +31,9 @@ def everything() -> QuerySet[AuditEntry]:
 def about(worker: Worker) -> Sources:
     """The entries that name the worker, and those about a crew that showed the worker as one of it."""
     sources = [AuditEntry.objects.filter(worker=worker)]
-    for membership in worker.memberships.all():
+    memberships = list(worker.memberships.all())
+    day_ends = _ends_of_last_days(worker, memberships)
+    for membership in memberships:
         of_crew = AuditEntry.objects.filter(crew=membership.crew_id, worker=None)
         # A look at certain dates shows whoever was in the crew on them, however much later it is.
         last_day = membership.last_day or date.max
@@ -37,15 +43,23 @@ def about(worker: Worker) -> Sources:
         # Any other look shows whoever is listed in the crew at that moment.
         joined = midnight(max(membership.first_day, EPOCH.date()), worker.site.zone)
         while_listed = of_crew.filter(at__gte=joined)
-        if membership.last_day and membership.last_day < worker.site.today():
-            end = midnight(membership.last_day + DAY, worker.site.zone)
+        if membership.last_day in day_ends:
+            end = midnight(last_day + DAY, worker.site.zone)
             unlisted = _unlisted_at(membership, end)
-            sources.append(while_listed.filter(first_day=None, at__lt=unlisted))
+            sources.append(while_listed.filter(first_day=None, at__lt=max(unlisted, day_ends[last_day])))
             # Until a move is entered, the dates from which it counts still show the worker in their former crew.
-            sources.append(while_listed.filter(first_day__gt=membership.last_day, at__gte=end, at__lt=unlisted))
+            sources.append(while_listed.filter(first_day__gt=last_day, at__gte=end, at__lt=unlisted))
         else:
             sources.append(while_listed.filter(first_day=None))
     return sources
+
+
+def _ends_of_last_days(worker: Worker, memberships: list[Membership]) -> dict[date, datetime]:
+    """When each past last day in a crew ended. The crew's pages list a member until their night shift is over."""
+    today = worker.site.today()
+    last_days = {row.last_day for row in memberships if row.last_day and row.last_day < today}
+    plans = plan_days(worker, min(last_days), max(last_days), absences=False) if last_days else []
+    return {plan.date: plan.end for plan in plans if plan.date in last_days}
 
 
 def _unlisted_at(membership: Membership, end: datetime) -> datetime:
@@ -66,6 +80,13 @@ def by_others(worker: Worker) -> Sources:
     if worker.user_id is None:
         return about(worker)
     return [source.exclude(user=worker.user_id) for source in about(worker)]
+
+
+def as_filter(sources: Sources) -> Q:
+    """A filter for the entries that are in any of the sources."""
+    if len(sources) > MOST_CONDITIONS:
+        sources = [AuditEntry.objects.filter(as_filter(half)) for half in (sources[::2], sources[1::2])]
+    return reduce(or_, (Q(pk__in=source.values("pk")) for source in sources), Q(pk__in=[]))
 
 
 def page_after(sources: Sources, last: AuditEntry | None = None, size: int = PAGE_SIZE) -> list[AuditEntry]:

@@ -1,24 +1,22 @@
 """Alerts and emergencies, and the limits behind them, in the API."""
 
-from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
-from rest_framework.request import Request
 
 from core.models import Severity
 from dashboard.api.lists import ListView, WorkerQuery, documented
 from dashboard.api.serializers import CrewNameSerializer, SiteNameSerializer, WorkerReferenceSerializer
-from dashboard.audit import log_view
 from fleet.access import own_records, supervised_sites
 from fleet.models import Site
 from fleet.models.logins import Scope
 from timelines.alerts.limits import limits_of
 from timelines.emergencies.answering import to_answer
-from timelines.models.alerts import Alert, HotDay, Limits
+from timelines.models.alerts import EMERGENCIES, Alert, HotDay, Limits
 
 SEVERITY_NAMES = [severity.name.lower() for severity in Severity]
 
@@ -40,12 +38,16 @@ class AlertSerializer(serializers.Serializer[Any]):
     severity = serializers.SerializerMethodField(help_text=f"One of {', '.join(SEVERITY_NAMES)}.")
     worker = WorkerReferenceSerializer(allow_null=True, help_text="Null for a call from a device that nobody wears.")
     crew = CrewNameSerializer(allow_null=True)
+    date = serializers.DateField(source="working_date", help_text="The worker's day, which a night shift keeps open.")
+    amount = serializers.IntegerField(help_text="What was measured when it opened: seconds, or a battery's per cent.")
+    silence = serializers.ChoiceField(Alert.Silence.values, allow_blank=True, help_text="Why a watch is silent.")
     watch = serializers.CharField(source="device", allow_null=True, help_text="In an emergency, the device's serial.")
     place = PlaceSerializer(source="called_from", allow_null=True, help_text="Where a call for help or a fall was.")
     opened = serializers.DateTimeField()
     acknowledged = serializers.DateTimeField(allow_null=True)
     acknowledged_by = serializers.CharField(allow_blank=True)
     closed = serializers.DateTimeField(allow_null=True)
+    closed_by = serializers.CharField(allow_blank=True)
     ending = serializers.ChoiceField(Alert.Ending.values, allow_blank=True, help_text="Why it closed.")
     note = serializers.CharField(allow_blank=True)
     changed_at = serializers.DateTimeField()
@@ -74,13 +76,9 @@ class AlertsView(ListView):
             wanted &= Q(closed__isnull=asked["state"] == "open")
         return wanted
 
-    def log(self, request: Request, rows: Sequence[Alert]) -> None:
-        """By crew, since programs ask for alerts every few seconds."""
-        workers = {alert.worker for alert in rows}
-        if len(workers) == 1:
-            log_view(request, worker=workers.pop())
-        elif dates := [alert.working_date for alert in rows]:
-            log_view(request, crews={alert.crew_id for alert in rows}, days=(min(dates), max(dates)))
+    def changed(self, since: datetime) -> Q:
+        """An open emergency gets a place, or reaches more people, without a change to its own row."""
+        return super().changed(since) | Q(kind__in=EMERGENCIES, closed=None)
 
 
 class HotDaySerializer(serializers.Serializer[Any]):

@@ -1,6 +1,5 @@
 """The fields that the API's requests and answers share."""
 
-from collections import Counter
 from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
@@ -24,6 +23,16 @@ class Id(serializers.IntegerField):
         super().__init__(min_value=0, max_value=2**53, **options)  # JSON's whole numbers end there
 
 
+class StaffNumber(serializers.CharField):
+    def __init__(self, **options: Any) -> None:
+        super().__init__(max_length=40, **options)
+
+    def to_internal_value(self, data: Any) -> str:
+        if isinstance(data, float):  # 17.0 would be enrolled beside 17
+            self.fail("invalid")
+        return super().to_internal_value(data)
+
+
 class PlausibleDay(serializers.DateField):
     default_validators = [plausible_day]
 
@@ -41,12 +50,7 @@ class SecondsByState(serializers.DictField):
     child = serializers.IntegerField()
 
     def to_representation(self, value: dict[str, int]) -> dict[str, int]:
-        states = self.context["states"]
-        by_name: Counter[str] = Counter()
-        for code, seconds in value.items():
-            if int(code) in states:  # or else its activity has been removed
-                by_name[states[int(code)].name] += seconds
-        return by_name
+        return {state.name: seconds for state, seconds in self.context["states"].add_up(value).items()}
 
 
 class StrictSerializer(serializers.Serializer[Any]):
@@ -55,4 +59,13 @@ class StrictSerializer(serializers.Serializer[Any]):
     def to_internal_value(self, data: Any) -> Any:
         if isinstance(data, Mapping) and (unknown := sorted(data.keys() - self.fields.keys())):
             raise serializers.ValidationError({unknown[0][:100]: f"Unknown field. Use: {', '.join(self.fields)}."})
+        return super().to_internal_value(data)
+
+
+class ListedRowSerializer(StrictSerializer):
+    """For a row of a list that is taken in as a file would be. As there, an empty field is one that is not given."""
+
+    def to_internal_value(self, data: Any) -> Any:
+        if isinstance(data, Mapping):
+            data = {name: value for name, value in data.items() if value not in ("", None) or name not in self.fields}
         return super().to_internal_value(data)

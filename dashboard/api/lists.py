@@ -18,13 +18,15 @@ from rest_framework.utils.urls import replace_query_param
 from rest_framework.views import APIView
 
 from core.clock import EPOCH
+from core.errors import Refusal
 from core.search import same_text
 from dashboard.api.auth import reader_of, user_of
 from dashboard.api.fields import Id, PlausibleMoment, query_of
 from dashboard.api.paging import PAGE_PARAMETERS, Pages, paged
 from dashboard.api.serializers import PageSerializer
+from dashboard.audit import log_workers
 from fleet.access import Permission
-from fleet.models import AuditEntry, Deletion
+from fleet.models import Deletion
 from uploads.api.errors import Problem
 
 # A row is stamped before its transaction ends, and can be read only after. None takes this long.
@@ -101,8 +103,7 @@ class Rows:
 
     def log(self, request: Request, rows: Sequence[Any]) -> None:
         """Log a look at the record of each worker whose rows these are."""
-        looks = [(AuditEntry.Action.VIEW, request.path, worker_id, None) for worker_id in self.worker_ids(rows)]
-        AuditEntry.record_many(user_of(request), looks)
+        log_workers(request, self.worker_ids(rows))
 
     def worker_ids(self, rows: Sequence[Any]) -> set[int]:
         if not self.worker:
@@ -121,6 +122,8 @@ class ListView(Rows, APIView):
         rows = rows.filter(self.matching(asked))
         as_of = asked.get("as_of") or self.settled_moment()  # before any row is read
         if since := asked.get("changed_since"):
+            if "page" in request.query_params:
+                raise Refusal("With `changed_since`, follow `next` in place of giving a `page`.")
             rows = rows.filter(self.changed(since))
             page = _page_after(request, rows, asked.get("after", 0))
             # A copy that starts from 1970 is empty, and need not hear of all that ever went.

@@ -1,6 +1,7 @@
 """What the lists of labels, corrections and disputes share: each row gives an activity to a stretch of a record."""
 
 from collections.abc import Sequence
+from datetime import datetime
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -10,6 +11,7 @@ from rest_framework import serializers
 from dashboard.api.lists import ListView, WorkerQuery
 from dashboard.api.serializers import WorkerReferenceSerializer
 from fleet.access import is_admin, own_records, supervised_records
+from fleet.models import Membership, RewrittenRow
 from fleet.models.logins import Scope
 from registry.activities import legend
 from timelines.models import Shift
@@ -44,3 +46,13 @@ def in_visible_shifts(user: User) -> Q:
         return Q()
     shifts = Shift.objects.filter(supervised_records(user, "day__"), day__worker=OuterRef("worker"))
     return own_records(user) | Q(Exists(shifts.filter(start__lt=OuterRef("end"), end__gt=OuterRef("start"))))
+
+
+def past_rewritten(since: datetime, worker: str) -> Q:
+    """A filter for the rows of workers whose past was changed since then. `worker` is the lookup that leads to them.
+
+    Such a change can hide a shift or give it to another crew, and so decides who may read the stretches in it.
+    """
+    rewritten = RewrittenRow.objects.filter(rewrite__at__gt=since)
+    members = Membership.objects.filter(crew__in=rewritten.values("crew"))
+    return Q((f"{worker}__in", rewritten.values("worker"))) | Q((f"{worker}__in", members.values("worker")))

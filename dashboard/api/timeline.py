@@ -83,10 +83,21 @@ class TimelineView(APIView):
 
 
 class TrailPointSerializer(serializers.Serializer[Any]):
+    """The context holds the site's `zone`."""
+
     time = serializers.DateTimeField()
     lat = serializers.FloatField()
     lon = serializers.FloatField()
     accuracy_m = serializers.FloatField(allow_null=True)
+
+    def to_representation(self, instance: tuple[float, float, float, float]) -> dict[str, Any]:
+        second, lat, lon, accuracy_m = instance
+        return {
+            "time": datetime.fromtimestamp(second, self.context["zone"]).isoformat(),
+            "lat": lat,
+            "lon": lon,
+            "accuracy_m": None if isnan(accuracy_m) else round(accuracy_m, 1),
+        }
 
 
 class TrailSerializer(serializers.Serializer[Any]):
@@ -105,20 +116,12 @@ class TrailView(APIView):
     def get(self, request: Request, staff_number: str) -> Response:
         user = user_of(request)
         worker = find_worker(user, staff_number)
-        zone = worker.site.zone
         spans = readable_spans(user, worker, *_asked_time(request, worker.site, LONGEST_TRAIL))
-        positions = [
-            {
-                "time": datetime.fromtimestamp(second, zone).isoformat(),
-                "lat": lat,
-                "lon": lon,
-                "accuracy_m": None if isnan(accuracy_m) else round(accuracy_m, 1),
-            }
-            for first, last in spans
-            for second, lat, lon, accuracy_m in worker_positions(worker, from_second(first), from_second(last)).tolist()
-        ]
+        positions = []
+        for first, last in spans:
+            positions += worker_positions(worker, from_second(first), from_second(last)).tolist()
         log_view(request, worker=worker)
-        return Response({"positions": positions})
+        return Response(TrailSerializer({"positions": positions}, context={"zone": worker.site.zone}).data)
 
 
 def _asked_time(request: Request, site: Site, longest: timedelta) -> tuple[datetime, datetime]:

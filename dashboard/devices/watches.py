@@ -46,8 +46,7 @@ def watch_list(request: PageRequest) -> HttpResponse:
     if request.GET.get("left"):
         devices = devices.filter(pk__in=with_leavers.values("device"))
     if text := search_text(request):
-        wearers = held.filter(matching(text, "worker__name", "worker__staff_number"))
-        devices = devices.filter(matching(text, "serial") | Q(pk__in=wearers.values("device")))
+        devices = devices.filter(serial_or_wearer(text))
     page = page_of(request, devices.prefetch_related(Prefetch("assignments", held.select_related("worker"), "worn")))
     shown = [assignment.worker_id for device in page for assignment in device.worn]
     log_view(request, crews=members.filter(worker__in=shown).values_list("crew", flat=True))
@@ -128,6 +127,12 @@ def revoke_key(request: PageRequest, pk: int) -> HttpResponse:
     return after_change(request, change, reverse("device", args=[pk]), said)
 
 
+def serial_or_wearer(text: str) -> Q:
+    """A filter for the devices that a search finds by their serial number, or by who has them now."""
+    held = Assignment.objects.at(timezone.now()).filter(matching(text, "worker__name", "worker__staff_number"))
+    return matching(text, "serial") | Q(pk__in=held.values("device"))
+
+
 def find_device(user: User, pk: int) -> Device:
     """A device that the user manages. Times then show in its zone."""
     device = get_object_or_404(managed_devices(user), pk=pk)
@@ -147,8 +152,6 @@ def _show_key(request: PageRequest, device: Device, key: str) -> HttpResponse:
         "title": _("The key of %(watch)s") % {"watch": device},
         "device": device,
         "key": key,
-        "url": url,
-        "push_url": f"{settings.SITE_URL}{reverse('api-sensor-logger')}?token={key}",
         "qr": segno.make_qr(json.dumps({"url": url, "key": key})).svg_data_uri(scale=5, light="#fff"),
     }
     return render(request, "devices/key.html", context)

@@ -8,7 +8,7 @@ from django.db.models import Q
 from rest_framework.request import Request
 
 from dashboard.api.lists import Rows, WorkerQuery
-from dashboard.setup.visible import log_crews_of
+from dashboard.audit import log_crews_of
 from fleet.models import Revision, Worker
 
 

@@ -8,7 +8,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from dashboard.api.fields import PlausibleDay, StrictSerializer
+from dashboard.api.fields import ListedRowSerializer, PlausibleDay, StaffNumber, StrictSerializer
 from dashboard.api.lists import ListView, RowView, documented
 from dashboard.api.serializers import CrewNameSerializer, WorkerReferenceSerializer
 from dashboard.fleet_api.reading import WorkersRows
@@ -63,8 +63,8 @@ class AbsenceEditSerializer(StrictSerializer):
     reason = serializers.ChoiceField(AbsenceReason.choices, allow_blank=True, default="")
 
 
-class ListedAbsenceSerializer(AbsenceEditSerializer):
-    staff_number = serializers.CharField(max_length=40)
+class ListedAbsenceSerializer(ListedRowSerializer, AbsenceEditSerializer):
+    staff_number = StaffNumber()
 
 
 class AbsenceListSerializer(StrictSerializer):

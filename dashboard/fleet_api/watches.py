@@ -10,14 +10,14 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from dashboard.api.fields import PlausibleMoment, StrictSerializer
+from dashboard.api.fields import ListedRowSerializer, PlausibleMoment, StaffNumber, StrictSerializer
 from dashboard.api.lists import ListView, RowView, documented
 from dashboard.api.serializers import WorkerReferenceSerializer
 from dashboard.fleet_api.reading import FleetRows, WorkersRows
 from dashboard.fleet_api.writing import body_of, documented_write, list_of, manager_of, write, write_rows
 from dashboard.setup.visible import current_members, visible_devices
 from fleet import changes
-from fleet.access import managed_workers
+from fleet.access import managed_devices, managed_workers
 from fleet.models import Assignment, Device
 from fleet.models.logins import Scope
 
@@ -49,8 +49,8 @@ class AssignmentSerializer(serializers.Serializer[Any]):
     changed_at = serializers.DateTimeField()
 
 
-class ListedAssignmentSerializer(StrictSerializer):
-    staff_number = serializers.CharField(max_length=40)
+class ListedAssignmentSerializer(ListedRowSerializer):
+    staff_number = StaffNumber()
     watch = serializers.CharField(max_length=100, help_text="Its serial number.")
     start = PlausibleMoment(required=False, allow_null=True, help_text="By default, now.")
     end = PlausibleMoment(
@@ -128,4 +128,5 @@ class AssignmentView(Assignments, RowView):
         return write(request, lambda change: changes.unassign(change, assignment))
 
     def _managed(self, request: Request, pk: int) -> Any:
-        return self.find(request, pk=pk, worker__in=managed_workers(manager_of(request)))
+        user = manager_of(request)
+        return self.find(request, pk=pk, worker__in=managed_workers(user), device__in=managed_devices(user))

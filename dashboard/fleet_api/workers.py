@@ -7,7 +7,6 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
-from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
@@ -16,15 +15,16 @@ from rest_framework.response import Response
 
 from core.clock import DAY
 from core.errors import Refusal
-from dashboard.api.fields import Id, PlausibleDay, StrictSerializer
+from dashboard.access import find_managed, find_worker
+from dashboard.api.auth import user_of
+from dashboard.api.fields import Id, ListedRowSerializer, PlausibleDay, StaffNumber, StrictSerializer
 from dashboard.api.lists import ListView, RowView, documented
 from dashboard.api.serializers import CrewNameSerializer, SiteNameSerializer, WorkerNameSerializer
-from dashboard.audit import log_view
+from dashboard.audit import log_crews_of
 from dashboard.fleet_api.reading import FleetRows
 from dashboard.fleet_api.writing import body_of, documented_write, list_of, manager_of, write, write_rows
-from dashboard.setup.visible import log_crews_of
 from fleet import changes
-from fleet.access import managed_crews, managed_sites, managed_workers, supervised_crews, visible_workers
+from fleet.access import managed_crews, managed_sites, supervised_crews, visible_workers
 from fleet.models import Membership, Site, Worker
 from fleet.models.logins import Scope
 
@@ -76,8 +76,8 @@ class WorkerSerializer(WorkerNameSerializer):
         return worker.user_id == self.context["user_id"] or worker.site_id in self.context["site_ids"]
 
 
-class ListedWorkerSerializer(StrictSerializer):
-    staff_number = serializers.CharField(max_length=40)
+class ListedWorkerSerializer(ListedRowSerializer):
+    staff_number = StaffNumber()
     name = serializers.CharField(max_length=200)
     phone = serializers.CharField(max_length=30, required=False, allow_blank=True, allow_null=True)
     crew = serializers.CharField(
@@ -99,7 +99,7 @@ class WorkerListSerializer(StrictSerializer):
 
 
 class WorkerEditSerializer(StrictSerializer):
-    staff_number = serializers.CharField(max_length=40, required=False)
+    staff_number = StaffNumber(required=False)
     name = serializers.CharField(max_length=200, required=False)
     phone = serializers.CharField(max_length=30, required=False, allow_blank=True)
     crew_id = Id(required=False, help_text="Moves the worker, or brings back a leaver.")
@@ -139,10 +139,7 @@ class Workers(FleetRows):
         }
 
     def log(self, request: Request, rows: Sequence[Worker]) -> None:
-        if len(rows) == 1:
-            log_view(request, worker=rows[0])
-        else:
-            log_crews_of(request, rows)
+        log_crews_of(request, {worker.pk for worker in rows})
 
 
 @documented("workers", "The workers whom you may see", "By name. Former members of your crews are included.")
@@ -165,10 +162,14 @@ class WorkersView(Workers, ListView):
 class WorkerView(Workers, RowView):
     scopes = {"GET": Scope.READ_PEOPLE, "PATCH": Scope.WRITE_PEOPLE}
 
+    def find(self, request: Request, **lookup: Any) -> Worker:
+        with timezone.override(None):  # its times are in UTC, as in the list
+            return find_worker(user_of(request), **lookup)
+
     @documented_write("worker_edit", "Edit or move one worker, or record their leaving", WorkerEditSerializer)
     def patch(self, request: Request, staff_number: str) -> Response:
         user = manager_of(request)
-        worker = get_object_or_404(managed_workers(user), staff_number=staff_number)
+        worker = find_managed(user, staff_number)
         sent = body_of(request, WorkerEditSerializer)
         crew = managed_crews(user).filter(pk=sent.get("crew_id")).first()
         if crew is None and ("crew_id" in sent or "crew_from" in sent):

@@ -13,18 +13,18 @@ from rest_framework.response import Response
 
 from core.errors import Refusal
 from dashboard.api.auth import user_of
-from dashboard.api.fields import query_of
+from dashboard.api.fields import StrictSerializer, query_of
 from dashboard.api.serializers import WorkerNameSerializer
-from dashboard.setup.visible import log_crews_of
+from dashboard.audit import log_preview
 from fleet.access import Permission, may
 from fleet.changes import Change, Effect, apply_if
 from fleet.imports.planning import plan_import
 from fleet.imports.sheets import MAX_BYTES
-from fleet.imports.table import MAX_ROWS, SheetTable
+from fleet.imports.table import MAX_ROWS, SheetTable, tidy
 from fleet.models import Crew, Worker
 from uploads.api.bodies import parse_body, parse_json
 from uploads.api.errors import Problem
-from uploads.errors import TooMuch
+from uploads.errors import Malformed, TooMuch
 
 SHOWN_PROBLEMS = 20  # in one error
 
@@ -34,7 +34,9 @@ class RewritesPast(APIException):
     default_code = "rewrites_past"
 
 
-class WriteQuery(serializers.Serializer[Any]):
+class WriteQuery(StrictSerializer):
+    """Strict, or a misspelt `dry_run` would make the change."""
+
     dry_run = serializers.BooleanField(default=False, help_text="Answer with the effects, and change nothing.")
     rewrite_past = serializers.BooleanField(
         default=False, help_text="Allow changes to days before today, which otherwise get 409."
@@ -93,26 +95,34 @@ def manager_of(request: Request) -> User:
 
 def body_of(request: Request, serializer: type[serializers.Serializer[Any]]) -> Any:
     """The request's JSON, once the serializer has checked it."""
-    sent = serializer(data=parse_body(request, _parse))
-    if not sent.is_valid():
+    try:
+        sent = serializer(data=parse_body(request, _parse))
+        is_valid = sent.is_valid()
+    except TooMuch:  # its own words are about a watch's samples
+        raise TooMuch(f"The body is over the limit of 5 MB and {MAX_ROWS:,} rows.") from None
+    except RecursionError:
+        raise Malformed("The body's lists or objects are nested too deeply.") from None
+    if not is_valid:
         raise ValidationError(_by_row(sent.errors))
     return sent.validated_data
 
 
 def _parse(body: bytes) -> dict[str, Any]:
     if len(body) > MAX_BYTES:
-        raise TooMuch("The body is larger than the limit of 5 MB.")
+        raise TooMuch
     return parse_json(body)
 
 
 def _by_row(errors: dict[str, Any]) -> dict[str, Any]:
     """The errors of a list's items under their numbers from 1, as an import gives them."""
+    by_row = {}
     for name, items in errors.items():
         numbered = items.items() if isinstance(items, dict) else enumerate(items)
-        rows = [(at, error) for at, error in numbered if isinstance(at, int) and isinstance(error, dict) and error]
-        if rows:
-            return {f"{name}, row {at + 1}": error for at, error in rows[:SHOWN_PROBLEMS]}
-    return errors
+        for index, error in numbered:
+            is_of_an_item = isinstance(index, int) and not isinstance(error, str)
+            if is_of_an_item and error and len(by_row) < SHOWN_PROBLEMS:
+                by_row[f"{name}, row {index + 1}"] = error
+    return by_row or errors
 
 
 def list_of(item: type[serializers.Serializer[Any]]) -> serializers.ListSerializer[Any]:
@@ -151,7 +161,7 @@ def write_rows(request: Request, kind: str, items: list[dict[str, Any]], columns
 def _as_cell(value: object) -> str:
     if value is None:
         return ""
-    return value.isoformat() if isinstance(value, date) else str(value)
+    return value.isoformat() if isinstance(value, date) else tidy(str(value))
 
 
 def _answer(request: Request, planned: Callable[[], Change]) -> Response:
@@ -164,7 +174,7 @@ def _answer(request: Request, planned: Callable[[], Change]) -> Response:
 
     change = apply_if(planned, approved)
     if not change.applied:
-        _log_named(request, change)
+        log_preview(request, change)
     outcome = {"changed": change.applied and bool(change), "effects": change.effects, "notes": change.notes}
     return Response(OutcomeSerializer(outcome).data)
 
@@ -177,12 +187,6 @@ def _refuse_earlier_days(request: Request, change: Change) -> None:
         if days.first_day < days.worker.site.date_of(change.now)
     ]
     if earlier:
-        _log_named(request, change)
+        log_preview(request, change)
         whose = ", ".join(list(dict.fromkeys(earlier))[:SHOWN_PROBLEMS])
         raise RewritesPast(f"This would rewrite the past of {whose}. See dry_run, and allow it by rewrite_past.")
-
-
-def _log_named(request: Request, change: Change) -> None:
-    """A change that is not made is not logged, but its effects tell of workers' records."""
-    if stored := {days.worker.pk for effect in change.effects for days in effect.reach if days.worker.pk}:
-        log_crews_of(request, stored)

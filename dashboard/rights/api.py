@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 from datetime import datetime
-from functools import reduce
-from operator import or_
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -11,11 +9,11 @@ from django.db.models import Q, QuerySet
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from core.search import same_text
-from dashboard.api.fields import SecondsByState
+from core.search import find_by_text, same_text
+from dashboard.api.fields import SecondsByState, query_of
 from dashboard.api.lists import ListView, WorkerQuery, documented
 from dashboard.api.serializers import CrewNameSerializer, WorkerReferenceSerializer
-from dashboard.api.stretches import StretchesView, StretchSerializer, in_visible_shifts
+from dashboard.api.stretches import StretchesView, StretchSerializer, in_visible_shifts, past_rewritten
 from dashboard.audit import log_view
 from fleet.access import Permission, visible_records
 from fleet.models import AuditEntry, Worker
@@ -59,7 +57,8 @@ class DisputesView(StretchesView):
     def changed(self, since: datetime) -> Q:
         """An upheld dispute opens again when its correction is withdrawn."""
         withdrawn = Correction.with_withdrawn.filter(withdrawn__gt=since)
-        return super().changed(since) | Q(day__worker__in=withdrawn.values("worker"))
+        reopened = Q(day__worker__in=withdrawn.values("worker"))
+        return super().changed(since) | reopened | past_rewritten(since, self.worker)
 
 
 class CorrectionSerializer(StretchSerializer):
@@ -78,6 +77,9 @@ class CorrectionsView(StretchesView):
 
     def visible(self, user: User) -> QuerySet[Correction]:
         return Correction.with_withdrawn.filter(in_visible_shifts(user)).select_related("worker")
+
+    def changed(self, since: datetime) -> Q:
+        return super().changed(since) | past_rewritten(since, self.worker)
 
 
 class LogQuery(WorkerQuery):
@@ -111,9 +113,8 @@ class LogView(ListView):
     def matching(self, asked: dict[str, Any]) -> Q:
         wanted = log.ONE_FOR_EACH_DEED
         if "worker" in asked:
-            named = Worker.objects.filter(same_text("staff_number", asked["worker"]))
-            sources = [Q(pk__in=source.values("pk")) for worker in named for source in log.about(worker)]
-            wanted = reduce(or_, sources, Q(pk__in=[]))
+            worker = find_by_text(Worker.objects.all(), "staff_number", asked["worker"])
+            wanted = log.as_filter(log.about(worker) if worker else [])
         if "action" in asked:
             wanted &= Q(action=asked["action"])
         if "login" in asked:
@@ -125,5 +126,5 @@ class LogView(ListView):
 
     def log(self, request: Request, rows: Sequence[Any]) -> None:
         """Once, as the page does. An entry for each worker named would fill the next page."""
-        asked_about = Worker.objects.filter(same_text("staff_number", request.query_params.get("worker", "").strip()))
-        log_view(request, worker=asked_about.first())
+        staff_number = query_of(request, LogQuery).get("worker", "")
+        log_view(request, worker=find_by_text(Worker.objects.all(), "staff_number", staff_number))

@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
 from core.clock import DAY, EPOCH, midnight
-from core.search import same_text
+from core.search import find_by_text
 from dashboard.access import PageRequest, admins
 from dashboard.audit import log_view
 from dashboard.forms import DateInput
@@ -52,10 +52,10 @@ class LogFilter(forms.Form):
 
 
 def _one(rows: QuerySet[Row], field: str, typed: str, not_found: Any) -> Row | None:
-    """The row with exactly this text, or else with this text in another case. None if nothing was typed."""
+    """The row with this text, or None if nothing was typed."""
     if not typed:
         return None
-    row = rows.filter(**{field: typed}).first() or rows.filter(same_text(field, typed)).first()
+    row = find_by_text(rows, field, typed)
     if not row:
         raise forms.ValidationError(not_found)
     return row

@@ -3,15 +3,15 @@
 from datetime import timedelta
 
 import numpy as np
-from django.db.models import Count, Max, Prefetch, Q, QuerySet
+from django.db.models import Count, Max, Prefetch, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from core.search import matching
 from dashboard.access import PageRequest, managers
 from dashboard.audit import log_view
+from dashboard.devices.watches import serial_or_wearer
 from dashboard.lists import page_of, search_text
 from fleet.access import managed_devices
 from fleet.models import Assignment, Device, Membership
@@ -41,8 +41,7 @@ def board(request: PageRequest) -> HttpResponse:
     worn = Assignment.objects.at(timezone.now())
     listed: QuerySet[Device] = devices.filter(health=chosen) if chosen else devices
     if text:
-        wearers = worn.filter(matching(text, "worker__name", "worker__staff_number"))
-        listed = listed.filter(matching(text, "serial") | Q(pk__in=wearers.values("device")))
+        listed = listed.filter(serial_or_wearer(text))
     wearers_now = Prefetch("assignments", worn.select_related("worker"), to_attr="worn")
     page = page_of(request, listed.select_related("last_refusal").prefetch_related(wearers_now))
     shown = worn.filter(device__in=[device.pk for device in page]).values("worker")

@@ -20,6 +20,7 @@ from django.views.decorators.http import require_POST
 
 from core.errors import Refusal
 from dashboard.access import PageRequest, managers
+from dashboard.audit import log_crews_of
 from fleet.access import managed_devices
 from fleet.models import Assignment, AuditEntry, Device, Worker
 from uploads import pairing
@@ -78,6 +79,7 @@ def _sheet(request: PageRequest, devices: list[Device], back: str) -> HttpRespon
     cards = new_cards(devices)
     what = devices[0].serial if len(devices) == 1 else f"{len(devices)} watches"
     AuditEntry.record(request.user, AuditEntry.Action.KEY, f"Pairing codes for {what}")
+    log_crews_of(request, {card.wearer.pk for card in cards if card.wearer})
     context = {"title": gettext_lazy("Pairing cards"), "cards": cards, "back": back}
     return TemplateResponse(request, "rollout/sheet.html", context)
 

@@ -6,7 +6,7 @@ from django import forms
 from django.db.models import QuerySet
 from django.utils.translation import gettext_lazy as _
 
-from core.search import same_text
+from core.search import find_by_text
 from dashboard.forms import DateInput, LongSelect
 from fleet.models import Crew, Worker
 from fleet.models.periods import plausible_day
@@ -41,7 +41,7 @@ class StaffNumberField(forms.CharField):
         number = super().clean(value)
         if not number:
             return None
-        found = self.workers.filter(staff_number=number) or self.workers.filter(same_text("staff_number", number))
-        if not found:
+        worker = find_by_text(self.workers, "staff_number", number)
+        if worker is None:
             raise forms.ValidationError(_("No worker has this staff number."))
-        return found[0]
+        return worker

@@ -9,9 +9,9 @@ from django.utils.translation import gettext as _
 
 from core.errors import Refusal
 from dashboard.access import PageRequest, supervisors
+from dashboard.audit import log_crews_of
 from dashboard.lists import page_of, search_text, searched
 from dashboard.setup.pages import button_form, change_page, form_page, preview
-from dashboard.setup.visible import log_crews_of
 from fleet import changes
 from fleet.access import Permission, managed_sites, may, may_plan, supervised_crews, supervised_workers, supervises
 from fleet.changes.undoing import UNDOABLE_FOR
@@ -34,7 +34,7 @@ def change_list(request: PageRequest) -> HttpResponse:
     page = page_of(request, rewrites, PAGE_SIZE)
     rows = [_describe(request.user, rewrite) for rewrite in page]
     shown = RewrittenRow.objects.filter(rewrite__in=list(page)).values("worker")
-    log_crews_of(request, Worker.objects.filter(pk__in=shown))
+    log_crews_of(request, set(supervised_workers(request.user).filter(pk__in=shown).values_list("pk", flat=True)))
     context = {"title": _("Changes to the past"), "page": page, "rows": rows, "days": UNDOABLE_FOR.days}
     return render(request, "setup/changes.html", context)
 

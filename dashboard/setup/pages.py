@@ -14,9 +14,8 @@ from django.utils.translation import gettext as _
 
 from core.errors import Refusal
 from dashboard.access import PageRequest
-from dashboard.audit import log_view
+from dashboard.audit import log_preview
 from dashboard.setup.sheet import show_sheet
-from dashboard.setup.visible import log_crews_of
 from fleet.changes import Change, Effect, apply_if
 from fleet.models import AuditEntry, Worker
 
@@ -93,7 +92,7 @@ def after_change(request: HttpRequest, change: Change, back: str, said: str = ""
 
 def preview(request: PageRequest, change: Change) -> dict[str, Any]:
     """What `setup/effects.html` shows of a planned change. It names workers, so the look is logged."""
-    _log_preview(request, change)
+    log_preview(request, change)
     rewrites = [effect for effect in change.effects if effect.past]
     others = sorted((effect for effect in change.effects if not effect.past), key=_is_routine)
     counts = Counter(effect.wording.action for effect in change.effects if isinstance(effect.subject, Worker))
@@ -111,11 +110,3 @@ def preview(request: PageRequest, change: Change) -> dict[str, Any]:
 def _is_routine(effect: Effect) -> bool:
     """Hundreds of new workers and watches must not push one move out of sight."""
     return effect.subject._state.adding or effect.wording.action == AuditEntry.Action.KEY
-
-
-def _log_preview(request: PageRequest, change: Change) -> None:
-    named = {days.worker for effect in change.effects for days in effect.past if days.worker.pk}
-    if len(named) == 1:
-        log_view(request, worker=named.pop())
-    elif named:
-        log_crews_of(request, named)

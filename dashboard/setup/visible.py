@@ -1,18 +1,14 @@
 """The fleet's rows that a login may read, on the set-up pages and in the API alike. `fleet.access` decides."""
 
-from collections.abc import Iterable
 from datetime import date
 
 from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
-from django.http import HttpRequest
 from django.utils import timezone
-from rest_framework.request import Request
 
-from dashboard.audit import log_view
 from fleet.access import managed_devices, managed_workers, supervised_crews, supervised_sites
-from fleet.models import Assignment, Cover, Device, Membership, Presence, Roster, Worker
+from fleet.models import Assignment, Cover, Device, Membership, Presence, Roster
 from fleet.plans import members_now
 
 
@@ -49,12 +45,6 @@ def visible_devices(user: User, members: QuerySet[Membership]) -> QuerySet[Devic
     """Those that the user manages, and those that their `current_members` have now."""
     with_members = Assignment.objects.at(timezone.now()).filter(worker__in=members.values("worker"))
     return Device.objects.filter(Q(pk__in=managed_devices(user)) | Q(pk__in=with_members.values("device")))
-
-
-def log_crews_of(request: HttpRequest | Request, workers: Iterable[Worker | int]) -> None:
-    """Log a look at many workers, under the crews that they are or were in."""
-    crews = Membership.objects.filter(worker__in=workers).values_list("crew", flat=True)
-    log_view(request, crews=crews.distinct())
 
 
 def _in_crews(user: User, first_day: object, last_day: object) -> Exists:

@@ -15,7 +15,7 @@ from django.views.decorators.http import require_POST
 
 from core.clock import DAY
 from core.errors import Refusal
-from dashboard.access import PageRequest, find_member, managers, supervisors
+from dashboard.access import PageRequest, find_managed, find_member, managers, supervisors
 from dashboard.audit import log_view
 from dashboard.lists import page_of, searched
 from dashboard.setup.fields import CrewField, DayField
@@ -140,7 +140,7 @@ def enrol(request: PageRequest) -> HttpResponse:
 
 @managers
 def edit(request: PageRequest, staff_number: str) -> HttpResponse:
-    worker = _find_managed(request.user, staff_number)
+    worker = find_managed(request.user, staff_number)
     form = WorkerForm(request.POST or None, initial={name: getattr(worker, name) for name in WorkerForm.base_fields})
 
     def plan(change: changes.Change) -> Worker:
@@ -154,7 +154,7 @@ def edit(request: PageRequest, staff_number: str) -> HttpResponse:
 
 @managers
 def move(request: PageRequest, staff_number: str) -> HttpResponse:
-    worker = _find_managed(request.user, staff_number)
+    worker = find_managed(request.user, staff_number)
     latest = worker.memberships.order_by("first_day").last()
     initial = {"first_day": worker.site.today(), "crew": latest.own_crew.pk if latest else None}
     form = _offering_crews(request.user, MoveForm(request.POST or None, initial=initial))
@@ -175,7 +175,7 @@ def move(request: PageRequest, staff_number: str) -> HttpResponse:
 @managers
 @require_POST
 def issue_code(request: PageRequest, staff_number: str) -> HttpResponse:
-    worker = _find_managed(request.user, staff_number)
+    worker = find_managed(request.user, staff_number)
     login = worker.user
     if login is None:
         if username_taken(worker.staff_number):
@@ -185,12 +185,6 @@ def issue_code(request: PageRequest, staff_number: str) -> HttpResponse:
             change.update(change.current(worker), user=login)
     # The worker may also be an admin, whose login is not a manager's to open.
     return show_new_code(request, get_object_or_404(managed_logins(request.user), pk=login.pk), _address_of(worker))
-
-
-def _find_managed(user: User, staff_number: str) -> Worker:
-    worker = get_object_or_404(managed_workers(user).select_related("site"), staff_number=staff_number)
-    timezone.activate(worker.site.zone)
-    return worker
 
 
 def _offering_crews(user: User, form: forms.Form) -> forms.Form:

@@ -39,7 +39,7 @@ class Device(Stamped):
         """Replace the key. The answer is the only copy."""
         key = new_key()
         self.key_hash = hash_key(key)
-        self.save(update_fields=["key_hash"])
+        self.save(update_fields=["key_hash", "changed_at"])
         return key
 
 

@@ -6,7 +6,7 @@ from django.apps import apps
 
 from fleet.models import AuditEntry, Membership
 from rights import log
-from tests.factories import at, make_crew, make_login, make_worker
+from tests.factories import MONDAY, at, make_crew, make_login, make_roster, make_worker
 
 pytestmark = pytest.mark.django_db
 
@@ -75,6 +75,22 @@ def test_a_move_hides_no_look_that_showed_the_worker_and_adds_none_that_did_not(
         "2 June, before the move",
         "the fleet, before the move",
     ]
+
+
+def test_a_look_during_the_last_night_shift_in_a_crew_is_the_workers():
+    worker, viewer = make_worker(), make_login("viewer")
+    make_roster(make_crew(), ("22:00", "06:00"))
+    Membership.objects.update(last_day=MONDAY, changed_at=at(12))
+    for hour in 29, 31:
+        looked(viewer, make_crew(), at(hour), f"at {hour}")
+    assert [entry.note.detail for entry in log.read_all(log.about(worker))] == ["at 29"]
+
+
+def test_any_number_of_sources_make_one_filter():
+    for crew_id in 1, 1100, 2000:
+        AuditEntry.record(None, "view", "/", crews=[crew_id])
+    sources = [AuditEntry.objects.filter(crew=crew_id) for crew_id in range(1, 1101)]
+    assert {entry.crew_id for entry in AuditEntry.objects.filter(log.as_filter(sources))} == {1, 1100}
 
 
 def test_pages_skip_and_repeat_nothing_when_entries_share_a_moment():

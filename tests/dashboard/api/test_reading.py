@@ -8,10 +8,10 @@ from django.utils import timezone
 
 from core.clock import DAY
 from fleet import changes
-from fleet.models import AuditEntry, Site
+from fleet.models import AuditEntry, Crew, Site
 from fleet.models.logins import Scope, ServiceToken
 from registry.activities import activities_named
-from registry.models import ModelVersion
+from registry.models import Activity, ModelVersion
 from rights import disputes
 from streets import handing, recording
 from streets.models import Beat
@@ -136,6 +136,44 @@ def test_a_copy_hears_of_decisions_withdrawals_and_deletions(api, worker, monkey
     User.objects.filter(service_token=None).delete()
     catch_up()
     assert [name for name, copy in copies.items() if copy.rows] == ["beats", "activities"]
+
+
+def test_a_copy_follows_a_record_that_a_change_to_the_past_hides_or_hands_on(api, worker, monkeypatch):
+    monkeypatch.setattr("dashboard.api.lists.LONGEST_TRANSACTION", timedelta())
+    dispute(worker)
+    copies = [api.copy("disputes"), api.copy("corrections")]
+
+    def counts():
+        settle()
+        for copy in copies:
+            copy.catch_up()
+        return [len(copy.rows) for copy in copies]
+
+    assert counts() == [1, 3]
+    elsewhere = Crew.objects.create(site=Site.objects.create(name="Elsewhere", time_zone="UTC"), name="Quay")
+    change(changes.move, worker, elsewhere, MONDAY)
+    assert counts() == [0, 0]
+    change(changes.undo, changes.recent_rewrites()[0])
+    assert counts() == [1, 3]
+    change(changes.set_roster, make_crew(), MONDAY, MONDAY, [])
+    assert counts() == [1, 0]
+
+
+def test_a_copy_hears_where_a_call_for_help_was_once_the_watch_has_a_fix(api, monkeypatch):
+    monkeypatch.setattr("dashboard.api.lists.LONGEST_TRANSACTION", timedelta())
+    headers = {"Authorization": f"Bearer {make_worker().watch.issue_key()}"}
+    alerts = api.copy("alerts")
+    call = {"kind": "sos", "time": timezone.now()}
+    for place in {}, {"lat": 51.5, "lon": 0.1}:
+        api.client.post("/api/v1/events/", call | place, "application/json", headers=headers)
+        alerts.catch_up()
+    assert [alert["place"]["lat"] for alert in alerts.rows.values()] == [51.5]
+
+
+def test_what_a_record_said_outlasts_a_merge_of_its_activity(api, worker):
+    dispute(worker)
+    Activity.objects.filter(name="sweep").update(merged_into=activities_named(["bweep"])[0], listed=False)
+    assert api.get("disputes")["results"][0]["record_said"] == {"bweep": 60}
 
 
 def test_an_alert_whose_transaction_ends_after_a_reading_is_not_missed(api):

@@ -4,6 +4,7 @@ from django.utils import timezone
 from core.clock import DAY
 from fleet import changes
 from fleet.models import AuditEntry, Crew, LoginCode, Revision, Site, Worker
+from rights import log
 from tests.factories import LONG_AGO, MONDAY, at, change, make_crew, make_login, make_roster, make_worker
 
 LISTS = ["sites", "crews", "memberships", "covers", "workers", "rosters", "absences", "presences"]
@@ -165,3 +166,82 @@ def test_a_supervisor_reads_only_the_days_in_their_crews_and_changes_nothing(cli
 def test_a_null_character_in_an_address_gets_the_apis_own_kind_of_error(api):
     answer = api.ask("get", "workers/0%001")
     assert (answer.status_code, answer.json()["retry"]) == (400, False)
+
+
+@pytest.mark.parametrize(
+    ("path", "row"),
+    [
+        ("assignments", {"watch": "watch-001", "end": at(6)}),
+        ("workers", {"name": "B", "crew": "Market", "crew_from": "2099-06-01", "last_day": "2099-01-01"}),
+        ("workers", {"name": "B", "last_day": "2099-12-31"}),
+        ("workers", {"name": "B", "crew": "", "site": "", "hired": "", "last_day": None}),
+        ("absences", {"first_day": MONDAY, "last_day": "", "reason": None}),
+    ],
+)
+def test_a_second_try_changes_nothing(api, path, row):
+    make_worker()
+    tries = [api.sync(path, {"staff_number": "001"} | row, rewrite_past="true")["changed"] for _ in range(2)]
+    assert tries == [True, False]
+
+
+def test_a_name_is_the_same_in_a_list_as_in_a_file_and_a_staff_number_in_any_case(api):
+    make_worker("Ab1", name="Zoë Exemple")
+    assert not api.sync("workers", {"staff_number": "AB1", "name": "Zoe\u0308\u00a0 Exemple\u200b"})["changed"]
+    assert api.send("patch", "workers/ab1", {"name": "B"})["changed"]
+    assert api.get("workers/AB1") == api.get("workers")["results"][0]
+
+
+def test_a_damaged_or_oversized_write_is_refused_with_its_cause(api):
+    worker = make_worker()
+    backwards = {"staff_number": "001", "watch": "watch-001", "start": at(9), "end": at(6)}
+    nested = b'{"crews": [{"name": "B", "site_id": %b}]}' % (b"[" * 1015 + b"]" * 1015)
+    for path, body, query, status, cause in [
+        ("workers", {"workers": [ANA]}, {"dryrun": "true"}, 400, "dryrun: Unknown"),
+        ("workers", {"workers": [ANA | {"staff_number": 17.0}]}, {}, 400, "row 1: staff_number"),
+        ("workers", {"workers": [ANA, None]}, {}, 400, "row 2"),
+        ("workers", {"workers": [{}] * 10_001}, {}, 400, "10000"),
+        ("workers", b"{}," * 400_000, {}, 413, "5 MB and 10,000 rows"),
+        ("workers", b" " * 5_000_001, {}, 413, "5 MB and 10,000 rows"),
+        ("crews", nested, {}, 400, ""),
+        ("assignments", {"assignments": [backwards]}, {"rewrite_past": "true"}, 400, "after the start"),
+    ]:
+        answer = api.ask("post", path, body, **query)
+        assert (answer.status_code, cause in answer.json()["error"]) == (status, True), answer.text
+    assert (Worker.objects.count(), worker.assignments.get().end) == (1, None)
+    assert api.ask("get", "workers", changed_since=at(0), page=2).status_code == 400
+
+
+def test_a_watch_that_another_sites_worker_has_worn_is_as_closed_as_on_the_pages(api):
+    worker, far = make_worker(), make_worker("far", make_crew("Far", "Asia/Shanghai"))
+    assignment = change(changes.hand_over, far.watch, worker, at(6))
+    assert api.ask("patch", f"assignments/{assignment.pk}", {"start": at(5)}).status_code == 404
+
+
+def test_a_copy_hears_that_a_watch_was_paired(api):
+    watch = make_worker().watch
+    watches = api.copy("watches")
+    watches.catch_up()
+    watch.issue_key()
+    watches.catch_up()
+    assert watches.rows[watch.pk]["has_key"]
+
+
+def test_a_look_is_in_the_log_of_each_worker_shown_leavers_too_and_of_no_other_crew(api):
+    staying, leaver, bystander = make_worker("1"), make_worker("2"), make_worker("3", make_crew("Station"))
+    change(changes.move, staying, make_crew("Station"), LONG_AGO.date())
+    change(changes.move, staying, make_crew(), MONDAY)
+    change(changes.leave, leaver, MONDAY + DAY)
+    for worker in staying, leaver:
+        change(changes.mark_absent, worker, MONDAY, MONDAY)
+
+    def looks():
+        read = [log.read_all(log.about(worker)) for worker in (staying, leaver, bystander)]
+        return [sum(entry.action == "view" for entry in entries) for entries in read]
+
+    api.get("absences")
+    assert looks() == [1, 1, 0]
+    for _ in range(3):
+        api.get("memberships", worker="2")
+    assert looks() == [1, 2, 0]
+    api.send("patch", "workers/3", {"phone": "020 7946 0123"}, dry_run="true")
+    assert looks() == [1, 2, 1]
