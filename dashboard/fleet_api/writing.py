@@ -115,7 +115,7 @@ def _parse(body: bytes) -> dict[str, Any]:
 
 def _by_row(errors: dict[str, Any]) -> dict[str, Any]:
     """The errors of a list's items under their numbers from 1, as an import gives them."""
-    by_row = {}
+    by_row: dict[str, Any] = {}
     for name, items in errors.items():
         numbered = items.items() if isinstance(items, dict) else enumerate(items)
         for index, error in numbered:

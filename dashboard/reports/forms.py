@@ -11,7 +11,7 @@ from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from core.clock import DAY
-from core.search import same_text
+from core.search import find_by_text
 from dashboard.forms import DateInput
 from fleet.access import supervised_crews, supervised_sites, supervised_workers
 from timelines.models.reports import Grouping, Period
@@ -101,9 +101,7 @@ class Choice(forms.ModelChoiceField[Any]):
     def to_python(self, value: Any) -> Any:
         value = value and value.strip()
         if value and self.to_field_name == "staff_number" and self.queryset is not None and "\0" not in value:
-            alike = list(self.queryset.filter(same_text("staff_number", value))[:2])
-            if len(alike) == 1:
-                return alike[0]
+            return find_by_text(self.queryset, "staff_number", value) or super().to_python(value)
         return super().to_python(value)
 
 

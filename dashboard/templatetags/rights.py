@@ -5,7 +5,7 @@ from typing import Any
 from django import template
 
 from dashboard.rights.stretch import CorrectionForm, DisputeForm
-from registry.activities import State, legend
+from registry.activities import Legend, State, legend
 from timelines.models import Shift
 from timelines.models.corrections import Correction
 
@@ -33,7 +33,6 @@ def state(states: dict[int, State], code: int) -> State:
 
 
 @register.filter
-def spent(states: dict[int, State], seconds_by_code: dict[Any, int]) -> list[tuple[State, int]]:
+def spent(states: Legend, seconds_by_code: dict[Any, int]) -> list[tuple[State, int]]:
     """Each state with its seconds, the longest first."""
-    longest_first = sorted(seconds_by_code.items(), key=lambda item: -item[1])
-    return [(states[int(code)], seconds) for code, seconds in longest_first if seconds and int(code) in states]
+    return [(state, seconds) for state, seconds in states.add_up(seconds_by_code).most_common() if seconds]
