@@ -110,7 +110,8 @@ class ServiceView(StreetsView):
         report = asked_report(user_of(request), request.query_params, site, street_map)
         page = paged(request, GROUPINGS[by](report))
         page["results"] = [_labels(line) | service_files.figures(line) for line in page["results"]]
-        return Response(service_files.about(report) | {"total": service_files.figures(report.total)} | page)
+        answer = service_files.about(report) | {"total": service_files.figures(report.total)} | page
+        return Response(ServiceReportSerializer(answer).data)
 
 
 class ServiceMapView(StreetsView):

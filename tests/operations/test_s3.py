@@ -7,6 +7,7 @@ from django.utils import timezone
 
 from core.clock import DAY
 from core.errors import Refusal
+from core.s3 import BucketStorage
 from sanitation_site import environment
 from sanitation_site.start import check_database_and_storage
 from tests.factories import at, make_worker, record, work_off
@@ -67,3 +68,12 @@ def test_a_wrong_secret_key_is_refused_at_the_start_in_one_line(bucket, settings
     settings.STORAGES = dict(settings.STORAGES)
     with pytest.raises(Refusal, match=r"\ACannot open the file storage .*SignatureDoesNotMatch.*the AWS keys.*\Z"):
         check_database_and_storage()
+
+
+@pytest.mark.parametrize(
+    ("host", "asked", "style"),
+    [("oss.aliyuncs.com", None, "virtual"), ("minio.example", None, "auto"), ("minio.example", "virtual", "virtual")],
+)
+def test_a_server_that_refuses_the_bucket_in_the_path_gets_it_in_the_host_name(host, asked, style):
+    storage = BucketStorage(endpoint_url=f"https://{host}", addressing_style=asked)  # it connects only when it is used
+    assert storage.client_config.s3["addressing_style"] == style

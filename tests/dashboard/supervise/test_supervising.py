@@ -4,6 +4,7 @@ from datetime import UTC, date, datetime, timedelta
 import pytest
 from django.contrib.auth.models import User
 from django.utils import timezone
+from django.utils.html import strip_tags
 
 from core.clock import to_second
 from fleet.models import Membership
@@ -37,6 +38,12 @@ def test_a_few_unsure_seconds_do_not_make_one_emptying_two(client, worker):
     found = totals(client.get(make_shift(worker, at(6), at(7), *script).get_absolute_url()))
     assert (found["dump"].bouts, found["dump"].longest_s, found["unsure"].seconds) == (3, 36, 94)
     assert sum(total.seconds for total in found.values()) == 3600
+
+
+def test_time_without_a_break_is_not_called_work(client, worker):
+    shift = make_shift(worker, at(6), at(6, 48), *[("sweep", 60), ("daily", 300)] * 8)
+    page = " ".join(strip_tags(client.get(shift.get_absolute_url()).text).split())
+    assert "Work and travel seen 8 min Longest time without a break 43 min" in page
 
 
 @pytest.mark.parametrize("checked", [True, False])
