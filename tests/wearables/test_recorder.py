@@ -261,6 +261,16 @@ def test_a_call_for_help_takes_a_slide_and_says_truly_whether_it_arrived(recordi
     assert not worker.watch.trails.exists()
 
 
+def test_a_call_that_has_not_arrived_waits_to_be_sent(recording_phone):
+    phone = recording_phone
+    phone.finish()
+    phone.shows("Nothing waits to be sent")
+    phone.context.set_offline(True)
+    phone.slide("Slide to call for help")
+    phone.shows("has NOT arrived yet")
+    assert not phone.page.get_by_text("Nothing waits to be sent").is_visible()
+
+
 def test_samples_wait_for_a_new_key_and_never_go_to_another_watch(recording_phone, worker):
     phone = recording_phone
     change(changes.revoke_key, worker.watch)

@@ -55,7 +55,7 @@ function conditions() {
     ended: recorder.endedAt,
     acknowledged: sender.acknowledgedUntil,
     unsent: unsent > 0,
-    "all-sent": unsent === 0,
+    "all-sent": unsent === 0 && !notArrived,
     "unsent-and-stopped": unsent > 0 && !recorder.isOn,
     unreachable: sender.unreachable && unsent > 0,
     "wrong-clock": sender.clockIsWrong,
