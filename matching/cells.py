@@ -15,7 +15,7 @@ from matching.network import Network
 CELL_M = 7.0
 TILE_M = 50.0  # the side of the squares by which cells are found
 TILES_IN_COLUMN = 2**24
-NEAR_M = 80.0  # streets further than this from every fix are left out
+NEAR_M = 60.0  # streets further than this from every fix are left out
 
 # How a person picks a way at a segment's end. A right-angled turn has the weight 1.
 STRAIGHT_ON = 0.5  # the logarithm of its weight

@@ -4,9 +4,10 @@ A state is a lane, and whether the person lingers there or goes on. One more sta
 weight, each state carries its own estimates of the fixes' error, the kerb and the paces, as a Kalman filter would. Ways
 that reach the same state pool them, as in a generalised pseudo-Bayesian filter. Any change to a constant here can be
 judged with benchmarks/matching.py.
+
+The inner loops write a record first and then count it or not, since a branch there would be mispredicted half the time.
 """
 
-import numba
 import numpy as np
 
 from core.kernels import kernel
@@ -40,8 +41,8 @@ SWEEPING_PACE_GAIN = 0.0015
 WALKING_PACE_GAIN = 0.002
 
 # How far the distance covered in 20 s may be from the expected one, as a share of it.
-SWEEPING_SPREAD = 0.68
-WALKING_SPREAD = 0.3
+SWEEPING_SPREAD = 0.55
+WALKING_SPREAD = 0.26
 
 # Rates are per second.
 TURN_RATE = 0.0002
@@ -67,21 +68,22 @@ OFF_STANDING_RATE = 1 / 600
 OFF_NEAR_M = 20.0
 OFF_FAR_M = 50.0
 
-BEAM = 1e-3  # a state is dropped when it weighs less than this share of the best
+BEAM = 1.3e-3  # a state is dropped when it weighs less than this share of the best
 
 OFF = 0  # the index of "off the streets" among each step's states
-MAX_STATES = 3000
-MAX_ARCS = 30_000  # in one step
-MAX_BRANCHES = 200
-FAINTEST_ARC = 2e-3  # as a share of all that reaches its target
-FAINTEST_TRACED = 1.5e-3  # as a chance
+MAX_STATES = 1500
+MAX_MOVES = 10_000  # in one step
+MAX_ARCS = MAX_MOVES + 2 * MAX_STATES
+MAX_EXITS = 100  # from a junction
+FAINTEST_ARC = 8e-3  # as a share of all that reaches its target
+FAINTEST_TRACED = 2.5e-3  # as a chance
 SLOWEST_SWEEPING = 0.07  # m/s
 SLOWEST_WALKING = 0.5
 REVISIT_S = 600  # crossings of one place that are further apart than this are separate visits
 
 STATE = np.dtype(
     [
-        ("key", "i8"),  # twice the lane, plus 1 if lingering
+        ("key", "u4"),  # twice the lane, plus 1 if lingering
         ("weight", "f8"),
         ("fast_x", "f8"),  # the estimated error of the last fix
         ("fast_y", "f8"),
@@ -90,13 +92,27 @@ STATE = np.dtype(
         ("kerb_m", "f8"),  # how far right of the centre line the person keeps
         ("sweeping_pace", "f8"),
         ("walking_pace", "f8"),
-    ]
+    ],
+    align=True,
 )
 # A way from a state to one of the next step. Its route is a number in mixed radix: whether the person turned round,
 # and then the exit taken from each lane.
-ARC = np.dtype([("source", "i2"), ("target", "i2"), ("weight", "f4"), ("route", "i4")])
-# A way that is still to be followed: it enters `lane` after `distance_m`.
-BRANCH = np.dtype([("lane", "i8"), ("distance_m", "f8"), ("weight", "f8"), ("route", "i8"), ("radix", "i8")])
+ARC = np.dtype([("source", "u2"), ("target", "u2"), ("weight", "f4"), ("route", "i4")])
+# An arc before the fix is weighed. It ends in the state `key`, `ahead_m` further than its source's pace would take it.
+MOVE = np.dtype([("source", "u4"), ("key", "u4"), ("route", "i8"), ("weight", "f8"), ("ahead_m", "f8")])
+# A way that is still to be followed. The step is equally likely to end anywhere within `leeway_m` of where its source's
+# pace would take it, and the way enters `lane` at `entered_m` from there.
+WAY = np.dtype(
+    [
+        ("source", "u4"),
+        ("lane", "u4"),
+        ("route", "i4"),
+        ("radix", "i4"),
+        ("entered_m", "f8"),
+        ("leeway_m", "f8"),
+        ("weight_per_m", "f8"),
+    ]
+)
 # What all states share about a fix.
 EVIDENCE = np.dtype(
     [
@@ -214,8 +230,9 @@ def _forward(
     first_key = np.zeros(len(steps) + 1, np.int64)
     sources = np.zeros(MAX_STATES, STATE)
     targets = np.zeros(MAX_STATES, STATE)
-    target_of_key = np.zeros(4 * len(cells.cell), np.int32)
-    branches = np.empty(MAX_BRANCHES, BRANCH)
+    target_of_key = np.zeros(4 * len(cells.cell), np.uint16)
+    moves = np.empty(MAX_MOVES, MOVE)
+    ways = np.empty(MAX_MOVES, WAY)
 
     sources[OFF].weight = 1.0
     sources[OFF].sweeping_pace = pace
@@ -232,8 +249,10 @@ def _forward(
         arc_count = _leave_streets(step, fix, sources[:source_count], targets[OFF], new_arcs)
         target_count = 1
         if step.gait != LOST:
-            target_count, arc_count = _follow_streets(
-                cells, step, fix, sources[:source_count], targets, target_of_key, new_arcs, arc_count, branches
+            move_count, way_count = _set_out(cells.cell, step, sources[:source_count], moves, ways)
+            move_count = _follow_streets(cells, ways, way_count, moves, move_count)
+            target_count, arc_count = _arrive(
+                cells.cell, step, fix, sources, moves[:move_count], targets, target_of_key, new_arcs, arc_count
             )
         if step.fix >= 0:
             target_count, arc_count = _return_to_streets(
@@ -249,10 +268,19 @@ def _forward(
 
 
 @kernel
-def _clear(state: Record, key: int) -> None:
-    state.key = key
+def _clear(state: Record) -> None:
     state.weight = state.kerb_m = state.sweeping_pace = state.walking_pace = 0.0
     state.fast_x = state.fast_y = state.slow_x = state.slow_y = 0.0
+
+
+@kernel
+def _target_for(key: int, targets: Records, target_of_key: Records, target_count: int) -> tuple[int, int]:
+    """The index of the target with this key, which is the next free one if it is new, and the number of targets."""
+    is_new = target_of_key[key] == 0
+    index = target_of_key[key] + is_new * target_count
+    target_of_key[key] = index
+    targets[index].key = key
+    return index, target_count + is_new
 
 
 @kernel
@@ -278,7 +306,6 @@ def _leave_streets(step: Record, fix: Record, sources: Records, off: Record, arc
     chance = step.seconds * (WALKING_LEAVE_RATE if step.gait in (WALKING, ROAMING) else LEAVE_RATE)
     if step.gait == LOST:
         chance = 1.0
-    _clear(off, -1)
     for index, source in enumerate(sources):
         weight = source.weight * fix.off_likelihood * (1.0 if index == OFF else chance)
         _inherit(off, source, weight)
@@ -300,128 +327,145 @@ def _choices(step: Record) -> tuple[float, float, float]:
 
 
 @kernel
-def _follow_streets(
-    cells: Cells,
-    step: Record,
-    fix: Record,
-    sources: Records,
-    targets: Records,
-    target_of_key: Records,
-    arcs: Records,
-    arc_count: int,
-    branches: Records,
-) -> tuple[int, int]:
-    """Move each state along every way that it may take in one step. Returns the numbers of targets and arcs."""
+def _set_out(cells: Records, step: Record, sources: Records, moves: Records, ways: Records) -> tuple[int, int]:
+    """Give each state a move that lingers, a way on and a way back. Returns the numbers of moves and ways."""
     linger, resume, turn = _choices(step)
     spread = SWEEPING_SPREAD if step.gait == SWEEPING else WALKING_SPREAD
     if step.gait in (UNSURE, ROAMING):
         spread = 1.0
     spread *= np.sqrt(20 * step.seconds)
-    sweeping_gain = SWEEPING_PACE_GAIN * (step.gait == SWEEPING)
-    walking_gain = WALKING_PACE_GAIN * (step.gait == WALKING)
-    negligible = BEAM
-    target_count = 1
-
+    move_count = 0
+    way_count = 0
     for index in range(1, len(sources)):
         source = sources[index]
-        start = cells.cell[source.key >> 2]
-        source_weight = source.weight * (CORNER_AT_CHANGE if step.changes_gait and start.at_corner else 1.0)
+        cell = cells[source.key >> 2]
+        weight = source.weight * (CORNER_AT_CHANGE if step.changes_gait and cell.at_corner else 1.0)
         stays = 1 - resume if source.key & 1 else linger
+        _set_move(moves[move_count], index, source.key | 1, 0, weight * stays, 0.0)
+        move_count += weight * stays >= BEAM
+
+        # A person is taken to begin the step in the middle of their cell.
         pace = expected_pace(step, source.sweeping_pace, source.walking_pace)
-        variance = fix.variance + VOLATILITY * (1 - fix.fast_kept**2) * (source.fast_x**2 + source.fast_y**2)
+        expected_m = pace * step.seconds
+        leeway_m = cell.length_m / 2 + min(expected_m, pace * spread)
+        for turns in range(2):
+            way_weight = weight * (1 - stays) * (turn if turns else 1 - turn)
+            way = ways[way_count]
+            way.source = index
+            way.lane = (source.key >> 1) ^ turns
+            way.route = turns
+            way.radix = 2
+            way.entered_m = -cell.length_m / 2 - expected_m
+            way.leeway_m = leeway_m
+            way.weight_per_m = way_weight * (0.5 / leeway_m)
+            way_count += way_weight >= BEAM
+    return move_count, way_count
 
-        for lingers, turns, chance in ((1, 0, stays), (0, 0, (1 - stays) * (1 - turn)), (0, 1, (1 - stays) * turn)):
-            way_weight = source_weight * chance
-            if way_weight < negligible:
-                continue
-            # The step ends anywhere between two distances, which are measured from the middle of the first cell.
-            expected_m = 0.0 if lingers else pace * step.seconds
-            leeway_m = start.length_m / 2 + min(expected_m, pace * spread)
-            nearest_m, furthest_m = expected_m - leeway_m, expected_m + leeway_m
-            density = 0.5 / leeway_m
 
-            lane = (source.key >> 1) ^ turns
-            entered_m = -start.length_m / 2
-            route = turns
-            radix = 2
-            waiting = 0
-            while target_count < MAX_STATES and arc_count < MAX_ARCS:
-                cell = cells.cell[lane >> 1]
-                left_m = entered_m + cell.length_m
-                share = (min(left_m, furthest_m) - max(entered_m, nearest_m)) * density
-                if way_weight * share > negligible / 2:
-                    key = 2 * lane + lingers
-                    if not target_of_key[key]:
-                        target_of_key[key] = target_count
-                        _clear(targets[target_count], key)
-                        target_count += 1
-                    target = targets[target_of_key[key]]
-                    weight = _arrive(target, source, way_weight * share, cell, fix, variance)
-                    ahead_m = entered_m + cell.length_m / 2 - expected_m
-                    target.sweeping_pace += weight * sweeping_gain * ahead_m
-                    target.walking_pace += weight * walking_gain * ahead_m
-                    _set_arc(arcs[arc_count], index, target_of_key[key], weight, route)
-                    arc_count += 1
+@kernel
+def _follow_streets(cells: Cells, ways: Records, way_count: int, moves: Records, move_count: int) -> int:
+    """Add a move for each cell in which a way may end. `ways` is a queue. Returns the number of moves."""
+    done = 0
+    while done < way_count and max(way_count, move_count) < MAX_MOVES - MAX_EXITS:
+        way = ways[done]
+        done += 1
+        left_m = way.entered_m + cells.cell[way.lane >> 1].length_m
+        weight = way.weight_per_m * (min(left_m, way.leeway_m) - max(way.entered_m, -way.leeway_m))
+        _set_move(moves[move_count], way.source, 2 * way.lane, way.route, weight, (way.entered_m + left_m) / 2)
+        move_count += weight > BEAM / 2
 
-                if left_m < furthest_m - 1e-6:
-                    first_exit = cells.first_exit[lane]
-                    exits = cells.first_exit[lane + 1] - first_exit
-                    if exits == 1:
-                        lane = cells.exit_lane[first_exit]
-                        entered_m = left_m
-                        continue
-                    for way in range(exits):
-                        weight = way_weight * cells.exit_chance[first_exit + way]
-                        if weight >= negligible and waiting < MAX_BRANCHES and radix * exits < 2**31:
-                            branch = branches[waiting]
-                            branch.lane = cells.exit_lane[first_exit + way]
-                            branch.distance_m = left_m
-                            branch.weight = weight
-                            branch.route = route + way * radix
-                            branch.radix = radix * exits
-                            waiting += 1
-                if not waiting:
-                    break
-                waiting -= 1
-                branch = branches[waiting]
-                lane = branch.lane
-                entered_m = branch.distance_m
-                way_weight = branch.weight
-                route = branch.route
-                radix = branch.radix
+        goes_on = left_m < way.leeway_m - 1e-6
+        first_exit = cells.first_exit[way.lane]
+        exits = cells.first_exit[way.lane + 1] - first_exit
+        if exits == 1:
+            ways[way_count] = way
+            ways[way_count].lane = cells.exit_lane[first_exit]
+            ways[way_count].entered_m = left_m
+            way_count += goes_on
+        elif goes_on and way.radix * exits < 2**31:
+            for number in range(min(exits, MAX_EXITS)):
+                ways[way_count] = way
+                onward = ways[way_count]
+                onward.lane = cells.exit_lane[first_exit + number]
+                onward.entered_m = left_m
+                onward.weight_per_m *= cells.exit_chance[first_exit + number]
+                onward.route += number * way.radix
+                onward.radix *= exits
+                way_count += 2 * onward.leeway_m * onward.weight_per_m >= BEAM
+    return move_count
+
+
+@kernel
+def _set_move(move: Record, source: int, key: int, route: int, weight: float, ahead_m: float) -> None:
+    move.source = source
+    move.key = key
+    move.route = route
+    move.weight = weight
+    move.ahead_m = ahead_m
+
+
+@kernel
+def _arrive(
+    cells: Records,
+    step: Record,
+    fix: Record,
+    sources: Records,
+    moves: Records,
+    targets: Records,
+    target_of_key: Records,
+    arcs: Records,
+    arc_count: int,
+) -> tuple[int, int]:
+    """Weigh each move by the fix, and add it to its target. Returns the numbers of targets and arcs."""
+    sweeping_gain = SWEEPING_PACE_GAIN * (step.gait == SWEEPING)
+    walking_gain = WALKING_PACE_GAIN * (step.gait == WALKING)
+    volatility = VOLATILITY * (1 - fix.fast_kept**2)
+    target_count = 1
+    for move in moves:
+        if target_count == MAX_STATES:
+            break
+        source = sources[move.source]
+        weight = move.weight
+        kerb_m = source.kerb_m
+        fast_x, fast_y = source.fast_x * fix.fast_kept, source.fast_y * fix.fast_kept
+        slow_x, slow_y = source.slow_x * fix.slow_kept, source.slow_y * fix.slow_kept
+        if fix.variance:
+            cell = cells[move.key >> 2]
+            direction = 1.0 - (move.key & 2)
+            right_x, right_y = direction * cell.north, -direction * cell.east
+            surprise_x = fix.x - cell.x - fast_x - slow_x
+            surprise_y = fix.y - cell.y - fast_y - slow_y
+            aside_m = surprise_x * right_x + surprise_y * right_y - kerb_m
+            # Out to a mapped pavement, any distance from the centre line is as good as another.
+            offset_m = kerb_m + min(max(aside_m, -cell.pavement_m), cell.pavement_m) / 2
+            surprise_x -= offset_m * right_x
+            surprise_y -= offset_m * right_y
+            variance = fix.variance + volatility * (source.fast_x**2 + source.fast_y**2)
+            fit = _student(surprise_x**2 + surprise_y**2, variance)
+            weight *= fit * fit * fit * (1 / variance)
+
+            # A large surprise says little about what lasts, so it goes to the error that fades fast.
+            slow_gain = fix.slow_gain * fit
+            fast_gain = fix.fast_gain + fix.slow_gain - slow_gain
+            fast_x, fast_y = fast_x + fast_gain * surprise_x, fast_y + fast_gain * surprise_y
+            slow_x, slow_y = slow_x + slow_gain * surprise_x, slow_y + slow_gain * surprise_y
+            kerb_m += KERB_GAIN * fit * aside_m
+        sweeping_pace = source.sweeping_pace + sweeping_gain * move.ahead_m
+        walking_pace = source.walking_pace + walking_gain * move.ahead_m
+
+        index, target_count = _target_for(move.key, targets, target_of_key, target_count)
+        target = targets[index]
+        target.weight += weight
+        target.fast_x += weight * fast_x
+        target.fast_y += weight * fast_y
+        target.slow_x += weight * slow_x
+        target.slow_y += weight * slow_y
+        target.kerb_m += weight * kerb_m
+        target.sweeping_pace += weight * sweeping_pace
+        target.walking_pace += weight * walking_pace
+        _set_arc(arcs[arc_count], move.source, index, weight, move.route)
+        arc_count += 1
     return target_count, arc_count
-
-
-@numba.njit(inline="always")  # a call for each arc would cost a fifth of the forward pass
-def _arrive(target: Record, source: Record, weight: float, cell: Record, fix: Record, variance: float) -> float:
-    """Add a way that ends in `cell` to its target. Returns its weight, once the fix has been weighed."""
-    fast_x, fast_y = source.fast_x * fix.fast_kept, source.fast_y * fix.fast_kept
-    slow_x, slow_y = source.slow_x * fix.slow_kept, source.slow_y * fix.slow_kept
-    if fix.variance:
-        direction = 1 - (target.key & 2)
-        right_x, right_y = direction * cell.north, -direction * cell.east
-        surprise_x = fix.x - cell.x - fast_x - slow_x
-        surprise_y = fix.y - cell.y - fast_y - slow_y
-        aside_m = surprise_x * right_x + surprise_y * right_y - source.kerb_m
-        # Out to a mapped pavement, any distance from the centre line is as good as another.
-        kerb_m = source.kerb_m + min(max(aside_m, -cell.pavement_m), cell.pavement_m) / 2
-        surprise_x -= kerb_m * right_x
-        surprise_y -= kerb_m * right_y
-        fit = _student(surprise_x**2 + surprise_y**2, variance)
-        weight *= fit * fit * fit * (1 / variance)
-
-        # A large surprise says little about what lasts, so it goes to the error that fades fast.
-        slow_gain = fix.slow_gain * fit
-        fast_gain = fix.fast_gain + fix.slow_gain - slow_gain
-        fast_x, fast_y = fast_x + fast_gain * surprise_x, fast_y + fast_gain * surprise_y
-        slow_x, slow_y = slow_x + slow_gain * surprise_x, slow_y + slow_gain * surprise_y
-        target.kerb_m += weight * KERB_GAIN * fit * aside_m
-    _inherit(target, source, weight)
-    target.fast_x += weight * fast_x
-    target.fast_y += weight * fast_y
-    target.slow_x += weight * slow_x
-    target.slow_y += weight * slow_y
-    return weight
 
 
 @kernel
@@ -462,17 +506,14 @@ def _return_to_streets(
             slow_share = fit * slow_variance / variance
             fast_share = 1 - WHITE_ERROR_M**2 / variance - slow_share
             for key in (4 * number, 4 * number + 2):
-                if not target_of_key[key]:
-                    target_of_key[key] = target_count
-                    _clear(targets[target_count], key)
-                    target_count += 1
-                target = targets[target_of_key[key]]
+                place, target_count = _target_for(key, targets, target_of_key, target_count)
+                target = targets[place]
                 _inherit(target, off, weight)
                 target.fast_x += weight * fast_share * error_x
                 target.fast_y += weight * fast_share * error_y
                 target.slow_x += weight * slow_share * error_x
                 target.slow_y += weight * slow_share * error_y
-                _set_arc(arcs[arc_count], OFF, target_of_key[key], weight, 0)
+                _set_arc(arcs[arc_count], OFF, place, weight, 0)
                 arc_count += 1
     return target_count, arc_count
 
@@ -487,7 +528,10 @@ def _heaviest(states: Records) -> float:
 
 @kernel
 def _prune(targets: Records, target_of_key: Records, arcs: Records, kept: Records) -> tuple[int, int]:
-    """Copy the targets that matter to `kept`, and move their arcs to the front. Returns how many there are of each."""
+    """Copy the targets that matter to `kept`, and move their arcs to the front. Returns how many there are of each.
+
+    It leaves all targets clear for the next step.
+    """
     heaviest = _heaviest(targets)
     kept_count = 0
     for index, target in enumerate(targets):
@@ -516,7 +560,9 @@ def _prune(targets: Records, target_of_key: Records, arcs: Records, kept: Record
         target = targets[arc.target]
         share = arc.weight * target.weight
         _set_arc(arcs[arc_count], arc.source, target.key, share, arc.route)
-        arc_count += share > FAINTEST_ARC  # without a branch, which no processor could predict
+        arc_count += share > FAINTEST_ARC
+    for target in targets:
+        _clear(target)
     return kept_count, arc_count
 
 
@@ -547,7 +593,7 @@ def _backward(arcs: Records, first_arc: Indices, first_key: Indices, last_weight
             total += chance
             is_likely = (chance >= FAINTEST_TRACED) & (arc.source != OFF) & (arc.target != OFF)
             _set_arc(arcs[kept], arc.source, arc.target, chance, arc.route)
-            kept += is_likely  # without a branch, which no processor could predict
+            kept += is_likely
         likely_counts[number] = kept - first_arc[number]
         chances, earlier = earlier, chances
     return likely_counts
