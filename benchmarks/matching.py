@@ -21,11 +21,11 @@ import fastmm
 import numpy as np
 import shapely
 
-from matching.geometry import Plane
+from matching.geometry import Plane, metres_per_degree
 from matching.network import join_lines
 from matching.passes import SWEPT, match
-from matching.simulation import grid_town, simulate_round
-from matching.steps import STANDING, SWEEPING
+from matching.simulation import grid_town, simulate_round, straight_legs
+from matching.steps import STANDING, SWEEPING, WALKING
 from matching.street_files import read_streets
 from matching.tables import Clock, read_bouts, read_fixes
 
@@ -239,6 +239,27 @@ def scaling() -> None:
         click.echo(f"| {len(network):,} | {hours} | {1000 * (time.process_time() - began) / len(rounds):.1f} |")
 
 
+def false_claims(trials: int = 400) -> None:
+    """How often sweeping that should earn no street earns some, beside one long straight street."""
+    plane = Plane(np.array([24.9, 60.2]), metres_per_degree(60.2))
+    street = shapely.linestrings(plane.to_degrees(np.array([[0.0, 0.0], [1000.0, 0.0]])))
+    network, _sources = join_lines(np.array([street]), np.zeros(1, int))
+    cases = {f"{minutes} minutes on one spot": [(SWEEPING, 60 * minutes, 300, 3)] for minutes in (3, 5, 10, 20)}
+    for away_m in (20, 30, 40):
+        to_and_fro = [(SWEEPING, 300, east, away_m) for east in (390, 300, 390, 300)]
+        cases[f"A yard {away_m} m away"] = [(WALKING, away_m, 300, away_m), *to_and_fro, (WALKING, away_m, 300, 3)]
+
+    click.echo(f"\n| Case | Of {trials} trials, these earn a street | Most metres |\n|---|---|---|")
+    rng = np.random.default_rng(0)
+    for title, legs in cases.items():
+        earned_m = []
+        for _trial in range(trials):
+            walk = [(WALKING, 150, 300, 3), *legs, (WALKING, 150, 500, 3)]
+            found = match(network, *straight_legs(plane, (100, 3), walk, rng)).passes
+            earned_m.append((found["to_m"] - found["from_m"])[found["outcome"] == SWEPT].sum())
+        click.echo(f"| {title} | {np.count_nonzero(earned_m)} | {max(earned_m):.0f} |")
+
+
 @click.command(help=__doc__)
 @click.argument("folders", metavar="TOWN...", nargs=-1, required=True, type=click.Path(exists=True, path_type=Path))
 @click.option(
@@ -264,6 +285,7 @@ def main(folders: tuple[Path, ...], simulated: int) -> None:
             rounds = {town: town.simulated_rounds(simulated, **{habit: value}) for town in towns}
             compare(f"{habit} {value}", rounds, methods)
         scaling()
+        false_claims()
 
 
 if __name__ == "__main__":

@@ -1,6 +1,7 @@
 """Made-up towns, sweepers and fixes, for the demo, the tests and the benchmark. The matcher imports none of it."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,6 +11,10 @@ from scipy.signal import lfilter
 from matching.geometry import Doubles, Plane, Records, metres_per_degree
 from matching.network import Lines, Network
 from matching.steps import BOUT, FIX, STANDING, SWEEPING, WALKING
+
+START = 1_780_290_000
+# What a simulated sweeper does next, and how likely that is.
+DOINGS = {"sweep": 0.52, "walk": 0.16, "pause": 0.2, "turn": 0.04, "spot": 0.03, "yard": 0.04, "ride": 0.01}
 
 
 def grid_town(columns: int, rows: int, origin: tuple[float, float], block_m: float = 100, seed: int = 0) -> Lines:
@@ -109,7 +114,7 @@ def simulate_round(
     fix_every_s: int = 15,
     error_m: float = 7,
     seconds: int = 3 * 3600,
-    start: int = 1_780_290_000,
+    start: int = START,
 ) -> SimulatedRound:
     """A round with all that should earn no street: walks, pauses, sweeping on one spot or in a yard, and rides."""
     rng = np.random.default_rng(seed)
@@ -124,7 +129,7 @@ def simulate_round(
         gaits.append(gait)
 
     while sum(map(len, places)) < seconds:
-        doing = rng.choice(["sweep", "walk", "pause", "turn", "spot", "yard", "ride"], p=DOINGS)
+        doing = rng.choice(list(DOINGS), p=list(DOINGS.values()))
         if doing in ("sweep", "walk"):
             # Half the time to the next junction, and otherwise to anywhere.
             metres = walker.left_m if rng.random() < 0.5 and walker.left_m > 10 else rng.uniform(20, 150)
@@ -152,9 +157,6 @@ def simulate_round(
     return SimulatedRound(fixes_of(walker.plane.to_degrees(path), start, fix_every_s), bouts, swept)
 
 
-DOINGS = [0.52, 0.16, 0.2, 0.04, 0.03, 0.04, 0.01]
-
-
 def fixes_of(path: Doubles, start: float, every_s: int) -> Records:
     """The fixes along a path that has a longitude and latitude for each second."""
     fixes = np.zeros(len(path[::every_s]), FIX)
@@ -162,6 +164,24 @@ def fixes_of(path: Doubles, start: float, every_s: int) -> Records:
     fixes["lon"], fixes["lat"] = path[::every_s].T
     fixes["accuracy_m"] = np.nan
     return fixes
+
+
+def straight_legs(
+    plane: Plane,
+    place: tuple[float, float],
+    legs: Sequence[tuple[int, int, float, float]],
+    rng: np.random.Generator,
+    fix_every_s: int = 15,
+) -> tuple[Records, Records]:
+    """The fixes and bouts of someone who goes straight to the end of each leg: a gait, seconds, east and north."""
+    parts = [np.array([place], float)]
+    for _gait, seconds, *end in legs:
+        parts.append(np.linspace(parts[-1][-1], end, seconds))
+    path = np.concatenate(parts)
+    path += gps_error(len(path), rng)
+    ends = START + np.cumsum([leg[1] for leg in legs])
+    bouts = np.array([(end - leg[1], end, leg[0], 0.9) for leg, end in zip(legs, ends, strict=True)], BOUT)
+    return fixes_of(plane.to_degrees(path), START, fix_every_s), bouts
 
 
 def _yard_visit(walker: Walker, here: Doubles, pace: float, walking_pace: float) -> list[tuple[int, Doubles]]:

@@ -7,10 +7,9 @@ import shapely
 from matching.geometry import Plane, metres_per_degree
 from matching.network import join_lines
 from matching.passes import PASSED, PERHAPS_SWEPT, SWEPT, match
-from matching.simulation import fixes_of, gps_error, grid_town, simulate_round
+from matching.simulation import START, grid_town, simulate_round, straight_legs
 from matching.steps import BOUT, STANDING, SWEEPING, UNSURE, WALKING
 
-START = 1_780_290_000
 PLANE = Plane(np.array([24.9, 60.2]), metres_per_degree(60.2))
 SEEDS = range(6)
 
@@ -26,14 +25,7 @@ LADDER = network_of([(0, 0), (2000, 0)], [(0, 300), (2000, 300)], *([(x, 0), (x,
 
 def day(start, *legs, seed=0, every_s=15):
     """Fixes and bouts of someone who goes straight to each leg's end: (gait, seconds, x, y)."""
-    path = [np.array([start], float)]
-    for _gait, seconds, *end in legs:
-        path.append(np.linspace(path[-1][-1], end, seconds))
-    path = np.concatenate(path)
-    path += gps_error(len(path), np.random.default_rng(seed))
-    ends = START + np.cumsum([leg[1] for leg in legs])
-    bouts = np.array([(end - leg[1], end, leg[0], 0.9) for leg, end in zip(legs, ends, strict=True)], BOUT)
-    return fixes_of(PLANE.to_degrees(path), START, every_s), bouts
+    return straight_legs(PLANE, start, legs, np.random.default_rng(seed), every_s)
 
 
 def metres(fixes, bouts, outcome=SWEPT, between=(-1e9, 1e9), network=LADDER):
