@@ -12,12 +12,16 @@ import orjson
 import shapely
 
 from core.errors import Refusal
+from matching import pbf
 from matching.geometry import Doubles, Indices, Plane, from_gcj02
 from matching.network import Lines, Network, join_lines
 
 MAX_BYTES = 100_000_000
+MAX_UNPACKED_BYTES = 300_000_000  # of an .osm.pbf
 MAX_LINES = 300_000
 MAX_POINTS = 3_000_000
+BRACKETS_A_FEATURE = 6  # besides those of its points
+MAX_COLUMNS = 500  # that one feature fills
 MAX_WIDTH_KM = 300
 MAX_LENGTH_KM = 30_000
 
@@ -107,20 +111,38 @@ def read_streets(data: bytes, crs: str = "") -> StreetFile:
     )
 
 
+def _too_many_lines() -> Refusal:
+    return Refusal(f"The file passes the limit of {MAX_LINES:,} lines or {MAX_POINTS:,} points.")
+
+
 def _osm_lines(data: bytes, osm_format: str) -> Iterator[Line | None]:
+    """None stands for a way that is neither a street nor a path, or that lies wholly beyond the extract's edge."""
     import osmium  # here, to keep it out of every process's start
 
-    ways = osmium.FileProcessor(osmium.io.FileBuffer(data, osm_format), osmium.osm.NODE | osmium.osm.WAY)
-    ways.with_locations().with_filter(osmium.filter.EntityFilter(osmium.osm.WAY))
+    if osm_format == "pbf" and pbf.unpacked_bytes(data) > MAX_UNPACKED_BYTES:
+        raise Refusal(f"The extract unpacks to over {MAX_UNPACKED_BYTES // 10**6} MB. Cut it to your town.")
+    file = osmium.io.FileBuffer(data, osm_format)
+    locations = osmium.NodeLocationsForWays(osmium.index.create_map("flex_mem"))
+    locations.ignore_errors()
+    ways = osmium.FileProcessor(file, osmium.osm.WAY).with_filter(osmium.filter.KeyFilter("highway"))
+    node_count = 0
     way: Any
     try:
-        for way in ways.with_filter(osmium.filter.KeyFilter("highway")):
+        # The nodes get a pass of their own, since Overpass writes them after the ways.
+        with osmium.io.Reader(file, osmium.osm.NODE) as nodes:
+            osmium.apply(nodes, locations)
+        for way in ways.with_filter(locations):
             tags = {key: way.tags[key] for key in KEPT_TAGS if key in way.tags}
             if tags["highway"] not in STREET_KINDS | PATH_KINDS:
                 yield None
                 continue
+            node_count += len(way.nodes)
+            if node_count > MAX_POINTS:
+                raise _too_many_lines()
             # An extract lacks the nodes beyond its edge, so a way that leaves and returns is several lines.
-            places = [(node.lon, node.lat) if node.location.valid() else None for node in way.nodes]
+            places = [_place_of(node) for node in way.nodes]
+            if not any(places):
+                yield None
             for is_inside, run in groupby(places, bool):
                 if is_inside:
                     yield Line(np.array(list(run)), tags)
@@ -128,7 +150,16 @@ def _osm_lines(data: bytes, osm_format: str) -> Iterator[Line | None]:
         raise Refusal(f"The OpenStreetMap extract is damaged or cut short: {error}") from None
 
 
+def _place_of(node: Any) -> tuple[float, float] | None:
+    if node.ref < 0:  # osmium keeps no place for it, so a street that was drawn in would be silently left out
+        raise Refusal("The extract has edits that were never uploaded. Save it as GeoJSON, as JOSM can.")
+    return (node.lon, node.lat) if node.location.valid() else None
+
+
 def _parse_json(data: bytes) -> dict[str, Any]:
+    # Counted before parsing, which takes some 100 bytes of memory for each.
+    if data.count(b"[") + data.count(b"{") > MAX_POINTS + BRACKETS_A_FEATURE * MAX_LINES:
+        raise _too_many_lines()
     try:
         parsed = orjson.loads(data.decode("utf-8-sig"))
     except UnicodeDecodeError:
@@ -155,8 +186,10 @@ def _geojson_lines(collection: dict[str, Any]) -> Iterator[Line | None]:
             parts = [np.array([point[:2] for point in part], float) for part in _line_parts(feature.get("geometry"))]
             if not all(part.shape[1:] == (2,) and np.isfinite(part).all() for part in parts):
                 raise ValueError
-        except (AttributeError, KeyError, TypeError, ValueError):
+        except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
             raise Refusal(f"Feature {number} is not valid GeoJSON: its line must be a list of [x, y] points.") from None
+        if len(properties) > MAX_COLUMNS:
+            raise Refusal(f"Feature {number} passes the limit of {MAX_COLUMNS} columns.")
         if not parts:
             yield None
         yield from (Line(part, properties) for part in parts)
@@ -195,7 +228,7 @@ def _sort_out(shapes: Iterator[Line | None]) -> tuple[list[Line], list[Line], in
         counts["shapes"] += 1
         counts["points"] += len(line.points) if line else 0
         if counts["shapes"] > MAX_LINES or counts["points"] > MAX_POINTS:
-            raise Refusal(f"The file passes the limit of {MAX_LINES:,} lines or {MAX_POINTS:,} points.")
+            raise _too_many_lines()
         if not line or (line.points == line.points[0]).all():
             continue
         tags = line.properties

@@ -19,6 +19,9 @@ from matching.geometry import Records
 from matching.steps import BOUT, FIX, STANDING, SWEEPING, UNSURE, WALKING
 
 MAX_BYTES = 50_000_000
+MAX_LINES = 500_000
+MAX_LINE_LENGTH = 5000
+YEARS = range(1900, 3000)
 HEADER_WITHIN = 30  # lines
 NO_ACTIVITY = {"unsure", "not_worn", "no_data", "waiting", ""}
 NO_VALUE = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
@@ -60,6 +63,8 @@ class Clock:
                 if ":" not in text and "T" not in text:
                     raise ValueError
                 moment = datetime.fromisoformat(re.sub(r" ?(UTC|GMT|z)$", "Z", text.replace("/", "-")))
+                if moment.year not in YEARS:
+                    raise ValueError
             except ValueError:
                 raise ValueError("is not a time such as 2026-06-01T06:00:00+02:00") from None
         moment = moment.replace(tzinfo=moment.tzinfo or self.zone)
@@ -105,7 +110,7 @@ def read_bouts(
         "start": clock.read,
         "end": clock.read,
         "activity": str,
-        "confidence": lambda text: np.nan_to_num(_bounded(text, 0, 1), nan=1),
+        "confidence": lambda text: 1.0 if text.lower() in NO_VALUE else _bounded(text, 0, 1),
     }
     gaits = {name.casefold(): WALKING for name in walking} | {name.casefold(): SWEEPING for name in sweeping}
     spellings = {name.casefold(): name for name in (*walking, *sweeping)}
@@ -142,13 +147,12 @@ def _bounded(text: str, least: float, most: float) -> float:
 
 def _rows(path: Path, readers: Readers, optional: str) -> list[tuple[Any, ...]]:
     """The table's rows, with a value for each of `readers`. A missing optional column has empty cells."""
-    if path.stat().st_size > MAX_BYTES:
-        raise Refusal(f"The file is larger than the limit of {MAX_BYTES // 10**6} MB.")
     required = [name for name in readers if name != optional]
-    text = unicodedata.normalize("NFKC", decode_text(path.read_bytes()).text)
+    raw_lines = _lines(path)
     try:
         for separator in ",;\t|":
-            lines = csv.reader(io.StringIO(text, newline=""), delimiter=separator, skipinitialspace=True)
+            normalised = (unicodedata.normalize("NFKC", line) for line in raw_lines)
+            lines = csv.reader(normalised, delimiter=separator, skipinitialspace=True)
             for header in islice(lines, HEADER_WITHIN):
                 places = _places(header, readers)
                 if places.keys() >= set(required):
@@ -157,6 +161,19 @@ def _rows(path: Path, readers: Readers, optional: str) -> list[tuple[Any, ...]]:
     except csv.Error as error:
         raise Refusal(f"The file is not CSV: {error}.") from None
     raise Refusal(f"No header row names the columns {', '.join(required)}.")
+
+
+def _lines(path: Path) -> list[str]:
+    with path.open("rb") as file:  # it may be a pipe, whose size is not known
+        data = file.read(MAX_BYTES + 1)
+    if len(data) > MAX_BYTES:
+        raise Refusal(f"The file is larger than the limit of {MAX_BYTES // 10**6} MB: split it by day.")
+    lines = list(islice(io.StringIO(decode_text(data).text, newline=""), MAX_LINES + 1))
+    if len(lines) > MAX_LINES:
+        raise Refusal(f"The file passes the limit of {MAX_LINES:,} lines: split it by day.")
+    if any(len(line) > MAX_LINE_LENGTH for line in lines):
+        raise Refusal(f"The file is not CSV, or a line passes the limit of {MAX_LINE_LENGTH:,} characters.")
+    return lines
 
 
 def _places(header: list[str], names: Collection[str]) -> dict[str, int]:

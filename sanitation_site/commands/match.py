@@ -55,7 +55,7 @@ def command(
     """
     from matching import passes, tables
     from matching.geojson import feature_collection
-    from matching.street_files import read_streets
+    from matching.street_files import MAX_BYTES, read_streets
 
     try:
         clock = tables.Clock(ZoneInfo(timezone) if timezone else None)
@@ -65,8 +65,8 @@ def command(
         fixes = tables.read_fixes(positions, clock)
     with naming_file(bouts_file):
         bouts, activities = tables.read_bouts(bouts_file, clock, sweeping, walking, sure_from)
-    with naming_file(streets):
-        town = read_streets(streets.read_bytes(), crs)
+    with naming_file(streets), streets.open("rb") as file:
+        town = read_streets(file.read(MAX_BYTES + 1), crs)  # a whole country's extract would not fit in memory
     if len(fixes) and len(bouts) and (fixes["time"][0] > bouts["end"][-1] or fixes["time"][-1] < bouts["start"][0]):
         raise Refusal(
             f"The positions begin at {clock.write(fixes['time'][0])} and the bouts at "

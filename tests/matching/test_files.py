@@ -11,7 +11,7 @@ import shapely
 from click.testing import CliRunner
 
 from core.errors import Refusal
-from matching import street_files
+from matching import network, pbf, street_files, tables
 from matching.geometry import Plane, _gcj02_shift, from_gcj02, metres_per_degree
 from matching.street_files import read_streets
 from sanitation_site.cli import main
@@ -69,6 +69,14 @@ def test_segments_are_short_and_lie_on_their_lines():
     assert network.junctions[-1, 0] == network.junctions[-1, 1], "a ring is closed"
 
 
+def test_a_line_of_many_points_stays_whole_and_meets_others_anywhere():
+    long_line = [[east, 0] for east in range(501)]
+    town = read_streets(geojson((long_line, {"name": "Long"}), ([[450, -9], [450, 9]], {"name": "Short"})))
+    assert [town.name(segment) for segment in range(len(town.network))] == ["Long"] * 4 + ["Short"] * 2
+    assert town.network.length_m == pytest.approx([200, 200, 50, 50, 9, 9], abs=0.1)
+    assert not network.components(7, town.network.junctions).any()
+
+
 def test_pavements_count_for_their_street():
     town = read_streets(
         geojson(
@@ -101,6 +109,30 @@ def test_an_extract_gives_its_streets(tmp_path, suffix):
     assert town.network.length_m == pytest.approx([100, 100, 90], abs=0.1)
     with pytest.raises(Refusal, match="cut short"):
         read_streets(path.read_bytes()[:-20])
+
+
+NODES = '<node id="2" lat="60.201" lon="24.9"/><node id="1" lat="60.2" lon="24.9"/>'
+WAY = '<way id="5"><nd ref="1"/><nd ref="2"/><tag k="highway" v="service"/></way>'
+
+
+def osm(content):
+    return f'<osm version="0.6">{content}</osm>'.encode()
+
+
+def test_an_extract_may_give_its_ways_first_as_overpass_does():
+    assert read_streets(osm(WAY + NODES)).network.length_m == pytest.approx([111.4], abs=0.1)
+
+
+def test_a_small_extract_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
+    for name, compression in (("packed", "zlib"), ("plain", "none")):
+        with osmium.SimpleWriter(osmium.io.File(tmp_path / name, f"pbf,pbf_compression={compression}")) as writer:
+            for number in range(1, 10_000):
+                writer.add_node(osmium.osm.mutable.Node(id=number, location=(24.9, 60.2)))
+    packed = (tmp_path / "packed").read_bytes()
+    assert pbf.unpacked_bytes(packed) == pytest.approx((tmp_path / "plain").stat().st_size, rel=0.01)
+    monkeypatch.setattr(street_files, "MAX_UNPACKED_BYTES", 10 * len(packed))
+    with pytest.raises(Refusal, match="unpacks to over"):
+        read_streets(packed)
 
 
 def finnish_grid(line):
@@ -137,6 +169,9 @@ def test_gcj02_is_undone():
     assert read_streets(data, "GCJ-02").network.points == pytest.approx(true, abs=2e-7)
 
 
+NESTED = b'{"type":"Feature","geometry":' + b'{"type":"GeometryCollection","geometries":[' * 505 + b"]}" * 505 + b"}"
+
+
 @pytest.mark.parametrize(
     ("data", "cause"),
     [
@@ -149,6 +184,11 @@ def test_gcj02_is_undone():
         (geojson([["a", "b"], [0, 0]], convert=np.array), "Feature 1"),
         (geojson([[0, 0], [0.1, 0]]), "a metre long"),
         (geojson(*([[0, n / 99], [99, 99 - n / 99]] for n in range(2500))), "over one another"),
+        (geojson(*([[n / 3000, 0], [n / 3000, 0.5]] for n in range(3000))), "over one another"),
+        (geojson((MAIN, dict.fromkeys(range(501), "x"))), "limit of 500 columns"),
+        (b"[" + b"[]," * 5_000_000, "limit of 300,000 lines"),
+        (NESTED, "Feature 1|no streets"),  # which one depends on how deep this Python can recurse
+        (osm(NODES + WAY).replace(b'"2"', b'"-2"'), "never uploaded"),
         (geojson(), "no streets"),
         (geojson(MAIN)[:-9], "valid GeoJSON"),
         (b"[]", "FeatureCollection"),
@@ -162,10 +202,19 @@ def test_a_bad_street_file_is_refused_by_cause(data, cause):
         read_streets(data)
 
 
-def test_a_street_file_past_a_limit_is_refused(monkeypatch):
-    monkeypatch.setattr(street_files, "MAX_LINES", 1)
-    with pytest.raises(Refusal, match="limit of 1 lines"):
-        read_streets(geojson(MAIN, MAIN))
+@pytest.mark.parametrize(
+    ("module", "limit", "cause"),
+    [
+        (street_files, "MAX_LINES", "limit of 1 lines"),
+        (street_files, "MAX_POINTS", "or 1 points"),
+        (network, "MAX_CROSSINGS", "over one another"),
+        (network, "MAX_SEGMENTS", "limit of 1 segments"),
+    ],
+)
+def test_a_street_file_past_a_limit_is_refused(monkeypatch, module, limit, cause):
+    monkeypatch.setattr(module, limit, 1)
+    with pytest.raises(Refusal, match=cause):
+        read_streets(geojson(MAIN, [[50, -9], [60, 9], [70, -9]]))
 
 
 def stamp(second):
@@ -230,6 +279,9 @@ def test_positions_as_people_save_them_give_the_same(run):
         ({"positions": POSITIONS.replace("2026", "2025")}, "no time in common"),
         ({"positions": POSITIONS.replace(",60.", ",160.")}, "not between -90 and 90"),
         ({"positions": "a,b\n"}, "time, lat, lon"),
+        ({"positions": POSITIONS.replace("2026", "0001")}, "Line 2: the time '0001"),
+        ({"positions": POSITIONS + "\n" * tables.MAX_LINES}, "limit of 500,000 lines"),
+        ({"bouts": "," * 6000}, "limit of 5,000 characters"),
         ({"bouts": BOUTS + f"{stamp(10)},{stamp(20)},walk\n"}, "overlap"),
     ],
 )
