@@ -15,6 +15,7 @@ from core.clock import DAY
 from fleet.access import supervised_sites
 from fleet.models import Membership, Site
 from matching.geometry import Indices
+from streets.beats import all_segments
 from streets.lookup import NEARBY_DAYS
 from streets.models import BeatTerms
 from streets.service import ServiceReport
@@ -28,7 +29,7 @@ def pooled_report(user: User, report: ServiceReport) -> ServiceReport:
     pooled = _pooled_terms(user, report.site, report.first, report.last)
     if not pooled:
         return report
-    is_pooled = np.isin(report.beat, report.beat[np.isin(report.segment, _segments(pooled))])
+    is_pooled = np.isin(report.beat, report.beat[np.isin(report.segment, all_segments(pooled))])
     named, index = np.unique(report.beat[~is_pooled], return_inverse=True)
     beat = np.full_like(report.beat, len(named))
     beat[~is_pooled] = index
@@ -46,7 +47,7 @@ def pooled_beats(user: User, site: Site, day: date, beat_of_segment: Indices) ->
 def hides_times(user: User, site: Site, day: date, segments: Indices) -> bool:
     """Whether the look-up of these segments must not say when they were swept. Street by street, that is a trail."""
     nearby = NEARBY_DAYS * DAY
-    return bool(np.isin(segments, _segments(_pooled_terms(user, site, day - nearby, day + nearby))).any())
+    return bool(np.isin(segments, all_segments(_pooled_terms(user, site, day - nearby, day + nearby))).any())
 
 
 def _pooled_terms(user: User, site: Site, first: date, last: date) -> list[BeatTerms]:
@@ -70,7 +71,3 @@ def _members_by_day(site: Site, first: date, last: date) -> dict[int, Indices]:
     for crew_id, joined, left in memberships.values_list("crew", "first_day", "last_day"):
         members[crew_id][max((joined - first).days, 0) : ((left or last) - first).days + 1] += 1
     return members
-
-
-def _segments(all_terms: list[BeatTerms]) -> Indices:
-    return np.concatenate([np.zeros(0, np.int64), *(terms.segments for terms in all_terms)])

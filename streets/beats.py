@@ -35,6 +35,10 @@ def current(site: Site) -> QuerySet[BeatTerms]:
     return rows.select_related("beat", "crew").order_by("beat__sort_key", "beat__name")
 
 
+def all_segments(all_terms: Iterable[BeatTerms]) -> Indices:
+    return np.concatenate([np.zeros(0, np.int64), *(terms.segments for terms in all_terms)])
+
+
 def lock(site: Site) -> StreetMap:
     """Wait for any other change to the site's streets or beats, and give its newest map."""
     Site.objects.select_for_update(no_key=True).get(pk=site.pk)

@@ -43,4 +43,4 @@ def street_names(handed: HandedBeat) -> list[str]:
     """The names of the beat's streets on its day, in alphabetical order."""
     town = StreetMap.objects.in_use(handed.beat.site_id)[0].town
     segments = BeatTerms.objects.filter(beat=handed.beat).on(handed.date).get().segments
-    return sorted({town.names[street] for street in town.street[segments].tolist()} - {""})
+    return town.names_of(segments)

@@ -70,7 +70,7 @@ def earliest_day(site: Site) -> date:
 
 def lost_from_beats_m(site: Site, town: Town) -> float:
     """The length of the beats' streets that nothing in a draft stands in place of."""
-    in_beats = np.concatenate([np.zeros(0, np.int64), *(terms.segments for terms in beats.current(site))])
+    in_beats = beats.all_segments(beats.current(site))
     return float(town.length_m[np.setdiff1d(in_beats, town.predecessor)].sum())
 
 

@@ -13,6 +13,7 @@ from fleet.access import managed_sites, supervised_crews
 from fleet.models import AuditEntry, Site
 from matching.geometry import Indices
 from streets import packing
+from streets.beats import all_segments
 from streets.models import BeatTerms, RecordedSweep
 
 
@@ -21,7 +22,7 @@ def in_charge_of(user: User, site: Site, day: date) -> Indices:
     beats = BeatTerms.objects.filter(beat__site=site).on(day)
     if not managed_sites(user).filter(pk=site.pk).exists():
         beats = beats.filter(crew__in=supervised_crews(user))
-    return np.concatenate([np.zeros(0, np.int64), *(terms.segments for terms in beats)])
+    return all_segments(beats)
 
 
 def may_withdraw(user: User, sweep: RecordedSweep) -> bool:

@@ -13,6 +13,7 @@ from dashboard.api.serializers import CrewNameSerializer, SiteNameSerializer
 from fleet.access import Permission, inspected_sites, managed_sites, supervised_crews
 from fleet.models.logins import Scope
 from streets.models import BeatTerms, IssuedReport, RecordedSweep, StreetMap
+from streets.town import Town
 
 
 class SegmentsSerializer(serializers.Serializer[Any]):
@@ -24,8 +25,8 @@ class SegmentsSerializer(serializers.Serializer[Any]):
     length_m = serializers.SerializerMethodField()
 
     def get_streets(self, row: Any) -> list[str]:
-        town = self.context["towns"][row.site_id]
-        return sorted({town.names[street] for street in town.street[row.segments].tolist()} - {""})
+        town: Town = self.context["towns"][row.site_id]
+        return town.names_of(row.segments)
 
     def get_length_m(self, row: Any) -> float:
         return round(float(self.context["towns"][row.site_id].length_m[row.segments].sum()), 1)

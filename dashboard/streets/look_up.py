@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from dashboard.access import PageRequest, inspectors
 from dashboard.lists import page_of, search_text
-from dashboard.streets.pages import Here, asked_day, encode_masks, map_data, neighbours, with_streets
+from dashboard.streets.pages import Here, asked_day, encode_masks, map_data, with_streets
 from fleet.access import inspected_sites
 from streets.anonymity import hides_times
 from streets.lookup import Lookup, find_streets
@@ -25,7 +25,7 @@ def look_up_page(request: PageRequest, here: Here, newest: StreetMap, template: 
     ledger = Ledger(here.site, newest, day, day)
     town = ledger.map_on(day).town
     streets = find_streets(town, text) if text else []
-    context: dict[str, Any] = {"text": text, **neighbours(day, here.site)}
+    context: dict[str, Any] = {"text": text, "day": day}
     if len(streets) != 1:
         return here.render(request, "look_up", context | {"page": page_of(request, [town.names[n] for n in streets])})
 
