@@ -33,6 +33,7 @@ def read_track_points(path: Path) -> list[TrackPoint]:
         raise Refusal(f"The GPX file is over the limit of {LARGEST_BYTES // 10**6} MB: split it by day.")
     collector = _Collector()
     parser = expat.ParserCreate()
+    parser.buffer_text = True  # or else each line of text costs a call
     parser.StartElementHandler = collector.start
     parser.EndElementHandler = collector.end
     parser.CharacterDataHandler = collector.text
