@@ -127,7 +127,8 @@ def _pieces(lines: Lines) -> tuple[Lines, Indices]:
     pieces = lines[sources]
     for line in np.flatnonzero(counts > 1):
         points = shapely.get_coordinates(lines[line])
-        for piece, first in enumerate(range(0, len(points) - 1, MAX_PIECE_LEGS), np.searchsorted(sources, line)):
+        first_piece = int(np.searchsorted(sources, line))
+        for piece, first in enumerate(range(0, len(points) - 1, MAX_PIECE_LEGS), first_piece):
             pieces[piece] = shapely.linestrings(points[first : first + MAX_PIECE_LEGS + 1])
     return pieces, sources
 
