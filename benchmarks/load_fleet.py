@@ -29,7 +29,7 @@ from tests.factories import LONG_AGO, make_roster, work_off
 from timelines.models import Block, Day, PlannedUntil, Shift
 from uploads import codec, positions, samples
 from uploads.feeds import Delivery
-from uploads.models import Trail, Upload, WatchSession
+from uploads.models import PackingDay, Trail, TrailDay, Upload, WatchSession
 
 CREW_SIZE = 20
 UPLOADS_SO_FAR = 48
@@ -105,7 +105,8 @@ def _copy_device_rows(pattern: int, watches: int, clock: int) -> None:
     older = f"{to_all} AND old.id >= {fifth_newest.pk}"
     _copy(Upload, older, device_id="session.device_id", session_id="session.id")
     Trail.objects.filter(start__gt=from_second(clock - 2 * EVERY_S)).delete()
-    _copy(Trail, to_all, device_id="session.device_id")
+    for model in (Trail, TrailDay, PackingDay):
+        _copy(model, to_all, device_id="session.device_id")
 
 
 def _copy_worker_rows(day: Day, watches: int) -> None:

@@ -1,4 +1,4 @@
-"""Writing tens of thousands of rows while the write lock is held.
+"""Writing rows quickly while the write lock is held: tens of thousands for an import, or a few for every upload.
 
 `bulk_create` prepares every value by itself, and so takes ten times as long as the database. These functions take rows
 as dictionaries, and prepare a column at a time. They send no signal and call no `pre_save`.
@@ -26,6 +26,7 @@ def insert(model: type[models.Model], rows: Sequence[RowValues], *, skip_existin
         return []
     has_ids = rows[0].get("id") is not None
     columns = [column for column in model._meta.fields if has_ids or not column.primary_key]
+    columns = [column for column in columns if column.attname in rows[0] or not column.has_db_default()]
     names = ", ".join(_quoted(column.column) for column in columns)
     placeholders = f"({', '.join(['%s'] * len(columns))})"
     on_conflict = "ON CONFLICT DO NOTHING" if skip_existing else ""
@@ -67,5 +68,6 @@ def _prepared_column(column: Any, rows: Sequence[RowValues]) -> Iterable[Any]:
     return map(prepare, values)
 
 
+@cache
 def _quoted(name: str) -> str:
     return connection.ops.quote_name(name)

@@ -9,18 +9,22 @@ types, with placeholders for their values:
         return Upload.objects.filter(device=device_id).during(start, end)
 
 It may add to a placeholder, subtract from it and take its remainder. It may ask whether an argument is None, and
-nothing else about it. All that varies must be an argument, the time of day too. Use them only where a profile shows the
-need.
+nothing else about it. All that varies must be an argument, the time of day too. PostgreSQL plans such a query only once,
+too. Use them only where a profile shows the need.
 """
 
 import operator
-from collections.abc import Callable
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from copy import copy
 from functools import wraps
 from typing import Any, ParamSpec, TypeVar
 
 from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
+from django.db.backends.utils import CursorWrapper
 from django.db.models.sql import UpdateQuery
 
 Arguments = ParamSpec("Arguments")
@@ -31,6 +35,8 @@ CompiledQuery = Callable[[Values], Any]
 
 OPERATORS = {"+": operator.add, "-": operator.sub, "%%": operator.mod}  # by Django's names for them
 
+_answers: ContextVar[dict[tuple[Any, ...], Any]] = ContextVar("answers")
+
 
 def select(build: Callable[Arguments, models.QuerySet[Any, Row]]) -> Callable[Arguments, list[Row]]:
     """The function then gives the rows of its queryset, as a list."""
@@ -40,6 +46,31 @@ def select(build: Callable[Arguments, models.QuerySet[Any, Row]]) -> Callable[Ar
 def update(build: Callable[Arguments, Change]) -> Callable[Arguments, int]:
     """The function then sets the fields in the rows that it names, and gives their number."""
     return _prepared(build, _compile_update)
+
+
+def remembered(look_up: Callable[Arguments, Row]) -> Callable[Arguments, Row]:
+    """Within `remembering`, the function runs once for the same arguments. It is for what the whole site shares."""
+
+    @wraps(look_up)
+    def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Row:
+        answers = _answers.get({})
+        question = (look_up, args, *kwargs.items())
+        if question not in answers:
+            answers[question] = look_up(*args, **kwargs)
+        answer: Row = answers[question]
+        return answer
+
+    return run
+
+
+@contextmanager
+def remembering() -> Iterator[None]:
+    """Enter it after a batch of jobs is claimed: a change that they miss then voids their claim."""
+    outside = _answers.set({})
+    try:
+        yield
+    finally:
+        _answers.reset(outside)
 
 
 class Placeholder(models.Expression):
@@ -61,6 +92,8 @@ class Placeholder(models.Expression):
             value = value.pk
         if self.column:
             return self.column.get_db_prep_save(value, connection)
+        if isinstance(value, int):  # an IntegerField would hold it to 32 bits
+            return value
         return self.output_field.get_db_prep_value(value, connection)
 
     def _resolve_output_field(self) -> Any:
@@ -106,21 +139,45 @@ def _is_constant(value: object) -> bool:
     return value is None or isinstance(value, type)
 
 
-def _bound(parameters: tuple[Any, ...], values: Values, connection: BaseDatabaseWrapper) -> list[Any]:
-    return [each.bind(values, connection) if isinstance(each, Placeholder) else each for each in parameters]
+class Statement(threading.local):
+    """Compiled SQL, whose parameters may be placeholders."""
+
+    server_cursor: Any = None  # psycopg's, which keeps its converters for as long as it runs the same SQL
+
+    def __init__(self, sql: str, parameters: tuple[Any, ...]) -> None:
+        self.sql = sql
+        self.parameters = parameters
+
+    def execute(self, values: Values, connection: BaseDatabaseWrapper) -> CursorWrapper:
+        bound = [each.bind(values, connection) if isinstance(each, Placeholder) else each for each in self.parameters]
+        cursor = connection.cursor()
+        if connection.vendor == "postgresql":
+            cursor.cursor = self._server_cursor(connection)
+        cursor.execute(self.sql, bound)
+        return cursor
+
+    def _server_cursor(self, connection: BaseDatabaseWrapper) -> Any:
+        """Django's usual cursor writes the values into the SQL, which PostgreSQL must then parse and plan each time."""
+        if not self.server_cursor or self.server_cursor.connection is not connection.connection:
+            from django.db.backends.postgresql.base import ServerBindingCursor  # psycopg is optional
+
+            self.server_cursor = ServerBindingCursor(connection.connection)
+        return self.server_cursor
 
 
 def _compile_select(rows: Any) -> CompiledQuery:
     compiled = rows.query.get_compiler(DEFAULT_DB_ALIAS)
-    sql, parameters = compiled.as_sql()
+    statement = Statement(*compiled.as_sql())
     converters = compiled.get_converters([column for column, _, _ in compiled.select[: compiled.col_count]])
 
     def run(values: Values) -> list[Any]:
-        # Django makes the rows as ever, from copies whose compiler has its SQL ready.
+        connection = connections[DEFAULT_DB_ALIAS]
+        if not (found := statement.execute(values, connection).fetchall()):
+            return []
+        # Django makes the rows as ever, from copies whose compiler has the answer ready.
         compiler = copy(compiled)
-        compiler.connection = connections[DEFAULT_DB_ALIAS]
-        bound = _bound(parameters, values, compiler.connection)
-        compiler.as_sql = lambda: (sql, bound)
+        compiler.connection = connection
+        compiler.execute_sql = lambda *_, **__: [[row[: compiled.col_count] for row in found]]
         compiler.get_converters = lambda _: converters
         result = rows._chain()
         result.query.get_compiler = lambda *_, **__: compiler
@@ -137,12 +194,10 @@ def _compile_update(change: Change) -> CompiledQuery:
     query: Any = rows.query.chain(UpdateQuery)
     query.add_update_values(fields)
     query.clear_ordering(force=True)
-    sql, parameters = query.get_compiler(DEFAULT_DB_ALIAS).as_sql()
+    statement = Statement(*query.get_compiler(DEFAULT_DB_ALIAS).as_sql())
 
     def run(values: Values) -> int:
-        connection = connections[DEFAULT_DB_ALIAS]
-        with transaction.mark_for_rollback_on_error(), connection.cursor() as cursor:
-            cursor.execute(sql, _bound(parameters, values, connection))
-            return int(cursor.rowcount)
+        with transaction.mark_for_rollback_on_error():
+            return int(statement.execute(values, connections[DEFAULT_DB_ALIAS]).rowcount)
 
     return run

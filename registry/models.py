@@ -42,6 +42,7 @@ def activity_codes() -> dict[str, int]:
     return {name: pk for pk, name, _merged_into in _activities()}
 
 
+@prepared.remembered
 @prepared.select
 def _activities() -> models.QuerySet[Activity, tuple[int, str, int | None]]:
     return Activity.objects.values_list("pk", "name", "merged_into")

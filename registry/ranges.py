@@ -44,6 +44,7 @@ def shift_ranges(by_version: Mapping[int, Seconds], corrected_s: Mapping[int, in
     return ShiftRanges({code: TotalRange(low[code], high[code]) for code in high}, rough)
 
 
+@prepared.remembered
 @prepared.select
 def _range_fit(version_id: int) -> QuerySet[ModelVersion, Any]:
     """No row, if the version has none."""

@@ -51,6 +51,7 @@ def _postgresql(url: str) -> dict[str, Any]:
         refuse(f"DATABASE_URL must end with the database's name, as in {DATABASE_EXAMPLE}.")
     # A server that vanishes without a word is noticed within a minute.
     options = {"connect_timeout": 5, "keepalives_idle": 30, "keepalives_interval": 10, "tcp_user_timeout": 60_000}
+    options["prepare_threshold"] = 2  # it reaches only the queries of `core.prepared`
     return server | {"OPTIONS": options | server.get("OPTIONS", {})}
 
 

@@ -14,7 +14,7 @@ from django.db import transaction
 from django.db.models import F
 from django.utils import timezone
 
-from core import files
+from core import bulk, files
 from core.clock import from_second, to_second
 from core.errors import LostFile
 from core.models import Priority
@@ -41,7 +41,7 @@ def mark_stale(device_id: int, starts: Iterable[int], first: int, last: int, pri
     if start < _joined_before():
         split(Block.objects.filter(device=device_id).during(start, end))
         expired = Horizon.current().samples_before
-    Block.objects.bulk_create((Block(device_id=device_id, start=new) for new in starts), ignore_conflicts=True)
+    bulk.insert(Block, [{"device_id": device_id, "start": new} for new in starts], skip_existing=True)
     _mark_blocks(priority, device_id, start, end, to_second(expired) if expired else None)
 
 

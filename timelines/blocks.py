@@ -38,9 +38,10 @@ def recognise_due_blocks() -> int:
     blocks = Block.objects.defer("seconds").claim(BATCH)
     blocks.sort(key=lambda block: (block.priority, block.device_id, block.start))
     # Neighbouring blocks share their uploads, which are then read once.
-    for run in runs_of(blocks, alike="device_id"):
-        with attempt(run):
-            _recognise_run(run, version)
+    with prepared.remembering():
+        for run in runs_of(blocks, alike="device_id"):
+            with attempt(run):
+                _recognise_run(run, version)
     return len(blocks)
 
 

@@ -38,7 +38,7 @@ def summarise_due_days(among: QuerySet[Day] | None = None) -> int:
     claimed = days.select_related("worker__site").claim(BATCH)
     for date in dict.fromkeys(day.date for day in claimed):
         of_date = [day for day in claimed if day.date == date]
-        with attempt(of_date):
+        with attempt(of_date), prepared.remembering():
             plans = plan_fleet([day.worker for day in of_date], date - DAY, date + DAY)
             for day in of_date:
                 with attempt([day]):

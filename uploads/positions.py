@@ -12,7 +12,7 @@ from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.utils import timezone
 
-from core import files, prepared
+from core import bulk, files, prepared
 from core.clock import DAY, midnight
 from core.errors import LostFile
 from core.models import Loss
@@ -109,8 +109,8 @@ def _holding(row: Trail, contents: Fixes) -> Trail:
 
 def plan_packing(device_id: int, day: date) -> None:
     """Have a day packed two days from now, unless it is due sooner."""
-    job = TrailDay(device_id=device_id, date=day, due=timezone.now() + UNSORTED_FOR)
-    TrailDay.objects.bulk_create([job], ignore_conflicts=True)
+    job = {"device_id": device_id, "date": day, "due": timezone.now() + UNSORTED_FOR}
+    bulk.insert(TrailDay, [job], skip_existing=True)
 
 
 def device_fixes(device_id: int, start: datetime, end: datetime) -> Fixes:
