@@ -40,6 +40,7 @@ class Buffered:
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterator[bytes]:
         environ.pop("wsgi.file_wrapper", None)  # so that Django always gives its own kind of response
+        environ["CONTENT_TYPE"] = _without_charset(environ.get("CONTENT_TYPE", ""))
         try:
             with ExitStack() as cleanup:
                 threads = self._receive(environ, cleanup)
@@ -82,6 +83,13 @@ class Buffered:
         """Django's response, and the language that it chose for the request."""
         response = self.django(environ, start_response)
         return response, translation.get_language()
+
+
+def _without_charset(content_type: str) -> str:
+    """The site speaks UTF-8. Django would decode the address in any charset named here, and crash on some."""
+    media_type, *parameters = content_type.split(";")
+    boundaries = [parameter for parameter in parameters if parameter.strip().lower().startswith("boundary=")]
+    return ";".join([media_type, *boundaries])
 
 
 def _next_piece(network: IO[bytes]) -> bytes:

@@ -26,6 +26,10 @@ class SenderView(APIView):
     permission_classes = []
     known_device: Device | None = None  # whom the request is from or about, once that is found out
 
+    def perform_content_negotiation(self, request: Request, force: bool = True) -> Any:
+        """Answer in JSON whatever the sender says that it accepts: that is no reason to refuse a call for help."""
+        return super().perform_content_negotiation(request, force)
+
     def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
         if request.query_params.get("verdict") == "body" and isinstance(getattr(response, "data", None), dict):
             response.data = {"status": response.status_code, **response.data}

@@ -26,6 +26,7 @@ TOO_MANY_BYTES = f"The body is over {LARGEST_BODY // MIB} MiB: send the samples 
 TOO_MANY_SAMPLES = f"The body holds over {MOST_SAMPLES:,} samples: send them in several uploads."
 MOST_VALUES = 2_000_000
 MOST_CONTAINERS = 250_000
+DEEPEST = 254
 TOO_MANY_VALUES = "The body holds too many values: send at most 1,000,000 samples or 100,000 positions at a time."
 
 # Parsed, a body can take twenty times its size, so large ones take turns. One thread for all of them
@@ -61,10 +62,9 @@ def short_message(request: Request) -> bytes:
 
 def parse_json(body: bytes) -> dict[str, Any]:
     # Each value costs tens of bytes once parsed, so count them first. An upload's arrays are not among them.
-    if len(body) > SMALL_BODY:
-        containers = body.count(b"[") + body.count(b"{")
-        if body.count(b",") > MOST_VALUES or containers > MOST_CONTAINERS:
-            raise TooMuch(TOO_MANY_VALUES)
+    containers = body.count(b"[") + body.count(b"{")
+    if len(body) > SMALL_BODY and (body.count(b",") > MOST_VALUES or containers > MOST_CONTAINERS):
+        raise TooMuch(TOO_MANY_VALUES)
     try:
         message = orjson.loads(body.decode("utf-8-sig"))
     except UnicodeDecodeError:
@@ -73,7 +73,17 @@ def parse_json(body: bytes) -> dict[str, Any]:
         raise Malformed(f"The body is not valid JSON: {error}.") from None
     if not isinstance(message, dict):
         raise Malformed("The body must be a JSON object.")
+    if containers > DEEPEST:
+        _check_depth(message)
     return message
+
+
+def _check_depth(message: dict[str, Any]) -> None:
+    """orjson reads values too deep for Python to quote in a refusal, but writes none deeper than DEEPEST."""
+    try:
+        orjson.dumps(message)
+    except orjson.JSONEncodeError:
+        raise Malformed(f"The body nests its values over {DEEPEST} deep.") from None
 
 
 def _stated_size(request: Request) -> int:
