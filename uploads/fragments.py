@@ -8,6 +8,7 @@ from django.db.models import Min
 from django.utils import timezone
 
 from core.clock import HOUR_S
+from core import bulk
 from core.jobs import work_through
 from core.models import Priority
 from fleet.models import Device
@@ -29,8 +30,8 @@ def keep(device: Device, session_name: str, recording: Recording) -> None:
     """Store one message's samples until they are gathered."""
     name = printable(session_name[:200])
     # By hour, so that a clock that jumps cannot make one upload span years.
-    rows = [Fragment(device=device, session_name=name, data=codec.encode(hour)) for hour in recording.by_hour()]
-    Fragment.objects.bulk_create(rows)
+    hours = map(codec.encode, recording.by_hour())
+    bulk.insert(Fragment, [{"device_id": device.pk, "session_name": name, "data": data} for data in hours])
 
 
 def gather_due() -> None:

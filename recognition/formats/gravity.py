@@ -25,14 +25,21 @@ def magnitudes(values: NDArray[np.int16] | NDArray[np.float64], most: int = 250_
     return lengths
 
 
+def median(values: NDArray[np.int64] | NDArray[np.float64]) -> float:
+    """For a streamed second of samples, `np.median` takes ten times as long."""
+    middle = [(len(values) - 1) // 2, len(values) // 2]
+    lower, upper = np.partition(values, middle)[middle].tolist()
+    return float(lower + upper) / 2
+
+
 def median_g(mg: NDArray[np.int16] | NDArray[np.float64], most: int = 250_000) -> float:
-    return float(np.median(magnitudes(mg, most))) / 1000
+    return median(magnitudes(mg, most)) / 1000
 
 
 def likeliest_unit(values: NDArray[np.float64], units: tuple[float, ...]) -> float:
     """The one of `units` that brings the median magnitude closest to a typical one, by ratio."""
-    median = float(np.median(magnitudes(values, 5000))) or 1
-    return min(units, key=lambda unit: abs(math.log(median * unit / TYPICAL_MG)))
+    magnitude = median(magnitudes(values, 5000)) or 1
+    return min(units, key=lambda unit: abs(math.log(magnitude * unit / TYPICAL_MG)))
 
 
 def check_gravity(mg: NDArray[np.int16], seconds: float) -> None:
@@ -44,12 +51,12 @@ def check_gravity(mg: NDArray[np.int16], seconds: float) -> None:
     lengths = lengths[lengths > 0]
     if len(lengths) < 5:
         return
-    median = float(np.median(lengths))
+    typical_g = median(lengths)
     lowest, highest = (0.5, 4) if seconds >= JUDGED_SECONDS else (0.02, 7)
-    if median < lowest:
-        raise Refusal(f"{NO_GRAVITY}, or its unit is wrong: the median magnitude is {median:.2g} g. {NEEDED}.")
-    if median > highest:
-        raise OptionNeeded(f"The median magnitude is {median:.3g} g, not near 1 g: {GIVE_UNIT}.", "unit")
+    if typical_g < lowest:
+        raise Refusal(f"{NO_GRAVITY}, or its unit is wrong: the median magnitude is {typical_g:.2g} g. {NEEDED}.")
+    if typical_g > highest:
+        raise OptionNeeded(f"The median magnitude is {typical_g:.3g} g, not near 1 g: {GIVE_UNIT}.", "unit")
 
 
 def check_steady_gravity(mg: NDArray[np.int16], rate_hz: float) -> None:

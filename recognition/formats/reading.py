@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 
 from core.clock import from_micros, to_micros
 from core.errors import Refusal
-from recognition.formats.gravity import check_gravity, likeliest_unit, median_g
+from recognition.formats.gravity import check_gravity, likeliest_unit, median, median_g
 from recognition.formats.labels import Vocabulary, label_spans, steps_over, tidy_label, tidy_word
 from recognition.formats.limits import check_samples
 from recognition.formats.options import OptionNeeded, ReadOptions, zone_named
@@ -307,4 +307,4 @@ def _compact(column: NDArray[Integer], keep: NDArray[np.bool_]) -> NDArray[Integ
 def _median_step(times: Times) -> float:
     """The median of about 50,000 steps between samples; 0 for a lone sample."""
     stride = len(times) // 50_000 | 1  # odd, so that it sees both of two alternating steps
-    return float(np.median(times[1::stride] - times[:-1:stride])) if len(times) > 1 else 0
+    return median(times[1::stride] - times[:-1:stride]) if len(times) > 1 else 0

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from operator import itemgetter
 from typing import Any
 
 import numpy as np
@@ -121,5 +122,6 @@ def _push_signal(streams: Streams) -> Signal | None:
 
 def _vectors(entries: list[Any], keys: tuple[str, str, str]) -> NDArray[np.float64]:
     """The values under `keys`, of shape (entries, 3), with NaN for a null."""
-    rows = np.array([[entry["values"][key] for key in keys] for entry in entries], np.float64).reshape(len(entries), 3)
+    vector_of = itemgetter(*keys)
+    rows = np.array([vector_of(entry["values"]) for entry in entries], np.float64).reshape(len(entries), 3)
     return np.where(abs(rows) < LARGEST_VALUE, rows, np.nan)
