@@ -7,8 +7,8 @@ from datetime import timedelta
 from django.db.models import Min
 from django.utils import timezone
 
-from core.clock import HOUR_S
 from core import bulk
+from core.clock import HOUR_S
 from core.jobs import work_through
 from core.models import Priority
 from fleet.models import Device
