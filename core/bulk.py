@@ -26,7 +26,7 @@ def insert(model: type[models.Model], rows: Sequence[RowValues], *, skip_existin
         return []
     has_ids = rows[0].get("id") is not None
     columns = [column for column in model._meta.fields if has_ids or not column.primary_key]
-    columns = [column for column in columns if column.attname in rows[0] or not column.has_db_default()]
+    columns = [column for column in columns if column.attname in rows[0] or column.db_default is models.NOT_PROVIDED]
     names = ", ".join(_quoted(column.column) for column in columns)
     placeholders = f"({', '.join(['%s'] * len(columns))})"
     on_conflict = "ON CONFLICT DO NOTHING" if skip_existing else ""

@@ -9,8 +9,8 @@ types, with placeholders for their values:
         return Upload.objects.filter(device=device_id).during(start, end)
 
 It may add to a placeholder, subtract from it and take its remainder. It may ask whether an argument is None, and
-nothing else about it. All that varies must be an argument, the time of day too. PostgreSQL plans such a query only once,
-too. Use them only where a profile shows the need.
+nothing else about it. All that varies must be an argument, the time of day too. PostgreSQL also plans such a query
+only once. Use them only where a profile shows the need.
 """
 
 import operator
@@ -30,7 +30,7 @@ from django.db.models.sql import UpdateQuery
 Arguments = ParamSpec("Arguments")
 Row = TypeVar("Row")
 Values = dict[int | str, Any]  # a call's arguments, by position or name
-Change = tuple[models.QuerySet[Any], dict[str, Any]]  # rows, and the fields to set in them
+Update = tuple[models.QuerySet[Any], dict[str, Any]]  # rows, and the fields to set in them
 CompiledQuery = Callable[[Values], Any]
 
 OPERATORS = {"+": operator.add, "-": operator.sub, "%%": operator.mod}  # by Django's names for them
@@ -43,7 +43,7 @@ def select(build: Callable[Arguments, models.QuerySet[Any, Row]]) -> Callable[Ar
     return _prepared(build, _compile_select)
 
 
-def update(build: Callable[Arguments, Change]) -> Callable[Arguments, int]:
+def update(build: Callable[Arguments, Update]) -> Callable[Arguments, int]:
     """The function then sets the fields in the rows that it names, and gives their number."""
     return _prepared(build, _compile_update)
 
@@ -159,9 +159,9 @@ class Statement(threading.local):
     def _server_cursor(self, connection: BaseDatabaseWrapper) -> Any:
         """Django's usual cursor writes the values into the SQL, which PostgreSQL must then parse and plan each time."""
         if not self.server_cursor or self.server_cursor.connection is not connection.connection:
-            from django.db.backends.postgresql.base import ServerBindingCursor  # psycopg is optional
+            from django.db.backends.postgresql import base  # psycopg is optional
 
-            self.server_cursor = ServerBindingCursor(connection.connection)
+            self.server_cursor = base.ServerBindingCursor(connection.connection)  # type: ignore[attr-defined]
         return self.server_cursor
 
 
@@ -186,8 +186,8 @@ def _compile_select(rows: Any) -> CompiledQuery:
     return run
 
 
-def _compile_update(change: Change) -> CompiledQuery:
-    rows, fields = change
+def _compile_update(described: Update) -> CompiledQuery:
+    rows, fields = described
     for name, value in fields.items():
         if isinstance(value, Placeholder):
             fields[name] = Placeholder(value.value_in, value.first_call, rows.model._meta.get_field(name))

@@ -6,6 +6,8 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 import numpy as np
+from django.db import transaction
+from django.dispatch import Signal
 from django.utils.translation import gettext, gettext_noop
 from numpy.typing import NDArray
 
@@ -36,6 +38,9 @@ NON_ACTIVITIES = {
     NO_DATA: (gettext_noop("No data"), "#9ca3af", "/"),
     WAITING: (gettext_noop("Waiting"), "#6b7280", "."),
 }
+
+# Sent inside the transaction that stores an edit, with the activity as it was `before` and is `after`.
+activity_edited = Signal()
 
 
 class State(NamedTuple):
@@ -125,6 +130,15 @@ def activities_named(names: Iterable[str]) -> list[Activity]:
         }
         activities.append(Activity.objects.get_or_create(name=name, defaults=details)[0])
     return activities
+
+
+@transaction.atomic
+def save_activity(activity: Activity) -> None:
+    """Store a new or edited activity."""
+    before = Activity.objects.select_for_update().filter(pk=activity.pk).first()
+    activity.save()
+    if before:
+        activity_edited.send(Activity, before=before, after=activity)
 
 
 def title_from_name(name: str) -> str:

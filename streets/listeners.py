@@ -4,7 +4,6 @@ from datetime import date, datetime, timedelta
 from typing import Any
 
 from django.db.models import Exists, Q, QuerySet
-from django.db.models.signals import pre_save
 from django.dispatch import receiver
 from django.utils import timezone
 
@@ -13,6 +12,7 @@ from core.clock import DAY, midnight
 from core.models import Jobs, Priority
 from core.models.jobs import prepared_marking
 from fleet.models import Assignment
+from registry.activities import activity_edited
 from registry.models import Activity
 from streets.models import Round, StreetMap
 from timelines.models import Day, Shift
@@ -71,11 +71,10 @@ def _mark_wearers_rounds(device_id: int, start: datetime, end: datetime, first: 
     return Round.objects.filter(worker__in=wearers, date__range=(first, last), end__gt=start)
 
 
-@receiver(pre_save, sender=Activity)
-def before_activity_change(instance: Activity, **_: Any) -> None:
+@receiver(activity_edited)
+def on_activity_edit(before: Activity, after: Activity, **_: Any) -> None:
     from streets import rounds
 
-    former = Activity.objects.filter(pk=instance.pk).first()
-    if former and rounds.gait_of(former) != rounds.gait_of(instance):
+    if rounds.gait_of(before) != rounds.gait_of(after):
         since = positions.whole_since()
         rounds.match_again(Round.objects.filter(end__gt=since) if since else Round.objects.all(), Priority.REPROCESS)

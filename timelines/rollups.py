@@ -163,7 +163,7 @@ def unsettle(crew_dates: Iterable[tuple[int | None, date]]) -> None:
 
 
 @prepared.update
-def _keep_settled(crew_id: int, month: date, bits: int) -> prepared.Change:
+def _keep_settled(crew_id: int, month: date, bits: int) -> prepared.Update:
     fields = {"settled": F("settled").bitand(bits), "changes": F("changes") + 1}
     return Rollup.objects.filter(crew=crew_id, month=month), fields
 

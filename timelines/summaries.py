@@ -197,5 +197,5 @@ def _shift_ids(day_id: int) -> QuerySet[Shift, int]:
 
 
 @prepared.update
-def _overwrite_shift(pk: int, **fields: Any) -> prepared.Change:
+def _overwrite_shift(pk: int, **fields: Any) -> prepared.Update:
     return Shift.objects.filter(pk=pk), fields

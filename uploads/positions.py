@@ -96,7 +96,7 @@ def _loose_rows(device_id: int, start: datetime, end: datetime) -> QuerySet[Trai
 
 
 @prepared.update
-def _update_row(pk: int, **fields: object) -> prepared.Change:
+def _update_row(pk: int, **fields: object) -> prepared.Update:
     return Trail.objects.filter(pk=pk), fields
 
 

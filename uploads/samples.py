@@ -196,7 +196,7 @@ def plan_packing(upload: Upload) -> None:
 
 
 @prepared.update
-def _put_off_packing(device_id: int, day: date, due: datetime) -> prepared.Change:
+def _put_off_packing(device_id: int, day: date, due: datetime) -> prepared.Update:
     return PackingDay.objects.filter(device=device_id, date=day), {"due": due, "claim": None, "tries": 0, "error": ""}
 
 

@@ -94,7 +94,7 @@ def prepared_marking(find: Callable[Arguments, Jobs[Any]]) -> Callable[Concatena
     """`mark_stale` for the jobs that a function finds, as a query of `core.prepared`. The priority is passed first."""
 
     @prepared.update
-    def statement(priority: int, now: object, /, *args: Any, **kwargs: Any) -> prepared.Change:
+    def statement(priority: int, now: object, /, *args: Any, **kwargs: Any) -> prepared.Update:
         return find(*args, **kwargs), _stale_fields(priority, now)
 
     def mark_stale(priority: Priority, /, *args: Any, **kwargs: Any) -> int:
@@ -119,7 +119,7 @@ def _database_now() -> object:
 
 
 @prepared.update
-def _update_claimed(model: type["Job"], pk: int, claim: int | None, /, **fields: Any) -> prepared.Change:
+def _update_claimed(model: type["Job"], pk: int, claim: int | None, /, **fields: Any) -> prepared.Update:
     return model._base_manager.filter(pk=pk, claim=claim), {"claim": None, **fields}
 
 

@@ -12,7 +12,7 @@ from django.views.decorators.http import require_POST
 
 from dashboard.access import PageRequest, admins
 from recognition.bouts import STATE_NAMES
-from registry.activities import current_activities, legend, next_colour, state_of
+from registry.activities import current_activities, legend, next_colour, save_activity, state_of
 from registry.models import Activity, merges
 from training import activities
 
@@ -66,7 +66,7 @@ def edit(request: PageRequest, pk: int | None = None) -> HttpResponse:
     activity = Activity(colour=next_colour()) if pk is None else get_object_or_404(Activity, pk=pk)
     form = ActivityForm(request.POST or None, instance=activity)
     if form.is_valid():
-        form.save()
+        save_activity(form.instance)
         return redirect("activities")
     if pk is None:
         words = {"title": _("Add an activity"), "intro": _("A model learns it once it has labels.")}

@@ -39,3 +39,15 @@ def test_it_stores_each_value_as_its_column_needs():
         assert update(kind, details=details, sent=sent) == 1
         assert Message.objects.values_list("details", "sent").get(kind=kind) == (details, sent)
     assert update("third", details={}, sent=at(8)) == 0
+
+
+def test_an_answer_is_remembered_only_within_the_block():
+    count = prepared.remembered(lambda kind: Message.objects.filter(kind=kind).count())
+    with prepared.remembering():
+        assert count("first") == 0
+        for kind in ("first", "second"):
+            Message.objects.create(kind=kind)
+        assert (count("first"), count("second")) == (0, 1)
+    assert count("first") == 1
+    Message.objects.create(kind="first")
+    assert count("first") == 2

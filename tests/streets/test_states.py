@@ -13,7 +13,7 @@ from core.errors import Refusal
 from core.personal_data import Expiry, tables
 from fleet import changes
 from matching.passes import PERHAPS_SWEPT, SWEPT
-from registry.activities import activities_named, legend
+from registry.activities import activities_named, legend, save_activity
 from rights import erasure
 from sanitation_site.cli import main
 from sanitation_site.demo import simulator
@@ -185,7 +185,7 @@ def test_corrections_late_positions_and_activities_change_the_passes(town):
     corrections.correct(town.admin, town.worker, at(6), at(6, 23, 20), clean, "It was litter picking")
     assert states(town.site)["High Street"] == "passed"
     clean.sweeps_street = True
-    clean.save()
+    save_activity(clean)
     assert states(town.site) == AS_DONE
 
 

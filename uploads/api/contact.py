@@ -47,7 +47,7 @@ def note_contact(
 
 
 @prepared.update
-def _update_device(pk: int, **fields: Any) -> prepared.Change:
+def _update_device(pk: int, **fields: Any) -> prepared.Update:
     return Device.objects.filter(pk=pk), fields
 
 

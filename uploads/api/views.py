@@ -100,7 +100,7 @@ class PositionsView(DeviceView):
         responses={201: PositionsReceipt, **ERRORS},
     )
     def post(self, request: Request) -> Response:
-        check_rate(self.device)
+        check_rate(self.device)  # before a large body is parsed
         kept = accept(self.device, parse_body(request, _read_positions))
         if kept.warning == intake.POSITIONS_OFF:
             raise PositionsOff(kept.warning)
