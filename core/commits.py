@@ -4,17 +4,19 @@ from collections.abc import Callable
 from concurrent.futures import Future, ThreadPoolExecutor
 from functools import partial, wraps
 from queue import SimpleQueue
-from time import monotonic
+from time import monotonic, sleep
 from typing import Any, NamedTuple, ParamSpec, TypeVar
 
 from django.db import OperationalError, connection, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 
+from core.scheduling import run_on_waking
+
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
 
 TAKE_THE_LOCK = ("BEGIN", "INSERT", "UPDATE", "DELETE")
-TRY_EVERY_MS = 2
+TRY_EVERY_S = 0.001
 
 
 class Write(NamedTuple):
@@ -23,7 +25,7 @@ class Write(NamedTuple):
 
 
 _waiting: SimpleQueue[Write] = SimpleQueue()
-_committer = ThreadPoolExecutor(1)
+_committer = ThreadPoolExecutor(1, initializer=run_on_waking)
 
 
 def group_commit(work: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -72,7 +74,8 @@ def _attempt(write: Write) -> Callable[[], None]:
 def wait_fairly(connection: BaseDatabaseWrapper, **_: Any) -> None:
     """A receiver of `connection_created`: have the connection try for the write lock at short, even intervals.
 
-    SQLite's own intervals grow to a tenth of a second, so whoever has waited longest is least likely to get it.
+    SQLite's own intervals grow to a tenth of a second, so whoever has waited longest is least likely to get it. And a
+    thread that gets the lock while it sleeps in SQLite holds it idly, until Python next lets that thread run.
     """
     if connection.vendor == "sqlite" and _try_often not in connection.execute_wrappers:
         connection.execute_wrappers.insert(0, _try_often)
@@ -84,7 +87,7 @@ def _try_often(execute: Callable[..., Any], sql: str, parameters: Any, many: boo
         return execute(sql, parameters, many, context)
     patience_s = context["connection"].settings_dict["OPTIONS"]["timeout"]
     deadline = monotonic() + patience_s
-    database.execute(f"PRAGMA busy_timeout = {TRY_EVERY_MS}")
+    database.execute("PRAGMA busy_timeout = 0")
     try:
         while True:
             try:
@@ -92,6 +95,7 @@ def _try_often(execute: Callable[..., Any], sql: str, parameters: Any, many: boo
             except OperationalError as error:
                 if not _is_busy(error) or monotonic() > deadline:
                     raise
+            sleep(TRY_EVERY_S)
     finally:
         database.execute(f"PRAGMA busy_timeout = {patience_s * 1000}")
 

@@ -17,22 +17,29 @@ Handler = Callable[[HttpRequest], HttpResponse]
 LARGEST_FORM_BYTES = 2**20  # from those who have no page that takes a file
 
 
-def page_defaults(get_response: Handler) -> Handler:
+def safe_defaults(get_response: Handler) -> Handler:
     def middleware(request: HttpRequest) -> HttpResponse:
         if "%00" in request.get_full_path():  # PostgreSQL cannot even compare such text
             cause = "The address holds a null character."
             if request.path.startswith("/api/"):
                 return JsonResponse({"code": "invalid", "error": cause, "retry": False}, status=400)
             return HttpResponseBadRequest(cause)
-        if not request.path.startswith("/api/") and _too_large(request):  # the API has limits of its own
-            if request.user.is_authenticated or page_behind(request) == "/":
-                return HttpResponse("The request is too large.", status=413)
-            return log_in_again(request)  # a page of this site took the file, so its login may have been allowed to
         with timezone.override(None):  # a view's time zone must not reach the thread's next request
             response = get_response(request)
         response.headers.setdefault("Content-Security-Policy", content_security_policy())
         response.headers.setdefault("Cache-Control", "private, no-store")  # phones and depot computers are shared
         return response
+
+    return middleware
+
+
+def limit_forms(get_response: Handler) -> Handler:
+    def middleware(request: HttpRequest) -> HttpResponse:
+        if request.path.startswith("/api/") or not _too_large(request):  # the API has limits of its own
+            return get_response(request)
+        if request.user.is_authenticated or page_behind(request) == "/":
+            return HttpResponse("The request is too large.", status=413)
+        return log_in_again(request)  # a page of this site took the file, so its login may have been allowed to
 
     return middleware
 

@@ -8,7 +8,9 @@ from collections.abc import Iterator, Mapping, Sized
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta
+from itertools import groupby
 from math import isfinite
+from operator import methodcaller
 from typing import Any
 
 import numpy as np
@@ -244,10 +246,10 @@ def read_sensor_logger(message: Mapping[str, Any]) -> Delivery:
     """The watch's location in a Sensor Logger message or, if it has none, the phone's."""
     streams: dict[str, list[Mapping[str, Any]]] = {"watchlocation": [], "location": []}
     payload = message.get("payload")
-    for entry in payload if isinstance(payload, list) else []:
-        name = _part(entry).get("name")
-        if isinstance(name, str) and name.lower().endswith("location"):
-            streams.get(name.lower().replace(" ", ""), []).append(entry)
+    objects = [entry for entry in payload if isinstance(entry, dict)] if isinstance(payload, list) else []
+    for name, run in groupby(objects, methodcaller("get", "name")):
+        if isinstance(name, str):
+            streams.get(name.lower().replace(" ", ""), []).extend(run)
     entries = streams["watchlocation"] or streams["location"]
     _check_count(entries, MOST_POSITIONS, "positions")
     delivery = Delivery()

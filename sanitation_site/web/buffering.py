@@ -14,18 +14,22 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
-from django.db import connections
+from django.db import connection, connections
 from django.http import StreamingHttpResponse
 from django.utils import translation
 from rest_framework.exceptions import APIException
 
+from core.scheduling import run_on_waking
 from uploads.api.bodies import LARGEST_BODY, SMALL_BODY
 from uploads.api.errors import CutShort, Unavailable, as_json
+from uploads.api.shortcut import ROUTINE_PATHS
 
 log = logging.getLogger(__name__)
 
 IN_MEMORY_BYTES = 64 * 1024  # a larger body waits in a temporary file
 PIECE = 16 * 1024  # what each stalled client can hold in the server's own buffer
+# On SQLite many wait for one shared commit. On PostgreSQL each costs a server process.
+ROUTINE_THREADS = {"sqlite": 24, "postgresql": 4}
 
 
 class Buffered:
@@ -33,8 +37,9 @@ class Buffered:
 
     def __init__(self, django: WSGIApplication) -> None:
         self.django = django
-        # Each kind of request has its own threads, so that large uploads cannot make pages wait.
-        self.small_requests = ThreadPoolExecutor(8)
+        # Each kind of request has its own threads, so that no queue of uploads makes a page or a call for help wait.
+        self.routine_requests = ThreadPoolExecutor(ROUTINE_THREADS[connection.vendor])
+        self.small_requests = ThreadPoolExecutor(8, initializer=run_on_waking)
         self.large_requests = ThreadPoolExecutor(2)
         self.unbuffered_requests = ThreadPoolExecutor(8)
 
@@ -77,7 +82,9 @@ class Buffered:
         if size < stated_size:
             raise CutShort
         environ["wsgi.input"] = body
-        return self.small_requests if size <= SMALL_BODY else self.large_requests
+        if size > SMALL_BODY:
+            return self.large_requests
+        return self.routine_requests if environ["PATH_INFO"] in ROUTINE_PATHS else self.small_requests
 
     def _answer(self, environ: WSGIEnvironment, start_response: StartResponse) -> tuple[Any, str]:
         """Django's response, and the language that it chose for the request."""

@@ -9,6 +9,8 @@ from typing import Any
 
 from gunicorn.workers.gthread import ThreadWorker
 
+from core.scheduling import least_taken_core, take_turns_on
+
 STALLED_AFTER_S = 60
 LINGER_S = 10
 MOST_DISCARDED = 2**30
@@ -28,6 +30,8 @@ control_socket_disable = True
 
 
 class Worker(ThreadWorker):  # type: ignore[misc]
+    core: int | None = None
+
     def handle(self, connection: Any) -> Any:
         stays_open = super().handle(connection)
         if not stays_open:
@@ -67,6 +71,14 @@ def when_ready(server: Any) -> None:
         # Left to itself, the kernel takes megabytes for each slow reader, until it has no memory for anyone.
         listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, UNSENT_BYTES)
     server.log.error_log.addFilter(_is_no_time_out)
+
+
+def pre_fork(server: Any, worker: Worker) -> None:
+    worker.core = least_taken_core([other.core for other in server.WORKERS.values()])
+
+
+def post_fork(server: Any, worker: Worker) -> None:
+    take_turns_on(worker.core)
 
 
 def _is_no_time_out(record: logging.LogRecord) -> bool:

@@ -133,7 +133,8 @@ def test_it_finishes_after_the_process_dies_at_any_step(shared, monkeypatch, mod
 
 
 def test_fragments_waiting_files_and_samples_that_arrive_later_go_too(shared):
-    fragments.keep(shared.watch, "stream", simulator.perform([("walk", 4)], to_second(HANDOVER) - 2).recording)
+    streamed = simulator.perform([("walk", 4)], to_second(HANDOVER) - 2).recording
+    fragments.keep(fragments.rows_of(shared.watch, "stream", streamed))
     rows = "".join(f"{at(5, 30).timestamp() + n / 25:.2f},0,0,1\n" for n in range(250))
     imports.queue(shared.watch, ContentFile(f"time,x,y,z\n{rows}", "quux_王某.csv"), {})
     erase(shared)

@@ -98,7 +98,7 @@ def live(worker, admin, moment, text, text_author):
     make_roster(worker, ("06:00", "14:00"), first_day=moment.date(), last_day=moment.date())
     repack([record(worker.watch, moment, ("walk", 20)), record(worker.watch, moment + minute, ("sweep", 20))])
     streamed = simulator.perform([("walk", 2)], to_second(moment + 2 * minute)).recording
-    fragments.keep(worker.watch, "stream", streamed)
+    fragments.keep(fragments.rows_of(worker.watch, "stream", streamed))
     work_off()
     day = worker.days.get(date=moment.date())
     dispute = disputes.open_dispute(worker.user, day, moment, moment + minute, walk, text)

@@ -18,7 +18,7 @@ from uploads.models import Forwarder
 
 @prepared.select
 def _devices_with(key_hash: str) -> QuerySet[Device]:
-    return Device.objects.filter(key_hash=key_hash).only("serial", "is_tracker", "allowance_used_until")
+    return Device.objects.filter(key_hash=key_hash).only("serial", "is_tracker", "allowance_used_until", "last_useful")
 
 
 def device_with_key(key: str) -> Device:

@@ -4,6 +4,7 @@ from contextlib import suppress
 from typing import Any
 
 from django.db import DatabaseError, transaction
+from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -26,9 +27,9 @@ class SenderView(APIView):
     permission_classes = []
     known_device: Device | None = None  # whom the request is from or about, once that is found out
 
-    def perform_content_negotiation(self, request: Request, force: bool = True) -> Any:
+    def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         """Answer in JSON whatever the sender says that it accepts: that is no reason to refuse a call for help."""
-        return super().perform_content_negotiation(request, force)
+        return JSONRenderer(), JSONRenderer.media_type
 
     def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
         if request.query_params.get("verdict") == "body" and isinstance(getattr(response, "data", None), dict):

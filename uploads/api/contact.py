@@ -1,5 +1,6 @@
 """What each request tells of its device, and how many requests a device may make."""
 
+from collections import Counter
 from datetime import datetime, timedelta
 from typing import Any
 
@@ -13,6 +14,9 @@ from fleet.models import Device
 # and a week's backlog of one-minute uploads at once.
 COST = timedelta(seconds=0.5)
 ALLOWANCE = 12_000 * COST
+STREAM_NOTED_EVERY = timedelta(seconds=10)
+
+_uncharged: Counter[int] = Counter()  # by device's id: the streamed messages that this process has yet to charge for
 
 
 def check_rate(device: Device) -> None:
@@ -27,9 +31,9 @@ def note_contact(
     clock_error: timedelta | None = None,
     *,
     useful: bool = False,
-    charged: bool = True,
+    requests: int = 1,
 ) -> None:
-    """Note that the device was heard from, with whatever it told of itself, and charge it for the request.
+    """Note that the device was heard from, with whatever it told of itself, and charge it for so many requests.
 
     A watch's request is `useful` if it brought samples, and a tracker's if it brought positions.
     """
@@ -41,9 +45,16 @@ def note_contact(
         told["battery"] = battery
     if clock_error is not None:
         told["clock_error_s"] = clock_error.total_seconds()
-    if charged:
-        told["allowance_used_until"] = _used_until(device) + COST
+    if requests:
+        told["allowance_used_until"] = _used_until(device) + requests * COST
     _update_device(device.pk, **told)
+
+
+def note_streaming(device: Device) -> None:
+    """As `note_contact` for a useful message of a stream. One comes every second, so most write nothing."""
+    _uncharged[device.pk] += 1
+    if not device.last_useful or timezone.now() - device.last_useful >= STREAM_NOTED_EVERY:
+        note_contact(device, useful=True, requests=_uncharged.pop(device.pk, 0))
 
 
 @prepared.update

@@ -13,6 +13,7 @@ from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from core.bulk import RowValues
 from core.commits import group_commit
 from core.errors import Refusal
 from fleet.models import Device
@@ -22,7 +23,7 @@ from uploads import feeds, fragments, intake, samples
 from uploads.api.auth import DeviceKeyOrPassword, DeviceKeyOrQuery, ForwarderKey, device_with_key
 from uploads.api.base import DeviceView, SenderView, accept
 from uploads.api.bodies import parse_body, parse_json, short_message
-from uploads.api.contact import check_rate, note_contact
+from uploads.api.contact import check_rate, note_contact, note_streaming
 from uploads.api.errors import Problem
 from uploads.errors import TooMuch
 from uploads.feeds import Delivery
@@ -45,7 +46,8 @@ class SensorLoggerView(DeviceView):
     def post(self, request: Request) -> HttpResponse:
         check_rate(self.device)
         session_name, delivery, motion = parse_body(request, _read_push)
-        _store_push(self.device, session_name, delivery, motion if isinstance(motion, Recording) else None)
+        rows = fragments.rows_of(self.device, session_name, motion) if isinstance(motion, Recording) else []
+        _store_push(self.device, delivery, rows)
         if isinstance(motion, Refusal):
             intake.note_refusal(self.device, Cause.NO_WATCH_DATA, str(motion))
             return HttpResponse(str(motion), "text/plain; charset=utf-8", 499)  # the app shows it to the wearer
@@ -53,12 +55,16 @@ class SensorLoggerView(DeviceView):
 
 
 @group_commit
-def _store_push(device: Device, session_name: str, delivery: Delivery, motion: Recording | None) -> None:
-    samples.hold_device(device.pk)
+def _store_push(device: Device, delivery: Delivery, motion: list[RowValues]) -> None:
+    if delivery.points or delivery.skipped:
+        samples.hold_device(device.pk)
     kept = intake.store_positions(device, delivery)
-    note_contact(device, useful=kept.positions > 0 if device.is_tracker else bool(motion))
-    if motion:
-        fragments.keep(device, session_name, motion)
+    is_useful = kept.positions > 0 if device.is_tracker else bool(motion)
+    if is_useful:
+        note_streaming(device)
+    else:
+        note_contact(device)
+    fragments.keep(motion)
 
 
 def _read_push(body: bytes) -> tuple[str, Delivery, Recording | Refusal | None]:

@@ -119,7 +119,7 @@ class EventsView(DeviceView):
     def post(self, request: Request) -> Response:
         delivery = feeds.read_own_event(parse_body(request, parse_json))
         [event] = intake.store_events(self.device, delivery)
-        note_contact(self.device, charged=False)
+        note_contact(self.device, requests=0)
         return Response(EventReceipt({"id": event.pk}).data, status=201)
 
 

@@ -4,6 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain, groupby
 from operator import itemgetter
 from typing import Any
 
@@ -91,8 +92,8 @@ def _streams(messages: list[Any]) -> Streams:
     streams: Streams = defaultdict(list)
     with _refusing_other_shapes():
         for message in messages:
-            for entry in message["payload"]:
-                streams["".join(entry["name"].lower().split())].append(entry)
+            for name, entries in groupby(message["payload"], itemgetter("name")):
+                streams["".join(name.lower().split())].extend(entries)
     return streams
 
 
@@ -122,6 +123,6 @@ def _push_signal(streams: Streams) -> Signal | None:
 
 def _vectors(entries: list[Any], keys: tuple[str, str, str]) -> NDArray[np.float64]:
     """The values under `keys`, of shape (entries, 3), with NaN for a null."""
-    vector_of = itemgetter(*keys)
-    rows = np.array([vector_of(entry["values"]) for entry in entries], np.float64).reshape(len(entries), 3)
+    vectors = map(itemgetter(*keys), map(itemgetter("values"), entries))
+    rows = np.array(list(chain.from_iterable(vectors)), np.float64).reshape(len(entries), 3)
     return np.where(abs(rows) < LARGEST_VALUE, rows, np.nan)

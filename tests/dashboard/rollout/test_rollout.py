@@ -1,5 +1,6 @@
 import logging
 from datetime import timedelta
+from urllib.parse import urlsplit
 
 import pytest
 from django.urls import reverse
@@ -151,4 +152,5 @@ def test_from_a_printed_card_to_the_watchs_signal_on_its_page(live_server, visit
     assert page.get_by_text("Right: gravity").is_visible()
     assert len(page.locator("polyline").first.get_attribute("points").split()) == 250
     admin.check_page()
-    assert AuditEntry.objects.filter(action="view", worker=watch.worker).count() == 1
+    looks = AuditEntry.objects.filter(action="view", worker=watch.worker)
+    assert looks.filter(note__detail=urlsplit(page.url).path).count() == 1
