@@ -16,7 +16,7 @@ from typing import TypeVar
 
 from pyarrow import csv
 
-from recognition.formats import read_file
+from recognition.formats.files import read_file
 from tests.recognition.formats.writers import TEXT, WRITERS, stamps, swinging, text
 
 Result = TypeVar("Result")

@@ -40,9 +40,9 @@ BOUT_ROW = np.dtype([("start", np.int64), ("end", np.int64), ("activity", np.int
 
 
 def blank_seconds(count: int, state: int = NO_DATA) -> Seconds:
-    seconds = np.zeros(count, SECOND)
-    seconds["activity"] = state
-    return seconds
+    second = np.zeros(1, SECOND)
+    second["activity"] = state
+    return np.frombuffer(bytearray(second.tobytes()) * count, SECOND)  # far quicker than setting a field in each
 
 
 def runs(values: NDArray[np.generic]) -> tuple[NDArray[np.intp], NDArray[np.intp]]:

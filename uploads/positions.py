@@ -86,7 +86,7 @@ def _add_to_day(device_id: int, new: Fixes) -> bool:
             _holding(row, merged)
             _update_row(row.pk, start=row.start, end=row.end, size=row.size, data=row.data)
             changed = True
-    Trail.objects.bulk_create(added)
+    bulk.insert(Trail, [vars(row) for row in added])
     return changed or bool(added)
 
 

@@ -22,7 +22,7 @@ from timelines.sequences import BoutArrays
 HOURS = 24
 TREND_DAYS = 14
 MOST_WORKERS_LIVE = 150  # up to here, a page has time to work the figures out itself
-RENEWED_EVERY_S = 300
+KEPT_S = 900  # it outlasts two missed renewals
 CACHE_KEY = "fleet-digest"
 
 
@@ -47,7 +47,7 @@ def digest_of(sites: list[Site], crews: list[Crew], now: datetime) -> Digest:
 def renew() -> None:
     if Worker.objects.count() > MOST_WORKERS_LIVE:
         digest = _work_out(list(Site.objects.all()), list(Crew.objects.all()), timezone.now())
-        cache.set(CACHE_KEY, digest, 3 * RENEWED_EVERY_S)
+        cache.set(CACHE_KEY, digest, KEPT_S)
 
 
 def _work_out(sites: list[Site], crews: list[Crew], now: datetime) -> Digest:

@@ -1,7 +1,8 @@
 from core.background import task
-from dashboard.supervise import digest
 
 
-@task("chores", every_s=digest.RENEWED_EVERY_S)
+@task("chores", every_s=300)
 def renew_digest() -> None:
+    from dashboard.supervise import digest  # it loads the streets' kernels, which the other processes never need
+
     digest.renew()

@@ -6,7 +6,8 @@ from pathlib import Path
 import numpy as np
 
 from core.errors import Refusal, naming_file
-from recognition.formats import Reading, read_people
+from recognition.formats import Reading
+from recognition.formats.files import read_people
 from recognition.formats.options import DEFAULTS, ReadOptions
 from recognition.signal.recording import LabelledRecording, Recording, UnlabelledRecording, person_of_file
 

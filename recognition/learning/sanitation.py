@@ -10,8 +10,8 @@ from urllib.error import URLError
 from urllib.request import urlopen
 
 from core.errors import Refusal
-from recognition.formats import PAPER_RATE_HZ
 from recognition.formats.labels import tidy_label
+from recognition.formats.tables.layout import PAPER_RATE_HZ
 from recognition.learning.datasets import load_dataset
 
 URL = (

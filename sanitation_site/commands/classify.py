@@ -34,7 +34,7 @@ def command(files: tuple[str, ...], model_file: Path, totals: bool, options: "Re
     With --totals, seconds is the time that is surely of each activity, and unsure time has its own row. The true total
     lies between low and high nine times in ten.
     """
-    from recognition.formats import read_file
+    from recognition.formats.files import read_file
 
     model = read_model(model_file)
     rows_of = _total_rows if totals else _bout_rows

@@ -18,7 +18,7 @@ CLOCKS = {"utc": "UTC", "wall": "a wall clock with no zone: give --timezone", "n
 @reading_options
 def command(file: Path, as_json: bool, options: "ReadOptions") -> None:
     """Show what a recording file holds, before any resampling."""
-    from recognition.formats import read_file
+    from recognition.formats.files import read_file
 
     reading = read_file(file, options)
     activities = sorted({label.activity for label in reading.labels})

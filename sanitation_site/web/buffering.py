@@ -84,7 +84,7 @@ class Buffered:
         environ["wsgi.input"] = body
         if size > SMALL_BODY:
             return self.large_requests
-        return self.routine_requests if environ["PATH_INFO"] in ROUTINE_PATHS else self.small_requests
+        return self.routine_requests if environ.get("PATH_INFO") in ROUTINE_PATHS else self.small_requests
 
     def _answer(self, environ: WSGIEnvironment, start_response: StartResponse) -> tuple[Any, str]:
         """Django's response, and the language that it chose for the request."""

@@ -1,15 +1,19 @@
+import os
 import signal
 import socket
+import subprocess
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 from io import BytesIO
 
 import pytest
 import requests
-from django.http import StreamingHttpResponse
+from django.http import HttpResponse, StreamingHttpResponse
 from django.utils import translation
 
+from core.scheduling import least_taken_core
 from sanitation_site.web.buffering import Buffered
 from tests.operations.servers import Server
 from tests.sites import free_port
@@ -60,3 +64,47 @@ def test_a_download_is_made_in_its_requests_language_on_one_thread():
 
     [piece] = set(Buffered(django)({"wsgi.input": BytesIO()}, None))
     assert piece.startswith(b"zh-hans ")
+
+
+def test_a_call_for_help_does_not_queue_behind_uploads():
+    called = threading.Event()
+    uploading = threading.Event()
+
+    def django(environ, start_response):
+        if "events" in environ["PATH_INFO"]:
+            called.set()
+        uploading.set()
+        return HttpResponse(str(called.wait(20)))
+
+    site = Buffered(django)
+
+    def post(path):
+        return b"".join(site({"wsgi.input": BytesIO(), "PATH_INFO": path}, None))
+
+    with ThreadPoolExecutor(60) as watches:
+        uploads = watches.map(post, ["/api/v1/uploads/"] * 60)
+        uploading.wait()
+        post("/api/v1/events/")
+        assert set(uploads) == {b"True"}
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux takes these hints")
+def test_web_workers_share_a_core_only_when_all_are_taken():
+    cores = os.sched_getaffinity(0)
+    taken = []
+    for _ in range(2 * len(cores)):
+        taken.append(least_taken_core(taken))
+    assert set(taken[: len(cores)]) == set(taken[len(cores) :]) == cores
+
+
+def test_a_worker_loads_no_heavy_library_before_it_has_work_for_it():
+    code = """
+import sys
+from sanitation_site.start import start_django
+start_django()
+from core.discovery import import_all
+import_all("tasks")
+print({"numba", "pyarrow", "scipy", "shapely"} & sys.modules.keys())
+"""
+    environment = os.environ | {"DJANGO_SETTINGS_MODULE": "tests.settings"}
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True) == "set()\n"

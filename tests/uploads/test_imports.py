@@ -8,7 +8,8 @@ from django.utils import timezone
 from core.errors import Refusal
 from core.models.jobs import TRIES
 from fleet.models import AuditEntry
-from recognition.formats import ReadOptions, read_file
+from recognition.formats import ReadOptions
+from recognition.formats.files import read_file
 from tests.factories import at, make_crew, make_worker, timeline, work_off
 from uploads import clocks, deleting, samples
 from uploads.imports import tasks

@@ -1,13 +1,18 @@
 import json
+from collections import Counter
 from datetime import timedelta
+from functools import partial
+from operator import add
 
 import numpy as np
 from django.utils import timezone
 
+from fleet.models import Device
 from sanitation_site.demo import simulator
 from tests.factories import at
 from timelines.models import Block
 from uploads import feeds, fragments, positions, samples
+from uploads.api import contact
 from uploads.models import Fragment, Gathering, LastRefusal, Trail, Upload
 
 PUSH = "/api/v1/sensor-logger/"
@@ -40,6 +45,24 @@ def test_messages_late_and_twice_become_one_upload(watch):
     gather_a_minute_later()
     assert np.array_equal(samples.read(Upload.objects.get()).mg, WALK.mg)
     assert not Fragment.objects.exists()
+
+
+def test_a_stream_is_noted_every_ten_seconds_and_charged_for_every_message(watch, monkeypatch):
+    monkeypatch.setattr(contact, "_uncharged", Counter())
+    began = timezone.now()
+    heard = []
+    for second in range(11):
+        monkeypatch.setattr(timezone, "now", partial(add, began, timedelta(seconds=second)))
+        watch.post(message(second), path=PUSH)
+        heard.append((Device.objects.get().last_useful - began).seconds)
+    assert heard == [0] * 10 + [10]
+    assert Device.objects.get().allowance_used_until == timezone.now() + 10 * contact.COST
+
+
+def test_an_answer_has_its_length_and_is_never_cached(watch):
+    answer = watch.post(message(0), path=PUSH)
+    assert answer.headers["Content-Length"] == str(len(answer.content))
+    assert "no-store" in answer.headers["Cache-Control"]
 
 
 def test_the_key_may_be_bare_or_in_the_address(watch, client):

@@ -16,7 +16,8 @@ from playwright.sync_api import expect
 from dashboard.wearables.recorder import FILES
 from fleet import changes
 from fleet.models import Worker
-from recognition.formats import ReadOptions, read_file
+from recognition.formats import ReadOptions
+from recognition.formats.files import read_file
 from recognition.learning.datasets import load_dataset
 from recognition.learning.training import train
 from recognition.model import load_model

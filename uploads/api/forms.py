@@ -14,7 +14,8 @@ from rest_framework.request import Request
 
 from core.clock import to_micros
 from core.errors import Refusal
-from recognition.formats import ReadOptions, check_gravity, put_in_order, read_bytes
+from recognition.formats import ReadOptions, check_gravity, put_in_order
+from recognition.formats.files import read_bytes
 from recognition.signal.recording import LARGEST_MG, MG_PER_UNIT, MICROS, Recording, even_times, to_mg
 from uploads import codec
 from uploads.api.arrays import parse_upload

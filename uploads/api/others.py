@@ -17,7 +17,7 @@ from core.bulk import RowValues
 from core.commits import group_commit
 from core.errors import Refusal
 from fleet.models import Device
-from recognition.formats import read_push
+from recognition.formats.devices.sensor_logger import read_push
 from recognition.signal.recording import Recording
 from uploads import feeds, fragments, intake, samples
 from uploads.api.auth import DeviceKeyOrPassword, DeviceKeyOrQuery, ForwarderKey, device_with_key

@@ -16,7 +16,8 @@ from core.clock import to_micros
 from core.errors import Refusal
 from fleet.models import AuditEntry, Device, Site
 from matching import gpx
-from recognition.formats import Reading, ReadOptions, read_file
+from recognition.formats import Reading, ReadOptions
+from recognition.formats.files import read_file
 from recognition.signal.recording import MICROS, Recording
 from uploads import fixes, intake, positions, samples
 from uploads.feeds import Delivery

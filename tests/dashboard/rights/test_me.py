@@ -7,7 +7,8 @@ import pytest
 from django.core.files.storage import default_storage
 
 from fleet.models import Assignment, AuditEntry, Device
-from recognition.formats import ReadOptions, read_file
+from recognition.formats import ReadOptions
+from recognition.formats.files import read_file
 from registry.models import Activity
 from rights import disputes, retention
 from tests.factories import at, make_login, make_worker, record

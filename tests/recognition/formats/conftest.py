@@ -1,6 +1,7 @@
 import pytest
 
-from recognition.formats import ReadOptions, read_file
+from recognition.formats import ReadOptions
+from recognition.formats.files import read_file
 
 
 @pytest.fixture

@@ -3,7 +3,8 @@
 import numpy as np
 import pytest
 
-from recognition.formats import put_in_order, read_bytes
+from recognition.formats import put_in_order
+from recognition.formats.files import read_bytes
 from tests.recognition.formats.writers import START, swinging
 
 

@@ -8,7 +8,8 @@ import pytest
 from pyarrow import parquet
 
 from core.errors import Refusal
-from recognition.formats import ReadOptions, limits, read_bytes, read_file
+from recognition.formats import ReadOptions, limits
+from recognition.formats.files import read_bytes, read_file
 from tests.recognition.formats.writers import WRITERS, gt3x_of, swinging, written, zipped
 
 

@@ -5,7 +5,8 @@ from datetime import datetime
 import pytest
 from click.testing import CliRunner
 
-from recognition.formats import ReadOptions, check_gravity, read_file
+from recognition.formats import ReadOptions, check_gravity
+from recognition.formats.files import read_file
 from recognition.formats.gravity import check_steady_gravity
 from recognition.learning.datasets import load_dataset
 from sanitation_site.cli import main

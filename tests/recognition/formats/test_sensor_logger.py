@@ -3,7 +3,7 @@ import json
 import pytest
 
 from core.errors import Refusal
-from recognition.formats import read_push
+from recognition.formats.devices.sensor_logger import read_push
 from tests.recognition.formats.writers import START
 
 PHONE = {"name": "accelerometer", "time": START * 1000, "values": {"x": 1, "y": 2, "z": 3}}

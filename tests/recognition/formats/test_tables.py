@@ -7,7 +7,8 @@ import pytest
 from pyarrow import parquet
 
 from core.errors import Refusal
-from recognition.formats import OptionNeeded, ReadOptions, limits, read_bytes
+from recognition.formats import OptionNeeded, ReadOptions, limits
+from recognition.formats.files import read_bytes
 from recognition.signal.recording import LabelledSpan
 from tests.recognition.formats.writers import START, swinging
 
