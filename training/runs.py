@@ -47,7 +47,10 @@ def step(run: Run, start: float, end: float) -> Callable[[float], None]:
 
 
 def shown(*kinds: Run.Kind) -> list[Run]:
-    """The runs of these kinds that are under way, and failures until they are dismissed."""
+    """The runs of these kinds that are under way, and failures until they are dismissed.
+
+    A page asks this before it reads their results. A run that ended in between would otherwise never show.
+    """
     runs = Run.objects.filter(Q(due__isnull=False) | ~Q(error=""), kind__in=kinds)
     return list(runs.order_by("pk")[:MOST_SHOWN])
 

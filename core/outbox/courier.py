@@ -8,7 +8,7 @@ from typing import NamedTuple
 from django.db import connection
 from django.db.models import Q
 
-from core.jobs import carry_out
+from core.jobs import carry_out, work_through
 from core.models import Jobs, Message, Priority
 from core.outbox.sending import EMAIL, deliver
 
@@ -74,8 +74,11 @@ class Courier:
         return _within_limit(free, ~Q(transport=EMAIL), len(deliveries) - len(emails), MOST_OTHERS)
 
     def _deliver(self, message: Message) -> None:
+        """Deliver the message, and the urgent ones that wait for its address: each new thread must connect anew."""
+        urgent = Message.objects.filter(transport=message.transport, address=message.address, priority=Priority.LIVE)
         try:
             carry_out(message, deliver)
+            work_through(urgent, deliver)
         finally:
             del self.under_way[message.pk]
             self.delivery_ended.set()

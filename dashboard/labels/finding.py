@@ -47,6 +47,7 @@ def start(request: PageRequest) -> HttpResponse:
 
 @supervisors
 def show_guide(request: PageRequest) -> HttpResponse:
+    busy = counts.under_way()  # first, or counting could end unseen in between
     standing = guide.standing()
     suggestions = guide.suggestions(request.user, standing.wanted)
     for suggestion in suggestions:
@@ -63,7 +64,7 @@ def show_guide(request: PageRequest) -> HttpResponse:
         "enough_s": curve.ENOUGH_S,
         "held_out": counts.held_out_people(),
         "waiting_s": counts.waiting_for_samples(),
-        "busy": counts.under_way(),
+        "busy": busy,
     }
     return render(request, "labels/guide.html", context)
 

@@ -114,6 +114,8 @@ class WordsForm(forms.Form):
 
 @admins
 def training_data(request: PageRequest) -> HttpResponse:
+    shown_runs = runs.shown(Run.Kind.IMPORT, Run.Kind.DOWNLOAD)
+    busy = any(run.due for run in shown_runs) or counts.under_way()  # first, or work could end unseen in between
     has_counts = Exists(LabelCount.objects.filter(person=OuterRef("pk")))
     has_files = Exists(LabelledFile.objects.filter(person=OuterRef("pk")))
     people = Person.objects.annotate(has_files=has_files).filter(has_counts | has_files | Q(missing_s__gt=0))
@@ -122,11 +124,10 @@ def training_data(request: PageRequest) -> HttpResponse:
         if person.worker:
             log_view(request, worker=person.worker, detail="Training data")
     states = legend()
-    shown_runs = runs.shown(Run.Kind.IMPORT, Run.Kind.DOWNLOAD)
     context = {
         "title": _("Training data"),
         "runs": shown_runs,
-        "busy": any(run.due for run in shown_runs) or counts.under_way(),
+        "busy": busy,
         "counts": counts.by_activity(),
         "standing": guide.standing(),
         "unknown_words": sorted(activities.unknown_words()),

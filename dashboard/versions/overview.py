@@ -31,6 +31,7 @@ class ListedVersion(NamedTuple):
 
 @admins
 def overview(request: PageRequest) -> HttpResponse:
+    shown_runs = runs.shown(*runs.TRAININGS, Run.Kind.CHECK)
     trained_here = ExpressionWrapper(Q(trained_on__isnull=False), BooleanField())
     listed = ModelVersion.objects.defer("people", "scores", "trained_on").annotate(trained_here=trained_here)
     page = page_of(request, listed, 10)
@@ -44,7 +45,6 @@ def overview(request: PageRequest) -> HttpResponse:
     most_used = islice(unsure.unsure_shares().items(), len(LINE_COLOURS))
     shares = {kind or _("Unknown kind"): by_date for kind, by_date in most_used}
     dates = sorted({day for by_date in shares.values() for day in by_date}, reverse=True)
-    shown_runs = runs.shown(*runs.TRAININGS, Run.Kind.CHECK)
     context = {
         "title": _("Models"),
         "active": active and row(active),

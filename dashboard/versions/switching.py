@@ -42,10 +42,10 @@ def compare(request: PageRequest, pk: int) -> HttpResponse:
     active = versions.active_version()
     if candidate == active:
         return redirect(candidate)
+    shown_runs = [run for run in runs.shown(Run.Kind.CHECK) if run.version_id == pk]
     check = switching.comparison(candidate, active)
     states = scores.StatesByName()
     known = {states[name] for name in candidate.labels}
-    shown_runs = [run for run in runs.shown(Run.Kind.CHECK) if run.version_id == pk]
     context: dict[str, Any] = {
         "title": _("Switch to %(name)s") % {"name": candidate},
         "version": candidate,

@@ -40,12 +40,12 @@ class UploadForm(forms.Form):
 @admins
 def detail(request: PageRequest, pk: int) -> HttpResponse:
     version = get_object_or_404(ModelVersion, pk=pk)
+    shown_runs = [run for run in runs.shown(Run.Kind.CHECK) if run.version_id == pk]
     states = StatesByName()
     contents = version.trained_on or {}
     check = Check.objects.filter(version=version, scores__isnull=False).first()
     scores = check.scores if check else version.scores
     simulated = not checks.shows_accuracy(version)
-    shown_runs = [run for run in runs.shown(Run.Kind.CHECK) if run.version_id == pk]
     context = {
         "title": version.name,
         "version": version,

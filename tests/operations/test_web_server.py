@@ -66,6 +66,7 @@ def test_a_download_is_made_in_its_requests_language_on_one_thread():
     assert piece.startswith(b"zh-hans ")
 
 
+@pytest.mark.django_db
 def test_a_call_for_help_does_not_queue_behind_uploads():
     called = threading.Event()
     uploading = threading.Event()

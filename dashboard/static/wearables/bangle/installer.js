@@ -129,6 +129,7 @@ form.addEventListener("submit", async (event) => {
 });
 
 form.elements.code.value = takeScannedCode();
+button.disabled = false; // before this script, a press would have put the code into the address
 if (!navigator.bluetooth) {
   show("no-bluetooth");
   form.hidden = true;
