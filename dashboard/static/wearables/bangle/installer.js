@@ -11,6 +11,7 @@ const BATCHES = String.raw`storage.list(/^broomline\.\d+$/)`;
 const PICTURE = { width: 176, height: 44 };
 
 const form = document.getElementById("install");
+const button = form.querySelector("button");
 const progress = form.querySelector("progress");
 
 /** Why the installation stopped, as the name of a notice in the template. */
@@ -111,7 +112,6 @@ async function install(watch, code) {
 
 form.addEventListener("submit", async (event) => {
   event.preventDefault();
-  const button = form.querySelector("button");
   const watch = new WatchConsole();
   button.disabled = true;
   try {
