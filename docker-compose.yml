@@ -86,12 +86,14 @@ services:
   recognition:
     <<: *background
     command: [process, recognition, --alive-file, /tmp/alive]
+    cpu_shares: 256  # of the usual 1024: on a busy machine, uploads, pages and calls for help go first
     deploy:
       replicas: ${BROOMLINE_WORKERS:-2}
 
   training:
     <<: *background
     command: [process, training, --alive-file, /tmp/alive]
+    cpu_shares: 128
 
   chores:
     <<: *background

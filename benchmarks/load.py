@@ -9,9 +9,10 @@ DATASET has train/ and test/ at 25 Hz. The sender shares the site's cores, and e
 import asyncio
 import sys
 import tempfile
+import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
-from math import inf
+from math import inf, log
 from pathlib import Path
 
 import click
@@ -26,6 +27,8 @@ from tests.operations import servers, stacks
 
 STACKS = ("serve", "compose")
 LONGEST_BACKLOG_S = 25
+USUAL_SHARES = 1024
+WEIGHT_OF_A_STEP = 1.25  # of niceness
 
 
 @click.command()
@@ -64,8 +67,8 @@ def loaded_site(
             seed = f"from benchmarks.load_fleet import seed; print(seed({temporary!r}, {watches}, {positions}))"
             clock = int(stack.python(seed))
             yield Traffic(stack, np.load(folder / "movement.npy"), watches, clock, positions)
-            if " ERROR " in (log := stack.log.read_text()):
-                sys.stderr.write(log[-2000:])
+            if " ERROR " in (logged := stack.log.read_text()):
+                sys.stderr.write(logged[-2000:])
 
 
 def write_inputs(folder: Path, dataset: Path, model: Path | None) -> None:
@@ -85,7 +88,19 @@ def _running(name: str, folder: Path) -> Iterator[stacks.Stack]:
             yield cleanup.enter_context(stacks.serve(folder))
         else:
             postgres = cleanup.enter_context(servers.postgres())
-            yield cleanup.enter_context(stacks.compose(folder, postgres))
+            stack = cleanup.enter_context(stacks.compose(folder, postgres))
+            _share_processor(stack)
+            yield stack
+
+
+def _share_processor(stack: stacks.Stack) -> None:
+    """Stand in for Docker's `cpu_shares`. Each process has a session, which Linux weighs as one; see sched(7)."""
+    for name, service in stacks.COMPOSE.items():
+        if shares := service.get("cpu_shares"):
+            niceness = round(log(USUAL_SHARES / shares, WEIGHT_OF_A_STEP))
+            for process in stack.processes(name):
+                Path(f"/proc/{process.pid}/autogroup").write_text(str(niceness))
+                time.sleep(0.2)  # Linux takes ten such changes a second
 
 
 def _measure_uploads(traffic: Traffic, seconds: int) -> None:
