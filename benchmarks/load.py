@@ -26,7 +26,7 @@ from recognition.signal.recording import MICROS
 from tests.operations import servers, stacks
 
 STACKS = ("serve", "compose")
-LONGEST_BACKLOG_S = 25
+LONGEST_BACKLOG_S = 60
 USUAL_SHARES = 1024
 WEIGHT_OF_A_STEP = 1.25  # of niceness
 
