@@ -86,7 +86,7 @@ services:
   recognition:
     <<: *background
     command: [process, recognition, --alive-file, /tmp/alive]
-    cpu_shares: 256  # of the usual 1024: on a busy machine, uploads, pages and calls for help go first
+    cpu_shares: 256  # of the usual 1024: on a busy machine, requests and outgoing messages go first
     deploy:
       replicas: ${BROOMLINE_WORKERS:-2}
 

@@ -135,7 +135,7 @@ def activities_named(names: Iterable[str]) -> list[Activity]:
 @transaction.atomic
 def save_activity(activity: Activity) -> None:
     """Store a new or edited activity."""
-    before = Activity.objects.select_for_update().filter(pk=activity.pk).first()
+    before = Activity.objects.select_for_update(no_key=True).filter(pk=activity.pk).first()
     activity.save()
     if before:
         activity_edited.send(Activity, before=before, after=activity)

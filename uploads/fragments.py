@@ -75,4 +75,4 @@ def _gather(job: Gathering) -> None:
         for upload, session_name, recording in written:
             samples.register(upload, session_name, recording, clock_is_suspect=samples.is_too_old_to_be_sent(recording))
         Fragment.objects.filter(pk__in=[pk for pk, _session_name, _data in waiting]).delete()
-        job.delete()
+        Gathering.objects.filter(pk=job.pk).delete()

@@ -74,11 +74,15 @@ class Courier:
         return _within_limit(free, ~Q(transport=EMAIL), len(deliveries) - len(emails), MOST_OTHERS)
 
     def _deliver(self, message: Message) -> None:
-        """Deliver the message, and the urgent ones that wait for its address: each new thread must connect anew."""
+        """Deliver the message and, while its address answers quickly, the urgent ones that wait for it.
+
+        A new thread for each would have to connect to the database anew.
+        """
+        turn_ends = self.under_way[message.pk].began + HANGS_AFTER_S
         urgent = Message.objects.filter(transport=message.transport, address=message.address, priority=Priority.LIVE)
         try:
             carry_out(message, deliver)
-            work_through(urgent, deliver)
+            work_through(urgent, deliver, seconds=turn_ends - monotonic())
         finally:
             del self.under_way[message.pk]
             self.delivery_ended.set()

@@ -14,6 +14,7 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
+from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import connection, connections
 from django.http import StreamingHttpResponse
 from django.utils import translation
@@ -28,8 +29,6 @@ log = logging.getLogger(__name__)
 
 IN_MEMORY_BYTES = 64 * 1024  # a larger body waits in a temporary file
 PIECE = 16 * 1024  # what each stalled client can hold in the server's own buffer
-# On SQLite many wait for one shared commit. On PostgreSQL each costs a server process.
-ROUTINE_THREADS = {"sqlite": 24, "postgresql": 4}
 
 
 class Buffered:
@@ -38,7 +37,7 @@ class Buffered:
     def __init__(self, django: WSGIApplication) -> None:
         self.django = django
         # Each kind of request has its own threads, so that no queue of uploads makes a page or a call for help wait.
-        self.routine_requests = ThreadPoolExecutor(ROUTINE_THREADS[connection.vendor])
+        self.routine_requests = ThreadPoolExecutor(_routine_threads())
         self.small_requests = ThreadPoolExecutor(8, initializer=run_on_waking)
         self.large_requests = ThreadPoolExecutor(2)
         self.unbuffered_requests = ThreadPoolExecutor(8)
@@ -90,6 +89,13 @@ class Buffered:
         """Django's response, and the language that it chose for the request."""
         response = self.django(environ, start_response)
         return response, translation.get_language()
+
+
+def _routine_threads() -> int:
+    """On SQLite many wait for one shared commit. On PostgreSQL each costs a server process, but a bucket is slow."""
+    if connection.vendor == "sqlite":
+        return 24
+    return 4 if isinstance(default_storage, FileSystemStorage) else 8
 
 
 def _without_charset(content_type: str) -> str:

@@ -59,6 +59,16 @@ def test_a_stream_is_noted_every_ten_seconds_and_charged_for_every_message(watch
     assert Device.objects.get().allowance_used_until == timezone.now() + 10 * contact.COST
 
 
+def test_a_flood_is_charged_in_full_though_its_requests_overlap(watch, monkeypatch):
+    monkeypatch.setattr(contact, "_uncharged", Counter())
+    now = timezone.now()
+    monkeypatch.setattr(timezone, "now", lambda: now)
+    Device.objects.update(last_useful=now)
+    for as_authenticated in [Device.objects.get() for _ in range(40)]:
+        contact.note_streaming(as_authenticated)
+    assert Device.objects.get().allowance_used_until == now + 40 * contact.COST
+
+
 def test_an_answer_has_its_length_and_is_never_cached(watch):
     answer = watch.post(message(0), path=PUSH)
     assert answer.headers["Content-Length"] == str(len(answer.content))

@@ -9,12 +9,14 @@ from rest_framework.exceptions import Throttled
 
 from core import prepared
 from fleet.models import Device
+from uploads.samples import hold_device
 
 # Each request uses this much of an allowance that refills with the clock: two a second for ever,
 # and a week's backlog of one-minute uploads at once.
 COST = timedelta(seconds=0.5)
 ALLOWANCE = 12_000 * COST
 STREAM_NOTED_EVERY = timedelta(seconds=10)
+MOST_UNCHARGED = 20
 
 _uncharged: Counter[int] = Counter()  # by device's id: the streamed messages that this process has yet to charge for
 
@@ -51,9 +53,15 @@ def note_contact(
 
 
 def note_streaming(device: Device) -> None:
-    """As `note_contact` for a useful message of a stream. One comes every second, so most write nothing."""
+    """As `note_contact` for a useful message of a stream. One comes every second, so most write nothing.
+
+    Call it in a transaction.
+    """
     _uncharged[device.pk] += 1
-    if not device.last_useful or timezone.now() - device.last_useful >= STREAM_NOTED_EVERY:
+    is_fresh = device.last_useful and timezone.now() - device.last_useful < STREAM_NOTED_EVERY
+    if not is_fresh or _uncharged[device.pk] >= MOST_UNCHARGED:
+        hold_device(device.pk)
+        device.refresh_from_db(fields=["allowance_used_until"])  # another request may have charged it since
         note_contact(device, useful=True, requests=_uncharged.pop(device.pk, 0))
 
 
