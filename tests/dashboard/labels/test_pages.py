@@ -147,3 +147,8 @@ def test_words_that_may_be_misread_come_with_the_cause(client, admin):
     page = client.get(reverse("training-data-words")).text
     assert "sprz¹tanie" in page
     assert "save it as CSV UTF-8" in page
+
+
+def test_the_pages_for_labelling_tell_namesakes_apart(client, shift):
+    for path in ("/labels/workers/001/", "/labels/workers/001/walk/", f"/labels/shifts/{shift.pk}/"):
+        assert '<span class="muted small">001</span>' in client.get(path).text, path
