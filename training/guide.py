@@ -23,6 +23,7 @@ from training.models import Label, LabelCount
 SUGGESTED = 4
 BEGUN_WITHIN = timedelta(hours=12)  # a worker who was labelled this recently is worth finishing
 MOST_BEGUN = 2
+MOST_LOOKED_BACK = 20  # workers who were labelled earlier
 NEWEST_SHIFTS = 300  # to look for new workers in
 
 
@@ -91,23 +92,43 @@ def labelled_seconds(worker: Worker) -> Counter[int]:
 
 
 def suggestions(user: User, wanted: list[State]) -> list[Suggestion]:
-    """Whom this user should record: first those whom they have begun, then workers without labels."""
+    """Whom this user should record: first those whom they have just begun, then workers without labels.
+
+    A small crew soon has neither, and is then offered those who were left unfinished earlier.
+    """
     now = timezone.now()
-    begun = _begun(user, wanted, now)
-    return begun + _new(user, wanted, now)[: SUGGESTED - len(begun)]
+    labels = Label.objects.filter(worker__in=supervised_workers(user))
+    just_labelled = _last_labelled(labels.filter(created__gt=now - BEGUN_WITHIN), MOST_BEGUN)
+    begun = _unfinished(user, just_labelled, wanted, now)
+    if found := begun + _new(user, wanted, now)[: SUGGESTED - len(begun)]:
+        return found
+    labelled_earlier = _last_labelled(labels.filter(worker__in=_recordable(user, now)), MOST_LOOKED_BACK)
+    return _unfinished(user, labelled_earlier, wanted, now)[:SUGGESTED]
 
 
-def _begun(user: User, wanted: list[State], now: datetime) -> list[Suggestion]:
-    recent = Label.objects.filter(worker__in=supervised_workers(user), created__gt=now - BEGUN_WITHIN)
-    newest_first = list(dict.fromkeys(recent.order_by("-pk").values_list("worker", flat=True)))[:MOST_BEGUN]
+def _last_labelled(labels: QuerySet[Label], most: int) -> list[Worker]:
+    """The workers whom these labels are of, the most recently labelled first."""
+    newest_first = list(dict.fromkeys(labels.order_by("-pk").values_list("worker", flat=True)))[:most]
     workers = Worker.objects.in_bulk(newest_first)
+    return [workers[worker_id] for worker_id in newest_first]
+
+
+def _unfinished(user: User, workers: list[Worker], wanted: list[State], now: datetime) -> list[Suggestion]:
+    """Those of the workers who have too little of some activity."""
     found = []
-    for worker_id in newest_first:
-        seconds = labelled_seconds(workers[worker_id])
+    for worker in workers:
+        seconds = labelled_seconds(worker)
         if lacking := [state for state in wanted if seconds[state.code] < curve.ENOUGH_S]:
-            shift = _recorded_shifts(user).filter(day__worker=worker_id).first()
-            found.append(_suggestion(workers[worker_id], lacking, shift, now)._replace(begun=True))
+            shift = _recorded_shifts(user).filter(day__worker=worker).first()
+            found.append(_suggestion(worker, lacking, shift, now)._replace(begun=True))
     return found
+
+
+def _recordable(user: User, now: datetime) -> QuerySet[Worker]:
+    """Today's members of the user's crews who have a working watch."""
+    has_watch = Exists(Assignment.objects.of_watches().filter(worker=OuterRef("pk")).at(now))
+    members = Membership.objects.filter(crew__in=supervised_crews(user)).on(timezone.localdate(now))
+    return Worker.objects.filter(has_watch, pk__in=members.values("worker"))
 
 
 def _new(user: User, wanted: list[State], now: datetime) -> list[Suggestion]:
@@ -116,9 +137,7 @@ def _new(user: User, wanted: list[State], now: datetime) -> list[Suggestion]:
     Someone who is new to every model can be held out, so they come first when that is due, and last otherwise.
     """
     has_labels = Exists(Label.objects.filter(worker=OuterRef("pk")))
-    has_watch = Exists(Assignment.objects.of_watches().filter(worker=OuterRef("pk")).at(now))
-    members = Membership.objects.filter(crew__in=supervised_crews(user)).on(timezone.localdate(now))
-    candidates = Worker.objects.filter(has_watch, ~has_labels, pk__in=members.values("worker"))
+    candidates = _recordable(user, now).filter(~has_labels)
     newest: dict[int, Shift] = {}
     for shift in _newest_of(_recorded_shifts(user).filter(day__worker__in=candidates), now):
         newest.setdefault(shift.day.worker_id, shift)

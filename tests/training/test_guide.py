@@ -1,4 +1,5 @@
 import pytest
+from django.utils import timezone
 
 from core.clock import DAY
 from fleet import changes
@@ -7,7 +8,7 @@ from registry.models import ModelVersion
 from tests.factories import MONDAY, at, change, make_crew, make_login, make_worker, work_off
 from tests.training.helpers import activity, label, label_all, labelled_worker, recorded_worker, train_now
 from training import guide
-from training.models import LabelCount, Person
+from training.models import Label, LabelCount, Person
 
 pytestmark = pytest.mark.django_db
 
@@ -68,6 +69,17 @@ def test_it_offers_first_whoever_was_begun_then_new_workers_of_the_users_own_cre
     assert [(each.worker, [state.name for state in each.activities]) for each in suggested(supervisor)] == [
         (begun, ["sweep"]),
         (new, ["sweep", "walk"]),
+    ]
+
+
+def test_with_nobody_new_it_offers_those_who_were_left_unfinished_on_earlier_days():
+    admin = make_login("admin", admin=True)
+    unfinished, done = recorded_worker(1), labelled_worker(2)
+    label(unfinished, at(10), at(11), "walk")
+    label(done, at(10), at(11), "walk")
+    Label.objects.update(created=timezone.now() - DAY)
+    assert [(each.worker, [state.name for state in each.activities]) for each in suggested(admin)] == [
+        (unfinished, ["sweep"])
     ]
 
 
