@@ -33,7 +33,9 @@ class ListedVersion(NamedTuple):
 def overview(request: PageRequest) -> HttpResponse:
     shown_runs = runs.shown(*runs.TRAININGS, Run.Kind.CHECK)
     trained_here = ExpressionWrapper(Q(trained_on__isnull=False), BooleanField())
-    listed = ModelVersion.objects.defer("people", "scores", "trained_on").annotate(trained_here=trained_here)
+    public_only = ExpressionWrapper(Q(trained_on__public=True, trained_on__people=0), BooleanField())
+    listed = ModelVersion.objects.defer("people", "scores", "trained_on")
+    listed = listed.annotate(trained_here=trained_here, public_only=public_only)
     page = page_of(request, listed, 10)
     active = versions.active_version()
     checks = Check.objects.filter(Q(version__in=list(page)) | Q(version__active=True), on_workers=True)

@@ -143,6 +143,7 @@ def test_one_step_fetches_the_public_dataset_adapts_to_the_site_and_offers_an_un
     page = admin_client.get("/models/first/").text
     assert "Not yet checked on your workers" in page
     assert f"/models/{version.pk}/compare/" in page
+    assert "The public dataset" in admin_client.get("/models/").text  # not "This site's labels"
 
 
 def test_without_internet_the_first_model_says_what_to_do_and_takes_the_dataset_as_a_file(
