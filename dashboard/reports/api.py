@@ -75,6 +75,7 @@ class ReportView(APIView):
             "by": asked.by,
             "total": report.total,
             "unfinished": report.unfinished,
+            "rough_ranges": report.rough_ranges,
             "simulated": report.simulated_data or report.simulated_model,
         }
         wording.log(user, AuditEntry.Action.VIEW, asked, answer["results"])

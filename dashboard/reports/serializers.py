@@ -14,6 +14,7 @@ from timelines.models.reports import Grouping
 from timelines.reports import ReportRow
 
 SIMULATED = "The data, or the training of a model that recognised it, was simulated."
+ROUGH = "Few of this site's workers were checked, so the ranges themselves are uncertain."
 
 
 class RangeSerializer(serializers.Serializer[Any]):
@@ -58,6 +59,7 @@ class ShiftSerializer(TimesSerializer):
         source="day.rostered", help_text="If false, the shift is the time that the watch was worn."
     )
     shift_seconds = serializers.SerializerMethodField(help_text="Shift time so far.")
+    rough_ranges = serializers.BooleanField(help_text=ROUGH)
 
     def get_shift_seconds(self, shift: Shift) -> int:
         return sum(self.get_seconds(shift).values())
@@ -123,6 +125,7 @@ class ReportSerializer(PageSerializer):
     results = ReportRowSerializer(many=True)
     total = TotalSerializer(help_text="Of all pages together.")
     unfinished = serializers.BooleanField(help_text="Some shifts have not ended, so the totals will grow.")
+    rough_ranges = serializers.BooleanField(help_text=ROUGH)
     simulated = serializers.BooleanField(help_text=SIMULATED)
 
     def get_fields(self) -> dict[str, serializers.Field[Any, Any, Any, Any]]:

@@ -237,3 +237,12 @@ def test_a_staff_number_is_found_in_any_case(city, client):
     Worker.objects.filter(pk=city.first.pk).update(staff_number="Ö7a")
     client.force_login(city.admin)
     assert client.get("/api/v1/reports/", DAY | {"worker": " ö7A"}).json()["total"]["shift_seconds"] == 3600
+
+
+@pytest.mark.parametrize("rough", [True, False])
+def test_the_api_says_as_the_page_does_whether_ranges_are_rough(city, client, rough):
+    Shift.objects.update(rough_ranges=rough)
+    client.force_login(city.admin)
+    assert ("ranges are rough" in client.get("/reports/", DAY).text) is rough
+    assert client.get("/api/v1/reports/", DAY).json()["rough_ranges"] is rough
+    assert client.get("/api/v1/workers/001/shifts/", DAY).json()["results"][0]["rough_ranges"] is rough
