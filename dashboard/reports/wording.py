@@ -91,7 +91,7 @@ def _about_accuracy(report: Report) -> list[str]:
 
 def on_clock(report: Report, row: ReportRow) -> list[str]:
     """Shift time, then each state, as hours:minutes. The parts are rounded so that they still add up."""
-    whole_minutes = (row.shift_s + 30) // 60
+    whole_minutes = round(row.shift_s / 60)
     minutes = [seconds // 60 for seconds in row.seconds]
     nearest_to_next_minute = sorted(range(len(minutes)), key=lambda at: -(row.seconds[at] % 60))
     for at in nearest_to_next_minute[: whole_minutes - sum(minutes)]:

@@ -246,3 +246,11 @@ def test_the_api_says_as_the_page_does_whether_ranges_are_rough(city, client, ro
     assert ("ranges are rough" in client.get("/reports/", DAY).text) is rough
     assert client.get("/api/v1/reports/", DAY).json()["rough_ranges"] is rough
     assert client.get("/api/v1/workers/001/shifts/", DAY).json()["results"][0]["rough_ranges"] is rough
+
+
+def test_the_headline_and_the_table_round_half_a_minute_alike(city, client, clock):
+    clock(at(6, 10, 30))
+    client.force_login(city.admin)
+    page = client.get("/reports/", DAY | {"worker": "001"})
+    shift_time = next(figure for figure in page.context["headline"].figures if figure.title == "Shift time")
+    assert shift_time.value == wording.clock(on_page(page)[-1][0])
