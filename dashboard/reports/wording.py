@@ -81,7 +81,12 @@ def _about_accuracy(report: Report) -> list[str]:
         text = _("Not measured, since no model of these dates knew them: %(titles)s.")
         said.append(text % {"titles": "; ".join(unmeasured)})
     if report.total.ranges:
-        said.append(_("A range holds the true time about nine times in ten, and takes account of unsure time."))
+        said.append(
+            _(
+                "For work like that which was labelled, a range holds the true time about nine times in ten, "
+                "unsure time included."
+            )
+        )
         if report.rough_ranges:
             said.append(_("Few of this site's workers were checked, so the ranges are rough."))
     elif any(seconds for state, seconds in zip(report.states, report.total.seconds, strict=True) if state.kind):

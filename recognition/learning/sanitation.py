@@ -66,7 +66,7 @@ def check_hash(data: bytes) -> None:
     """Refuse any bytes but the published file's, by the hash that Git gives a blob."""
     found = hashlib.sha1(b"blob %d\0" % len(data) + data).hexdigest()
     if found != GIT_BLOB_SHA1:
-        raise Refusal(f"The download is not the published file: its Git hash is {found}, not {GIT_BLOB_SHA1}.")
+        raise Refusal("The download is not the published file. A proxy or a network's login page may have answered.")
 
 
 def labelled_rows(data: bytes) -> list[list[str]]:
