@@ -65,7 +65,10 @@ def remembered(look_up: Callable[Arguments, Row]) -> Callable[Arguments, Row]:
 
 @contextmanager
 def remembering() -> Iterator[None]:
-    """Enter it after a batch of jobs is claimed: a change that they miss then voids their claim."""
+    """Keep the answers of `remembered` functions until the block ends.
+
+    Enter it only after a batch of jobs is claimed. A change that makes an answer stale then also voids their claim.
+    """
     outside = _answers.set({})
     try:
         yield

@@ -246,7 +246,10 @@ def read_sensor_logger(message: Mapping[str, Any]) -> Delivery:
     """The watch's location in a Sensor Logger message or, if it has none, the phone's."""
     streams: dict[str, list[Mapping[str, Any]]] = {"watchlocation": [], "location": []}
     payload = message.get("payload")
-    objects = [entry for entry in payload if isinstance(entry, dict)] if isinstance(payload, list) else []
+    if not isinstance(payload, list):
+        payload = []
+    objects = [entry for entry in payload if isinstance(entry, dict)]
+    # A sensor's entries come in runs, so its name is looked at once for each.
     for name, run in groupby(objects, methodcaller("get", "name")):
         if isinstance(name, str):
             streams.get(name.lower().replace(" ", ""), []).extend(run)

@@ -66,5 +66,5 @@ def test_a_wrong_option_is_refused(option):
 
 
 def test_the_readers_import_nothing_heavy():
-    script = "import sys, recognition.formats; print({'numba', 'scipy', 'pandas', 'django'} & sys.modules.keys())"
+    script = "import sys, recognition.formats.files; print({'numba', 'scipy', 'pandas', 'django'} & sys.modules.keys())"
     assert subprocess.check_output([sys.executable, "-c", script], text=True) == "set()\n"
