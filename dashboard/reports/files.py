@@ -31,12 +31,14 @@ def as_csv(report: Report) -> bytes:
     asked = report.question
     rows = list(report)
     warnings = wording.warnings(report)
+    caveats = wording.range_caveats(report)
     ranged = _codes_with_ranges(report, rows)
 
     header = [*wording.label_titles(asked.by), _("Shifts")]
     header += [_("%(title)s (seconds)") % {"title": title} for title in time_titles(report)]
     header += [_("From"), _("To"), _("Time zone"), *(_("Note") for _warning in warnings)]
     header += [f"{title} (s)" for title in _derived_titles(report, ranged)]  # last, as they add up to nothing
+    header += [_("Note") for _caveat in caveats]
     text = io.StringIO()
     writer = csv.writer(text)
     writer.writerow(map(as_text, header))
@@ -44,7 +46,7 @@ def as_csv(report: Report) -> bytes:
         labels = map(as_text, wording.labels(asked.by, row))
         covers = [row.day or asked.first, row.day or asked.last, wording.time_zones(row)]
         derived = _derived(report, ranged, row)
-        writer.writerow([*labels, row.shifts, *_times(report, row), *covers, *warnings, *derived])
+        writer.writerow([*labels, row.shifts, *_times(report, row), *covers, *warnings, *derived, *caveats])
     return text.getvalue().encode("utf-8-sig")  # without the mark, Excel reads the local code page
 
 
@@ -125,13 +127,15 @@ def _codes_with_ranges(report: Report, rows: list[ReportRow]) -> list[int]:
 
 def _derived_titles(report: Report, ranged: list[int]) -> list[str]:
     ends = [_("%(title)s, at least"), _("%(title)s, at most")]
-    return [_("All work"), *(end % {"title": report.legend[code].title} for code in ranged for end in ends)]
+    titles = [_("All work"), *(report.legend[code].title for code in ranged)] if ranged else []
+    return [_("All work"), *(end % {"title": title} for title in titles for end in ends)]
 
 
 def _derived(report: Report, ranged: list[int], row: ReportRow) -> list[int | None]:
-    """All work, then the two ends of each of these activities' ranges."""
+    """All work, then the two ends of its range and of each of these activities' ranges."""
+    work_ends = (report.range_of_kind(row, Activity.Kind.WORK) or (None, None)) if ranged else ()
     ends = [end for code in ranged for end in row.ranges.get(code, (None, None))]
-    return [report.seconds_of_kind(row, Activity.Kind.WORK), *ends]
+    return [report.seconds_of_kind(row, Activity.Kind.WORK), *work_ends, *ends]
 
 
 def _write_preface(book: Any, sheet: Any, report: Report) -> int:

@@ -92,11 +92,16 @@ def _cells(report: Report, row: ReportRow, parts: list[slice]) -> list[SafeStrin
     shift_time, *times = wording.on_clock(report, row)
     lead = f'<td class="number">{row.shifts:,}</td><td class="number">{shift_time}</td>'
     work_minutes = round(report.seconds_of_kind(row, Activity.Kind.WORK) / 60)
-    lead += f'<td class="number"><b>{wording.clock(work_minutes)}</b></td>'
+    work_range = _range_under(report.range_of_kind(row, Activity.Kind.WORK))
+    lead += f'<td class="number"><b>{wording.clock(work_minutes)}</b>{work_range}</td>'
     cells = []
     for state, time in zip(report.states, times, strict=True):
         faint = " muted" if time == "0:00" or state.code in row.unmeasured else ""
-        low, high = row.ranges.get(state.code, (0, 0))
-        margin = f'<span class="under">{wording.range_on_clock(low, high)}</span>' if high else ""
-        cells.append(f'<td class="number{faint}">{escape(time)}{margin}</td>')
+        cells.append(f'<td class="number{faint}">{escape(time)}{_range_under(row.ranges.get(state.code))}</td>')
     return [mark_safe(lead + "".join(cells[part])) for part in parts]
+
+
+def _range_under(ends: tuple[int, int] | None) -> str:
+    """The small print under a total, if it has a range."""
+    low, high = ends or (0, 0)
+    return f'<span class="under">{wording.range_on_clock(low, high)}</span>' if high else ""

@@ -87,9 +87,16 @@ def _about_accuracy(report: Report) -> list[str]:
                 "unsure time included."
             )
         )
-        if report.rough_ranges:
-            said.append(_("Few of this site's workers were checked, so the ranges are rough."))
-    elif any(seconds for state, seconds in zip(report.states, report.total.seconds, strict=True) if state.kind):
+    return said + range_caveats(report)
+
+
+def range_caveats(report: Report) -> list[str]:
+    """Why ranges are rough or missing. Both may hold, each for some of the rows."""
+    said = []
+    if report.rough_ranges:
+        said.append(_("Few of this site's workers were checked, so the ranges are rough."))
+    by_state = zip(report.states, report.total.seconds, strict=True)
+    if not report.total.ranges and any(seconds for state, seconds in by_state if state.kind):
         said.append(_("For some of these shifts, too few people were checked to know how far off the totals may be."))
     return said
 

@@ -231,6 +231,20 @@ def test_the_ranges_of_a_persons_days_are_added_end_to_end_in_every_form(city, c
     Shift.objects.exclude(last_data=None).update(low=None, high=None)
     assert client.get("/api/v1/reports/", asked).json()["total"]["ranges"] is None
     assert "too few people were checked" in client.get("/reports/", asked).text
+    assert "too few people were checked" in in_csv(client.get("/reports/csv/", asked))[1][-1]
+
+
+def test_all_work_has_the_sum_of_the_ranges_of_work(city, client):
+    codes = dict(Activity.objects.values_list("name", "pk"))
+    Activity.objects.filter(name="walk").update(kind=Activity.Kind.TRAVEL)
+    Activity.objects.filter(name__in=["bweep", "sweep"]).update(kind=Activity.Kind.WORK)
+    low = {codes["walk"]: 60, codes["bweep"]: 120, codes["sweep"]: 60}
+    Shift.objects.update(low=low, high={code: 3 * seconds for code, seconds in low.items()})
+    client.force_login(city.admin)
+    page, printed, as_csv, *_ = (client.get(path, DAY | {"worker": "001"}) for path in PATHS)
+    assert [html.count('</b><span class="under">0:03–0:09<') for html in (page.text, printed.text)] == [2, 2]
+    cells = dict(zip(*in_csv(as_csv), strict=True))
+    assert (cells["All work, at least (s)"], cells["All work, at most (s)"]) == ("180", "540")
 
 
 def test_a_staff_number_is_found_in_any_case(city, client):
@@ -240,10 +254,11 @@ def test_a_staff_number_is_found_in_any_case(city, client):
 
 
 @pytest.mark.parametrize("rough", [True, False])
-def test_the_api_says_as_the_page_does_whether_ranges_are_rough(city, client, rough):
+def test_every_form_says_whether_ranges_are_rough(city, client, rough):
     Shift.objects.update(rough_ranges=rough)
     client.force_login(city.admin)
     assert ("ranges are rough" in client.get("/reports/", DAY).text) is rough
+    assert ("ranges are rough" in client.get("/reports/csv/", DAY).text) is rough
     assert client.get("/api/v1/reports/", DAY).json()["rough_ranges"] is rough
     assert client.get("/api/v1/workers/001/shifts/", DAY).json()["results"][0]["rough_ranges"] is rough
 
