@@ -9,7 +9,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from core.models import Priority
-from recognition.ranges import RangeFit
+from recognition.ranges import RangeFit, is_rough
 from registry import versions
 from registry.activities import current_names
 from registry.models import ModelVersion
@@ -55,9 +55,14 @@ def check_version(run: Run) -> None:
 
 
 def _calibrate_ranges(version: ModelVersion, fit: RangeFit, *, from_workers: bool) -> None:
-    """Let a check's errors set the version's ranges, on recent shifts too. Strangers' never replace the workers'."""
-    if version.range_fit and version.ranges_from_workers and not from_workers:
-        return
+    """Let a check's errors set the version's ranges, on recent shifts too.
+
+    Ranges from the site's workers are never replaced by those of strangers, nor firm ones by rough ones.
+    """
+    if version.range_fit and version.ranges_from_workers:
+        would_roughen = is_rough(fit) and not is_rough(version.range_fit)
+        if would_roughen or not from_workers:
+            return
     if (fit, from_workers) == (version.range_fit, version.ranges_from_workers):
         return
     ModelVersion.objects.filter(pk=version.pk).update(range_fit=fit, ranges_from_workers=from_workers)

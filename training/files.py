@@ -18,8 +18,8 @@ from recognition.bouts import STATE_NAMES
 from recognition.signal.recording import LabelledRecording, LabelledSpan, person_of_file
 from registry.activities import activities_named, current_names, state_of
 from registry.models import Activity
-from training import counts
-from training.models import LabelledFile, Person, Run
+from training import counts, runs
+from training.models import Person, Run, has_public_dataset
 from uploads import codec
 
 LONGEST_NAME = 200
@@ -53,10 +53,6 @@ def download_public(run: Run) -> None:
         [item] = load_dataset(sanitation.download(Path(folder), sanitation.URL))
     run.report(run.progress)  # it may have been cancelled during the download
     _keep("sanitation.csv", LabelledRecording("sanitation", item.recording, item.labels), None, public=True)
-
-
-def has_public_dataset() -> bool:
-    return LabelledFile.objects.filter(person__public=True).exists()
 
 
 def remove_files(person: Person) -> None:
@@ -93,6 +89,8 @@ def _keep(file_name: str, item: LabelledRecording, worker: Worker | None, *, pub
         activities_named(sorted({span.activity for span in item.labels}))
     stored = default_storage.save(f"labelled/{uuid4().hex}", ContentFile(codec.encode(item.recording)))
     with transaction.atomic():
+        if public and not has_public_dataset():
+            runs.dismiss_failed_downloads()
         person.files.filter(digest=digest).delete()
         person.files.create(name=file_name, digest=digest, samples=stored, labels=item.labels)
     counts.count_now(person)

@@ -11,7 +11,7 @@ from recognition.signal.recording import UnlabelledRecording
 from registry import versions
 from training import files, guide, runs, unlabelled
 from training.dataset import training_set
-from training.models import Person, Run
+from training.models import Person, Run, has_public_dataset
 
 # Shares of a run's progress.
 FETCHED = 0.05
@@ -20,7 +20,7 @@ SAMPLED = 0.1
 
 def make_first_model(run: Run) -> None:
     """Fetch the public dataset, unless the site has it, and train."""
-    if not files.has_public_dataset():
+    if not has_public_dataset():
         files.download_public(run)
     train_version(run)
 

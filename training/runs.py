@@ -41,6 +41,11 @@ def start_check(version: ModelVersion) -> None:
         start(Run.Kind.CHECK, version.name, version=version)
 
 
+def dismiss_failed_downloads() -> None:
+    """For when the site first gets the public dataset: until then, such a run could fail only to fetch it."""
+    Run.objects.filter(kind__in=Run.DOWNLOADING, due=None).exclude(error="").delete()
+
+
 def step(run: Run, start: float, end: float) -> Callable[[float], None]:
     """A progress callback for the part of a run that lies between these shares of the whole."""
     return lambda done: run.report(start + (end - start) * done)

@@ -31,6 +31,11 @@ def next_is_held_out(*, among_workers: bool) -> bool:
     return decided.filter(held_out=True).count() < (decided.count() + 1) // ONE_IN
 
 
+def people_to_label(for_training: int) -> int:
+    """How many must be labelled for this many not to be held out."""
+    return for_training + (for_training - 1) // (ONE_IN - 1)
+
+
 def release(person: Person) -> None:
     """Let training use someone who was held out. The next new person takes their place."""
     Person.objects.filter(pk=person.pk, held_out=True).update(held_out=False)

@@ -13,7 +13,7 @@ from fleet.access import supervised_records, supervised_workers
 from recognition.learning import guide as curve
 from registry.activities import legend
 from timelines.models import Shift
-from training import counts, guide, review
+from training import counts, guide, review, split
 
 
 @supervisors
@@ -61,6 +61,7 @@ def show_guide(request: PageRequest) -> HttpResponse:
         "curve": curve.SHARE_BY_PEOPLE.items(),
         "fewest_people": curve.FEWEST_PEOPLE,
         "enough_people": curve.ENOUGH_PEOPLE,
+        "people_to_label": split.people_to_label(curve.ENOUGH_PEOPLE),
         "enough_s": curve.ENOUGH_S,
         "held_out": counts.held_out_people(),
         "waiting_s": counts.waiting_for_samples(),

@@ -26,7 +26,7 @@ from registry.activities import Legend, current_activities, legend
 from registry.models import Activity
 from timelines.alerts.wording import duration
 from training import activities, counts, files, guide, runs, split
-from training.models import LabelCount, LabelledFile, Person, Run
+from training.models import LabelCount, LabelledFile, Person, Run, has_public_dataset
 
 BY_FILE = ("", _("As the file says"))
 READ_OPTIONS = ("rate_hz", "unit", "date_order", "columns")
@@ -132,7 +132,7 @@ def training_data(request: PageRequest) -> HttpResponse:
         "standing": guide.standing(),
         "unknown_words": sorted(activities.unknown_words()),
         "held_out": counts.held_out_people(),
-        "has_public": files.has_public_dataset(),
+        "has_public": has_public_dataset(),
         "page": page,
         "people": [_person_row(person, states) for person in page],
     }

@@ -8,8 +8,8 @@ from django.views.decorators.http import require_POST
 
 from dashboard.access import PageRequest, admins, go_back
 from registry.models import ModelVersion
-from training import activities, counts, files, guide, runs
-from training.models import Run
+from training import activities, counts, guide, runs
+from training.models import Run, has_public_dataset
 
 RECIPES = {"default": _("Default: the most accurate"), "paper": _("The paper's, for comparison")}
 
@@ -64,7 +64,7 @@ def first_model(request: PageRequest) -> HttpResponse:
         "form": form,
         "run": run,
         "runs": runs.shown(Run.Kind.FIRST_MODEL),
-        "has_public": files.has_public_dataset(),
+        "has_public": has_public_dataset(),
     }
     return render(request, "versions/first_model.html", context)
 

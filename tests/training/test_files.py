@@ -6,6 +6,7 @@ from http.server import BaseHTTPRequestHandler, HTTPServer
 import pytest
 from django.core.files.base import ContentFile
 from django.core.files.storage import default_storage
+from django.urls import reverse
 
 from core.models import Loss
 from recognition.learning import sanitation
@@ -155,8 +156,18 @@ def test_without_internet_the_first_model_says_what_to_do_and_takes_the_dataset_
     page = admin_client.get("/models/first/").text
     assert "Could not download" in page
     assert "broomline download" in page
+    assert "/models/first/#offline" in page
+    admin_client.post(f"/models/runs/{Run.objects.get(kind='first').pk}/retry/")
+    assert "Waiting for its turn" in admin_client.get("/models/first/").text
+    assert "Could not download" in run_now(Run.Kind.DOWNLOAD).problem
 
     import_now("sanitation.csv", labelled_csv(1))
-    admin_client.post(f"/models/runs/{Run.objects.get(kind='first').pk}/retry/")
+    for path in ("/models/first/", "/models/", reverse("training-data")):
+        assert "Could not download" not in admin_client.get(path).text
+    admin_client.post("/models/first/", {"recipe": "paper"})
     tasks.work_off_runs()
     assert ModelVersion.objects.get().trained_on["public"]
+
+    Run.objects.create(kind=Run.Kind.FIRST_MODEL, due=None, error="Out of memory")
+    page = admin_client.get("/models/first/").text
+    assert ("Out of memory" in page, "#offline" in page) == (True, False)

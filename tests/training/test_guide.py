@@ -7,7 +7,7 @@ from recognition.learning import guide as curve
 from registry.models import ModelVersion
 from tests.factories import MONDAY, at, change, make_crew, make_login, make_worker, work_off
 from tests.training.helpers import activity, label, label_all, labelled_worker, recorded_worker, train_now
-from training import guide
+from training import guide, split
 from training.models import Label, LabelCount, Person
 
 pytestmark = pytest.mark.django_db
@@ -17,6 +17,7 @@ def counted_person(seconds=curve.ENOUGH_S, activities=("walk", "sweep"), **field
     person = Person.objects.create(due=None, **fields)
     for name in activities:
         LabelCount.objects.create(person=person, activity=activity(name), labelled_s=seconds, corrected_s=0)
+    return person
 
 
 def suggested(user):
@@ -35,6 +36,16 @@ def test_the_standing_follows_the_people_whom_training_may_use():
     assert levels.index("usable") + 1 == curve.FEWEST_PEOPLE
     assert levels.index("enough") + 1 == curve.ENOUGH_PEOPLE
     assert (guide.standing().verdict.share_of_enough, len(guide.standing().unrecorded)) == (1, 5)
+
+
+def test_the_number_that_the_guide_calls_enough_allows_for_those_who_are_held_out(admin_client):
+    levels = []
+    for _ in range(12):
+        split.assign_side(counted_person())
+        levels.append(guide.standing().verdict.level)
+    page = admin_client.get("/labels/guide/").text
+    assert f"{levels.index('usable') + 1} people give a first model" in page
+    assert f"{levels.index('enough') + 1} are enough" in page
 
 
 def test_enough_people_who_were_recorded_too_briefly_do_not_look_like_enough(admin_client):

@@ -73,3 +73,8 @@ def test_the_sites_own_check_takes_over_the_ranges_and_renews_recent_shifts(acti
     checks.keep_active_checked()
     tasks.work_off_runs()
     assert stored(active_model) == (3, True)
+
+    # As if it was trained on nine workers. Three more, held out, must not make its ranges rough.
+    ModelVersion.objects.update(range_fit=active_model.range_fit | {"people": 9})
+    run_now(Run.Kind.CHECK, version=ModelVersion.objects.get())
+    assert stored(active_model) == (9, True)

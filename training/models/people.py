@@ -75,3 +75,7 @@ class LabelledFile(models.Model):
     digest = models.CharField(max_length=32, unique=True)  # of the samples alone
     samples = models.FileField()  # see uploads.codec
     labels = models.JSONField()  # [start, end, activity name] each, with times in microseconds since 1970
+
+
+def has_public_dataset() -> bool:
+    return LabelledFile.objects.filter(person__public=True).exists()

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 
 from core.models import Job, Jobs, LongJob
 from registry.models import ModelVersion
+from training.models.people import has_public_dataset
 
 
 class Run(LongJob):
@@ -18,6 +19,8 @@ class Run(LongJob):
         TRAIN = "train", _("Training")
         FIRST_MODEL = "first", _("First model")
         CHECK = "check", _("Check")
+
+    DOWNLOADING = (Kind.DOWNLOAD, Kind.FIRST_MODEL)  # these begin by fetching the public dataset
 
     kind = models.CharField(max_length=10, choices=Kind)
     name = models.CharField(max_length=200)
@@ -31,6 +34,11 @@ class Run(LongJob):
 
     def describe(self) -> str:
         return f"{self.get_kind_display()}: {self.name}"
+
+    @property
+    def failed_to_download(self) -> bool:
+        """Whether it ended for want of the public dataset."""
+        return bool(self.problem) and self.kind in self.DOWNLOADING and not has_public_dataset()
 
     @property
     def can_be_tried_again(self) -> bool:
