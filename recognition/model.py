@@ -1,7 +1,6 @@
 """A trained model, and its file: gzipped JSON that holds XGBoost's own JSON for each forest."""
 
 import gzip
-import io
 import zlib
 from dataclasses import dataclass, field
 from typing import Annotated, Any
@@ -10,6 +9,7 @@ import msgspec
 import numpy as np
 
 from core.errors import Refusal
+from core.gzipped import unpack_gzip
 from core.kernels import Floats, one_thread
 from recognition.bouts import STATE_NAMES, Seconds
 from recognition.default import recipe as default
@@ -111,7 +111,7 @@ def load_model(data: bytes) -> Model:
     try:
         text = _unpack(data)
         signature = msgspec.json.decode(text, type=_Signature)
-    except (OSError, EOFError, zlib.error, ValueError, RecursionError) as error:
+    except (EOFError, zlib.error, ValueError, RecursionError) as error:
         raise Refusal("This is not a Broomline model file, or it is damaged or cut short.") from error
     if signature.format != FORMAT:
         raise Refusal("This is not a Broomline model file.")
@@ -128,7 +128,7 @@ def _unpack(data: bytes) -> bytes:
     too_large = Refusal(f"The model file is too large: the limit is {LARGEST_BYTES // 2**20} MB, unpacked.")
     if len(data) > LARGEST_BYTES:
         raise too_large
-    text = gzip.GzipFile(fileobj=io.BytesIO(data)).read(LARGEST_BYTES + 1)
+    text = unpack_gzip(data, LARGEST_BYTES + 1)
     if len(text) > LARGEST_BYTES:
         raise too_large
     if sum(map(text.count, b",[{")) > MOST_VALUES:

@@ -7,7 +7,6 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from gzip import GzipFile
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
@@ -16,6 +15,7 @@ from zipfile import ZIP_DEFLATED, ZIP_STORED, BadZipFile, ZipFile, ZipInfo
 import pyarrow as pa
 
 from core.errors import Refusal
+from core.gzipped import open_gzip
 from recognition.formats.devices import actigraph, apps, axivity, empatica, geneactiv, sensor_logger
 from recognition.formats.gravity import check_not_gravity_alone, check_steady_gravity
 from recognition.formats.limits import Source, check_size
@@ -112,7 +112,7 @@ def _read_any(file: BinaryIO, options: ReadOptions) -> Signal:
     if magic in (b"PK\3\4", b"PK\5\6"):
         return _read_archive(Archive(ZipFile(file), size), options)
     is_gzip = magic.startswith(b"\x1f\x8b")
-    return _read_stream(Source(GzipFile(fileobj=file) if is_gzip else file, size), options)
+    return _read_stream(Source(open_gzip(file) if is_gzip else file, size), options)
 
 
 def _read_stream(source: Source, options: ReadOptions) -> Signal:

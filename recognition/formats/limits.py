@@ -2,7 +2,6 @@
 
 import codecs
 from collections.abc import Iterator
-from io import BufferedIOBase
 from typing import IO
 
 from core.errors import Refusal
@@ -35,7 +34,7 @@ class Source:
     A byte order mark is dropped, and text that it marks as UTF-16 is handed on as UTF-8.
     """
 
-    def __init__(self, stream: IO[bytes] | BufferedIOBase, packed_size: int) -> None:
+    def __init__(self, stream: IO[bytes], packed_size: int) -> None:
         self.stream = stream
         self.packed_size = packed_size
         head = stream.read(HEAD_BYTES)

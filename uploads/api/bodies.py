@@ -1,7 +1,5 @@
 """Reading a request's body within limits. Django's own limit covers neither chunked nor gzipped bodies."""
 
-import gzip
-import io
 import traceback
 import zlib
 from collections.abc import Callable
@@ -12,6 +10,7 @@ import orjson
 from rest_framework.request import Request
 
 from core.errors import Outage
+from core.gzipped import unpack_gzip
 from uploads.api.errors import CutShort
 from uploads.errors import Malformed, TooMuch
 
@@ -130,6 +129,6 @@ def _decompressed(sent: bytes, encoding: str, limit: int) -> bytes:
     if encoding == "identity":
         return sent
     try:
-        return gzip.GzipFile(fileobj=io.BytesIO(sent)).read(limit)
-    except (OSError, EOFError, zlib.error) as error:
+        return unpack_gzip(sent, limit)
+    except (EOFError, zlib.error) as error:
         raise Malformed(f"The body is not valid gzip: {error}.") from None
