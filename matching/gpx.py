@@ -9,6 +9,9 @@ from core.text import decode_text
 
 LARGEST_BYTES = 50 * 10**6
 MOST_POINTS = 500_000
+MOST_ELEMENTS = 4 * MOST_POINTS  # and as many attributes
+MOST_NAMES = 1_000
+LONGEST_TAG = 500_000  # or text; in characters
 DEEPEST = 32
 SNIFFED_BYTES = 4096
 
@@ -31,8 +34,10 @@ def read_track_points(path: Path) -> list[TrackPoint]:
     """Those of all tracks, in the file's order. Routes and waypoints are plans, not places where someone was."""
     if path.stat().st_size > LARGEST_BYTES:
         raise Refusal(f"The GPX file is over the limit of {LARGEST_BYTES // 10**6} MB: split it by day.")
+    text = decode_text(path.read_bytes()).text.lstrip()
+    _check_markup(text)
     collector = _Collector()
-    parser = expat.ParserCreate()
+    parser = expat.ParserCreate(intern=collector.names)
     parser.buffer_text = True  # or else each line of text costs a call
     parser.StartElementHandler = collector.start
     parser.EndElementHandler = collector.end
@@ -40,12 +45,24 @@ def read_track_points(path: Path) -> list[TrackPoint]:
     parser.StartDoctypeDeclHandler = _refuse_doctype
     try:
         # In one piece: fed in parts, expat reads a long attribute again for each of them.
-        parser.Parse(decode_text(path.read_bytes()).text.lstrip(), True)
+        parser.Parse(text, True)
     except expat.ExpatError as error:
         raise Refusal(f"The GPX file is damaged or cut short: {error}.") from None
     if not collector.points:
         raise Refusal("The GPX file holds no track: export the recorded track, not a route or waypoints.")
     return collector.points
+
+
+def _check_markup(text: str) -> None:
+    """Refuse by counting what would take seconds to parse. Expat reads all of a tag's attributes before it reports."""
+    elements = text.count("<") - text.count("</")
+    if max(elements, text.count("=")) > MOST_ELEMENTS:
+        raise Refusal(f"The GPX file holds over {MOST_ELEMENTS:,} elements or attributes: split it by day.")
+    position = 0
+    while len(text) - position > LONGEST_TAG:
+        position = text.rfind("<", position + 1, position + LONGEST_TAG + 1)
+        if position < 0:
+            raise Refusal(f"The GPX file has a tag or a text of over {LONGEST_TAG:,} characters.")
 
 
 def _refuse_doctype(*_: object) -> NoReturn:
@@ -55,6 +72,7 @@ def _refuse_doctype(*_: object) -> NoReturn:
 class _Collector:
     def __init__(self) -> None:
         self.points: list[TrackPoint] = []
+        self.names: dict[str, str] = {}  # of elements and attributes; expat keeps each that it meets here
         self.open_elements: list[str] = []
         self.attributes: dict[str, str] = {}  # of the open point
         self.time = ""
@@ -63,6 +81,8 @@ class _Collector:
         self.open_elements.append(name.rpartition(":")[2])
         if len(self.open_elements) > DEEPEST:
             raise Refusal(f"The GPX file nests its elements over {DEEPEST} deep.")
+        if len(self.names) > MOST_NAMES:
+            raise Refusal(f"The GPX file uses over {MOST_NAMES:,} different names for its elements and attributes.")
         if self.open_elements[-1] == "trkpt":
             self.attributes = attributes
             self.time = ""

@@ -67,6 +67,10 @@ def test_a_track_is_stored_once_however_it_was_saved(tracked, tmp_path, saved):
         (GPX.replace("2026", "1999"), "before 2010"),
         (GPX.replace("<gpx", '<!DOCTYPE gpx [<!ENTITY a "b">]><gpx'), "document type"),
         ("<gpx>" + "<a>" * 100, "32 deep"),
+        pytest.param("<gpx>" + "<a/>" * 2_000_000, "2,000,000 elements", id="many elements"),
+        pytest.param("<gpx " + "=" * 2_000_001, "elements or attributes", id="many attributes"),
+        pytest.param("<gpx>" + "".join(f"<a{n}/>" for n in range(1000)), "1,000 different names", id="many names"),
+        pytest.param("<gpx" + " " * 500_000 + "/>", "500,000 characters", id="long tag"),
     ],
     ids=lambda value: value[:15],
 )
