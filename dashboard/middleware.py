@@ -1,18 +1,16 @@
 """What holds for every request and answer: limits, and headers that protect the pages."""
 
-from collections.abc import Callable
 from urllib.parse import urlsplit
 
 from django.conf import settings
 from django.http import HttpRequest, HttpResponse, HttpResponseBadRequest, JsonResponse
 from django.utils import timezone
 
+from core.middleware import Handler
 from dashboard.access import permissions
 from dashboard.submissions import log_in_again, page_behind
 from fleet.access import Permission
 from recognition.formats.limits import MAX_BYTES
-
-Handler = Callable[[HttpRequest], HttpResponse]
 
 LARGEST_FORM_BYTES = 2**20  # from those who have no page that takes a file
 

@@ -6,8 +6,12 @@ from datetime import UTC, date, datetime, time, timedelta
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from core.jobs import work_through
+from core.models import Message
+from core.outbox.sending import deliver
 from fleet import changes
 from fleet.models import Crew, Hours, Roster, Site, Worker
+from recognition.signal.overlaps import merge
 from registry.activities import legend
 from sanitation_site.demo import simulator
 from timelines import blocks, summaries
@@ -96,3 +100,14 @@ def post_and_confirm(client, address, data=None):
     if fingerprint := re.search(r'name="confirmed" value="(\w+)"', answer.text):
         return client.post(address, {**(data or {}), "confirmed": fingerprint[1]})
     return answer
+
+
+def deliver_due():
+    """What the courier of a running site would do, one message after another."""
+    return work_through(Message.objects.all(), deliver)
+
+
+def stored_recording(upload):
+    """What an upload or a bundle holds, by the corrected clock. Raises LostFile."""
+    pieces = samples._placed(samples.load(upload), whole=True)
+    return merge(pieces, upload.start.timestamp() - 1, upload.end.timestamp() + 1) if upload.index else pieces[0]

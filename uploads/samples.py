@@ -261,12 +261,6 @@ def load(row: Upload, start: datetime | None = None, end: datetime | None = None
             yield Stored(single, own_bytes, recording)
 
 
-def read(row: Upload) -> Recording:
-    """A row's samples, by the corrected clock. Raises LostFile."""
-    pieces = _placed(load(row), whole=True)
-    return merge(pieces, row.start.timestamp() - 1, row.end.timestamp() + 1) if row.index else pieces[0]
-
-
 def device_samples(device_id: int, start: float, end: float, *, whole: bool = False) -> Recording:
     """What a device recorded between two times, in seconds since 1970.
 

@@ -2,7 +2,7 @@
 
 from core.outbox.channels import announce, by_channel, webhooks_for
 from core.outbox.letter import Attachment, Letter
-from core.outbox.sending import Recipient, add_to_digest, by_email, clear_history, deliver_due, kind, send, trouble_with
+from core.outbox.sending import Recipient, add_to_digest, by_email, clear_history, kind, send, trouble_with
 
 __all__ = [
     "Attachment",
@@ -13,7 +13,6 @@ __all__ = [
     "by_channel",
     "by_email",
     "clear_history",
-    "deliver_due",
     "kind",
     "send",
     "trouble_with",

@@ -9,7 +9,6 @@ from django.db.models import QuerySet
 from django.utils import timezone, translation
 
 from core.discovery import import_all
-from core.jobs import work_through
 from core.models import Channel, Message, Priority
 from core.models.outbox import GIVEN_UP_AFTER
 from core.outbox.letter import Letter
@@ -106,11 +105,6 @@ def _mark_as_failing(message: Message) -> None:
     if message.transport == EMAIL and message.user_id:  # email has a channel only once there is something to store
         Channel.objects.get_or_create(transport=EMAIL, user_id=message.user_id)
     _channel_of(message).update(failing=True)
-
-
-def deliver_due() -> int:
-    """Deliver the due messages one after another. A running site leaves that to `core.outbox.courier`."""
-    return work_through(Message.objects.all(), deliver)
 
 
 def trouble_with(transport: str) -> str:

@@ -8,7 +8,6 @@ import gzip
 import mimetypes
 import re
 import zlib
-from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from urllib.parse import quote
@@ -18,7 +17,7 @@ from django.contrib.staticfiles.storage import StaticFilesStorage
 from django.http import HttpRequest, HttpResponse
 from django.utils.cache import get_conditional_response
 
-Handler = Callable[[HttpRequest], HttpResponse]
+from core.middleware import Handler
 
 ADDRESS = re.compile(r"/(?:assets/(?P<version>[0-9a-f]{8})|static)/(?P<name>.+)")
 FOR_GOOD = "public, max-age=31536000, immutable"

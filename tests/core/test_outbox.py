@@ -16,7 +16,7 @@ from core.outbox.sending import Recipient
 from core.outbox.transports import TRANSPORTS
 from dashboard.reports import scheduling
 from sanitation_site import environment
-from tests.factories import at, make_crew, make_login, make_worker
+from tests.factories import at, deliver_due, make_crew, make_login, make_worker
 from tests.mail import PASSWORD, mail_server
 from tests.shifts import make_shift
 from tests.sites import eventually
@@ -49,7 +49,7 @@ def start_server(settings, monkeypatch, tmp_path):
 
 def deliver_again():
     Message.objects.pending().update(due=timezone.now())
-    outbox.deliver_due()
+    deliver_due()
 
 
 def supervisor(name, crew):

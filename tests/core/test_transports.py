@@ -17,6 +17,7 @@ from core import outbox
 from core.errors import Refusal
 from core.models import Channel, Message
 from core.outbox.transports import http, messengers, push, webhook
+from tests.factories import deliver_due
 from tests.receivers import receiver
 
 pytestmark = pytest.mark.django_db
@@ -52,7 +53,7 @@ def send(monkeypatch):
             }[transport]
             channel.save()
             outbox.send("marked", [outbox.by_channel(channel, "en")], urgent=True)
-            outbox.deliver_due()
+            deliver_due()
             return channel.messages.get(), server.requests
 
         yield by

@@ -9,7 +9,7 @@ from django.core import serializers
 
 from fleet.models import Device
 from registry import versions
-from uploads import samples
+from tests.factories import stored_recording
 
 RECORDS = ("auth", "fleet", "uploads", "registry")
 
@@ -22,7 +22,7 @@ def print_contents():
         "model": _digest(versions.stored_bytes(versions.active_version())),
         "rows": {model.__name__: _rows(model) for model in models},
         "samples": {
-            device.pk: [_digest(samples.read(upload).mg.tobytes()) for upload in device.uploads.order_by("pk")]
+            device.pk: [_digest(stored_recording(upload).mg.tobytes()) for upload in device.uploads.order_by("pk")]
             for device in Device.objects.all()
         },
     }

@@ -9,13 +9,12 @@ from django.test import Client
 from django.utils import timezone
 from prometheus_client.parser import text_string_to_metric_families
 
-from core import outbox
 from core.background import note_arrival
 from core.jobs import all_queues
 from core.models import DiskReading, Heartbeat, Message
 from core.models.jobs import TRIES
 from dashboard.operations import disk
-from tests.factories import at, make_crew, make_login, make_worker, record
+from tests.factories import at, deliver_due, make_crew, make_login, make_worker, record
 from timelines.models import Block, Day
 
 pytestmark = pytest.mark.django_db
@@ -91,7 +90,7 @@ def test_admins_get_one_email_a_day_while_the_disk_is_low(settings, mailoutbox, 
         usage.free -= 10 * GB
         disk.take_reading()
         disk.take_reading()
-        outbox.deliver_due()
+        deliver_due()
     assert [email.to for email in mailoutbox] == [["admin@example.org"]] * 2
     assert "Days left at this pace: 9." in mailoutbox[0].body
 

@@ -18,14 +18,14 @@ from registry import versions
 from streets.models import BeatTerms, IssuedReport, RecordedSweep, Round, StreetMap
 from streets.rounds import passes_of
 from streets.service import frozen_report, live_report
-from tests.factories import MONDAY
+from tests.factories import MONDAY, stored_recording
 from tests.releases import example
 from timelines.answers import answers_of
 from timelines.models import Block
 from timelines.models.emergencies import Emergency
 from training.models import LabelledFile
 from training.recordings import samples_of
-from uploads import bundles, positions, samples
+from uploads import bundles, positions
 from uploads.models import Event, Trail, Upload
 
 DAYS = "from=2026-06-01&to=2026-06-01"
@@ -57,7 +57,7 @@ def contents():
 def _samples():
     model = versions.load(versions.active_version())
     uploads = [upload for row in Upload.objects.order_by("pk") for upload in bundles.split(row)]
-    recordings = [samples.read(upload) for upload in uploads]
+    recordings = [stored_recording(upload) for upload in uploads]
     longest_bouts = [max(recognise(each, model), key=lambda bout: bout.end - bout.start) for each in recordings]
     return {
         "samples": [_digest(each) for each in recordings],

@@ -8,13 +8,12 @@ from django.db.models import Sum
 from django.test import Client
 from django.utils import timezone
 
-from core import outbox
 from core.jobs import all_queues
 from core.models import Loss
 from registry.models import ModelVersion
 from rights.models import Erasure, Retention
 from sanitation_site.stored_files import needed_files, stored_files
-from tests.factories import PASSWORD, at
+from tests.factories import PASSWORD, at, deliver_due
 from tests.sites import run_every_task
 from training.models import LabelledFile, Person, Reprocessing
 from uploads.models import Upload
@@ -24,7 +23,7 @@ MOST_ROUNDS = 8
 
 def finish(expected):
     """Print what the site then holds, as JSON."""
-    outbox.deliver_due()
+    deliver_due()
     _work_until_nothing_is_due()
     needed = set(needed_files())
     stored = set(stored_files())

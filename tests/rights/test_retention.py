@@ -22,6 +22,7 @@ from tests.factories import (
     make_roster,
     make_worker,
     record,
+    stored_recording,
     work_off,
 )
 from timelines import corrections
@@ -125,7 +126,7 @@ def test_samples_that_wait_for_recognition_or_for_a_clock_stay_even_in_a_shared_
     keep(admin, 30, 30)
     assert set(Upload.objects.filter(end__lt=at(24))) == {waiting, misdated}
     waiting.refresh_from_db()
-    assert (len(samples.read(waiting)), waiting.position) == (waiting.samples, 0)
+    assert (len(stored_recording(waiting)), waiting.position) == (waiting.samples, 0)
 
 
 def test_expired_shifts_come_back_neither_by_a_roster_nor_by_a_late_upload_nor_by_a_longer_period(worker, admin):

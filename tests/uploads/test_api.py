@@ -14,7 +14,7 @@ from fleet import changes
 from fleet.models import ApiToken, Device
 from recognition.signal.recording import MICROS
 from sanitation_site.demo import simulator
-from tests.factories import at, change, make_login, make_worker, work_off
+from tests.factories import at, change, make_login, make_worker, stored_recording, work_off
 from uploads import samples
 from uploads.api import arrays, bodies, contact
 from uploads.api.forms import TIMED_ROW
@@ -68,7 +68,7 @@ def test_every_form_stores_the_same_samples(watch, form, zipped):
     headers = {"Content-Encoding": "gzip"} if zipped else {}
     answer = watch.post(gzip.compress(body) if zipped else body, content_type, f"/api/v1/uploads/{query}", **headers)
     assert answer.status_code == 201, answer.content
-    stored = samples.read(Upload.objects.get(pk=answer.json()["id"]))
+    stored = stored_recording(Upload.objects.get(pk=answer.json()["id"]))
     assert np.array_equal(stored.times, WALK.times)
     assert np.array_equal(stored.mg, WALK.mg)
 
@@ -203,7 +203,7 @@ def test_a_body_too_large_to_wait_in_memory_is_read_like_any_other(watch, zipped
 def test_samples_stamped_in_bursts_are_stored_at_their_true_rate(watch):
     bursts = START * 1000 + np.arange(500) // 25 * 1000 + np.arange(500) % 25 * 2
     watch.post(GOOD | {"start": None, "rate_hz": None, "times_ms": bursts.tolist()})
-    assert np.diff(samples.read(Upload.objects.get()).times) == pytest.approx(MICROS / 25, rel=0.01)
+    assert np.diff(stored_recording(Upload.objects.get()).times) == pytest.approx(MICROS / 25, rel=0.01)
 
 
 def test_a_watch_that_sees_no_status_gets_its_verdict_in_a_200(watch):

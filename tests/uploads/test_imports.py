@@ -10,7 +10,7 @@ from core.models.jobs import TRIES
 from fleet.models import AuditEntry
 from recognition.formats import ReadOptions
 from recognition.formats.files import read_file
-from tests.factories import at, make_crew, make_worker, timeline, work_off
+from tests.factories import at, make_crew, make_worker, stored_recording, timeline, work_off
 from uploads import clocks, deleting, samples
 from uploads.imports import tasks
 from uploads.imports.importing import import_file
@@ -107,7 +107,7 @@ def test_a_typed_start_dates_a_reset_clock_and_never_overrules_a_possible_one(de
     with pytest.raises(Refusal, match="dates of its own, from 2026-06-01 11:29 IST"):
         imported(device, tmp_path, WALL_CLOCK, start=start)
     imported(device, tmp_path, WALL_CLOCK.replace("2026-06-01", "2000-01-01"), start=start)
-    assert samples.span(samples.read(Upload.objects.get()))[0] == at(30)
+    assert samples.span(stored_recording(Upload.objects.get()))[0] == at(30)
 
 
 def test_a_files_own_offset_beats_the_sites_zone(device, formats):

@@ -9,9 +9,9 @@ from django.utils import timezone
 
 from fleet.models import Device
 from sanitation_site.demo import simulator
-from tests.factories import at
+from tests.factories import at, stored_recording
 from timelines.models import Block
-from uploads import feeds, fragments, positions, samples
+from uploads import feeds, fragments, positions
 from uploads.api import contact
 from uploads.models import Fragment, Gathering, LastRefusal, Trail, Upload
 
@@ -43,7 +43,7 @@ def test_messages_late_and_twice_become_one_upload(watch):
     assert not Upload.objects.exists()
     assert not Block.objects.exists()
     gather_a_minute_later()
-    assert np.array_equal(samples.read(Upload.objects.get()).mg, WALK.mg)
+    assert np.array_equal(stored_recording(Upload.objects.get()).mg, WALK.mg)
     assert not Fragment.objects.exists()
 
 

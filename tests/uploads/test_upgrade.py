@@ -22,9 +22,10 @@ prepare_site()
 from fleet.models import Device
 from uploads import bundles, samples, tasks
 from uploads.imports.tasks import read_waiting_files
+from tests.factories import stored_recording
 from uploads.models import FileImport, Upload
 
-old = {upload.pk: samples.read(upload) for upload in Upload.objects.all()}
+old = {upload.pk: stored_recording(upload) for upload in Upload.objects.all()}
 tasks.pack_finished_days()
 assert Upload.objects.filter(bad_clock=False, packed=True).count() == 2 == Upload.objects.count() - 1
 for id, recording in old.items():

@@ -21,6 +21,9 @@ class Problem(serializers.Serializer[Any]):
     retry = serializers.BooleanField(help_text="If false, the same request will always fail.")
 
 
+ERRORS = {"4XX": Problem, 503: Problem}  # for the schema of every view that devices call
+
+
 class TooLarge(exceptions.APIException):
     status_code = 413
     default_code = "too_large"

@@ -24,13 +24,13 @@ from uploads.api.auth import DeviceKeyOrPassword, DeviceKeyOrQuery, ForwarderKey
 from uploads.api.base import DeviceView, SenderView, accept
 from uploads.api.bodies import parse_body, parse_json, short_message
 from uploads.api.contact import check_rate, note_contact, note_streaming
-from uploads.api.errors import Problem
+from uploads.api.errors import ERRORS
 from uploads.errors import TooMuch
 from uploads.feeds import Delivery
 from uploads.intake import Cause
 from uploads.models import Forwarder
 
-ANSWERS = {200: OpenApiTypes.OBJECT, "4XX": Problem, 503: Problem}
+ANSWERS = {200: OpenApiTypes.OBJECT, **ERRORS}
 CONTACT_NOTED_EVERY = timedelta(seconds=10)  # all of a server's devices would queue for its row
 
 

@@ -1,13 +1,11 @@
 """A short way for the requests that watches send all day. They have no session, login, form or language."""
 
-from collections.abc import Callable
-
 from django.http import HttpRequest, HttpResponse
 from django.template.response import SimpleTemplateResponse
 from django.urls import resolve
 from django.utils import translation
 
-Handler = Callable[[HttpRequest], HttpResponse]
+from core.middleware import Handler
 
 ROUTINE_PATHS = ("/api/v1/uploads/", "/api/v1/sensor-logger/", "/api/v1/positions/")
 

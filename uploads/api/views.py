@@ -15,12 +15,10 @@ from uploads import feeds, intake, pairing, positions, samples
 from uploads.api.base import DeviceView, SenderView, accept
 from uploads.api.bodies import parse_body, parse_json, short_message
 from uploads.api.contact import check_rate, note_contact
-from uploads.api.errors import IsTracker, PositionsOff, Problem
+from uploads.api.errors import ERRORS, IsTracker, PositionsOff
 from uploads.api.forms import Details, JsonUpload, PositionList, ReportedEvent, read_upload
 from uploads.feeds import Delivery
 from uploads.models import Upload, WatchSession
-
-ERRORS = {"4XX": Problem, 503: Problem}
 
 
 class Receipt(serializers.Serializer[Any]):

@@ -7,7 +7,6 @@ from django.core import mail, signing
 from django.test import Client
 from django.utils import timezone
 
-from core import outbox
 from core.models import Message
 from dashboard.accounts.first_admin import welcome_link
 from dashboard.accounts.recovery import issue_code
@@ -15,7 +14,7 @@ from dashboard.accounts.tasks import clear_expired
 from fleet.logins import email_recipients
 from fleet.models import ApiToken, AuditEntry, LoginCode
 from tests.core.test_transports import KEYS
-from tests.factories import PASSWORD, make_login, make_worker
+from tests.factories import PASSWORD, deliver_due, make_login, make_worker
 
 pytestmark = pytest.mark.django_db
 NEW = {"new_password1": "another long phrase", "new_password2": "another long phrase"}
@@ -61,7 +60,7 @@ def test_a_reset_link_names_the_public_address(client, user, settings):
     client.logout()
     for _ in range(2):
         client.post("/login/forgot/", {"email": "A@fleet.example"})
-        outbox.deliver_due()
+        deliver_due()
     [email] = mail.outbox
     link = re.search(r"https://fleet.example(\S+)", email.body)[1]
     assert client.post(client.get(link).url, NEW).url == "/"
@@ -122,7 +121,7 @@ def test_a_changed_credential_ends_the_old_ones(client, user, settings, way):
         client.post("/login/code/", {"username": "admin", "code": code} | NEW)
     elif way == "link":
         client.post("/login/forgot/", {"email": "a@fleet.example"})
-        outbox.deliver_due()
+        deliver_due()
         client.post(client.get(re.search(r"/login/reset/\S+", mail.outbox[0].body)[0]).url, NEW)
     else:
         make_login("second", admin=True)
@@ -150,7 +149,7 @@ def test_a_link_that_failed_is_not_promised_and_does_not_use_up_the_limit(client
     assert Message.objects.count() == 1
     Message.objects.update(due=None)
     ask()
-    outbox.deliver_due()
+    deliver_due()
     assert len(mail.outbox) == 1
 
 

@@ -3,13 +3,12 @@ from datetime import timedelta
 import pytest
 from django.utils import timezone
 
-from core import outbox
 from core.models import Channel, Message
 from core.storage import DurableStorage
 from fleet import changes
 from fleet.models import Worker
 from tests.core.test_transports import KEYS
-from tests.factories import change, make_crew, make_login, make_worker, record
+from tests.factories import change, deliver_due, make_crew, make_login, make_worker, record
 from tests.receivers import receiver
 from timelines.models.alerts import Alert
 from timelines.models.emergencies import EscalationStep
@@ -151,7 +150,7 @@ def test_a_webhooks_address_and_secret_are_never_shown_again_and_its_test_has_an
         url = f"http://{server.host}/403"
         secret = client.post("/channels/webhook/", {"name": "City", "url": url, "least_severity": 1}).context["secret"]
         client.post(f"/channels/{Channel.objects.get().pk}/test/")
-        outbox.deliver_due()
+        deliver_due()
     pages = client.get("/channels/all/").text + client.get("/system/messages/").text
     assert "The receiver refused it (HTTP 403)" in pages
     assert (secret in pages, server.host in pages) == (False, False)

@@ -7,11 +7,10 @@ import openpyxl
 import pytest
 from django.core import mail as django_mail
 
-from core import outbox
 from dashboard.reports import scheduling, wording
 from fleet.models import AuditEntry, Crew, Membership, Site, Worker
 from registry.models import Activity, ModelVersion
-from tests.factories import MONDAY, at, make_login, work_off
+from tests.factories import MONDAY, at, deliver_due, make_login, work_off
 from timelines import rollups
 from timelines.models import Horizon, Shift
 from timelines.reports import Question
@@ -62,7 +61,7 @@ def test_every_form_gives_the_same_totals_in_each_sites_own_time_zone(city, clie
     row.next_first = MONDAY
     row.save()
     scheduling.queue_due()
-    outbox.deliver_due()
+    deliver_due()
     assert xlsx_seconds(django_mail.outbox[0].attachments[0].content) == rows
     assert "Shift time: 1:30" in django_mail.outbox[0].body
 

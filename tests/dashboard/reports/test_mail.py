@@ -5,17 +5,16 @@ import pytest
 from django.core.mail.backends.locmem import EmailBackend
 from django.utils import timezone
 
-from core import outbox
 from core.models import Message
 from dashboard.reports import files, scheduling
 from fleet.models import Crew
-from tests.factories import MONDAY, at, make_login
+from tests.factories import MONDAY, at, deliver_due, make_login
 from timelines.models.reports import Period, ReportSchedule
 
 
 def send_due():
     scheduling.queue_due()
-    outbox.deliver_due()
+    deliver_due()
 
 
 @pytest.fixture

@@ -10,7 +10,6 @@ from django.core.files.uploadedfile import SimpleUploadedFile
 from django.test import Client
 from django.utils import timezone
 
-from core import outbox
 from core.clock import DAY, midnight
 from core.jobs import work_through
 from dashboard.streets.schedules import queue_next
@@ -20,7 +19,7 @@ from registry.activities import activities_named
 from streets import importing
 from streets.models import Beat, ServiceSchedule, StreetMap
 from streets.states import State
-from tests.factories import MONDAY, at, make_crew, make_login, make_worker
+from tests.factories import MONDAY, at, deliver_due, make_crew, make_login, make_worker
 from tests.streets.town import ROUND, do, import_streets, make_beat, segments_of, settle, street_file
 from timelines import corrections
 from timelines.models import Shift
@@ -217,7 +216,7 @@ def test_a_scheduled_report_goes_out_once_for_each_period(town, admin, settings,
     assert ServiceSchedule.objects.get().due == midnight(town.site.today() + DAY, town.site.zone) + DAY * 9 / 24
     ServiceSchedule.objects.update(next_first=MONDAY, due=at(33))
     queue_next(*ServiceSchedule.objects.claim(1))
-    outbox.deliver_due()
+    deliver_due()
     [email] = mailoutbox
     assert "Swept: 0.40 km" in email.body
     assert "Not issued" in email.body
@@ -226,7 +225,7 @@ def test_a_scheduled_report_goes_out_once_for_each_period(town, admin, settings,
     queue_next(*ServiceSchedule.objects.claim(1))
     town.admin.is_active = False
     town.admin.save()
-    outbox.deliver_due()
+    deliver_due()
     assert len(mailoutbox) == 1
     assert ServiceSchedule.objects.get().next_first == MONDAY + 2 * DAY
 

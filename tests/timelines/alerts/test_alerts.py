@@ -3,11 +3,10 @@ from django.db import connection
 from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
-from core import outbox
 from core.models import Message
 from fleet.models import Device
 from registry.models import Activity
-from tests.factories import MONDAY, at, make_crew, make_login, make_roster, make_worker, record, work_off
+from tests.factories import MONDAY, at, deliver_due, make_crew, make_login, make_roster, make_worker, record, work_off
 from tests.shifts import make_shift
 from timelines.alerts.checking import check_site
 from timelines.alerts.wording import explanation
@@ -135,11 +134,11 @@ def test_an_alert_is_emailed_once_to_its_own_crew_even_after_a_failure(worker, s
     check_site(worker.site, at(7))
     with monkeypatch.context() as patch:
         patch.setattr("django.core.mail.backends.locmem.EmailBackend.open", refuse)
-        outbox.deliver_due()
+        deliver_due()
     for _ in range(2):
         check_site(worker.site, at(7))
         Message.objects.pending().update(due=timezone.now())
-        outbox.deliver_due()
+        deliver_due()
     [message] = mailoutbox
     assert message.to == ["Market@example.org"]
     assert "Worker 001 (001): Watch silent" in message.body

@@ -5,7 +5,6 @@ import numpy as np
 import pytest
 from django.utils import timezone
 
-from core import outbox
 from core.clock import EPOCH, to_micros
 from core.errors import Outage
 from core.models import Channel, Message
@@ -13,7 +12,7 @@ from core.outbox.transports import TRANSPORTS
 from fleet import changes
 from fleet.models import Device, Hours
 from recognition.signal.recording import Recording, even_times
-from tests.factories import MONDAY, at, change, make_crew, make_login, make_roster, make_worker, work_off
+from tests.factories import MONDAY, at, change, deliver_due, make_crew, make_login, make_roster, make_worker, work_off
 from tests.shifts import make_shift
 from timelines.alerts.checking import check_site
 from timelines.emergencies import answering
@@ -51,7 +50,7 @@ def call(client):
 
 def told(mailoutbox):
     """Who got an email since this was last asked."""
-    outbox.deliver_due()
+    deliver_due()
     names = sorted(email.to[0].split("@")[0] for email in mailoutbox)
     mailoutbox.clear()
     return names
@@ -82,7 +81,7 @@ def test_a_device_that_nobody_wears_reaches_the_admins_at_once(worker, call, mai
     reachable("admin", admin=True), reachable("boss", supervises=[make_crew()])
     spare = Device.objects.create(serial="spare")
     call(spare, "fall"), call(spare, "fall")
-    outbox.deliver_due()
+    deliver_due()
     [email] = mailoutbox
     assert email.to == ["admin@example.org"]
     assert email.subject == "Fall reported: Device spare, which is assigned to nobody"
@@ -92,7 +91,7 @@ def test_it_escalates_until_someone_takes_it_and_again_if_they_hand_it_back(work
     boss, _ = reachable("boss", supervises=[make_crew()]), reachable("admin", admin=True)
     reachable("other", supervises=[make_crew("Station")])
     call(worker.watch, lat=60.12345, lon=24.9)
-    outbox.deliver_due()
+    deliver_due()
     assert "60.1" not in mailoutbox[0].body
     assert told(mailoutbox) == ["boss"]
     escalate_emergencies()
@@ -163,7 +162,7 @@ def test_a_new_call_goes_to_the_crew_of_today_and_says_its_own_time(worker, call
     assert told(mailoutbox) == []
     change(changes.move, worker, make_crew("Station"), now.date())
     call(worker.watch, time=now)
-    outbox.deliver_due()
+    deliver_due()
     [email] = mailoutbox
     assert email.to == ["new@example.org"]
     assert f"Reported 2 times, last at {now:%H:%M}" in email.body
@@ -201,7 +200,7 @@ def test_a_channel_that_fails_reaches_nobody_until_a_message_gets_through(worker
     with monkeypatch.context() as broken:
         broken.setitem(TRANSPORTS, "email", Mock(side_effect=Outage("No answer")))
         call(worker.watch)
-        outbox.deliver_due()
+        deliver_due()
     assert unreachable_crews(worker.site) == [make_crew()]
 
     reachable("admin", admin=True)
@@ -228,7 +227,7 @@ def test_a_late_call_is_of_who_had_the_watch_then_and_both_crews_hear_of_it(
     change(changes.hand_over, worker.watch, make_worker("002", make_crew("Station")), now - timedelta(minutes=2))
     Device.objects.update(clock_error_s=clock_error_s)
     call(worker.watch, time=now - timedelta(hours=hours_late))
-    outbox.deliver_due()
+    deliver_due()
     is_in_doubt = caller == "001"
     assert Alert.objects.get().worker.staff_number == caller
     assert ("passed to Worker 002 (002)" in mailoutbox[0].body) == is_in_doubt
@@ -274,10 +273,10 @@ def test_an_outage_sends_one_message_and_gathers_the_stragglers_into_one_more(wo
         make_shift(make_worker(f"x{number}"), at(6), at(14), ("sweep", 60 * (number // 3) + 1))
     for minute in range(31, 36):
         check_site(worker.site, at(6, minute))
-        outbox.deliver_due()
+        deliver_due()
     assert [email.subject for email in mailoutbox] == ["Broomline: 3 new alerts"]
     Message.objects.pending().update(due=timezone.now())
-    outbox.deliver_due()
+    deliver_due()
     assert [email.subject for email in mailoutbox[1:]] == ["Broomline: 9 new alerts"]
 
 
