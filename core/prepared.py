@@ -25,6 +25,7 @@ from typing import Any, ParamSpec, TypeVar
 from django.db import DEFAULT_DB_ALIAS, connections, models, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 from django.db.backends.utils import CursorWrapper
+from django.db.models.expressions import RawSQL
 from django.db.models.sql import UpdateQuery
 
 Arguments = ParamSpec("Arguments")
@@ -46,6 +47,11 @@ def select(build: Callable[Arguments, models.QuerySet[Any, Row]]) -> Callable[Ar
 def update(build: Callable[Arguments, Update]) -> Callable[Arguments, int]:
     """The function then sets the fields in the rows that it names, and gives their number."""
     return _prepared(build, _compile_update)
+
+
+def subquery(build: Callable[Arguments, models.QuerySet[Any, Any]]) -> Callable[Arguments, RawSQL]:
+    """The function then gives its queryset of one column as an expression for `__in`, and runs no query itself."""
+    return _prepared(build, _compile_subquery)
 
 
 def remembered(look_up: Callable[Arguments, Row]) -> Callable[Arguments, Row]:
@@ -151,12 +157,14 @@ class Statement(threading.local):
         self.sql = sql
         self.parameters = parameters
 
+    def bind(self, values: Values, connection: BaseDatabaseWrapper) -> list[Any]:
+        return [each.bind(values, connection) if isinstance(each, Placeholder) else each for each in self.parameters]
+
     def execute(self, values: Values, connection: BaseDatabaseWrapper) -> CursorWrapper:
-        bound = [each.bind(values, connection) if isinstance(each, Placeholder) else each for each in self.parameters]
         cursor = connection.cursor()
         if connection.vendor == "postgresql":
             cursor.cursor = self._server_cursor(connection)
-        cursor.execute(self.sql, bound)
+        cursor.execute(self.sql, self.bind(values, connection))
         return cursor
 
     def _server_cursor(self, connection: BaseDatabaseWrapper) -> Any:
@@ -187,6 +195,11 @@ def _compile_select(rows: Any) -> CompiledQuery:
         return list(result)
 
     return run
+
+
+def _compile_subquery(rows: Any) -> CompiledQuery:
+    statement = Statement(*rows.order_by().query.get_compiler(DEFAULT_DB_ALIAS).as_sql())
+    return lambda values: RawSQL(statement.sql, statement.bind(values, connections[DEFAULT_DB_ALIAS]))
 
 
 def _compile_update(described: Update) -> CompiledQuery:

@@ -194,28 +194,39 @@ def manages(user: User, worker: Worker) -> bool:
 
 
 def supervised_crews(user: User) -> QuerySet[Crew]:
-    if is_admin(user):
-        return Crew.objects.all()
-    return Crew.objects.filter(Q(pk__in=user.crews.all()) | Q(site__in=managed_sites(user)))
+    return Crew.objects.all() if is_admin(user) else Crew.objects.filter(pk__in=_supervised_crew_ids(user.pk))
+
+
+@prepared.subquery
+def _supervised_crew_ids(user_id: int) -> QuerySet[Crew, int]:
+    """A supervisor's page asks a dozen times."""
+    own = Crew.supervisors.through.objects.filter(user=user_id).values("crew")
+    managed = Site.managers.through.objects.filter(user=user_id).values("site")
+    return Crew.objects.filter(Q(pk__in=own) | Q(site__in=managed)).values_list("pk", flat=True)
 
 
 def supervised_sites(user: User) -> QuerySet[Site]:
-    if is_admin(user):
-        return Site.objects.all()
-    return Site.objects.filter(Q(pk__in=user.crews.values("site")) | Q(pk__in=managed_sites(user)))
+    return Site.objects.all() if is_admin(user) else Site.objects.filter(pk__in=_supervised_site_ids(user.pk))
+
+
+@prepared.subquery
+def _supervised_site_ids(user_id: int) -> QuerySet[Site, int]:
+    of_own_crews = Crew.objects.filter(supervisors=user_id).values("site")
+    managed = Site.managers.through.objects.filter(user=user_id).values("site")
+    return Site.objects.filter(Q(pk__in=of_own_crews) | Q(pk__in=managed)).values_list("pk", flat=True)
 
 
 def supervised_workers(user: User) -> QuerySet[Worker]:
     """Past members count, since their days in the crew stay the supervisor's to read."""
     if is_admin(user):
         return Worker.objects.all()
-    members = Membership.objects.filter(crew__in=supervised_crews(user)).values("worker")
+    members = Membership.objects.filter(supervised_records(user)).values("worker")
     return Worker.objects.filter(Q(pk__in=members) | Q(site__in=managed_sites(user)))
 
 
 def supervised_records(user: User, prefix: str = "") -> Q:
     """A filter for rows with a `crew`, the one that the worker was in at the time. `prefix` leads to such a row."""
-    return Q() if is_admin(user) else Q(**{f"{prefix}crew__in": supervised_crews(user)})
+    return Q() if is_admin(user) else Q(**{f"{prefix}crew__in": _supervised_crew_ids(user.pk)})
 
 
 def supervises(user: User, crew_id: int | None) -> bool:
@@ -256,4 +267,7 @@ def may_see(user: User, worker: Worker, crew_id: int | None) -> bool:
 
 def inspected_sites(user: User) -> QuerySet[Site]:
     """The sites whose streets and service reports the user may read. That gives no right to any worker's record."""
-    return Site.objects.filter(Q(pk__in=supervised_sites(user)) | Q(pk__in=user.inspected_sites.all()))
+    if is_admin(user):
+        return Site.objects.all()
+    inspected = Site.inspectors.through.objects.filter(user=user).values("site")
+    return Site.objects.filter(Q(pk__in=_supervised_site_ids(user.pk)) | Q(pk__in=inspected))

@@ -44,7 +44,7 @@ def visible_covers(user: User) -> QuerySet[Cover]:
 def visible_devices(user: User, members: QuerySet[Membership]) -> QuerySet[Device]:
     """Those that the user manages, and those that their `current_members` have now."""
     with_members = Assignment.objects.at(timezone.now()).filter(worker__in=members.values("worker"))
-    return Device.objects.filter(Q(pk__in=managed_devices(user)) | Q(pk__in=with_members.values("device")))
+    return managed_devices(user) | Device.objects.filter(pk__in=with_members.values("device"))
 
 
 def _in_crews(user: User, first_day: object, last_day: object) -> Exists:

@@ -5,7 +5,6 @@ from typing import Any
 from django import forms
 from django.contrib.auth.forms import UsernameField
 from django.contrib.auth.models import User
-from django.db.models import Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
@@ -74,12 +73,10 @@ def worker_list(request: PageRequest) -> HttpResponse:
     members = current_members(user)
     if crew_id := request.GET.get("crew", "")[:18]:  # longer numbers overflow the database's
         crew = get_object_or_404(supervised_crews(user), pk=crew_id if crew_id.isdecimal() else 0)
-        listed = Q(pk__in=members.filter(crew=crew).values("worker"))
+        listed = Worker.objects.filter(pk__in=members.filter(crew=crew).values("worker"))
     else:
-        listed = Q(pk__in=managed_workers(user)) | Q(pk__in=members.values("worker"))
-    page = page_of(
-        request, searched(request, Worker.objects.filter(listed).select_related("user"), "name", "staff_number")
-    )
+        listed = managed_workers(user) | Worker.objects.filter(pk__in=members.values("worker"))
+    page = page_of(request, searched(request, listed.select_related("user"), "name", "staff_number"))
     crews = {row.worker_id: row.crew for row in members.filter(worker__in=list(page)).select_related("crew")}
     joining = Membership.objects.filter(worker__in=list(page), first_day__gte=timezone.localdate())
     yet_to_join = set(joining.values_list("worker", flat=True))

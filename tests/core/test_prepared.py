@@ -31,6 +31,15 @@ def test_it_selects_the_same_rows_in_one_query(django_assert_num_queries):
     assert sizes == [3, 1, 2, 0]
 
 
+def test_a_subquery_takes_each_calls_values_and_runs_within_the_outer_query(django_assert_num_queries):
+    for kind in ("first", "second", "%s"):
+        Message.objects.create(kind=kind)
+    ids_of = prepared.subquery(lambda kind: Message.objects.filter(kind=kind).values_list("pk", flat=True))
+    with django_assert_num_queries(1):
+        both = Message.objects.filter(pk__in=ids_of("second")) | Message.objects.filter(pk__in=ids_of("%s"))
+        assert sorted(both.values_list("kind", flat=True)) == ["%s", "second"]
+
+
 def test_it_stores_each_value_as_its_column_needs():
     update = prepared.update(lambda kind, **fields: (Message.objects.filter(kind=kind), fields))
     for kind in ("first", "second"):
