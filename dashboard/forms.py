@@ -1,5 +1,7 @@
 """What all forms share."""
 
+from collections.abc import Iterable
+from html import escape
 from typing import Any, TypeVar
 
 from django import forms
@@ -58,9 +60,17 @@ class LongSelect(forms.Select):
     """Django renders a template for each option, which is too slow for hundreds."""
 
     def render(self, name: str, value: Any, attrs: dict[str, Any] | None = None, renderer: Any = None) -> SafeString:
-        rows = ((key, " selected" if str(key) == str(value) else "", label) for key, label in self.choices)
-        options = format_html_join("", '<option value="{}"{}>{}</option>', rows)
-        return format_html("<select{}>{}</select>", flatatt({"name": name, **self.attrs, **(attrs or {})}), options)
+        attributes = flatatt({"name": name, **self.attrs, **(attrs or {})})
+        return format_html("<select{}>{}</select>", attributes, options(self.choices, value))
+
+
+def options(choices: Iterable[tuple[Any, Any]], chosen: object) -> SafeString:
+    """The `<option>` of each value and label."""
+    tags = []
+    for value, label in choices:
+        selected = " selected" if str(value) == str(chosen) else ""
+        tags.append(f'<option value="{escape(str(value))}"{selected}>{escape(str(label))}</option>')
+    return SafeString("".join(tags))
 
 
 class LongCheckboxes(forms.CheckboxSelectMultiple):

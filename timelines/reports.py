@@ -1,11 +1,12 @@
 """The one source of a report's totals, whatever form it takes. A date is a date at the worker's own site."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
-from functools import cached_property
-from itertools import groupby
+from functools import cached_property, reduce
+from itertools import compress, groupby
+from typing import NamedTuple
 
 import numpy as np
 from django.conf import settings
@@ -17,6 +18,7 @@ from core.clock import dates
 from fleet.access import is_admin, supervised_crews, supervised_records
 from fleet.models import Crew, Membership, Site, Worker
 from registry.activities import legend
+from registry.models import Activity
 from timelines import rollups
 from timelines.models import Day
 from timelines.models.reports import Grouping
@@ -63,11 +65,23 @@ class ReportRow:
 
     @property
     def sites(self) -> list[Site]:
-        return list(dict.fromkeys(place.site for place in self.places))
+        return list({place.site.pk: place.site for place in self.places}.values())
 
     @property
     def crews(self) -> list[Crew]:
         return [place.crew for place in self.places if place.crew]
+
+
+class PeriodTallies(NamedTuple):
+    """The shifts of some dates, added up in two ways."""
+
+    places: list[Workplace]  # those that had a shift, so that a crew formed later stays out of an old report
+    by_place: Tallies  # (place, column)
+    by_date: Tallies  # (date, column)
+
+    @property
+    def whole(self) -> Tallies:
+        return np.asarray(self.by_date.sum(axis=0))
 
 
 class Selection:
@@ -76,18 +90,23 @@ class Selection:
     def __init__(self, user: User, question: Question) -> None:
         self.user = user
         self.question = question
-        self.crews = self._asked_crews().in_bulk()
+        self.crews = self._asked_crews().only("name", "site", "sort_key").in_bulk()
         self.on_any_date = self._asked_days()
         self.days = self.on_any_date.filter(date__range=(question.first, question.last))
         self.has_days_outside_crews = is_admin(user) and not question.crew
 
     @cached_property
     def worker_ids(self) -> list[int]:
+        return list(self.workers().values_list("pk", flat=True))
+
+    def workers(self) -> QuerySet[Worker]:
         """The workers who have a day in the report, by name."""
+        # Most have a day on the newest date. Those lie together, and spare a look into the index for each worker.
+        newest = self.days.filter(date=min(self.question.last, timezone.localdate()))
         # PostgreSQL would turn an EXISTS into a scan of all days; this stays one look into the index per worker.
         a_day = self.days.filter(worker=OuterRef("pk")).order_by("date").values("date")[:1]
-        workers = self._likely_workers().alias(a_day=Subquery(a_day)).filter(a_day__isnull=False)
-        return list(workers.values_list("pk", flat=True))
+        has_a_day = Q(pk__in=newest.values("worker")) | Q(a_day__isnull=False)
+        return self._likely_workers().alias(a_day=Subquery(a_day)).filter(has_a_day)
 
     def _asked_crews(self) -> QuerySet[Crew]:
         crews = supervised_crews(self.user)
@@ -133,41 +152,56 @@ class Report:
         self.now = timezone.now()
         self.legend = legend()
         self.states = list(self.legend.values())
-        self._activities = [state.code for state in self.states if state.code >= 0]
+        self._first_columns = {code: column(code) for code in self.legend if code >= 0}  # of each activity
+        self._seconds_columns = [column(state.code) for state in self.states]
+        kinds = ["", *Activity.Kind.values]
+        self._is_of_kind = {kind: [state.kind == kind for state in self.states] for kind in kinds}
         self._tallier = Tallier(self.now)
-        self._dates = list(dates(question.first, question.last))
         self._sites = Site.objects.in_bulk()
         self._selection = Selection(user, question)
-        self._crews = self._selection.crews
-        self._places, self._tallies = self._by_place_and_date()
+        self._crew_places = {
+            pk: Workplace(self._sites[crew.site_id], crew) for pk, crew in self._selection.crews.items()
+        }
+        self._period = self._add_up(question.first, question.last)
 
-        self._whole = self._tallies.sum(axis=(0, 1))
-        self.total = self._row(self._places, self._whole)
-        self.unfinished = bool(self._whole[rollups.UNFINISHED])
-        self.rough_ranges = bool(self._whole[rollups.ROUGH_RANGES])
+        whole = self._period.whole
+        self.total = self._total(self._period)
+        self.unfinished = bool(whole[rollups.UNFINISHED])
+        self.rough_ranges = bool(whole[rollups.ROUGH_RANGES])
         self.simulated_data = settings.DEMO == "simulated"
-        self.simulated_model = bool(self._whole[rollups.SIMULATED])
+        self.simulated_model = bool(whole[rollups.SIMULATED])
 
     def __len__(self) -> int:
         return len(self._selection.worker_ids if self.question.by == Grouping.WORKER else self._rows)
 
     def __getitem__(self, part: slice) -> list[ReportRow]:
-        if self.question.by == Grouping.WORKER:
-            return self._worker_rows(self._selection.worker_ids[part])
-        return self._rows[part]
+        if self.question.by != Grouping.WORKER:
+            return self._rows[part]
+        ids = self._selection.worker_ids[part]
+        return self._worker_rows(Worker.objects.filter(pk__in=ids), [Q(worker__in=ids)])
 
     def __iter__(self) -> Iterator[ReportRow]:
-        for at in range(0, len(self), WORKERS_PER_QUERY):
-            yield from self[at : at + WORKERS_PER_QUERY]
+        if self.question.by != Grouping.WORKER:
+            return iter(self._rows)
+        # The days of neighbouring ids lie close together, unlike those of neighbouring names.
+        ids = sorted(self._selection.worker_ids)
+        batches = [ids[at : at + WORKERS_PER_QUERY] for at in range(0, len(ids), WORKERS_PER_QUERY)]
+        ranges = [Q(worker__gte=batch[0], worker__lte=batch[-1]) for batch in batches]
+        return iter(self._worker_rows(self._selection.workers(), ranges))
 
     def by_date(self) -> list[ReportRow]:
         """A row for each date that had a shift, whatever the report's own rows are."""
-        tallies = zip(self._dates, self._tallies.sum(axis=0), strict=True)
-        return [self._row(self._places, tally, day=day) for day, tally in tallies if tally[rollups.SHIFTS]]
+        days = dates(self.question.first, self.question.last)
+        tallies = zip(days, self._period.by_date, strict=True)
+        return [self._row(self._period.places, tally, day=day) for day, tally in tallies if tally[rollups.SHIFTS]]
+
+    def total_of(self, first: date, last: date) -> ReportRow:
+        """The total that this report would have on other dates."""
+        return self._total(self._add_up(first, last))
 
     def seconds_of_kind(self, row: ReportRow, kind: str) -> int:
         """The row's seconds of all activities of one kind, such as work. The kind "" is unknown time."""
-        return sum(seconds for state, seconds in zip(self.states, row.seconds, strict=True) if state.kind == kind)
+        return sum(compress(row.seconds, self._is_of_kind[kind]))
 
     def range_of_kind(self, row: ReportRow, kind: str) -> tuple[int, int] | None:
         """The sum of those activities' ranges, within the shift time. It is wider than it need be, never narrower."""
@@ -176,73 +210,97 @@ class Report:
             return None
         return sum(low for low, _high in ranges), min(sum(high for _low, high in ranges), row.shift_s)
 
-    def _by_place_and_date(self) -> tuple[list[Workplace], Tallies]:
-        """The places that had a shift, and their tallies of shape (place, date, column).
-
-        A crew that was formed later so stays out of an old report.
-        """
-        asked = self.question
-        shape = (len(self._dates), self._tallier.width)
-        found: dict[Workplace, Tallies] = defaultdict(lambda: np.zeros(shape, np.int64))
+    def _add_up(self, first: date, last: date) -> PeriodTallies:
+        by_place: dict[Workplace, Tallies] = {}  # each of shape (date, column)
+        days = list(dates(first, last))
         without_rollups = self._selection.on_any_date
-        if not asked.worker:
-            stored = rollups.by_crew_and_date(self._tallier, list(self._crews), asked.first, asked.last)
-            for crew, tallies in zip(self._crews.values(), stored, strict=True):
-                found[self._place(crew.pk, crew.site_id)] = tallies
+        if not self.question.worker:
+            stored = rollups.by_crew_and_date(self._tallier, list(self._crew_places), first, last)
+            by_place = dict(zip(self._crew_places.values(), stored, strict=True))
             outside_crews = without_rollups.filter(crew=None)
             without_rollups = outside_crews if self._selection.has_days_outside_crews else outside_crews.none()
-        added_up = self._tallier.add_up(without_rollups.filter(date__in=self._dates), "crew", "worker__site", "date")
+        shape = (len(days), self._tallier.width)
+        added_up = self._tallier.add_up(without_rollups.filter(date__in=days), "crew", "worker__site", "date")
         for (crew_id, site_id, day), tally in added_up.items():
-            found[self._place(crew_id, site_id)][(day - asked.first).days] += tally
-        places = sorted((place for place in found if found[place][:, rollups.SHIFTS].any()), key=Workplace.sort_key)
-        return places, np.array([found[place] for place in places], np.int64).reshape(len(places), *shape)
+            place = self._place(crew_id, site_id)
+            if place not in by_place:
+                by_place[place] = np.zeros(shape, np.int64)
+            by_place[place][(day - first).days] += tally
+
+        places = []
+        sums = []
+        by_date = np.zeros(shape, np.int64)
+        for place, tallies in sorted(by_place.items(), key=lambda item: item[0].sort_key()):
+            if (of_place := tallies.sum(axis=0))[rollups.SHIFTS]:
+                places.append(place)
+                sums.append(of_place)
+                by_date += tallies
+        return PeriodTallies(places, np.array(sums), by_date)
 
     @cached_property
     def _rows(self) -> list[ReportRow]:
         """All rows of a report by date, crew or site."""
         if self.question.by == Grouping.DATE:
             return self.by_date()
-        tally_of = dict(zip(self._places, self._tallies.sum(axis=1), strict=True))
-        if self.question.by == Grouping.SITE:
-            groups = [list(places) for _site, places in groupby(self._places, lambda place: place.site)]
-        else:
-            groups = [[place] for place in self._places]
-        return [self._row(group, np.sum([tally_of[place] for place in group], axis=0)) for group in groups]
+        by_place = zip(self._period.places, self._period.by_place, strict=True)
+        if self.question.by == Grouping.CREW:
+            return [self._row([place], tally) for place, tally in by_place]
+        return [self._row_of_sum(list(there)) for _site, there in groupby(by_place, lambda item: item[0].site)]
 
-    def _worker_rows(self, ids: list[int]) -> list[ReportRow]:
-        workers = Worker.objects.in_bulk(ids)
-        tallies: dict[int, dict[Workplace, Tallies]] = defaultdict(dict)
-        added_up = self._tallier.add_up(self._selection.days.filter(worker__in=workers), "worker", "crew")
-        for (worker_id, crew_id), tally in added_up.items():
-            tallies[worker_id][self._place(crew_id, workers[worker_id].site_id)] = tally
+    def _worker_rows(self, workers: QuerySet[Worker], batches: list[Q]) -> list[ReportRow]:
+        """The rows of these workers. `batches` are filters for their days, with one query for each."""
+        by_worker = defaultdict(list)
+        for batch in batches:
+            added_up = self._tallier.add_up(self._selection.days.filter(batch), "worker", "crew")
+            for (worker_id, crew_id), tally in added_up.items():
+                by_worker[worker_id].append((crew_id, tally))
         rows = []
-        for pk in ids:
-            if by_place := tallies.get(pk):  # unless erased a moment ago
-                places = sorted(by_place, key=Workplace.sort_key)
-                rows.append(self._row(places, np.sum(list(by_place.values()), axis=0), worker=workers[pk]))
+        for worker in workers.only("name", "staff_number", "site"):
+            if by_crew := by_worker.get(worker.pk):  # unless erased a moment ago
+                by_place = [(self._place(crew_id, worker.site_id), tally) for crew_id, tally in by_crew]
+                rows.append(self._row_of_sum(by_place, worker))
         return rows
 
     def _place(self, crew_id: int | None, site_id: int) -> Workplace:
-        crew = self._crews[crew_id] if crew_id else None
-        return Workplace(self._sites[crew.site_id if crew else site_id], crew)
+        return self._crew_places[crew_id] if crew_id else Workplace(self._sites[site_id], None)
+
+    def _total(self, period: PeriodTallies) -> ReportRow:
+        figures = period.whole.tolist()
+        return self._row_of_figures(period.places, figures, self._unmeasured(figures))
+
+    def _row_of_sum(self, by_place: list[tuple[Workplace, Tallies]], worker: Worker | None = None) -> ReportRow:
+        places, tallies = zip(*by_place, strict=True)
+        return self._row(sorted(places, key=Workplace.sort_key), reduce(np.add, tallies), worker)
 
     def _row(
-        self, places: Iterable[Workplace], tally: Tallies, worker: Worker | None = None, day: date | None = None
+        self, places: list[Workplace], tally: Tallies, worker: Worker | None = None, day: date | None = None
     ) -> ReportRow:
         figures = tally.tolist()
         unmeasured = self._unmeasured(figures)
-        if len(unmeasured) == len(self._activities):  # no model saw these shifts, so those of the period count
-            unmeasured = self._unmeasured(self._whole.tolist())
-        ranges = {
-            code: (figures[column(code, rollups.LOW)], figures[column(code, rollups.HIGH)])
-            for code in self._activities
-            if code not in unmeasured and not figures[rollups.WITHOUT_RANGES]
-        }
+        if len(unmeasured) == len(self._first_columns):  # no model saw these shifts, so those of the period count
+            unmeasured = self.total.unmeasured
+        return self._row_of_figures(places, figures, unmeasured, worker, day)
+
+    def _row_of_figures(
+        self,
+        places: list[Workplace],
+        figures: list[int],
+        unmeasured: set[int],
+        worker: Worker | None = None,
+        day: date | None = None,
+    ) -> ReportRow:
+        ranges = {}
+        if not figures[rollups.WITHOUT_RANGES]:
+            ranges = {
+                code: (figures[first + rollups.LOW], figures[first + rollups.HIGH])
+                for code, first in self._first_columns.items()
+                if code not in unmeasured
+            }
         return ReportRow(
-            places=list(places),
+            places=places,
             shifts=figures[rollups.SHIFTS],
             shift_s=figures[rollups.SHIFT_S],
-            seconds=[figures[column(state.code)] for state in self.states],
+            seconds=[figures[at] for at in self._seconds_columns],
             ranges=ranges if any(high for _low, high in ranges.values()) else {},
             unmeasured=unmeasured,
             worker=worker,
@@ -253,6 +311,6 @@ class Report:
         """The activities that no model of these shifts knew, and no correction named."""
         return {
             code
-            for code in self._activities
-            if not figures[column(code, rollups.KNOWN_IN_SHIFTS)] and not figures[column(code)]
+            for code, first in self._first_columns.items()
+            if not figures[first + rollups.KNOWN_IN_SHIFTS] and not figures[first + rollups.SECONDS]
         }

@@ -17,6 +17,7 @@ from django.utils import timezone
 from numpy.typing import NDArray
 
 from core import prepared
+from core.aggregates import Joined
 from core.clock import DAY, dates
 from fleet.models import Crew
 from recognition.bouts import NO_DATA, STATE_NAMES
@@ -34,8 +35,10 @@ Tallies = NDArray[np.int64]  # (..., column)
 
 MONTH_DAYS = 31
 STORED = np.dtype("<i4")
-DAY_BITS = 1 << np.arange(MONTH_DAYS)
 GAPS_PER_QUERY = 100  # SQLite limits the depth of a condition
+GROUPS_AT_ONCE = 100  # a group holds the text of all its shifts' seconds
+LOWEST_CODE = min(STATE_NAMES)
+WITHOUT_PUNCTUATION = bytes.maketrans(b'{}":,', b"     ")
 
 
 def column(code: int, figure: int = SECONDS) -> int:
@@ -45,33 +48,23 @@ def column(code: int, figure: int = SECONDS) -> int:
     return FIRST_ACTIVITY_COLUMN + code * len(FIGURES) + figure
 
 
-class _Integer(Func):
-    """An SQL expression that Django cannot spell for both databases. `template` is PostgreSQL's."""
+class _SecondOf(Func):
+    """A time in seconds since 1970. Django cannot spell that for both databases."""
 
+    template = "FLOOR(EXTRACT(EPOCH FROM %(expressions)s))::bigint"
     output_field = BigIntegerField()
-    on_sqlite: str
 
     def as_sqlite(self, compiler: Any, connection: Any, **_: Any) -> Any:
-        return self.as_sql(compiler, connection, template=self.on_sqlite)
-
-
-class _SecondOf(_Integer):
-    template = "FLOOR(EXTRACT(EPOCH FROM %(expressions)s))::bigint"
-    on_sqlite = "strftime('%%%%s', %(expressions)s)"
-
-
-class _ValueAt(_Integer):
-    template = "(%(expressions)s ->> '%(code)d')::integer"
-    on_sqlite = "json_extract(%(expressions)s, '$.\"%(code)d\"')"
+        return self.as_sql(compiler, connection, template="strftime('%%%%s', %(expressions)s)")
 
 
 class Tallier:
-    """Adds up in the database what `Shift.totals` gives. All its tallies are as of one moment, and equally wide."""
+    """Adds up what `Shift.totals` gives, for many shifts. All its tallies are as of one moment, and equally wide."""
 
     def __init__(self, now: datetime) -> None:
-        activities = list(Activity.objects.values_list("pk", flat=True))
-        self.width = column(max(activities, default=0) + 1)
-        self._seconds_columns = [column(code) for code in [*STATE_NAMES, *activities]]
+        self._activities = list(Activity.objects.values_list("pk", flat=True))
+        self._highest_code = max(self._activities, default=0)
+        self.width = column(self._highest_code + 1)
         self._known_by_version: dict[int, set[int]] = {}
         self._simulated_versions = set(ModelVersion.objects.filter(simulated=True).values_list("pk", flat=True))
 
@@ -79,66 +72,109 @@ class Tallier:
         known = Greatest(Value(overdue), Coalesce("shifts__last_data", Value(overdue)))
         so_far = Greatest("shifts__start", Least("shifts__end", known))
         has_data = Q(shifts__last_data__isnull=False)
-        self._sums: dict[int, Aggregate] = {
+        self._counts: dict[int, Aggregate] = {
             SHIFTS: Count("shifts", filter=Q(shifts__start__lt=overdue) | has_data),
             UNFINISHED: Count("shifts", filter=Q(shifts__end__gt=overdue)),
             WITHOUT_RANGES: Count("shifts", filter=has_data & Q(shifts__low__isnull=True)),
             ROUGH_RANGES: Count("shifts", filter=Q(shifts__rough_ranges=True)),
             SHIFT_S: Sum(_SecondOf(so_far) - _SecondOf("shifts__start")),
         }
-        for code in [*(STATE_NAMES.keys() - {NO_DATA}), *activities]:
-            self._sums[column(code)] = Sum(_ValueAt("shifts__recorded", code=code))
-        for code in activities:
-            # Adding the ends treats the shifts' errors as fully dependent, as one person's are from day to day.
-            self._sums[column(code, LOW)] = Sum(_ValueAt("shifts__low", code=code))
-            self._sums[column(code, HIGH)] = Sum(_ValueAt("shifts__high", code=code))
 
     def add_up(self, days: QuerySet[Day], *fields: str) -> dict[tuple[Any, ...], Tallies]:
         """The tally for each combination of these fields among the days."""
         if not days.exists():  # much quicker than compiling the sums
             return {}
-        named_sums = {f"sum_{at}": total for at, total in self._sums.items()}
-        rows = days.values_list("shifts__version_ids", *fields).annotate(**named_sums).order_by()
-        columns = list(self._sums)
-        tallies: dict[tuple[Any, ...], Tallies] = defaultdict(lambda: np.zeros(self.width, np.int64))
-        for version_ids, *values in rows:
-            tally = np.zeros(self.width, np.int64)
-            tally[columns] = [int(value or 0) for value in values[len(fields) :]]
-            tally[column(NO_DATA)] = tally[SHIFT_S] - tally[self._seconds_columns].sum()
-            self._note_models(tally, version_ids or [])
-            tallies[tuple(values[: len(fields)])] += tally
-        return dict(tallies)
+        counts = {f"count_{at}": count for at, count in self._counts.items()}
+        joined = {name: Joined(f"shifts__{name}") for name in ("recorded", "low", "high")}
+        groups = days.values_list("shifts__version_ids", *fields).annotate(**counts, **joined).order_by()
 
-    def _note_models(self, tally: Tallies, version_ids: list[int]) -> None:
-        """Fill in what follows from the model versions, which all shifts of this tally share."""
+        keys = []
+        counted = []
+        by_code = []
+        groups_by_versions = defaultdict(list)
+        for index, (version_ids, *values, recorded, low, high) in enumerate(groups.iterator(GROUPS_AT_ONCE)):
+            keys.append(tuple(values[: len(fields)]))
+            counted.append([int(count or 0) for count in values[len(fields) :]])
+            by_code.append([self._sum_by_code(recorded), self._sum_by_code(low), self._sum_by_code(high)])
+            groups_by_versions[tuple(version_ids or ())].append(index)
+        if not keys:  # erased a moment ago
+            return {}
+
+        tallies = np.zeros((len(keys), self.width), np.int64)
+        tallies[:, list(self._counts)] = counted
+        self._fill_in_seconds(tallies, np.array(by_code, np.int64))
+        for version_ids, indexes in groups_by_versions.items():
+            tallies[np.ix_(indexes, self._model_columns(version_ids))] = tallies[indexes, SHIFTS, None]
+
+        by_key: dict[tuple[Any, ...], Tallies] = {}
+        for key, tally in zip(keys, tallies, strict=True):
+            by_key[key] = by_key[key] + tally if key in by_key else tally
+        return by_key
+
+    def _sum_by_code(self, objects: str | None) -> NDArray[Any]:
+        """The sums of JSON objects such as `{"-3": 1748, "2": 297}`, for each code from `LOWEST_CODE` on.
+
+        Reading their numbers in one pass takes a third as long as having the database pick out each code.
+        """
+        length = self._highest_code + 1 - LOWEST_CODE
+        if not objects:
+            return np.zeros(length)
+        numbers = np.fromstring(objects.encode().translate(WITHOUT_PUNCTUATION).strip(), np.int64, sep=" ")
+        codes = numbers[0::2]
+        seconds = numbers[1::2]
+        return np.bincount(codes - LOWEST_CODE, seconds, length)[:length]
+
+    def _fill_in_seconds(self, tallies: Tallies, by_code: NDArray[np.int64]) -> None:
+        """`by_code` has the shape (tally, figure, code), where the figures are SECONDS, LOW and HIGH."""
+        recorded = [*(STATE_NAMES.keys() - {NO_DATA}), *self._activities]
+        # Adding the ends treats the shifts' errors as fully dependent, as one person's are from day to day.
+        for figure, codes in {SECONDS: recorded, LOW: self._activities, HIGH: self._activities}.items():
+            columns = [column(code, figure) for code in codes]
+            tallies[:, columns] = by_code[:, figure, [code - LOWEST_CODE for code in codes]]
+        recorded_s = tallies[:, [column(code) for code in recorded]].sum(axis=1)
+        tallies[:, column(NO_DATA)] = tallies[:, SHIFT_S] - recorded_s
+
+    def _model_columns(self, version_ids: Iterable[int]) -> list[int]:
+        """The columns that count every shift which these model versions answered."""
+        columns = []
         for version_id in version_ids:
             if version_id in self._simulated_versions:
-                tally[SIMULATED] = tally[SHIFTS]
+                columns.append(SIMULATED)
             if version_id not in self._known_by_version:
                 version = ModelVersion.objects.filter(pk=version_id).only("labels").first()
                 self._known_by_version[version_id] = version.activity_ids() if version else set()
-            known = [column(code, KNOWN_IN_SHIFTS) for code in self._known_by_version[version_id]]
-            tally[known] = tally[SHIFTS]
+            columns += [column(code, KNOWN_IN_SHIFTS) for code in self._known_by_version[version_id]]
+        return columns
 
 
 def by_crew_and_date(tallier: Tallier, crew_ids: Sequence[int], first: date, last: date) -> Tallies:
     """Tallies of shape (crew, date, column), with the crews as in `crew_ids` and the dates from `first` to `last`."""
     index_of = {crew_id: index for index, crew_id in enumerate(crew_ids)}
-    tallies = np.zeros((len(crew_ids), (last - first).days + 1, tallier.width), np.int64)
-    settled = np.zeros(tallies.shape[:2], np.bool_)
+    days = list(dates(first, last))
+    tallies = np.zeros((len(crew_ids), len(days), tallier.width), np.int64)
+    settled_bits = np.zeros(tallies.shape[:2], np.int64)  # for each date, those of its month
+    slices_of = {month: _overlap(month, first, last) for month in {day.replace(day=1) for day in days}}
     rollups = Rollup.objects.filter(crew__in=crew_ids, month__range=(first.replace(day=1), last), settled__gt=0)
     for crew_id, month, packed, bits in rollups.values_list("crew", "month", "tallies", "settled"):
-        offsets = (month - first).days + np.arange(MONTH_DAYS)
-        usable = (bits & DAY_BITS > 0) & (offsets >= 0) & (offsets < settled.shape[1])
-        tallies[index_of[crew_id], offsets[usable]] = _unpack(packed, tallier.width)[usable]
-        settled[index_of[crew_id], offsets[usable]] = True
+        in_month, in_period = slices_of[month]
+        tallies[index_of[crew_id], in_period] = _unpack(packed, tallier.width)[in_month]
+        settled_bits[index_of[crew_id], in_period] = bits
+    missing = (settled_bits & np.array([_bit(day) for day in days])) == 0
+    tallies[missing] = 0
 
-    gaps = _gaps(np.array(crew_ids), first, ~settled)
+    gaps = _gaps(np.array(crew_ids), first, missing)
     for at in range(0, len(gaps), GAPS_PER_QUERY):
-        days = Day.objects.filter(Q(*gaps[at : at + GAPS_PER_QUERY], _connector=Q.OR))
-        for (crew_id, day), tally in tallier.add_up(days, "crew", "date").items():
+        in_gaps = Day.objects.filter(Q(*gaps[at : at + GAPS_PER_QUERY], _connector=Q.OR))
+        for (crew_id, day), tally in tallier.add_up(in_gaps, "crew", "date").items():
             tallies[index_of[crew_id], (day - first).days] = tally
     return tallies
+
+
+def _overlap(month: date, first: date, last: date) -> tuple[slice, slice]:
+    """The dates that a month shares with a period, as a slice of the month's and a slice of the period's."""
+    start = max(month, first)
+    end = min(Period.MONTH.around(month)[1], last)
+    return slice(start.day - 1, end.day), slice((start - first).days, (end - first).days + 1)
 
 
 def _gaps(crew_ids: NDArray[np.int64], first: date, missing: NDArray[np.bool_]) -> list[Q]:

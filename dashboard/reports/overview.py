@@ -61,12 +61,13 @@ def period_before(asked: Question) -> Question:
 
 
 def headline(report: Report) -> Headline:
-    before = Report(report.user, period_before(report.question))
+    earlier = period_before(report.question)
+    before = report.total_of(earlier.first, earlier.last)
     first_kept = Horizon.current().days_before or date.min
-    has_before = bool(before.total.shifts) and before.question.first >= first_kept
+    has_before = bool(before.shifts) and earlier.first >= first_kept
     # A period that has yet to end, or a model that knew other activities, would show a change that nobody made.
     has_ended = not report.unfinished and report.question.last < timezone.localdate(report.now)
-    comparable = has_before and has_ended and report.total.unmeasured == before.total.unmeasured
+    comparable = has_before and has_ended and report.total.unmeasured == before.unmeasured
 
     def figure(title: str, now_s: int, before_s: int, ends: tuple[int, int] | None = None) -> KeyFigure:
         return KeyFigure(
@@ -79,16 +80,16 @@ def headline(report: Report) -> Headline:
 
     def of_kind(title: str, kind: str) -> KeyFigure:
         now_s = report.seconds_of_kind(report.total, kind)
-        before_s = before.seconds_of_kind(before.total, kind)
+        before_s = report.seconds_of_kind(before, kind)
         return figure(title, now_s, before_s, report.range_of_kind(report.total, kind))
 
     shown = [
         of_kind(_("All work"), Activity.Kind.WORK),
         of_kind(_("Travel"), Activity.Kind.TRAVEL),
         of_kind(_("Unknown time"), UNKNOWN),
-        figure(_("Shift time"), report.total.shift_s, before.total.shift_s),
+        figure(_("Shift time"), report.total.shift_s, before.shift_s),
     ]
-    return Headline(shown, wording.period(before.question) if has_before else "")
+    return Headline(shown, wording.period(earlier) if has_before else "")
 
 
 def _in_hours(seconds: int) -> str:

@@ -1,4 +1,4 @@
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from datetime import date
 from functools import wraps
 from itertools import groupby
@@ -8,7 +8,6 @@ from typing import Any
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
-from django.utils.html import format_html_join
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
@@ -16,6 +15,7 @@ from django.views.decorators.http import require_safe
 from core.clock import DAY
 from core.spreadsheet import XLSX
 from dashboard.access import PageRequest, supervisors
+from dashboard.forms import options
 from dashboard.lists import page_of
 from dashboard.reports import files, wording
 from dashboard.reports.forms import ReportForm, choices
@@ -98,16 +98,12 @@ def _download(content: bytes, kind: str, name: str) -> HttpResponse:
 def _filters(request: PageRequest, typed: dict[str, Any]) -> dict[str, Any]:
     offered = choices(request.user)
     crews = offered["crew"].order_by("site__sort_key", "site", "sort_key").values_list("site__name", "pk", "name")
+    by_site = [(site, [(pk, name) for _site, pk, name in rows]) for site, rows in groupby(crews, itemgetter(0))]
     return {
         "typed": typed,
         "sites": [(str(pk), name) for pk, name in offered["site"].values_list("pk", "name")],
-        "crews": [(site, _options(rows, typed.get("crew"))) for site, rows in groupby(crews, itemgetter(0))],
+        "crews": [(site, options(there, typed.get("crew"))) for site, there in by_site],
     }
-
-
-def _options(crews: Iterable[tuple[str, int, str]], chosen: str | None) -> str:
-    marked = ((pk, " selected" if str(pk) == chosen else "", name) for _site, pk, name in crews)
-    return format_html_join("", '<option value="{}"{}>{}</option>', marked)
 
 
 def _usual_periods() -> list[tuple[str, tuple[date, date]]]:

@@ -120,22 +120,23 @@ class AuditEntry(models.Model):
         first_day, last_day = days or (None, None)
         now = timezone.now()
         with transaction.atomic(savepoint=False):
-            note = AuditNote.objects.create(username=user.username if user else "", detail=detail)
+            [note_id] = bulk.insert(AuditNote, [{"username": user.username if user else "", "detail": detail}])
             entries = [
-                cls(
-                    at=now,
-                    action=action,
-                    user_id=user.pk if user else None,
-                    worker=worker,
-                    crew_id=crew_id,
-                    first_day=first_day,
-                    last_day=last_day,
-                    note=note,
-                )
+                {
+                    "at": now,
+                    "action": action,
+                    "user_id": user.pk if user else None,
+                    "worker_id": worker.pk if worker else None,
+                    "crew_id": crew_id,
+                    "crew_count": None,
+                    "first_day": first_day,
+                    "last_day": last_day,
+                    "note_id": note_id,
+                }
                 for crew_id in list[int | None](crew_ids) or [None]
             ]
-            entries[0].crew_count = len(crew_ids)
-            cls.objects.bulk_create(entries)
+            entries[0]["crew_count"] = len(crew_ids)
+            bulk.insert(cls, entries)
 
     @classmethod
     def record_many(cls, user: User | None, deeds: Iterable[tuple[Action, str, int | None, int | None]]) -> None:
