@@ -52,6 +52,12 @@ class Folded(Transform):
     function = "FOLD"
     bilateral = True
 
+    def as_sqlite(self, compiler: Any, connection: BaseDatabaseWrapper) -> Any:
+        # A call into Python takes ten times as long as LOWER, which does for ASCII: a byte to each character.
+        text, parameters = compiler.compile(self.lhs)
+        sql = f"CASE WHEN LENGTH({text}) = LENGTH(CAST({text} AS BLOB)) THEN LOWER({text}) ELSE FOLD({text}) END"
+        return sql, [*parameters] * 4
+
     def as_postgresql(self, compiler: Any, connection: BaseDatabaseWrapper) -> Any:
         # ICU knows every script, whatever the database's locale. Going through upper case turns "ß" into "ss".
         template = 'LOWER(UPPER(NORMALIZE(%(expressions)s, NFKC) COLLATE "und-x-icu"))'

@@ -4,12 +4,14 @@ from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import date, datetime
 from enum import StrEnum
+from functools import cache
 from typing import NamedTuple
 
 from django.db.models import Case, F, QuerySet, Value, When
 
+from core.aggregates import Joined
 from core.clock import DAY
-from fleet.models import Crew, Membership, Presence, Roster, Site, Worker
+from fleet.models import Membership, Presence, Roster, Site, Worker
 from fleet.plans import plan_fleet
 from timelines.models import Day, Shift
 from timelines.models.days import TIME_TO_SEND
@@ -36,7 +38,7 @@ def call_roll(members: QuerySet[Membership], sites: Iterable[Site], now: datetim
         sites_by_date[site.date_of(now)].append(site)
     roll: dict[int, Entry] = {}
     for today, there in sites_by_date.items():
-        in_sites = members.filter(crew__in=Crew.objects.filter(site__in=there))
+        in_sites = members if len(sites_by_date) == 1 else members.filter(crew__site__in=there)
         roll |= _call_on(today, dict(in_sites.values_list("worker", "crew")), now)
     return roll
 
@@ -44,54 +46,60 @@ def call_roll(members: QuerySet[Membership], sites: Iterable[Site], now: datetim
 def _call_on(today: date, crew_of: dict[int, int], now: datetime) -> dict[int, Entry]:
     yesterday = today - DAY
     crew_ids = set(crew_of.values())
-    by_day = _from_summaries(Shift.objects.filter(day__crew__in=crew_ids, day__date=today), now)
-    still_open = Day.objects.filter(crew__in=crew_ids, date=yesterday, end__gt=now - TIME_TO_SEND)
-    by_night = _from_summaries(Shift.objects.in_progress(now).filter(day__in=still_open), now)
+    days = Day.objects.filter(crew__in=crew_ids)
+    by_day = _from_summaries(days.filter(date=today), now)
+    by_night = {}
+    if (still_open := days.filter(date=yesterday, end__gt=now - TIME_TO_SEND)).exists():
+        in_progress = Shift.objects.in_progress(now).filter(day__in=still_open)
+        by_night = _from_summaries(Day.objects.filter(shifts__in=in_progress), now)
     absent = {day: _absent_on(day) for day in (yesterday, today)}
-    seen = set(Presence.objects.filter(date__in=[yesterday, today]).values_list("worker", "date"))
+    seen = Presence.objects.filter(date__in=[yesterday, today]).values_list("worker", "date")
 
     # Summaries lag a moment behind a change of plan, and hold nothing of a night on which someone is absent.
-    settled = Day.objects.filter(crew__in=crew_ids, date=today, due=None, shifts=None).values_list("worker", flat=True)
-    unsummarised = crew_of.keys() - by_day.keys() - set(settled)
+    unsummarised = crew_of.keys() - by_day.keys()
     absent_overnight = _with_night_hours(absent[yesterday] & crew_of.keys(), crew_of, yesterday)
     if doubtful := unsummarised | absent_overnight:
         workers = list(Worker.objects.filter(pk__in=doubtful).select_related("site"))
         for worker_id, (eve, plan) in plan_fleet(workers, yesterday, today, absences=False).items():
             if now < eve.end:
                 by_night.setdefault(worker_id, Standing.UNHEARD)
-            elif plan.shifts:
-                by_day.setdefault(worker_id, Standing.UNHEARD if plan.shifts[0].start <= now else Standing.LATER)
+            elif plan.shifts and by_day.get(worker_id, Standing.OFF) == Standing.OFF:
+                by_day[worker_id] = Standing.UNHEARD if plan.shifts[0].start <= now else Standing.LATER
 
-    roll = {}
-    for worker_id, crew_id in crew_of.items():
-        if worker_id in by_night:
-            day = yesterday
-            standing = by_night[worker_id]
-        else:
-            day = today
-            standing = by_day.get(worker_id, Standing.OFF)
-        if worker_id in absent[day]:
-            standing = Standing.ABSENT
-        elif (worker_id, day) in seen:
-            standing = Standing.STARTED
-        roll[worker_id] = Entry(crew_id, day, standing)
+    entry = cache(Entry)  # most of a crew share one
+    roll = {pk: entry(crew_id, today, by_day.get(pk) or Standing.OFF) for pk, crew_id in crew_of.items()}
+    for worker_id in by_night.keys() & roll.keys():
+        roll[worker_id] = entry(crew_of[worker_id], yesterday, by_night[worker_id])
+    # What supervisors recorded counts for more than the watch, and an absence for most.
+    recorded = [(worker_id, day, Standing.STARTED) for worker_id, day in seen]
+    recorded += [(worker_id, day, Standing.ABSENT) for day in absent for worker_id in absent[day]]
+    for worker_id, day, standing in recorded:
+        if worker_id in roll and roll[worker_id].date == day:
+            roll[worker_id] = entry(crew_of[worker_id], day, standing)
     return roll
 
 
-def _from_summaries(shifts: QuerySet[Shift], now: datetime) -> dict[int, str]:
-    """Each worker's standing. Of a split shift, the last part that has begun decides."""
+def _from_summaries(days: QuerySet[Day], now: datetime) -> dict[int, str]:
+    """The standing of each worker whose day is summarised. Of a split shift, the last part that has begun decides."""
     standing = Case(
-        When(start__gt=now, then=Value(Standing.LATER)),
-        When(last_sample=None, then=Value(Standing.UNHEARD)),
+        When(shifts=None, due=None, then=Value(Standing.OFF)),
+        When(shifts=None, then=None),
+        When(shifts__start__gt=now, then=Value(Standing.LATER)),
+        When(shifts__last_sample=None, then=Value(Standing.UNHEARD)),
         default=Value(Standing.STARTED),
     )
-    rows = list(shifts.order_by("start").values_list("pk", "day__worker", standing, "taken_off_s"))
-    lying = Shift.objects.filter(pk__in=[pk for pk, _worker, _standing, taken_off_s in rows if taken_off_s])
+    if_lying = Case(When(shifts__taken_off_s__gt=0, then="shifts"))  # the shift's id, if its watch lies still
+    alike = days.annotate(standing=standing, lying=if_lying).values_list("shifts__start", "standing", "lying")
+    groups = list(alike.annotate(worker_ids=Joined("worker")).order_by("shifts__start"))
+    lying = Shift.objects.filter(pk__in=[shift_id for _start, _standing, shift_id, _workers in groups if shift_id])
     never_worn = {shift.pk for shift in lying.only("recorded", "filled_in_s") if was_never_worn(shift)}
     found: dict[int, str] = {}
-    for pk, worker_id, own, _taken_off_s in rows:
-        if own != Standing.LATER or worker_id not in found:
-            found[worker_id] = Standing.UNHEARD if pk in never_worn else own
+    for _start, shared, shift_id, joined_ids in groups:
+        worker_ids = set(map(int, joined_ids.split()))
+        if shared == Standing.LATER:
+            worker_ids = worker_ids.difference(found)
+        if shared:
+            found |= dict.fromkeys(worker_ids, Standing.UNHEARD if shift_id in never_worn else shared)
     return found
 
 
@@ -106,6 +114,8 @@ def _absent_on(day: date) -> set[int]:
 
 def _with_night_hours(worker_ids: Collection[int], crew_of: dict[int, int], day: date) -> set[int]:
     """Those of the workers whose roster, or whose crew's, has a shift over midnight."""
+    if not worker_ids:
+        return set()
     overnight = Roster.objects.on(day).filter(hours__end__lte=F("hours__start"))
     owners: set[tuple[int | None, int | None]] = set(overnight.values_list("worker", "crew"))
     return {pk for pk in worker_ids if (pk, None) in owners or (None, crew_of[pk]) in owners}

@@ -1,9 +1,8 @@
 """The roll call: a row for each worker, with those who need something first."""
 
-from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass, field
 from datetime import date, datetime
+from enum import IntEnum, auto
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -34,6 +33,30 @@ from timelines.sequences import BRIEF_S, BoutArrays
 
 PAGE_SIZE = 25
 CELLS = 36
+
+
+class Need(IntEnum):
+    """What a worker needs from a supervisor, the most pressing first."""
+
+    EMERGENCY = auto()
+    HEALTH_ALERT = auto()
+    UNHEARD = auto()
+    ALERT = auto()
+    ABSENT = auto()
+    DISPUTE = auto()
+    ANSWERED_ALERT = auto()
+    STARTED = auto()
+    LATER = auto()
+    NOTHING = auto()
+
+
+NEED_OF_STANDING: dict[str, Need] = {
+    Standing.UNHEARD: Need.UNHEARD,
+    Standing.ABSENT: Need.ABSENT,
+    Standing.STARTED: Need.STARTED,
+    Standing.LATER: Need.LATER,
+    Standing.OFF: Need.NOTHING,
+}
 
 
 @dataclass
@@ -105,8 +128,9 @@ def roll_call(
     context: dict[str, Any] = {"page": page, "rows": list(rows.values()), "states": work_first(states.values())}
     if len(crews) == 1:
         context["has_beats"] = beats_of(crews[0], sites[0].date_of(now)).exists()
-    lent_out = members.filter(lent_by__in=crews).exclude(crew__in=crews)
-    context["lent"] = list(lent_out.select_related("worker", "crew"))
+    crew_ids = {crew.pk for crew in crews}
+    on_loan = members.filter(lent_by__isnull=False).select_related("worker", "crew")
+    context["lent"] = [loan for loan in on_loan if loan.lent_by_id in crew_ids and loan.crew_id not in crew_ids]
     shown_crews = {row.crew.pk for row in rows.values() if row.crew}
     log_view(request, crews=shown_crews | {membership.lent_by_id for membership in context["lent"]})
     return context
@@ -117,11 +141,11 @@ def _listed(user: User, query: dict[str, Any], sites: list[Site], roll: dict[int
 
     A manager also sees workers who have yet to join a crew, and can search for those who left.
     """
-    candidates = Worker.objects.filter(matching(query.get("q", ""), "name", "staff_number"), site__in=sites)
+    candidates = Worker.objects.filter(matching(query.get("q", ""), "name", "staff_number"))
     others: set[int] = set()
     if not query.get("crew"):
         managed = managed_workers(user) if query.get("q") else managed_workers(user).filter(_yet_to_join())
-        others.update(managed.values_list("pk", flat=True))
+        others.update(managed.filter(site__in=sites).order_by().values_list("pk", flat=True))
     if len(roll) + len(others) <= 10 * PAGE_SIZE:  # spares reading a whole site for one crew
         candidates = candidates.filter(pk__in=[*roll, *others])
     ids = candidates.values_list("pk", flat=True)
@@ -136,27 +160,22 @@ def _yet_to_join() -> Q:
 
 def _by_need(ids: list[int], roll: dict[int, Entry], alerts: QuerySet[Alert], disputes: QuerySet[Dispute]) -> list[int]:
     """The workers in order of what they need from a supervisor, and otherwise as they came."""
-    with_standing = defaultdict(list)
-    for pk, entry in roll.items():
-        with_standing[entry.standing].append(pk)
-    raised = list(alerts.values_list("worker", "kind", "acknowledged"))
-    unanswered = [(pk, kind) for pk, kind, acknowledged in raised if not acknowledged]
-    groups: list[Iterable[int]] = [
-        [pk for pk, kind, _acknowledged in raised if kind in EMERGENCIES],
-        [pk for pk, kind in unanswered if kind in HEALTH],
-        with_standing[Standing.UNHEARD],
-        [pk for pk, _kind in unanswered],
-        with_standing[Standing.ABSENT],
-        disputes.values_list("day__worker", flat=True),
-        [pk for pk, _kind, _acknowledged in raised],
-        with_standing[Standing.STARTED],
-        with_standing[Standing.LATER],
-    ]
-    ranks: dict[int, int] = {}
-    for rank, group in enumerate(groups):
-        for pk in group:
-            ranks.setdefault(pk, rank)
-    return sorted(ids, key=lambda pk: ranks.get(pk, len(groups)))
+    ranks = dict.fromkeys(ids, Need.NOTHING)
+    ranks |= {pk: NEED_OF_STANDING[entry.standing] for pk, entry in roll.items()}
+    needs = [(pk, Need.DISPUTE) for pk in disputes.values_list("day__worker", flat=True)]
+    for pk, kind, acknowledged in alerts.values_list("worker", "kind", "acknowledged"):
+        needs.append((pk, _need_of_alert(kind, is_answered=bool(acknowledged))))
+    for pk, need in needs:
+        ranks[pk] = min(need, ranks.get(pk, need))
+    return sorted(ids, key=ranks.__getitem__)
+
+
+def _need_of_alert(kind: str, *, is_answered: bool) -> Need:
+    if kind in EMERGENCIES:
+        return Need.EMERGENCY
+    if is_answered:
+        return Need.ANSWERED_ALERT
+    return Need.HEALTH_ALERT if kind in HEALTH else Need.ALERT
 
 
 def _rows(ids: list[int], roll: dict[int, Entry], crews: list[Crew]) -> dict[int, RollRow]:

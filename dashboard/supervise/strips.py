@@ -1,5 +1,6 @@
 """Small timelines, drawn as SVG on the server so that a page of them needs no script."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from html import escape
@@ -9,7 +10,6 @@ from django.utils.safestring import SafeString
 from numpy.typing import NDArray
 
 from core.clock import to_second
-from recognition.bouts import runs
 from registry.activities import State, work_first
 from timelines.models import Shift
 from timelines.sequences import BoutArrays
@@ -27,19 +27,19 @@ class Strip:
     height: int = HEIGHT
 
     @property
-    def activities(self) -> SafeString:
-        """The activities' paths in SVG. A template's loop over them would be the slowest part of a roll call."""
-        return SafeString(
-            "".join(
-                f'<path class="kind-{state.kind}" fill="{escape(state.colour)}" d="{path}"/>'
-                for state, path in self.paths
-                if not state.pattern
-            )
-        )
-
-    @property
-    def patterned(self) -> list[tuple[State, str]]:
-        return [(state, path) for state, path in self.paths if state.pattern]
+    def markup(self) -> SafeString:
+        """The strip in HTML. A template's loops would be the slowest part of a roll call."""
+        frame = f"viewBox='0 0 {self.cells} {self.height}' preserveAspectRatio='none'"
+        shapes = [f'<rect x="{left}" width="{width}" height="100%"/>' for left, width in self.shifts]
+        masks = []
+        for state, path in self.paths:
+            if state.pattern:
+                image = f"data:image/svg+xml,<svg xmlns='http://www.w3.org/2000/svg' {frame}><path d='{path}'/></svg>"
+                masks.append(f'<i class="swatch-{state.name}" style="mask-image:url(&quot;{image}&quot;)"></i>')
+            else:
+                shapes.append(f'<path class="kind-{state.kind}" fill="{escape(state.colour)}" d="{path}"/>')
+        drawing = f'<svg {frame} aria-hidden="true">{"".join(shapes)}</svg>'
+        return SafeString(f'<span class="strip">{drawing}{"".join(masks)}</span>')
 
 
 def drawn_until(shift: Shift, now: datetime) -> datetime:
@@ -58,8 +58,7 @@ def strip(shifts: list[Shift], start: int, end: int, cells: int, states: dict[in
 
     tops = HEIGHT - np.rint(_heights(seconds, np.array(codes) < 0).cumsum(axis=0)).astype(int)
     bottoms = np.vstack([np.full(cells, HEIGHT), tops[:-1]])
-    shown = np.flatnonzero((bottoms > tops).any(axis=1))
-    paths = [(stacked[row], _boxes(tops[row], bottoms[row])) for row in shown]
+    paths = [(stacked[row], path) for row, path in _boxes(tops, bottoms).items()]
 
     cell_s = (end - start) / cells
     outlines = [
@@ -99,8 +98,15 @@ def _heights(seconds: NDArray[np.float64], is_unknown: NDArray[np.bool_]) -> NDA
     return heights
 
 
-def _boxes(tops: NDArray[np.int64], bottoms: NDArray[np.int64]) -> str:
-    """An SVG path with a box for each run of equal cells."""
-    lefts, rights = runs(tops * (HEIGHT + 1) + bottoms)
-    boxes = zip(lefts.tolist(), rights.tolist(), tops[lefts].tolist(), bottoms[lefts].tolist(), strict=True)
-    return "".join(f"M{left} {top}H{right}V{bottom}H{left}z" for left, right, top, bottom in boxes if bottom > top)
+def _boxes(tops: NDArray[np.int64], bottoms: NDArray[np.int64]) -> dict[int, str]:
+    """An SVG path for each row that shows, with a box for each run of equal cells. Shapes are (rows, cells)."""
+    differs = np.ones((len(tops), tops.shape[1] + 1), np.bool_)  # at each edge of a cell, whether a run ends there
+    differs[:, 1:-1] = (tops[:, 1:] != tops[:, :-1]) | (bottoms[:, 1:] != bottoms[:, :-1])
+    shows = bottoms > tops
+    rows, lefts = np.nonzero(differs[:, :-1] & shows)
+    rights = np.nonzero(differs[:, 1:] & shows)[1] + 1
+    paths: dict[int, str] = defaultdict(str)
+    boxes = np.column_stack([rows, lefts, rights, tops[rows, lefts], bottoms[rows, lefts]])
+    for row, left, right, top, bottom in boxes.tolist():
+        paths[row] += f"M{left} {top}H{right}V{bottom}H{left}z"
+    return paths

@@ -2,9 +2,27 @@
 
 from django.utils.formats import date_format, time_format
 from django.utils.translation import gettext as _
+from django.utils.translation import gettext_lazy
+from django_stubs_ext import StrOrPromise
 
 from fleet.models import Worker
 from timelines.models.alerts import Alert
+
+FINDINGS: dict[str, StrOrPromise] = {
+    Alert.Kind.SOS: gettext_lazy("The button for help was pressed at %(time)s."),
+    Alert.Kind.FALL: gettext_lazy("The device reported a fall at %(time)s."),
+    Alert.Kind.CHECK: gettext_lazy(
+        "The watch took a hard impact at %(time)s, and then did not move for three minutes."
+    ),
+    Alert.Kind.LONG_WORK: gettext_lazy("By %(time)s, no break seen for %(length)s."),
+    Alert.Kind.SHORT_REST: gettext_lazy("The roster leaves only %(length)s between two days' shifts."),
+    Alert.Kind.SILENT: gettext_lazy("By %(time)s, no samples for %(length)s."),
+    Alert.Kind.NOT_WORN: gettext_lazy("By %(time)s, the watch had been off the wrist for %(length)s."),
+    Alert.Kind.LOW_BATTERY: gettext_lazy("The battery was at %(percent)d%% at %(time)s."),
+    Alert.Kind.FAILED_UPLOADS: gettext_lazy(
+        "Some samples have a wrong clock or could not be recognised. They are kept."
+    ),
+}
 
 
 def duration(seconds: float) -> str:
@@ -36,19 +54,8 @@ def _with_number(worker: Worker) -> str:
 
 def explanation(alert: Alert) -> str:
     """What was found when the alert opened."""
-    sentences: dict[str, str] = {
-        Alert.Kind.SOS: _("The button for help was pressed at %(time)s."),
-        Alert.Kind.FALL: _("The device reported a fall at %(time)s."),
-        Alert.Kind.CHECK: _("The watch took a hard impact at %(time)s, and then did not move for three minutes."),
-        Alert.Kind.LONG_WORK: _("By %(time)s, no break seen for %(length)s."),
-        Alert.Kind.SHORT_REST: _("The roster leaves only %(length)s between two days' shifts."),
-        Alert.Kind.SILENT: _("By %(time)s, no samples for %(length)s."),
-        Alert.Kind.NOT_WORN: _("By %(time)s, the watch had been off the wrist for %(length)s."),
-        Alert.Kind.LOW_BATTERY: _("The battery was at %(percent)d%% at %(time)s."),
-        Alert.Kind.FAILED_UPLOADS: _("Some samples have a wrong clock or could not be recognised. They are kept."),
-    }
     moment = (alert.emergency.first_at if alert.is_emergency else alert.opened).astimezone(alert.zone)
     on_other_date = moment.date() != alert.opened.astimezone(alert.zone).date()  # it came late, or from a wrong clock
     when = date_format(moment, "DATETIME_FORMAT") if on_other_date else time_format(moment)
-    found = sentences[alert.kind] % {"time": when, "length": duration(alert.amount), "percent": alert.amount}
+    found = FINDINGS[alert.kind] % {"time": when, "length": duration(alert.amount), "percent": alert.amount}
     return f"{found} {alert.get_silence_display()}".strip()

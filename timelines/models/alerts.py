@@ -170,6 +170,11 @@ class Alert(models.Model):
         return SEVERITIES[self.kind]
 
     @property
+    def title(self) -> str:
+        """`get_kind_display` would translate every kind for each alert."""
+        return str(self.Kind(self.kind).label)
+
+    @property
     def is_emergency(self) -> bool:
         return self.kind in EMERGENCIES
 
