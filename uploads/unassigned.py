@@ -1,12 +1,15 @@
 """Samples that are nobody's, because their watch had no assignment at the time."""
 
-from datetime import datetime
+from datetime import UTC, datetime
 from typing import NamedTuple
 
-from django.db.models import F, Max, Min, OuterRef, Q, Subquery
+from django.db.models import F, Max, Min, OuterRef, Q, Subquery, Value
+from django.db.models.functions import Coalesce
 
 from fleet.models import Assignment, Device
 from uploads.models import Upload
+
+NEVER = datetime(9999, 1, 1, tzinfo=UTC)
 
 
 class Gap(NamedTuple):
@@ -35,7 +38,7 @@ def gaps() -> list[Gap]:
     upload_starts = Upload.objects.filter(bad_clock=False).order_by("end").values("start")
     assignment_starts = Assignment.objects.order_by("start").values("start")
     # `before` is when the next assignment begins, and `sample` when the first upload since the last one does.
-    has_samples = Q(sample__isnull=False, before=None) | Q(sample__lt=F("before"))
+    has_samples = Q(sample__lt=Coalesce("before", Value(NEVER)))  # names each subquery once, so it runs once
 
     devices = Device.objects.annotate(
         before=Subquery(assignment_starts.filter(device=OuterRef("pk"))[:1]),

@@ -55,8 +55,9 @@ StepFormSet = forms.formset_factory(StepForm, extra=MOST_STEPS, max_num=MOST_STE
 def chains(request: PageRequest) -> HttpResponse:
     page = page_of(request, supervised_sites(request.user), SITES_PER_PAGE)
     managed = set(managed_sites(request.user))
+    unreachable = unreachable_crews(Site.objects.filter(pk__in=[site.pk for site in page]))
     sites = [
-        {"site": site, "steps": chain_of(site), "unreachable": unreachable_crews(site), "managed": site in managed}
+        {"site": site, "steps": chain_of(site), "unreachable": unreachable.get(site, []), "managed": site in managed}
         for site in page
     ]
     return render(request, "emergencies/chains.html", {"page": page, "sites": sites})

@@ -31,4 +31,4 @@ def open_emergencies(context: template.RequestContext) -> list[Alert]:
 @register.simple_tag(takes_context=True)
 def sites_out_of_reach(context: template.RequestContext) -> list[Site]:
     """The user's sites at which an emergency could reach nobody."""
-    return [site for site in managed_sites(context["user"]) if unreachable_crews(site)]
+    return list(unreachable_crews(managed_sites(context["user"])))

@@ -10,7 +10,7 @@ from core.errors import Outage
 from core.models import Channel, Message
 from core.outbox.transports import TRANSPORTS
 from fleet import changes
-from fleet.models import Device, Hours
+from fleet.models import Device, Hours, Site
 from recognition.signal.recording import Recording, even_times
 from tests.factories import MONDAY, at, change, deliver_due, make_crew, make_login, make_roster, make_worker, work_off
 from tests.shifts import make_shift
@@ -109,10 +109,10 @@ def test_it_escalates_until_someone_takes_it_and_again_if_they_hand_it_back(work
 def test_a_sites_own_chain_passes_those_whom_nothing_reaches_and_shows_it_to_the_told(worker, call, mailoutbox):
     make_login("boss", supervises=[make_crew()])
     on_duty = reachable("duty", supervises=[make_crew("Station")])
-    assert unreachable_crews(worker.site) == [make_crew()]
+    assert unreachable_crews(Site.objects.all()) == {worker.site: [make_crew()]}
     EscalationStep.objects.create(site=worker.site, who="supervisors")
     EscalationStep.objects.create(site=worker.site, who="login", user=on_duty)
-    assert unreachable_crews(worker.site) == []
+    assert unreachable_crews(Site.objects.all()) == {}
     call(worker.watch)
     assert told(mailoutbox) == ["duty"]
     assert answering.to_answer(on_duty).get().kind == "sos"
@@ -201,7 +201,7 @@ def test_a_channel_that_fails_reaches_nobody_until_a_message_gets_through(worker
         broken.setitem(TRANSPORTS, "email", Mock(side_effect=Outage("No answer")))
         call(worker.watch)
         deliver_due()
-    assert unreachable_crews(worker.site) == [make_crew()]
+    assert unreachable_crews(Site.objects.all()) == {worker.site: [make_crew()]}
 
     reachable("admin", admin=True)
     escalate_emergencies()  # the three minutes are not over
