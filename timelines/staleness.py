@@ -1,7 +1,7 @@
 """Marks the blocks and days that new samples make stale, inside the transaction that stores them."""
 
 from collections.abc import Iterable
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 
 import numpy as np
 from django.db.models import QuerySet
@@ -18,7 +18,9 @@ from recognition.signal.wear import WEAR_CONTEXT_S
 from timelines import answers
 from timelines.models import Day, PlannedUntil
 from timelines.models.blocks import LIVE_FOR
-from timelines.models.days import Days
+
+# Recognition makes a day due at once. Only if that is late is the day summarised first, to show its time as waiting.
+WAIT_FOR_BLOCKS = timedelta(seconds=30)
 
 
 def samples_changed(device_id: int, recording: Recording) -> None:
@@ -30,11 +32,12 @@ def samples_changed(device_id: int, recording: Recording) -> None:
     samples_in_block = np.diff(np.searchsorted(recording.times, edges * MICROS))
     block_starts = edges[:-1][samples_in_block > 0]
     answers.mark_stale(device_id, block_starts.tolist(), start, end, priority)
-    device_changed(device_id, start, end, priority)
+    device_changed(device_id, start, end, priority, wait_for_blocks=priority == Priority.LIVE)
 
 
-def device_changed(device_id: int, start: int, end: int, priority: Priority) -> None:
+def device_changed(device_id: int, start: int, end: int, priority: Priority, *, wait_for_blocks: bool = False) -> None:
     """Mark the days of whoever wore the device between these seconds, adding any that are missing."""
+    mark_days = _mark_days_for_later if wait_for_blocks else _mark_days
     # Wear is judged from its surroundings, so a change reaches that far.
     reach_start = from_second(start - WEAR_CONTEXT_S)
     reach_end = from_second(end + WEAR_CONTEXT_S)
@@ -47,17 +50,17 @@ def device_changed(device_id: int, start: int, end: int, priority: Priority) -> 
             needed = set(dates(date_of(from_second(first)), date_of(from_second(last))))
             if missing := needed.difference(_dates_with_a_day(worker.pk, min(needed), max(needed))):
                 _add_days(worker, sorted(missing))
-        _mark_days(priority, worker.pk, date_of(reach_start), date_of(reach_end), reach_start)
+        mark_days(priority, worker.pk, date_of(reach_start), date_of(reach_end), reach_start)
 
 
 @prepared.select
 def _wearers(device_id: int, start: datetime, end: datetime) -> QuerySet[Assignment]:
-    return Assignment.objects.of_watches().filter(device=device_id).during(start, end).select_related("worker__site")
+    assignments = Assignment.objects.of_watches().filter(device=device_id).during(start, end)
+    return assignments.select_related("worker__site").only("start", "end", "worker__site__time_zone")
 
 
-@prepared_marking
-def _mark_days(worker_id: int, first: date, last: date, start: datetime) -> Days:
-    return Day.objects.on_dates_since(worker_id, first, last, start)
+_mark_days = prepared_marking(Day.objects.on_dates_since)
+_mark_days_for_later = prepared_marking(Day.objects.on_dates_since, WAIT_FOR_BLOCKS)
 
 
 @prepared.select

@@ -51,7 +51,7 @@ class Jobs(models.QuerySet[AnyJob]):
         This voids any claim, so an answer worked out from older input is never stored. A job that is waiting already
         loses neither its priority nor its place.
         """
-        return self.update(**_stale_fields(int(priority), _database_now()))
+        return self.update(**_stale_fields(int(priority), _database_time()))
 
     def pending(self) -> Self:
         return self.filter(due__isnull=False)
@@ -90,23 +90,28 @@ class Jobs(models.QuerySet[AnyJob]):
         return jobs
 
 
-def prepared_marking(find: Callable[Arguments, Jobs[Any]]) -> Callable[Concatenate[Priority, Arguments], int]:
-    """`mark_stale` for the jobs that a function finds, as a query of `core.prepared`. The priority is passed first."""
+def prepared_marking(
+    find: Callable[Arguments, Jobs[Any]], wait: timedelta = timedelta(0)
+) -> Callable[Concatenate[Priority, Arguments], int]:
+    """`mark_stale` for the jobs that a function finds, as a query of `core.prepared`. The priority is passed first.
+
+    They are due after `wait`, unless they were due sooner.
+    """
 
     @prepared.update
-    def statement(priority: int, now: object, /, *args: Any, **kwargs: Any) -> prepared.Update:
-        return find(*args, **kwargs), _stale_fields(priority, now)
+    def statement(priority: int, due: object, /, *args: Any, **kwargs: Any) -> prepared.Update:
+        return find(*args, **kwargs), _stale_fields(priority, due)
 
     def mark_stale(priority: Priority, /, *args: Any, **kwargs: Any) -> int:
-        return statement(int(priority), _database_now(), *args, **kwargs)
+        return statement(int(priority), _database_time(wait), *args, **kwargs)
 
     return mark_stale
 
 
-def _stale_fields(priority: int, now: object) -> dict[str, Any]:
+def _stale_fields(priority: int, due: object) -> dict[str, Any]:
     # Django takes five times as long to build these from Case and When.
     return {
-        "due": RawSQL("CASE WHEN due < %s THEN due ELSE %s END", [now, now]),
+        "due": RawSQL("CASE WHEN due < %s THEN due ELSE %s END", [due, due]),
         "priority": RawSQL("CASE WHEN due IS NOT NULL AND priority < %s THEN priority ELSE %s END", [priority] * 2),
         "claim": None,
         "tries": 0,
@@ -114,8 +119,8 @@ def _stale_fields(priority: int, now: object) -> dict[str, Any]:
     }
 
 
-def _database_now() -> object:
-    return connection.ops.adapt_datetimefield_value(timezone.now())
+def _database_time(from_now: timedelta = timedelta(0)) -> object:
+    return connection.ops.adapt_datetimefield_value(timezone.now() + from_now)
 
 
 @prepared.update

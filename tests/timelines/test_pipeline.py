@@ -17,7 +17,7 @@ from recognition.signal.recording import MICROS, Recording, even_times
 from registry import versions
 from sanitation_site.demo import simulator
 from tests.factories import MONDAY, at, make_roster, make_worker, record, timeline, work_off
-from timelines import answers, blocks, packing
+from timelines import answers, blocks, packing, staleness, summaries
 from timelines.alerts.checking import check_site
 from timelines.models import Block, Day, Shift
 from timelines.progress import upload_state
@@ -212,6 +212,24 @@ def test_a_join_gives_way_to_what_happens_while_its_file_is_written(worker, acti
     assert not default_storage.exists(drafts[0])
     with_data = [seconds for name, seconds in timeline(worker, at(6), at(6, 5)) if name != "no_data"]
     assert sum(with_data) == (120 if meanwhile == "samples come" else 60)
+
+
+@pytest.mark.parametrize("recognition", ["keeps up", "is late"])
+def test_live_samples_have_their_day_summarised_once_unless_recognition_is_late(
+    worker, active_model, monkeypatch, recognition
+):
+    monkeypatch.setattr(timezone, "now", lambda: at(6, 3))
+    record(worker.watch, at(6), ("walk", 60))
+    work_off()
+    record(worker.watch, at(6, 1), ("walk", 60))
+    assert summaries.summarise_due_days() == 0
+    if recognition == "keeps up":
+        blocks.recognise_due_blocks()
+    else:
+        monkeypatch.setattr(timezone, "now", lambda: at(6, 3) + staleness.WAIT_FOR_BLOCKS)
+    assert summaries.summarise_due_days() > 0
+    waiting_s = sum(shift.recorded.get(str(WAITING), 0) for shift in Shift.objects.all())
+    assert (waiting_s > 0) == (recognition == "is late")
 
 
 def test_results_of_format_version_1_are_still_read():
