@@ -4,10 +4,9 @@ Version 1 lists the records one after another. Version 2 lists every record's fi
 so on, which is a third smaller.
 """
 
-import zlib
-
 import numpy as np
 from numpy.typing import NDArray
+from zlib_ng import zlib_ng as zlib
 
 from recognition.bouts import BOUT_ROW, SECOND, Bout, Seconds
 
