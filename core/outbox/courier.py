@@ -1,6 +1,7 @@
 """Delivers the outbox from threads of its own, so that neither a long chore, the broker nor a dead server delays it."""
 
 import logging
+import sys
 from threading import Event, Thread
 from time import monotonic
 from typing import NamedTuple
@@ -10,7 +11,7 @@ from django.db.models import Q
 
 from core.jobs import carry_out, work_through
 from core.models import Jobs, Message, Priority
-from core.outbox.sending import EMAIL, deliver
+from core.outbox.sending import EMAIL, deliver, get_ready
 
 log = logging.getLogger(__name__)
 
@@ -36,6 +37,7 @@ class Courier:
         self.delivery_ended = Event()
 
     def run(self) -> None:
+        get_ready()
         while True:
             self.delivery_ended.clear()
             try:
@@ -99,4 +101,6 @@ def _within_limit(messages: Jobs[Message], limited: Q, under_way: int, most: int
 
 
 def start_courier() -> None:
+    # After each query a delivery must win Python's lock back from whatever chore is running, by default in 5 ms.
+    sys.setswitchinterval(0.0005)
     Thread(target=Courier().run, daemon=True).start()

@@ -2,10 +2,12 @@
 
 from collections.abc import Callable, Iterable
 from datetime import timedelta
+from importlib import import_module
 from typing import Any, NamedTuple
 
 from django.conf import settings
 from django.db.models import QuerySet
+from django.urls import get_resolver
 from django.utils import timezone, translation
 
 from core.discovery import import_all
@@ -76,6 +78,13 @@ def add_to_digest(kind: str, recipient: Recipient, ids: list[int]) -> None:
     else:
         due = now
     Message.objects.create(kind=kind, details={"ids": ids}, created=now, due=due, **recipient._asdict())
+
+
+def get_ready() -> None:
+    """Load what delivering needs. On a busy machine that takes seconds, which the first call for help must not wait."""
+    import_module("core.outbox.transports")
+    import_all("letters")
+    _ = get_resolver().reverse_dict  # for links
 
 
 def deliver(message: Message) -> None:
