@@ -38,6 +38,9 @@ def start_process() -> None:
 
     default_storage.needs_mark = True  # type: ignore[attr-defined]
     connection_created.connect(wait_fairly)
+    # A request or a job makes thousands of objects, and each few would set off a search of all of Django for garbage.
+    gc.freeze()
+    gc.set_threshold(50_000)
 
 
 def open_site() -> None:

@@ -14,6 +14,4 @@ from sanitation_site.web.buffering import Buffered  # noqa: E402
 application = Buffered(WSGIHandler())
 _ = get_resolver().url_patterns  # import the views once, before the server forks
 
-# An upload parses into thousands of lists, and each few would set off a search of all of Django for garbage.
-gc.freeze()
-gc.set_threshold(50_000)
+gc.freeze()  # the views too, so that the workers keep sharing their memory
