@@ -11,8 +11,11 @@ from typing import Any
 
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
 
+from core.prepared import Statement
+
 RowValues = Mapping[str, Any]  # of one row, by attribute, as in `vars(instance)`: a foreign key is `worker_id`
 
+FEW = 3  # so many rows go in a statement that PostgreSQL plans only once
 BATCH = 500  # SQLite limits the number of values in a query
 NEED_NO_PREPARING = (models.CharField, models.TextField, models.IntegerField, models.BooleanField, models.ForeignKey)
 
@@ -27,17 +30,18 @@ def insert(model: type[models.Model], rows: Sequence[RowValues], *, skip_existin
     has_ids = rows[0].get("id") is not None
     columns = [column for column in model._meta.fields if has_ids or not column.primary_key]
     columns = [column for column in columns if column.attname in rows[0] or column.db_default is models.NOT_PROVIDED]
-    names = ", ".join(_quoted(column.column) for column in columns)
-    placeholders = f"({', '.join(['%s'] * len(columns))})"
-    on_conflict = "ON CONFLICT DO NOTHING" if skip_existing else ""
+    names = tuple(column.column for column in columns)
     prepared = _prepared_rows(columns, rows)
+    if len(prepared) <= FEW:
+        statement = _insert_statement(model, names, len(prepared), skip_existing)
+        with transaction.mark_for_rollback_on_error():
+            answer = statement.execute_with(list(chain.from_iterable(prepared)), connections[DEFAULT_DB_ALIAS])
+            return [row_id for (row_id,) in answer.fetchall()]
     ids = []
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         for first in range(0, len(prepared), BATCH):
             batch = prepared[first : first + BATCH]
-            values = ", ".join([placeholders] * len(batch))
-            sql = f"INSERT INTO {_quoted(model._meta.db_table)} ({names}) VALUES {values} {on_conflict} RETURNING id"
-            cursor.execute(sql, list(chain.from_iterable(batch)))
+            cursor.execute(_insert_sql(model, names, len(batch), skip_existing), list(chain.from_iterable(batch)))
             ids += [row_id for (row_id,) in cursor.fetchall()]
     return ids
 
@@ -49,6 +53,19 @@ def update(model: type[models.Model], rows: Sequence[RowValues], fields: Iterabl
     sql = f"UPDATE {_quoted(model._meta.db_table)} SET {assignments} WHERE id = %s"
     with transaction.atomic(savepoint=False), connection.cursor() as cursor:
         cursor.executemany(sql, _prepared_rows([*columns, model._meta.pk], rows))
+
+
+def _insert_sql(model: type[models.Model], columns: tuple[str, ...], rows: int, skip_existing: bool) -> str:
+    names = ", ".join(map(_quoted, columns))
+    placeholders = f"({', '.join(['%s'] * len(columns))})"
+    values = ", ".join([placeholders] * rows)
+    on_conflict = "ON CONFLICT DO NOTHING" if skip_existing else ""
+    return f"INSERT INTO {_quoted(model._meta.db_table)} ({names}) VALUES {values} {on_conflict} RETURNING id"
+
+
+@cache
+def _insert_statement(model: type[models.Model], columns: tuple[str, ...], rows: int, skip_existing: bool) -> Statement:
+    return Statement(_insert_sql(model, columns, rows, skip_existing))
 
 
 def _prepared_rows(columns: list[Any], rows: Sequence[RowValues]) -> list[tuple[Any, ...]]:

@@ -29,16 +29,16 @@ _committer = ThreadPoolExecutor(1, initializer=run_on_waking)
 
 
 def group_commit(work: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
-    """Like `transaction.atomic`, but the calls of several threads may share a commit, and its wait for the disk.
+    """Let the calls of several threads share a commit, and its wait for the disk.
 
-    The function may then run on another thread. It still returns only once its writes are on disk.
+    The function may then run on another thread. It still returns only once its writes are on disk. If they must stand
+    or fall together, put `transaction.atomic` under this.
     """
 
     @wraps(work)
     def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         if connection.vendor != "sqlite" or connection.in_atomic_block:
-            with transaction.atomic():
-                return work(*args, **kwargs)
+            return work(*args, **kwargs)
         outcome: Future[Result] = Future()
         _waiting.put(Write(partial(work, *args, **kwargs), outcome))
         _committer.submit(_commit_waiting)

@@ -153,7 +153,7 @@ class Statement(threading.local):
 
     server_cursor: Any = None  # psycopg's, which keeps its converters for as long as it runs the same SQL
 
-    def __init__(self, sql: str, parameters: tuple[Any, ...]) -> None:
+    def __init__(self, sql: str, parameters: tuple[Any, ...] = ()) -> None:
         self.sql = sql
         self.parameters = parameters
 
@@ -161,19 +161,24 @@ class Statement(threading.local):
         return [each.bind(values, connection) if isinstance(each, Placeholder) else each for each in self.parameters]
 
     def execute(self, values: Values, connection: BaseDatabaseWrapper) -> CursorWrapper:
-        cursor = connection.cursor()
-        if connection.vendor == "postgresql":
-            cursor.cursor = self._server_cursor(connection)
-        cursor.execute(self.sql, self.bind(values, connection))
+        return self.execute_with(self.bind(values, connection), connection)
+
+    def execute_with(self, parameters: list[Any], connection: BaseDatabaseWrapper) -> CursorWrapper:
+        cursor = self._server_cursor(connection) if connection.vendor == "postgresql" else connection.cursor()
+        cursor.execute(self.sql, parameters)
         return cursor
 
-    def _server_cursor(self, connection: BaseDatabaseWrapper) -> Any:
+    def _server_cursor(self, connection: Any) -> CursorWrapper:
         """Django's usual cursor writes the values into the SQL, which PostgreSQL must then parse and plan each time."""
+        connection.close_if_health_check_failed()
+        connection.ensure_connection()
         if not self.server_cursor or self.server_cursor.connection is not connection.connection:
             from django.db.backends.postgresql import base  # psycopg is optional
 
             self.server_cursor = base.ServerBindingCursor(connection.connection)  # type: ignore[attr-defined]
-        return self.server_cursor
+        wrap = connection.make_debug_cursor if connection.queries_logged else connection.make_cursor
+        cursor: CursorWrapper = wrap(self.server_cursor)
+        return cursor
 
 
 def _compile_select(rows: Any) -> CompiledQuery:

@@ -64,7 +64,6 @@ def store(device_id: int, new: Fixes) -> None:
     for day in fixes.grouped(new, DAY_MS).values():
         if _add_to_day(device_id, day):
             start, end = fixes.span(day)
-            plan_packing(device_id, start.date())
             positions_stored.send(Trail, device_id=device_id, start=start, end=end)
             watch_data_stored.send(Trail, device_id=device_id, start=start, end=end)
 
@@ -87,6 +86,8 @@ def _add_to_day(device_id: int, new: Fixes) -> bool:
             _update_row(row.pk, start=row.start, end=row.end, size=row.size, data=row.data)
             changed = True
     bulk.insert(Trail, [vars(row) for row in added])
+    if not rows:  # a day with a loose row has its job already
+        plan_packing(device_id, covered[0].date())
     return changed or bool(added)
 
 

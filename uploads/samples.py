@@ -11,7 +11,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from core import prepared
+from core import bulk, prepared
 from core.clock import DAY, from_micros, from_second, midnight, to_micros
 from core.errors import LostFile, Refusal
 from core.models import Loss
@@ -76,7 +76,7 @@ def register(
     upload.bad_clock = clock_is_suspect or not is_plausible(upload.start, upload.end)
     if (upload.bad_clock or from_file) and upload.session.clock_offset_s is not None:
         move(upload, upload.session.clock_offset_s)
-    upload.save()
+    [upload.pk] = bulk.insert(Upload, [vars(upload)])
     if not upload.bad_clock:
         plan_packing(upload)
         announce(upload, recording)

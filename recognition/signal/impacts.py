@@ -35,7 +35,8 @@ def impacts_before_stillness(recording: Recording) -> list[int]:
 
 def hard_seconds(recording: Recording) -> NDArray[np.int64]:
     """The seconds since 1970 that hold an impact."""
-    hard = np.square(recording.mg, dtype=np.int64).sum(axis=1) > IMPACT_MG**2
+    x, y, z = recording.mg.T.astype(np.int64, order="C")
+    hard = x * x + y * y + z * z > IMPACT_MG**2
     return np.unique(recording.times[hard] // MICROS)
 
 

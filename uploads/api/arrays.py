@@ -4,11 +4,12 @@ As Python lists, a shift's samples would take thirty times their size in memory,
 """
 
 import re
+import struct
 from collections.abc import Iterator
 from typing import Any
 
+import msgspec
 import numpy as np
-import orjson
 from numpy.typing import NDArray
 
 from uploads.api.bodies import MOST_SAMPLES, TOO_MANY_SAMPLES, parse_json
@@ -17,6 +18,7 @@ from uploads.errors import TooMuch
 ARRAY_START = re.compile(rb'"(?:samples|times_ms)"\s*:\s*(?=\[)')
 IN_NUMBERS = b"0123456789+-.eE \t\r\n"
 BRACKETS_TO_SPACES = bytes.maketrans(b"[]", b"  ")
+NUMBERS = msgspec.json.Decoder(list[float])
 PART_BYTES = 2**18
 MOST_ARRAYS = 10
 
@@ -66,10 +68,10 @@ def _numbers(body: bytes, start: int, end: int) -> NDArray[np.float64] | bool:
     filled = 0
     for part in _parts(body, start, end):
         try:
-            values = orjson.loads(b"[" + part.translate(BRACKETS_TO_SPACES) + b"]")
-        except orjson.JSONDecodeError:
+            values = NUMBERS.decode(b"[" + part.translate(BRACKETS_TO_SPACES) + b"]")
+        except msgspec.DecodeError:
             return False
-        numbers[filled : filled + len(values)] = np.fromiter(values, np.float64, len(values))
+        struct.pack_into(f"{len(values)}d", numbers.data, filled * numbers.itemsize, *values)  # twice NumPy's speed
         filled += len(values)
     if filled < len(numbers):  # a value is left out
         return False

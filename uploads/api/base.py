@@ -72,6 +72,7 @@ def accept(device: Device, delivery: Delivery) -> Kept:
 
 
 @group_commit
+@transaction.atomic
 def _store_positions(device: Device, delivery: Delivery) -> Kept:
     hold_device(device.pk)
     kept = intake.store_positions(device, delivery)

@@ -4,12 +4,13 @@ from collections import Counter
 from datetime import datetime, timedelta
 from typing import Any
 
+from django.db import transaction
+from django.db.models import QuerySet
 from django.utils import timezone
 from rest_framework.exceptions import Throttled
 
 from core import prepared
 from fleet.models import Device
-from uploads.samples import hold_device
 
 # Each request uses this much of an allowance that refills with the clock: two a second for ever,
 # and a week's backlog of one-minute uploads at once.
@@ -53,16 +54,18 @@ def note_contact(
 
 
 def note_streaming(device: Device) -> None:
-    """As `note_contact` for a useful message of a stream. One comes every second, so most write nothing.
-
-    Call it in a transaction.
-    """
+    """As `note_contact` for a useful message of a stream. One comes every second, so most write nothing."""
     _uncharged[device.pk] += 1
     is_fresh = device.last_useful and timezone.now() - device.last_useful < STREAM_NOTED_EVERY
     if not is_fresh or _uncharged[device.pk] >= MOST_UNCHARGED:
-        hold_device(device.pk)
-        device.refresh_from_db(fields=["allowance_used_until"])  # another request may have charged it since
-        note_contact(device, useful=True, requests=_uncharged.pop(device.pk, 0))
+        with transaction.atomic(savepoint=False):
+            [device.allowance_used_until] = _hold_allowance(device.pk)  # another request may have charged it since
+            note_contact(device, useful=True, requests=_uncharged.pop(device.pk, 0))
+
+
+@prepared.select
+def _hold_allowance(pk: int) -> QuerySet[Device, datetime | None]:
+    return Device.objects.select_for_update(no_key=True).filter(pk=pk).values_list("allowance_used_until", flat=True)
 
 
 @prepared.update

@@ -118,6 +118,11 @@ class JsonUpload(JsonSamples):
     events = ReportedEvent(many=True, required=False)
 
 
+# Making a serializer takes longer than using it, and `run_validation` leaves nothing in it.
+_DETAILS = Details()
+_JSON_SAMPLES = JsonSamples()
+
+
 class Sent(NamedTuple):
     details: dict[str, Any]  # as `Details` validated them
     recording: Recording
@@ -148,10 +153,8 @@ def _checked(details: dict[str, Any], recording: Recording) -> Sent:
 def _from_json(body: bytes, delivery: Delivery) -> tuple[dict[str, Any], Recording]:
     message = parse_upload(body)
     read_own(message, delivery)
-    try:
-        details = _valid(JsonSamples(data=message))
-    finally:
-        message.clear()  # a serializer lives until the garbage collector runs, and would keep the samples alive
+    details = _JSON_SAMPLES.run_validation(message)
+    message.clear()  # so that the samples' memory is freed as soon as they are converted
     if "samples_base64" in details:
         return details, _from_rows(details.pop("samples_base64"), details)
     if "samples" not in details:
@@ -164,7 +167,7 @@ def _from_json(body: bytes, delivery: Delivery) -> tuple[dict[str, Any], Recordi
 
 
 def _from_csv(body: bytes, query: dict[str, Any]) -> tuple[dict[str, Any], Recording]:
-    details = _valid(Details(data=query))
+    details = _DETAILS.run_validation(query)
     if b"\0" in body[:1000]:
         raise Refusal("The body is not CSV text. If it is gzipped, send Content-Encoding: gzip.")
     if max(body.count(b"\n"), body.count(b"\r")) > MOST_SAMPLES + 100:
@@ -181,7 +184,7 @@ def _from_csv(body: bytes, query: dict[str, Any]) -> tuple[dict[str, Any], Recor
 
 
 def _from_binary(body: bytes, query: dict[str, Any]) -> tuple[dict[str, Any], Recording]:
-    details = _valid(Details(data=query))
+    details = _DETAILS.run_validation(query)
     return details, _from_rows(body, details)
 
 
@@ -210,9 +213,3 @@ def _placed(mg: NDArray[np.int16], times: NDArray[np.int64] | None, details: dic
     if not details.get("start") or not np.isfinite(details.get("rate_hz") or np.nan):
         raise Refusal("Give both start and rate_hz, or a time for each sample.")
     return Recording(even_times(to_micros(details["start"]), details["rate_hz"], len(mg)), mg)
-
-
-def _valid(serializer: Details) -> dict[str, Any]:
-    serializer.is_valid(raise_exception=True)
-    details: dict[str, Any] = serializer.validated_data
-    return details

@@ -56,15 +56,14 @@ class SensorLoggerView(DeviceView):
 
 @group_commit
 def _store_push(device: Device, delivery: Delivery, fragment_rows: list[RowValues]) -> None:
-    if delivery.points or delivery.skipped:  # fragments alone are only added, and need no lock
-        samples.hold_device(device.pk)
+    """Most messages take one statement. A transaction round it would triple the trips to PostgreSQL."""
+    fragments.keep(fragment_rows)
     kept = intake.store_positions(device, delivery)
     is_useful = kept.positions > 0 if device.is_tracker else bool(fragment_rows)
     if is_useful:
         note_streaming(device)
     else:
         note_contact(device)
-    fragments.keep(fragment_rows)
 
 
 def _read_push(body: bytes) -> tuple[str, Delivery, Recording | Refusal | None]:

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from django.db import transaction
 from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -76,6 +77,7 @@ class UploadView(DeviceView):
         suspect = clock_is_off or samples.is_too_old_to_be_sent(recording)
 
         @group_commit
+        @transaction.atomic
         def register(written: Upload) -> tuple[Upload, intake.Kept]:
             note_contact(self.device, details.get("battery"), clock_error, useful=True)
             upload = samples.register(written, details["session"], recording, clock_is_suspect=suspect)
