@@ -58,7 +58,7 @@ def _unpack(data: bytes | memoryview, record: np.dtype[np.void]) -> NDArray[np.v
     """Raises ValueError for damaged bytes."""
     try:
         content = zlib.decompress(data[1:])
-    except zlib.error as error:
+    except zlib.error as error:  # type: ignore[misc]
         raise ValueError(f"The results are damaged: {error}.") from error
     version = data[0]
     if version > FORMAT_VERSION:

@@ -47,7 +47,7 @@ def decode_table(header: bytes, data: bytes, row: np.dtype[np.void]) -> NDArray[
         raise ValueError("Not a table of this format version.")
     try:
         planes = np.frombuffer(zlib.decompress(data[len(header) :]), np.uint8).reshape(row.itemsize, -1)
-    except zlib.error as error:
+    except zlib.error as error:  # type: ignore[misc]
         raise ValueError(f"The table is damaged: {error}.") from error
     return planes.T.copy().view("<i8").cumsum(axis=0).view(row).ravel()
 

@@ -26,7 +26,7 @@ def straight_to_view(get_response: Handler) -> Handler:
             return get_response(request)
         translation.deactivate()  # the thread's last request may have chosen a language
         if monotonic() < getattr(this_thread, "trusts_connection_until", 0):
-            connection.health_check_done = True
+            connection.health_check_done = True  # type: ignore[attr-defined]
         response: HttpResponse = view(request)
         this_thread.trusts_connection_until = monotonic() + CONNECTION_TRUSTED_S
         return response.render() if isinstance(response, SimpleTemplateResponse) else response
