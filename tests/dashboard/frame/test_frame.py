@@ -57,12 +57,15 @@ def test_the_navigation_counts_a_supervisors_own_unanswered_alerts(client, crew)
     assert [(link.path, link.waiting) for link in links] == [("/", 0), ("/alerts/", 1), ("/reports/", 0)]
 
 
+@pytest.mark.usefixtures("active_model")  # without one, a notice takes the room of a row
 def test_a_phone_shows_eight_workers_says_when_it_is_offline_and_keeps_nothing(live_server, visit, crew):
+    crews = [crew, make_crew("Ward 3, Chhatrapati Shivaji Market"), make_crew("朝阳区建国门外大街第三清扫班组")]
     for number in range(3, 10):
-        make_worker(f"00{number}", crew)
-    boss = make_login("boss", supervises=[crew])
-    visitor = visit(live_server, "boss", width=390)
+        make_worker(f"00{number}", crews[number % 3], "Anita Venkataraman")
+    boss = make_login("boss", supervises=crews)
+    visitor = visit(live_server, "boss")
     page = visitor.page
+    page.set_viewport_size({"width": 360, "height": 740})
     eighth = page.locator(".roll li").nth(7).bounding_box()
     assert eighth["y"] + eighth["height"] <= page.locator("#destinations").bounding_box()["y"]
     visitor.check_page()
