@@ -28,7 +28,7 @@ def main(rows: int) -> None:
     from fleet.models import Site
 
     call_command("migrate", verbosity=0)
-    gc.set_threshold(50_000)  # as the web server does
+    gc.set_threshold(10_000)  # as the web server does
     Site.objects.create(name="City", time_zone="UTC")
     files = {
         "All new": sheet(rows, "Ward", "A"),

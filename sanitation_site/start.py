@@ -40,7 +40,7 @@ def start_process() -> None:
     connection_created.connect(wait_fairly)
     # A request or a job makes thousands of objects, and each few would set off a search of all of Django for garbage.
     gc.freeze()
-    gc.set_threshold(50_000)
+    gc.set_threshold(10_000)  # at 50,000, one page in several waits 50 ms for the garbage of the others
 
 
 def open_site() -> None:
