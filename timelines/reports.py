@@ -1,7 +1,7 @@
 """The one source of a report's totals, whatever form it takes. A date is a date at the worker's own site."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property, reduce
@@ -24,7 +24,8 @@ from timelines.models import Day
 from timelines.models.reports import Grouping
 from timelines.rollups import Tallier, Tallies, column
 
-WORKERS_PER_QUERY = 500
+DAYS_PER_QUERY = 50_000  # of workers. The database sorts their shifts at once
+WORKER_FIELDS = ("name", "staff_number", "site")
 
 
 @dataclass(frozen=True)
@@ -50,7 +51,7 @@ class Workplace:
         return self.site.sort_key, self.crew is None, self.crew.sort_key if self.crew else ""
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class ReportRow:
     """The totals of a worker, crew, site or date, or of the whole report."""
 
@@ -65,7 +66,7 @@ class ReportRow:
 
     @property
     def sites(self) -> list[Site]:
-        return list({place.site.pk: place.site for place in self.places}.values())
+        return list({place.site.id: place.site for place in self.places}.values())
 
     @property
     def crews(self) -> list[Crew]:
@@ -178,16 +179,21 @@ class Report:
         if self.question.by != Grouping.WORKER:
             return self._rows[part]
         ids = self._selection.worker_ids[part]
-        return self._worker_rows(Worker.objects.filter(pk__in=ids), [Q(worker__in=ids)])
+        return self._worker_rows(Worker.objects.filter(pk__in=ids).only(*WORKER_FIELDS), [Q(worker__in=ids)])
 
     def __iter__(self) -> Iterator[ReportRow]:
+        return iter(self.rows())
+
+    def rows(self) -> list[ReportRow]:
         if self.question.by != Grouping.WORKER:
-            return iter(self._rows)
+            return self._rows
+        workers = list(self._selection.workers().only(*WORKER_FIELDS))
         # The days of neighbouring ids lie close together, unlike those of neighbouring names.
-        ids = sorted(self._selection.worker_ids)
-        batches = [ids[at : at + WORKERS_PER_QUERY] for at in range(0, len(ids), WORKERS_PER_QUERY)]
+        ids = sorted(worker.pk for worker in workers)
+        size = max(1, DAYS_PER_QUERY // len(self._period.by_date))
+        batches = [ids[at : at + size] for at in range(0, len(ids), size)]
         ranges = [Q(worker__gte=batch[0], worker__lte=batch[-1]) for batch in batches]
-        return iter(self._worker_rows(self._selection.workers(), ranges))
+        return self._worker_rows(workers, ranges)
 
     def by_date(self) -> list[ReportRow]:
         """A row for each date that had a shift, whatever the report's own rows are."""
@@ -247,7 +253,7 @@ class Report:
             return [self._row([place], tally) for place, tally in by_place]
         return [self._row_of_sum(list(there)) for _site, there in groupby(by_place, lambda item: item[0].site)]
 
-    def _worker_rows(self, workers: QuerySet[Worker], batches: list[Q]) -> list[ReportRow]:
+    def _worker_rows(self, workers: Iterable[Worker], batches: list[Q]) -> list[ReportRow]:
         """The rows of these workers. `batches` are filters for their days, with one query for each."""
         by_worker = defaultdict(list)
         for batch in batches:
@@ -255,7 +261,7 @@ class Report:
             for (worker_id, crew_id), tally in added_up.items():
                 by_worker[worker_id].append((crew_id, tally))
         rows = []
-        for worker in workers.only("name", "staff_number", "site"):
+        for worker in workers:
             if by_crew := by_worker.get(worker.pk):  # unless erased a moment ago
                 by_place = [(self._place(crew_id, worker.site_id), tally) for crew_id, tally in by_crew]
                 rows.append(self._row_of_sum(by_place, worker))
@@ -269,6 +275,9 @@ class Report:
         return self._row_of_figures(period.places, figures, self._unmeasured(figures))
 
     def _row_of_sum(self, by_place: list[tuple[Workplace, Tallies]], worker: Worker | None = None) -> ReportRow:
+        if len(by_place) == 1:  # as for nearly every worker of an export
+            [(place, tally)] = by_place
+            return self._row([place], tally, worker)
         places, tallies = zip(*by_place, strict=True)
         return self._row(sorted(places, key=Workplace.sort_key), reduce(np.add, tallies), worker)
 

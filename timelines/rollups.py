@@ -86,15 +86,17 @@ class Tallier:
             return {}
         counts = {f"count_{at}": count for at, count in self._counts.items()}
         joined = {name: Joined(f"shifts__{name}") for name in ("recorded", "low", "high")}
-        groups = days.values_list("shifts__version_ids", *fields).annotate(**counts, **joined).order_by()
+        # The fields come first, so that SQLite picks the index that is in their order.
+        groups = days.values_list(*fields, "shifts__version_ids").annotate(**counts, **joined).order_by()
 
         keys = []
         counted = []
         by_code = []
         groups_by_versions = defaultdict(list)
-        for index, (version_ids, *values, recorded, low, high) in enumerate(groups.iterator(GROUPS_AT_ONCE)):
-            keys.append(tuple(values[: len(fields)]))
-            counted.append([int(count or 0) for count in values[len(fields) :]])
+        for index, group in enumerate(groups.iterator(GROUPS_AT_ONCE)):
+            version_ids, *numbers, recorded, low, high = group[len(fields) :]
+            keys.append(group[: len(fields)])
+            counted.append([int(number or 0) for number in numbers])
             by_code.append([self._sum_by_code(recorded), self._sum_by_code(low), self._sum_by_code(high)])
             groups_by_versions[tuple(version_ids or ())].append(index)
         if not keys:  # erased a moment ago

@@ -2,8 +2,8 @@
 
 import csv
 import io
-from collections.abc import Callable, Sequence
-from functools import partial
+from dataclasses import dataclass
+from datetime import date
 from typing import Any
 
 from django.utils.translation import gettext as _
@@ -14,6 +14,7 @@ from registry.models import Activity
 from timelines.reports import Report, ReportRow
 
 DAY_S = 86400
+NAMING_LABELS = 2  # enough to tell rows apart: a worker's name and number, or a crew and its site
 
 
 def file_name(report: Report, extension: str) -> str:
@@ -29,7 +30,7 @@ def time_titles(report: Report) -> list[str]:
 def as_csv(report: Report) -> bytes:
     """A plain table with no totals row, for other programs. So each row carries its dates and any warning."""
     asked = report.question
-    rows = list(report)
+    rows = report.rows()
     warnings = wording.warnings(report)
     caveats = wording.range_caveats(report)
     ranged = _codes_with_ranges(report, rows)
@@ -53,65 +54,73 @@ def as_csv(report: Report) -> bytes:
 def as_xlsx(report: Report) -> bytes:
     import xlsxwriter  # here, to keep it out of every process's start
 
-    rows = list(report)
+    by = report.question.by
+    rows = report.rows()
     ranged = _codes_with_ranges(report, rows)
+    label_titles = wording.label_titles(by)
     file = io.BytesIO()
     with xlsxwriter.Workbook(file, {"in_memory": True}) as book:
-        _write_sheet(book, _("Totals"), report, rows, time_titles(report), partial(_times, report))
-        derived = partial(_derived, report, ranged)
-        _write_sheet(book, _("Work and ranges"), report, rows, _derived_titles(report, ranged), derived)
+        totals = _add_sheet(book, _("Totals"), report, label_titles, [_("Shifts"), *time_titles(report)])
+        naming_titles = label_titles[:NAMING_LABELS]
+        derived = _add_sheet(book, _("Work and ranges"), report, naming_titles, _derived_titles(report, ranged))
+
+        def write(row: ReportRow, labels: list[str], looks: Looks) -> None:
+            totals.add_line(looks, row.day, labels, [row.shifts], _times(report, row))
+            derived.add_line(looks, row.day, labels[:NAMING_LABELS], [], _derived(report, ranged, row))
+
+        plain = Looks(book)
+        for row in rows:
+            write(row, wording.labels(by, row), plain)
+        write(report.total, [_("Total"), *[""] * (len(label_titles) - 1)], Looks(book, bold=True, top=1))
     return file.getvalue()
 
 
-def _write_sheet(
-    book: Any,
-    name: str,
-    report: Report,
-    rows: list[ReportRow],
-    titles: list[str],
-    times_of: Callable[[ReportRow], list[int | None]],
-) -> None:
-    by = report.question.by
-    label_titles = wording.label_titles(by)
-    sheet = book.add_worksheet(name)
-    header_line = _write_preface(book, sheet, report) + 1
-    header = {"bold": True, "text_wrap": True, "bottom": 1}
-    for column, title in enumerate([*label_titles, _("Shifts"), *titles]):
-        align = "left" if column < len(label_titles) else "right"
-        write_text(sheet, header_line, column, title, book.add_format(header | {"align": align}))
+class Looks:
+    """The format of each kind of cell in a line."""
 
-    plain = RowWriter(book, sheet)
-    for line, row in enumerate(rows, header_line + 1):
-        plain.write(line, wording.labels(by, row), row, times_of(row))
-    total_labels = [_("Total"), *[""] * (len(label_titles) - 1)]
-    bold = RowWriter(book, sheet, bold=True, top=1)
-    bold.write(header_line + len(rows) + 1, total_labels, report.total, times_of(report.total))
-
-    sheet.set_column(0, len(label_titles) - 1, 22)
-    sheet.set_column(len(label_titles), len(label_titles) + len(titles), 15)
-    sheet.set_row(header_line, 32)
-    keep_header_in_view(sheet, header_line)
-
-
-class RowWriter:
-    """Writes a report's rows into a sheet, in one look."""
-
-    def __init__(self, book: Any, sheet: Any, **look: object) -> None:
-        self.sheet = sheet
+    def __init__(self, book: Any, **look: object) -> None:
         self.text = book.add_format(look | {"num_format": "@"})
         self.count = book.add_format(look | {"num_format": "0"})
         self.duration = book.add_format(look | {"num_format": "[h]:mm:ss"})
         self.date = book.add_format(look | {"num_format": "yyyy-mm-dd", "align": "left"})
 
-    def write(self, line: int, labels: list[str], row: ReportRow, times: Sequence[int | None]) -> None:
+
+@dataclass
+class Sheet:
+    """A worksheet that is filled line by line."""
+
+    cells: Any  # XlsxWriter's worksheet
+    line: int  # the last one written
+
+    def add_line(
+        self, looks: Looks, day: date | None, labels: list[str], counts: list[int], times: list[int | None]
+    ) -> None:
+        self.line += 1
         for column, label in enumerate(labels):
-            write_text(self.sheet, line, column, label, self.text)
-        if row.day:
-            self.sheet.write_datetime(line, 0, row.day, self.date)
-        self.sheet.write_number(line, len(labels), row.shifts, self.count)
-        for column, seconds in enumerate(times, len(labels) + 1):
+            write_text(self.cells, self.line, column, label, looks.text)
+        if day:
+            self.cells.write_datetime(self.line, 0, day, looks.date)
+        for column, count in enumerate(counts, len(labels)):
+            self.cells.write_number(self.line, column, count, looks.count)
+        for column, seconds in enumerate(times, len(labels) + len(counts)):
             if seconds is not None:
-                self.sheet.write_number(line, column, seconds / DAY_S, self.duration)
+                self.cells.write_number(self.line, column, seconds / DAY_S, looks.duration)
+
+
+def _add_sheet(book: Any, name: str, report: Report, label_titles: list[str], figure_titles: list[str]) -> Sheet:
+    """A sheet with its preface and its header."""
+    cells = book.add_worksheet(name)
+    header_line = _write_preface(book, cells, report) + 1
+    header = {"bold": True, "text_wrap": True, "bottom": 1}
+    titles = [*label_titles, *figure_titles]
+    for column, title in enumerate(titles):
+        align = "left" if column < len(label_titles) else "right"
+        write_text(cells, header_line, column, title, book.add_format(header | {"align": align}))
+    cells.set_column(0, len(label_titles) - 1, 22)
+    cells.set_column(len(label_titles), len(titles) - 1, 15)
+    cells.set_row(header_line, 32)
+    keep_header_in_view(cells, header_line)
+    return Sheet(cells, header_line)
 
 
 def _times(report: Report, row: ReportRow) -> list[int | None]:

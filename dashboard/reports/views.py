@@ -66,7 +66,7 @@ def report_page(request: PageRequest, asked: Question) -> HttpResponse:
 @asks_for_report
 def print_page(request: PageRequest, asked: Question) -> HttpResponse:
     report = _exported(request, asked)
-    return render(request, "reports/print.html", shown(report, report, printed=True) | {"query": query(asked)})
+    return render(request, "reports/print.html", shown(report, report.rows(), printed=True) | {"query": query(asked)})
 
 
 @supervisors

@@ -240,10 +240,14 @@ def test_all_work_has_the_sum_of_the_ranges_of_work(city, client):
     low = {codes["walk"]: 60, codes["bweep"]: 120, codes["sweep"]: 60}
     Shift.objects.update(low=low, high={code: 3 * seconds for code, seconds in low.items()})
     client.force_login(city.admin)
-    page, printed, as_csv, *_ = (client.get(path, DAY | {"worker": "001"}) for path in PATHS)
+    page, printed, as_csv, xlsx, _ = (client.get(path, DAY | {"worker": "001"}) for path in PATHS)
     assert [html.count('</b><span class="under">0:03–0:09<') for html in (page.text, printed.text)] == [2, 2]
     cells = dict(zip(*in_csv(as_csv), strict=True))
     assert (cells["All work, at least (s)"], cells["All work, at most (s)"]) == ("180", "540")
+    *_, header, line, total = openpyxl.load_workbook(io.BytesIO(xlsx.content))["Work and ranges"].values
+    assert header[:5] == ("Worker", "Staff number", "All work", "All work, at least", "All work, at most")
+    assert (line[:2], total[0]) == ((city.first.name, "001"), "Total")
+    assert line[3:5] == total[3:5] == (timedelta(seconds=180), timedelta(seconds=540))
 
 
 def test_a_staff_number_is_found_in_any_case(city, client):
