@@ -351,6 +351,10 @@ def _by_owner(edits: Iterable[Edit], link: str) -> Iterator[tuple[Any, list[Any]
 
 def _differences(before: list[Any], after: list[Any], value_at: Callable[[list[Any], Any], Any]) -> list[Difference]:
     """Where the two lists of rows give different values. `value_at` gets the rows that hold at a date or moment."""
+    if len(before) + len(after) == 1:  # as for each new worker of an import
+        start, end = _span((before or after)[0])
+        difference = Difference(start, end, value_at(before, start), value_at(after, start))
+        return [difference] if difference.old != difference.new else []
     edges = sorted({edge for row in before + after for edge in _span(row) if edge})
     ends = [*edges[1:], None]
     differences: list[Difference] = []
