@@ -6,6 +6,9 @@ from functools import cache
 from pathlib import Path
 
 import pytest
+from django.db import connection
+
+from tests import databases
 
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright runs an event loop on the tests' thread
 
@@ -45,6 +48,19 @@ def needed(found, reason):
     if not found:
         (pytest.fail if os.environ.get("CI") else pytest.skip)(reason)
     return found
+
+
+@pytest.fixture(scope="session")
+def django_db_modify_db_settings(django_db_modify_db_settings_parallel_suffix):
+    """On SQLite, the tests begin with a copy of a migrated database."""
+    if connection.vendor == "sqlite":
+        databases.copy_sqlite(Path(connection.settings_dict["TEST"]["NAME"]))
+
+
+@pytest.fixture(scope="session")
+def django_db_keepdb():
+    """Or else Django would delete that copy. It goes with the tests' data folder."""
+    return True
 
 
 @pytest.fixture(scope="session")

@@ -3,10 +3,11 @@
 import os
 import signal
 import socket
+import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import contextmanager
+from contextlib import closing, contextmanager
 from unittest.mock import patch
 
 import psutil
@@ -57,6 +58,10 @@ class RunningSite:
         done = subprocess.run([sys.executable, "-c", script], env=self.environment, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
         return done.stdout.strip()
+
+    def sql(self, query):
+        with closing(sqlite3.connect(self.folder / "broomline.sqlite3")) as database:
+            return database.execute(query).fetchall()
 
     def stop(self):
         self.process.send_signal(signal.SIGINT)

@@ -1,10 +1,11 @@
 import json
 import os
 import subprocess
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 
 import pytest
 
+from tests import databases
 from tests.conftest import needed
 from tests.operations import servers, stacks
 from tests.operations.watches import Watch
@@ -73,7 +74,11 @@ def stack(request, tmp_path_factory, model_file):
     if request.param == "compose":
         need("redis-server", "caddy")
     database = [request.getfixturevalue("postgres")] if request.param == "compose" else []
-    with small_disk(folder / "data"), getattr(stacks, request.param)(folder, *database, BROOMLINE_LEASE_S="3") as stack:
+    with ExitStack() as cleanup:
+        cleanup.enter_context(small_disk(folder / "data"))
+        if request.param == "serve":  # Compose's first start is tested whole, as the demo's is on SQLite
+            databases.copy_sqlite(folder / "data/broomline.sqlite3")
+        stack = cleanup.enter_context(getattr(stacks, request.param)(folder, *database, BROOMLINE_LEASE_S="3"))
         stack.token, stack.session, watches = json.loads(stack.python(ENROL.format(model=str(folder / "model"))))
         stack.watches = [Watch(stack, *watch) for watch in watches]
         undisturbed = stack.watches.pop()

@@ -9,6 +9,7 @@ from django.core.files.storage import default_storage
 from core.errors import Outage, Refusal
 from core.storage import SITE_MARK
 from sanitation_site.stored_files import mark_storage, require_own_storage
+from tests import databases
 from tests.factories import at, make_worker, record
 from tests.operations.stacks import Site
 from uploads.models import Upload
@@ -67,7 +68,7 @@ def test_no_process_makes_a_data_folder_anew(tmp_path, command):
 
 
 def test_postgresql_refuses_a_data_folder_that_is_not_there_until_it_is_adopted(postgres, tmp_path):
-    site = Site(tmp_path / "volume/data", **postgres.new_database("unmounted"))
+    site = Site(tmp_path / "volume/data", **databases.new_postgresql(postgres, "unmounted"))
     prepare = "from sanitation_site.start import prepare_site; prepare_site()"
     site.python(f"{prepare}; from tests.factories import make_login; make_login('admin')")
     shutil.rmtree(tmp_path / "volume")

@@ -3,6 +3,7 @@
 import json
 from contextlib import ExitStack
 
+from tests import databases
 from tests.operations import servers
 from tests.operations.conftest import ENROL, need
 from tests.operations.stacks import Stack
@@ -15,7 +16,7 @@ def test_two_machines_give_the_timeline_that_one_does(postgres, s3, tmp_path, mo
     (tmp_path / "model").write_bytes(model_file)
     with ExitStack() as cleanup:
         redis = cleanup.enter_context(servers.redis(tmp_path))
-        shared = postgres.new_database("two_machines") | s3.new_bucket("two-machines")
+        shared = databases.new_postgresql(postgres, "two_machines") | s3.new_bucket("two-machines")
         shared |= {"REDIS_URL": f"redis://127.0.0.1:{redis.port}/0", "BROOMLINE_SECRET_KEY": "shared by both"}
 
         def start_machine(name, *processes):

@@ -17,6 +17,7 @@ import requests
 from pyarrow import parquet
 
 from recognition.model import load_model
+from tests import databases
 from tests.factories import PASSWORD
 from tests.sites import BROOMLINE, eventually, running
 
@@ -59,6 +60,7 @@ def test_a_real_recording_in_chunks_gives_the_bouts_of_classify_and_shows_on_the
     rows = list(csv.DictReader(io.StringIO(broomline("classify", person, "--model", model))))
     expected = as_timeline(rows, load_model(model.read_bytes()).threshold)
 
+    databases.copy_sqlite(tmp_path / "site/broomline.sqlite3")
     with running(tmp_path / "site") as site:
         admin = visit(site.url)
         admin.page.goto(eventually(lambda: re.search(r"http\S+/welcome/\S+", site.log.read_text()))[0])
@@ -89,8 +91,7 @@ def test_a_real_recording_in_chunks_gives_the_bouts_of_classify_and_shows_on_the
         bouts = requests.get(f"{site.url}/api/v1/workers/001/timeline/", span, headers=bearer(token)).json()["bouts"]
         assert [(*map(datetime.fromisoformat, (b["start"], b["end"])), b["activity"]) for b in bouts] == expected
 
-        pending = "from timelines.models import Day\nprint(Day.objects.pending().count())"
-        eventually(lambda: site.python(pending) == "0")
+        eventually(lambda: not site.sql("SELECT id FROM timelines_day WHERE due IS NOT NULL"))
         admin.page.goto("/workers/001/")
         admin.page.locator(".bouts .xtick").first.wait_for()
         admin.page.get_by_role("link", name="Show as a table").first.click()

@@ -1,14 +1,13 @@
 """From an empty site to a good model and on to the next, in Chromium, on real recordings and real workers."""
 
 import re
-import sqlite3
-from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import requests
 from playwright.sync_api import expect
 from pyarrow import parquet
 
+from tests import databases
 from tests.factories import PASSWORD
 from tests.sites import eventually, running
 
@@ -23,11 +22,6 @@ SLOW = 240_000
 
 def first_minutes(path):
     return parquet.read_table(path)[: 25 * 60 * MINUTES]
-
-
-def query(site, sql):
-    with closing(sqlite3.connect(site.folder / "broomline.sqlite3")) as database:
-        return database.execute(sql).fetchall()
 
 
 def press(page, name, role="button"):
@@ -51,6 +45,7 @@ def test_an_admin_gets_from_an_empty_site_to_a_model_that_learns_from_a_dispute(
         parquet.write_table(first_minutes(path), tmp_path / path.name)
     worn = first_minutes(people[4]).to_pydict()
 
+    databases.copy_sqlite(tmp_path / "site/broomline.sqlite3")
     with running(tmp_path / "site", BROOMLINE_LEASE_S="8") as site:
         admin = visit(site.url)
         page = admin.page
@@ -90,7 +85,7 @@ def test_an_admin_gets_from_an_empty_site_to_a_model_that_learns_from_a_dispute(
         press(page, "Use this model…", "link")
         press(page, "Activate")
         eventually(lambda: state() == "done")
-        [(shift,)] = eventually(lambda: query(site, "SELECT id FROM timelines_shift WHERE version_ids != '[]'"))
+        [(shift,)] = eventually(lambda: site.sql("SELECT id FROM timelines_shift WHERE version_ids != '[]'"))
 
         # The worker disputes a stretch, and it is upheld.
         worker = visit(site.url, "worker", width=375).page
@@ -100,20 +95,20 @@ def test_an_admin_gets_from_an_empty_site_to_a_model_that_learns_from_a_dispute(
         worker.get_by_text("Dispute a stretch").click()
         worker.locator("#stretch [name=start]").fill("06:00:00")
         worker.locator("#stretch [name=end]").fill(f"06:{seconds // 60:02}:{seconds % 60:02}")
-        [(done,)] = query(site, f"SELECT id FROM registry_activity WHERE name = '{worn['label'][0]}'")
+        [(done,)] = site.sql(f"SELECT id FROM registry_activity WHERE name = '{worn['label'][0]}'")
         worker.locator("#stretch [name=activity]").select_option(str(done))
         worker.locator("#stretch [name=reason]").fill("That is what I did first.")
         press(worker, "Send the dispute")
-        page.goto(f"/disputes/{eventually(lambda: query(site, 'SELECT id FROM rights_dispute'))[0][0]}/")
+        page.goto(f"/disputes/{eventually(lambda: site.sql('SELECT id FROM rights_dispute'))[0][0]}/")
         press(page, "Uphold")
 
         # Train again, though the training process is killed on the way.
         start_training(page, "Summer")
-        eventually(lambda: query(site, "SELECT 1 FROM training_run WHERE kind = 'train' AND claim IS NOT NULL"))
+        eventually(lambda: site.sql("SELECT 1 FROM training_run WHERE kind = 'train' AND claim IS NOT NULL"))
         next(child for child in site.children() if child.cmdline()[-1] == "training").kill()
-        assert query(site, "SELECT name FROM registry_modelversion") == [("Spring",)]
+        assert site.sql("SELECT name FROM registry_modelversion") == [("Spring",)]
         open_once_checked(page, "Summer")
-        assert query(site, "SELECT trained_on ->> 'corrected_s' FROM registry_modelversion") == [(0,), (seconds,)]
+        assert site.sql("SELECT trained_on ->> 'corrected_s' FROM registry_modelversion") == [(0,), (seconds,)]
 
         # Compare, switch, and roll back.
         press(page, "Use this model…", "link")
