@@ -13,7 +13,8 @@ x-site: &site
   cap_drop: [ALL]
   environment:
     BROOMLINE_URL: https://${BROOMLINE_HOST:?put the site's host name in .env}
-    DATABASE_URL: postgres://broomline@postgres/broomline
+    DATABASE_URL: postgres://broomline@/broomline
+    PGHOST: /database-socket  # an upload takes a tenth less CPU time this way than over the network
     PGPASSWORD: ${POSTGRES_PASSWORD:?put a long random password in .env}
     REDIS_URL: redis://redis/0
     # These pass through from .env where it sets them.
@@ -37,6 +38,7 @@ x-site: &site
     BROOMLINE_OIDC_GROUPS_CLAIM:
   volumes:
     - data:/data
+    - database-socket:/database-socket
   depends_on:
     prepare: {condition: service_completed_successfully}
     redis: {condition: service_healthy}
@@ -72,6 +74,7 @@ services:
     restart: "no"
     volumes:
       - data:/data
+      - database-socket:/database-socket
       - ${BROOMLINE_BACKUPS:-backups}:/backups
     depends_on:
       postgres: {condition: service_healthy}
@@ -113,6 +116,7 @@ services:
       POSTGRES_PASSWORD: ${POSTGRES_PASSWORD}
     volumes:
       - database:/var/lib/postgresql/data
+      - database-socket:/var/run/postgresql
     healthcheck:
       test: [CMD, pg_isready, --host=127.0.0.1, --username=broomline]
       interval: 5s
@@ -133,3 +137,4 @@ volumes:
   certificates:
   data:
   database:
+  database-socket:

@@ -33,6 +33,7 @@ class Server:
     ending = signal.SIGKILL
 
     def __init__(self, folder, port, command, **options):
+        self.folder = folder
         self.port = port
         self.command = [str(part) for part in command]
         self.options = options | {"cwd": folder}
@@ -78,6 +79,10 @@ class Postgres(Server):
             connection.execute(f"CREATE DATABASE {name}")
         return {"DATABASE_URL": self.url(name), "PGPASSWORD": PASSWORD}
 
+    def through_socket(self, name):
+        """The settings that point a site at a database as docker-compose.yml does."""
+        return {"DATABASE_URL": f"postgres://broomline@/{name}", "PGHOST": str(self.folder), "PGPORT": str(self.port)}
+
 
 @contextmanager
 def postgres(*options):
@@ -92,7 +97,7 @@ def postgres(*options):
         # It sorts and folds text by English rules, as Docker's image does.
         create += ["--encoding=UTF8", "--locale=C.UTF-8", "--locale-provider=icu", "--icu-locale=en-US"]
         subprocess.run([program("initdb"), *create], cwd=folder, user=user, check=True, capture_output=True)
-        command = [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", "", *options]
+        command = [program("postgres"), "-D", "data", "-h", "127.0.0.1", "-p", port, "-k", folder, *options]
         with Postgres(folder, port, command, user=user) as server:
             yield server
 

@@ -129,6 +129,7 @@ def compose(folder, postgres, **environment):
     """Each service's own command. Only the addresses differ from the file's, since all share one host."""
     with ExitStack() as cleanup:
         stack = Stack(folder, **environment, **postgres.new_database(Stack.database))
+        stack.environment |= postgres.through_socket(Stack.database)
         stack.postgres = postgres
         stack.redis = cleanup.enter_context(servers.redis(folder))
         stack.proxy = cleanup.enter_context(servers.caddy(folder, free_port(), stack.port))

@@ -111,6 +111,13 @@ def test_the_compose_file_is_valid_and_opens_only_the_proxy(tmp_path):
     assert [name for name, service in services.items() if "ports" in service] == ["proxy"]
     assert [name for name, service in services.items() if "healthcheck" not in service] == ["prepare"]
     assert services["web"]["environment"]["BROOMLINE_METRICS_TOKEN"] == "token"
+    mounts = {
+        name: {volume["target"]: volume["source"] for volume in service.get("volumes", [])}
+        for name, service in services.items()
+    }
+    for name, service in services.items():
+        if "build" in service:
+            assert mounts[name][service["environment"]["PGHOST"]] == mounts["postgres"]["/var/run/postgresql"]
 
 
 def test_the_compose_file_has_no_default_password(tmp_path):
