@@ -122,6 +122,7 @@ def _add_newest_uploads(movement: NDArray[np.int16], watches: int, clock: int) -
     file = default_storage.save("samples/shared/newest", ContentFile(data))
     uploads = []
     for session, watch in WatchSession.objects.filter(device__lte=watches).values_list("pk", "device"):
+        Path(default_storage.path(f"samples/{watch}")).mkdir()  # as its earlier uploads would have
         for back in (1, 2):
             start = sent_until(watch, clock) - back * EVERY_S
             time_span = {"start": from_second(start), "end": from_second(start + EVERY_S), "shift_us": start * MICROS}

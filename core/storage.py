@@ -2,6 +2,7 @@
 
 import os
 import shutil
+from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
@@ -21,13 +22,13 @@ class DurableStorage(FileSystemStorage):
 
     def path(self, name: str) -> str:
         """Every use of the storage passes here, so an unmounted one is neither made anew nor taken for lost files."""
-        if self.needs_mark and not Path(self.location, SITE_MARK).exists():
+        if self.needs_mark and not os.access(f"{self.location}/{SITE_MARK}", os.F_OK):
             raise Outage(f"The site's files are not in {self.location}. Is it unmounted, or was it moved?")
         return super().path(name)
 
     def _save(self, name: str, content: Any) -> str:
         path = Path(self.path(name))
-        new_folders = [folder for folder in path.parents if not folder.exists()]
+        new_folders = list(takewhile(lambda folder: not folder.exists(), path.parents))
         if shutil.disk_usage(path.parents[len(new_folders)]).free < content.size + RESERVE_BYTES:
             raise Outage("The disk is full.")
         try:

@@ -72,6 +72,7 @@ def _gather(job: Gathering) -> None:
         spread_in_place(recording.times)  # one message alone may be too short to show that it came in a burst
         written.append((samples.write(job.device_id, recording, codec.encode(recording)), session_name, recording))
     with transaction.atomic():
+        samples.hold_device(job.device_id)
         for upload, session_name, recording in written:
             samples.register(upload, session_name, recording, clock_is_suspect=samples.is_too_old_to_be_sent(recording))
         Fragment.objects.filter(pk__in=[pk for pk, _session_name, _data in waiting]).delete()

@@ -44,7 +44,9 @@ def store(
 ) -> Upload:
     """Store samples, so that they are on disk when this returns. A repeat gives the upload that it repeats."""
     written = write(device.pk, recording, codec.encode(recording))
-    return register(written, session_name, recording, clock_is_suspect=clock_is_suspect, from_file=from_file)
+    with transaction.atomic(savepoint=False):
+        hold_device(device.pk)
+        return register(written, session_name, recording, clock_is_suspect=clock_is_suspect, from_file=from_file)
 
 
 def write(device_id: int, recording: Recording, data: bytes) -> Upload:
@@ -64,12 +66,10 @@ def describe(upload: Upload, recording: Recording, data: bytes) -> Upload:
     return upload
 
 
-@transaction.atomic(savepoint=False)
 def register(
     upload: Upload, session_name: str, recording: Recording, *, clock_is_suspect: bool, from_file: bool = False
 ) -> Upload:
-    """Save the row that `write` gave, and tell timelines."""
-    hold_device(upload.device_id)
+    """Save the row that `write` gave, and tell timelines. Call it in a transaction that holds the device."""
     if found := find_repeat(upload, maybe_packed=clock_is_suspect or not _is_live(upload)):
         return _answer_repeat(*found, new_file=upload.file, recording=recording)
     upload.session = _session(upload.device_id, session_name, from_file)

@@ -79,7 +79,7 @@ class UploadView(DeviceView):
         @group_commit
         @transaction.atomic
         def register(written: Upload) -> tuple[Upload, intake.Kept]:
-            note_contact(self.device, details.get("battery"), clock_error, useful=True)
+            note_contact(self.device, details.get("battery"), clock_error, useful=True)  # which holds the device
             upload = samples.register(written, details["session"], recording, clock_is_suspect=suspect)
             if clock_error and clock_is_off:
                 WatchSession.objects.filter(pk=upload.session_id).update(clock_error_s=clock_error.total_seconds())
