@@ -217,31 +217,24 @@ class Report:
         return sum(low for low, _high in ranges), min(sum(high for _low, high in ranges), row.shift_s)
 
     def _add_up(self, first: date, last: date) -> PeriodTallies:
-        by_place: dict[Workplace, Tallies] = {}  # each of shape (date, column)
         days = list(dates(first, last))
+        by_place: dict[Workplace, Tallies] = {}
+        by_date = np.zeros((len(days), self._tallier.width), np.int64)
         without_rollups = self._selection.on_any_date
         if not self.question.worker:
-            stored = rollups.by_crew_and_date(self._tallier, list(self._crew_places), first, last)
-            by_place = dict(zip(self._crew_places.values(), stored, strict=True))
+            of_crews = rollups.by_crew_and_date(self._tallier, list(self._crew_places), first, last)
+            by_place = dict(zip(self._crew_places.values(), of_crews.sum(axis=1), strict=True))
+            by_date += of_crews.sum(axis=0)
             outside_crews = without_rollups.filter(crew=None)
             without_rollups = outside_crews if self._selection.has_days_outside_crews else outside_crews.none()
-        shape = (len(days), self._tallier.width)
         added_up = self._tallier.add_up(without_rollups.filter(date__in=days), "crew", "worker__site", "date")
         for (crew_id, site_id, day), tally in added_up.items():
             place = self._place(crew_id, site_id)
-            if place not in by_place:
-                by_place[place] = np.zeros(shape, np.int64)
-            by_place[place][(day - first).days] += tally
+            by_place[place] = by_place.get(place, 0) + tally
+            by_date[(day - first).days] += tally
 
-        places = []
-        sums = []
-        by_date = np.zeros(shape, np.int64)
-        for place, tallies in sorted(by_place.items(), key=lambda item: item[0].sort_key()):
-            if (of_place := tallies.sum(axis=0))[rollups.SHIFTS]:
-                places.append(place)
-                sums.append(of_place)
-                by_date += tallies
-        return PeriodTallies(places, np.array(sums), by_date)
+        places = sorted((place for place, tally in by_place.items() if tally[rollups.SHIFTS]), key=Workplace.sort_key)
+        return PeriodTallies(places, np.array([by_place[place] for place in places]), by_date)
 
     @cached_property
     def _rows(self) -> list[ReportRow]:
