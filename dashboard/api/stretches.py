@@ -10,7 +10,7 @@ from rest_framework import serializers
 
 from dashboard.api.lists import ListView, WorkerQuery
 from dashboard.api.serializers import WorkerReferenceSerializer
-from fleet.access import is_admin, own_records, supervised_records
+from fleet.access import is_admin, own_records, supervised_records, supervised_workers
 from fleet.models import Membership, RewrittenRow
 from fleet.models.logins import Scope
 from registry.activities import legend
@@ -45,7 +45,9 @@ def in_visible_shifts(user: User) -> Q:
     if is_admin(user):
         return Q()
     shifts = Shift.objects.filter(supervised_records(user, "day__"), day__worker=OuterRef("worker"))
-    return own_records(user) | Q(Exists(shifts.filter(start__lt=OuterRef("end"), end__gt=OuterRef("start"))))
+    in_a_shift = Exists(shifts.filter(start__lt=OuterRef("end"), end__gt=OuterRef("start")))
+    # Asking for the workers first spares a search of everybody else's shifts.
+    return own_records(user) | Q(Q(worker__in=supervised_workers(user)), in_a_shift)
 
 
 def past_rewritten(since: datetime, worker: str) -> Q:

@@ -3,6 +3,7 @@ from drf_spectacular.views import SpectacularJSONAPIView, SpectacularSwaggerSpli
 
 from dashboard.accounts.api import LoginsView, ServiceTokensView
 from dashboard.alerts.api import HotDaysView, LimitsView
+from dashboard.api.schema import RememberingGenerator
 from dashboard.api.timeline import TimelineView, TrailView
 from dashboard.api.upload_state import UploadStateView
 from dashboard.labels.api import ActivitiesView, LabelsView
@@ -35,6 +36,6 @@ urlpatterns = [
     path("api/v1/logins/", LoginsView.as_view(), name="api-logins"),
     path("api/v1/service-tokens/", ServiceTokensView.as_view(), name="api-service-tokens"),
     path("api/v1/log/", LogView.as_view(), name="api-log"),
-    path("api/schema/", SpectacularJSONAPIView.as_view(), name="api-schema"),
+    path("api/schema/", SpectacularJSONAPIView.as_view(generator_class=RememberingGenerator), name="api-schema"),
     path("api/docs/", SpectacularSwaggerSplitView.as_view(url_name="api-schema"), name="api-docs"),
 ]
