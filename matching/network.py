@@ -12,20 +12,15 @@ from numpy.typing import NDArray
 from core.errors import Refusal
 from core.kernels import kernel
 from matching.geometry import Doubles, Indices, Plane, metres_per_degree
+from matching.meetings import FlatLines, find_meetings
 
 Lines = NDArray[Any]  # of shapely LineStrings
 
 DECIMALS = 7  # of a degree: a centimetre
-JOIN_WITHIN_M = 1.5  # a line that ends this near another meets it
 SAME_PLACE_M = 0.5  # two cuts of one line that are nearer than this are one
 MAX_SEGMENT_M = 250  # so that a long road costs no more than its part near a round
 MAX_PIECE_LEGS = 200  # finding a place on a line takes as long as the line has points, so longer ones are divided
-
-MAX_NEIGHBOURS = 5_000_000  # pairs of lines whose bounding boxes nearly meet
-MAX_CROSSINGS = 1_500_000
 MAX_SEGMENTS = 500_000
-LEG_PAIRS_AT_ONCE = 500_000  # any two legs may cross, so this bounds the crossings that are found between two counts
-TANGLED = "Too many lines lie over one another for the file to be a map of streets."
 
 
 @dataclass(frozen=True)
@@ -76,15 +71,15 @@ def join_lines(lines: Lines, levels: Indices) -> tuple[Network, Indices]:
     points, owners = shapely.get_coordinates(lines, return_index=True)
     first_point = np.searchsorted(owners, np.arange(len(lines) + 1))
     flat_points = Plane.around(points).to_metres(points)
-    flat_lines = np.asarray(shapely.linestrings(flat_points, indices=owners))
     along = _measure(flat_points, np.ones_like(flat_points), first_point)
     lengths = along[first_point[1:] - 1]
 
     # Each mark is a place at which a line is cut. Those of a meeting come in pairs, and become one junction.
-    meeting_lines, meeting_places = _meetings(flat_lines, lengths, levels[sources])
-    extra_lines, extra_places = _shortening_marks(meeting_lines.ravel(), meeting_places.ravel())
-    mark_lines = np.concatenate([meeting_lines.ravel(), extra_lines])
-    mark_places = np.concatenate([meeting_places.ravel(), extra_places])
+    meetings = find_meetings(FlatLines(flat_points, along, first_point, levels[sources]))
+    meeting_lines, meeting_places = meetings["line"].ravel(), meetings["place_m"].ravel()
+    extra_lines, extra_places = _shortening_marks(meeting_lines, meeting_places)
+    mark_lines = np.concatenate([meeting_lines, extra_lines])
+    mark_places = np.concatenate([meeting_places, extra_places])
     order = np.lexsort((mark_places, mark_lines))
     same_line = np.diff(mark_lines[order]) == 0
     is_new_cut = np.concatenate([[True], ~same_line | (np.diff(mark_places[order]) >= SAME_PLACE_M)])
@@ -95,11 +90,10 @@ def join_lines(lines: Lines, levels: Indices) -> tuple[Network, Indices]:
     is_last_cut = np.append(np.diff(cut_lines) != 0, True)
     cut_places[is_last_cut] = lengths[cut_lines[is_last_cut]]
 
-    junction_of_cut = components(len(cut_lines), cut_of_mark[: meeting_lines.size].reshape(-1, 2))
-
     starts = np.flatnonzero(~is_last_cut)
     if len(starts) > MAX_SEGMENTS:
         raise Refusal(f"The streets pass the limit of {MAX_SEGMENTS:,} segments. Cut the file to your town.")
+    junction_of_cut = components(len(cut_lines), cut_of_mark[: meeting_lines.size].reshape(-1, 2))
     segment_points, segment_first_point = _cut(
         points, along, first_point, cut_lines[starts], cut_places[starts], cut_places[starts + 1]
     )
@@ -131,49 +125,6 @@ def _pieces(lines: Lines) -> tuple[Lines, Indices]:
         for piece, first in enumerate(range(0, len(points) - 1, MAX_PIECE_LEGS), first_piece):
             pieces[piece] = shapely.linestrings(points[first : first + MAX_PIECE_LEGS + 1])
     return pieces, sources
-
-
-def _meetings(lines: Lines, lengths: Doubles, levels: Indices) -> tuple[Indices, Doubles]:
-    """The two lines of each meeting, and its place on each. Both have the shape (meetings, 2)."""
-    tree = shapely.STRtree(lines)
-    sample = shapely.buffer(shapely.envelope(lines[:: len(lines) // 200 + 1]), JOIN_WITHIN_M)
-    if tree.query(sample).shape[1] / len(sample) * len(lines) > MAX_NEIGHBOURS:
-        raise Refusal(TANGLED)
-
-    # A line's end also meets the line itself, which closes a ring or a loop at the end of a close.
-    ends = np.concatenate([shapely.get_point(lines, 0), shapely.get_point(lines, -1)])
-    end, touched = tree.query(ends, "dwithin", JOIN_WITHIN_M)
-    end_places = np.concatenate([np.zeros(len(lines)), lengths])[end]
-    touched_places = shapely.line_locate_point(lines[touched], ends[end])
-
-    one, other = tree.query(lines, "intersects")
-    pairs = np.column_stack([one, other])[(one < other) & (levels[one] == levels[other])]
-    crossed, crossings = _crossings(lines, pairs)
-    crossed_places = shapely.line_locate_point(lines[crossed], np.asarray(shapely.points(crossings))[:, None])
-
-    return (
-        np.concatenate([np.column_stack([end % len(lines), touched]), crossed]),
-        np.concatenate([np.column_stack([end_places, touched_places]), crossed_places]),
-    )
-
-
-def _crossings(lines: Lines, pairs: Indices) -> tuple[Indices, Doubles]:
-    """Each point that a pair of lines shares: the pair, and the point. Both have the shape (crossings, 2)."""
-    if len(pairs) > MAX_CROSSINGS:
-        raise Refusal(TANGLED)
-    leg_pairs = (shapely.get_num_coordinates(lines) - 1)[pairs].prod(axis=1)
-    batch_of_pair = np.cumsum(leg_pairs) // LEG_PAIRS_AT_ONCE
-    crossed = []
-    crossings = []
-    count = 0
-    for batch in np.split(pairs, np.flatnonzero(np.diff(batch_of_pair)) + 1):
-        points, pair = shapely.get_coordinates(shapely.intersection(*lines[batch.T]), return_index=True)
-        count += len(points)
-        if count > MAX_CROSSINGS:
-            raise Refusal(TANGLED)
-        crossed.append(batch[pair])
-        crossings.append(points)
-    return np.concatenate(crossed), np.concatenate(crossings)
 
 
 def _shortening_marks(lines: Indices, places: Doubles) -> tuple[Indices, Doubles]:

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, NamedTuple
 
+import msgspec
 import numpy as np
-import orjson
 import shapely
 
 from core.errors import Refusal
@@ -20,8 +20,11 @@ MAX_BYTES = 100_000_000
 MAX_UNPACKED_BYTES = 300_000_000  # of an .osm.pbf
 MAX_LINES = 300_000
 MAX_POINTS = 3_000_000
-BRACKETS_A_FEATURE = 6  # besides those of its points
+MAX_FEATURE_POINTS = 500_000
 MAX_COLUMNS = 500  # that one feature fills
+MAX_PROPERTIES_BYTES = 100_000  # of one feature, and of the file's `crs`
+BRACKETS_A_FEATURE = 6  # besides those of its points
+COMMAS_A_BRACKET = 4  # a point has up to four numbers
 MAX_WIDTH_KM = 300
 MAX_LENGTH_KM = 30_000
 
@@ -48,6 +51,22 @@ OTHER_FORMATS = {
 }
 
 Properties = dict[str, str]
+NULL = msgspec.Raw(b"null")
+
+
+class Feature(msgspec.Struct, gc=False):
+    """Its members stay text until their size is checked, since parsed JSON takes up to 50 times the memory."""
+
+    properties: msgspec.Raw = NULL
+    geometry: msgspec.Raw = NULL
+
+
+class GeoJSON(Feature):
+    """A FeatureCollection, or a single Feature."""
+
+    type: str = ""
+    features: list[Feature] | None = None
+    crs: msgspec.Raw = NULL
 
 
 class Line(NamedTuple):
@@ -156,43 +175,74 @@ def _place_of(node: Any) -> tuple[float, float] | None:
     return (node.lon, node.lat) if node.location.valid() else None
 
 
-def _parse_json(data: bytes) -> dict[str, Any]:
-    # Counted before parsing, which takes some 100 bytes of memory for each.
-    if data.count(b"[") + data.count(b"{") > MAX_POINTS + BRACKETS_A_FEATURE * MAX_LINES:
+def _count_brackets(text: bytes) -> int:
+    """How many lists and objects some JSON has at most, without parsing it. Each point is a list."""
+    return text.count(b"[") + text.count(b"{")
+
+
+def _parse_json(data: bytes) -> GeoJSON:
+    if _count_brackets(data) > MAX_POINTS + BRACKETS_A_FEATURE * MAX_LINES:
         raise _too_many_lines()
     try:
-        parsed = orjson.loads(data.decode("utf-8-sig"))
+        parsed = msgspec.json.decode(data.decode("utf-8-sig"), type=GeoJSON)
     except UnicodeDecodeError:
         raise Refusal("The file is neither an OpenStreetMap extract nor GeoJSON in UTF-8.") from None
-    except orjson.JSONDecodeError as error:
+    except msgspec.ValidationError as error:
+        raise Refusal(f"The file is JSON, but not a GeoJSON FeatureCollection: {error}") from None
+    except (msgspec.DecodeError, RecursionError) as error:
         raise Refusal(f"The file is neither an OpenStreetMap extract nor valid GeoJSON: {error}") from None
-    if not isinstance(parsed, dict) or parsed.get("type") not in ("FeatureCollection", "Feature"):
+    if parsed.type not in ("FeatureCollection", "Feature"):
         raise Refusal("The file is JSON, but not a GeoJSON FeatureCollection.")
     return parsed
 
 
-def _geojson_lines(collection: dict[str, Any]) -> Iterator[Line | None]:
+def _geojson_lines(collection: GeoJSON) -> Iterator[Line | None]:
     """None stands for a feature that is no line."""
-    features = [collection] if collection["type"] == "Feature" else collection.get("features")
-    if not isinstance(features, list):
+    features = [collection] if collection.type == "Feature" else collection.features
+    if features is None:
         raise Refusal("The FeatureCollection has no list of features.")
+    if len(features) > MAX_LINES:
+        raise _too_many_lines()
     for number, feature in enumerate(features, 1):
         try:
-            properties = {
-                title: text
-                for title, value in (feature.get("properties") or {}).items()
-                if isinstance(value, str | int | float) and (text := " ".join(str(value).replace("\0", "").split()))
-            }
-            parts = [np.array([point[:2] for point in part], float) for part in _line_parts(feature.get("geometry"))]
-            if not all(part.shape[1:] == (2,) and np.isfinite(part).all() for part in parts):
-                raise ValueError
-        except (AttributeError, KeyError, RecursionError, TypeError, ValueError):
+            properties = _properties(feature, number)
+            parts = _line_parts(_geometry(feature, number))
+            lines = [Line(_points(part), properties) for part in parts]
+        except (AttributeError, KeyError, OverflowError, RecursionError, TypeError, ValueError, msgspec.DecodeError):
             raise Refusal(f"Feature {number} is not valid GeoJSON: its line must be a list of [x, y] points.") from None
-        if len(properties) > MAX_COLUMNS:
-            raise Refusal(f"Feature {number} passes the limit of {MAX_COLUMNS} columns.")
-        if not parts:
-            yield None
-        yield from (Line(part, properties) for part in parts)
+        yield from lines or [None]
+
+
+def _properties(feature: Feature, number: int) -> Properties:
+    """The filled columns of a feature, as text."""
+    if len(feature.properties) > MAX_PROPERTIES_BYTES:
+        raise Refusal(f"The columns of feature {number} pass the limit of {MAX_PROPERTIES_BYTES // 1000} KB.")
+    properties = {
+        title: text
+        for title, value in (msgspec.json.decode(feature.properties) or {}).items()
+        if isinstance(value, str | int | float) and (text := " ".join(str(value).replace("\0", "").split()))
+    }
+    if len(properties) > MAX_COLUMNS:
+        raise Refusal(f"Feature {number} passes the limit of {MAX_COLUMNS} columns.")
+    return properties
+
+
+def _geometry(feature: Feature, number: int) -> Any:
+    """Raises ValueError, without parsing, if it has more values than points could hold."""
+    text = bytes(feature.geometry)
+    brackets = _count_brackets(text)
+    if brackets > MAX_FEATURE_POINTS + BRACKETS_A_FEATURE:
+        raise Refusal(f"Feature {number} passes the limit of {MAX_FEATURE_POINTS:,} points. Split it into its lines.")
+    if text.count(b",") > COMMAS_A_BRACKET * (brackets + BRACKETS_A_FEATURE):
+        raise ValueError
+    return msgspec.json.decode(text)
+
+
+def _points(coordinates: list[Any]) -> Doubles:
+    points = np.array([point[:2] for point in coordinates], float)
+    if points.shape[1:] != (2,) or not np.isfinite(points).all():
+        raise ValueError
+    return points
 
 
 def _line_parts(geometry: Any) -> list[Any]:
@@ -208,16 +258,23 @@ def _line_parts(geometry: Any) -> list[Any]:
     return [part for part in parts if part]
 
 
-def _stated_crs(collection: dict[str, Any]) -> str:
+def _stated_crs(collection: GeoJSON) -> str:
     """The standard has dropped this member, but GIS programs write it whenever a file is not in WGS 84."""
-    match collection.get("crs"):
+    unknown = Refusal("The file's `crs` names no projection. Give its EPSG code, or export it in WGS 84.")
+    if len(collection.crs) > MAX_PROPERTIES_BYTES:
+        raise unknown
+    try:
+        stated = msgspec.json.decode(collection.crs)
+    except (msgspec.DecodeError, RecursionError):
+        raise unknown from None
+    match stated:
         case None:
             return ""
         case {"properties": {"name": str(name)}} | str(name):
             return name
         case {"properties": {"code": code}}:
             return f"EPSG:{code}"
-    raise Refusal("The file's `crs` names no projection. Give its EPSG code, or export it in WGS 84.")
+    raise unknown
 
 
 def _sort_out(shapes: Iterator[Line | None]) -> tuple[list[Line], list[Line], int]:

@@ -1,6 +1,7 @@
 """Street, position and bout files, and the command that reads them."""
 
 import json
+import tracemalloc
 from datetime import UTC, datetime
 
 import numpy as np
@@ -11,7 +12,7 @@ import shapely
 from click.testing import CliRunner
 
 from core.errors import Refusal
-from matching import network, pbf, street_files, tables
+from matching import meetings, network, pbf, street_files, tables
 from matching.geometry import Plane, _gcj02_shift, from_gcj02, metres_per_degree
 from matching.street_files import read_streets
 from sanitation_site.cli import main
@@ -52,6 +53,8 @@ MAIN = [[0, 0], [200, 0]]
         ([[100, 5], [100, 80]], 1),
         ([[100, -80], [100, 80]], 4),
         (([[100, -80], [100, 80]], {"bridge": "yes"}), 1),
+        ([[50, 80], [100, 0], [150, 80]], 4),  # touches
+        ([[50, 80], [50, 0], [150, 0], [150, 80]], 4),  # runs along it for a while
         ([[201, 0], [300, 0]], 2),
         (MAIN[::-1], 1),  # the same street again
     ],
@@ -169,6 +172,10 @@ def test_gcj02_is_undone():
     assert read_streets(data, "GCJ-02").network.points == pytest.approx(true, abs=2e-7)
 
 
+def one_line(points):
+    return b'{"type":"Feature","geometry":{"type":"LineString","coordinates":[%s[0,1]]}}' % points
+
+
 NESTED = b'{"type":"Feature","geometry":' + b'{"type":"GeometryCollection","geometries":[' * 505 + b"]}" * 505 + b"}"
 
 
@@ -187,7 +194,9 @@ NESTED = b'{"type":"Feature","geometry":' + b'{"type":"GeometryCollection","geom
         (geojson(*([[n / 3000, 0], [n / 3000, 0.5]] for n in range(3000))), "over one another"),
         (geojson((MAIN, dict.fromkeys(range(501), "x"))), "limit of 500 columns"),
         (b"[" + b"[]," * 5_000_000, "limit of 300,000 lines"),
-        (NESTED, "Feature 1|no streets"),  # which one depends on how deep this Python can recurse
+        (one_line(b"[0,0]," * 500_010), "limit of 500,000 points"),
+        (one_line(b"[1e999,0],"), "Feature 1"),
+        (NESTED, "valid GeoJSON|no streets"),  # which one depends on how deep this Python can recurse
         (osm(NODES + WAY).replace(b'"2"', b'"-2"'), "never uploaded"),
         (geojson(), "no streets"),
         (geojson(MAIN)[:-9], "valid GeoJSON"),
@@ -207,7 +216,9 @@ def test_a_bad_street_file_is_refused_by_cause(data, cause):
     [
         (street_files, "MAX_LINES", "limit of 1 lines"),
         (street_files, "MAX_POINTS", "or 1 points"),
-        (network, "MAX_CROSSINGS", "over one another"),
+        (meetings, "MAX_NEIGHBOURS", "over one another.* 1 pairs of neighbouring lines"),
+        (meetings, "MAX_COMPARISONS", "over one another.* 1 pairs of neighbouring pieces"),
+        (meetings, "MAX_MEETINGS", "over one another.* 1 places"),
         (network, "MAX_SEGMENTS", "limit of 1 segments"),
     ],
 )
@@ -215,6 +226,31 @@ def test_a_street_file_past_a_limit_is_refused(monkeypatch, module, limit, cause
     monkeypatch.setattr(module, limit, 1)
     with pytest.raises(Refusal, match=cause):
         read_streets(geojson(MAIN, [[50, -9], [60, 9], [70, -9]]))
+
+
+NUMBERS = b"1.5," * 500_000
+
+
+@pytest.mark.parametrize(
+    ("data", "cause"),
+    [
+        (b'{"type":"FeatureCollection","features":[%s1]}' % NUMBERS, "not a GeoJSON FeatureCollection"),
+        (b'{"type":"Feature","properties":{"a":[%s1]}}' % NUMBERS, "limit of 100 KB"),
+        (b'{"type":"Feature","crs":[%s1]}' % NUMBERS, "names no projection"),
+        (b'{"type":"Feature","bbox":[%s1]}' % NUMBERS, "no streets"),
+        (one_line(NUMBERS), "Feature 1"),
+    ],
+    ids=["features", "properties", "crs", "another member", "coordinates"],
+)
+def test_bare_numbers_are_refused_without_being_parsed(data, cause):
+    tracemalloc.start()
+    try:
+        with pytest.raises(Refusal, match=cause):
+            read_streets(data)
+        _now, peak = tracemalloc.get_traced_memory()
+    finally:
+        tracemalloc.stop()
+    assert peak < 3 * len(data)
 
 
 def stamp(second):
