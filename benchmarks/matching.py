@@ -13,7 +13,7 @@ import time
 from collections import defaultdict
 from collections.abc import Iterator
 from importlib.util import find_spec
-from itertools import pairwise
+from itertools import cycle, islice, pairwise
 from pathlib import Path
 
 import click
@@ -240,22 +240,29 @@ def scaling() -> None:
 
 
 def false_claims(trials: int = 400) -> None:
-    """How often sweeping that should earn no street earns some, beside one long straight street."""
+    """How often sweeping that should earn no street earns some, beside one long straight street.
+
+    The last cases are true sweeps, and show what that caution costs. Fixes come every 5, 15 or 60 s.
+    """
     plane = Plane(np.array([24.9, 60.2]), metres_per_degree(60.2))
     street = shapely.linestrings(plane.to_degrees(np.array([[0.0, 0.0], [1000.0, 0.0]])))
     network, _sources = join_lines(np.array([street]), np.zeros(1, int))
     cases = {f"{minutes} minutes on one spot": [(SWEEPING, 60 * minutes, 300, 3)] for minutes in (3, 5, 10, 20)}
     for away_m in (20, 30, 40):
         to_and_fro = [(SWEEPING, 300, east, away_m) for east in (390, 300, 390, 300)]
-        cases[f"A yard {away_m} m away"] = [(WALKING, away_m, 300, away_m), *to_and_fro, (WALKING, away_m, 300, 3)]
+        for minutes, sweeping in ((5, to_and_fro[:1]), (20, to_and_fro)):
+            back = (WALKING, away_m, sweeping[-1][2], 3)
+            cases[f"{minutes} minutes in a yard {away_m} m away"] = [(WALKING, away_m, 300, away_m), *sweeping, back]
+    for length_m in (40, 60, 100):
+        cases[f"A lone sweep of {length_m} m"] = [(SWEEPING, round(length_m / 0.3), 300 + length_m, 3)]
 
     click.echo(f"\n| Case | Of {trials} trials, these earn a street | Most metres |\n|---|---|---|")
     rng = np.random.default_rng(0)
     for title, legs in cases.items():
+        walk = [(WALKING, 150, 300, 3), *legs, (WALKING, 150, legs[-1][2] + 200, 3)]
         earned_m = []
-        for _trial in range(trials):
-            walk = [(WALKING, 150, 300, 3), *legs, (WALKING, 150, 500, 3)]
-            found = match(network, *straight_legs(plane, (100, 3), walk, rng)).passes
+        for fix_every_s in islice(cycle((5, 15, 60)), trials):
+            found = match(network, *straight_legs(plane, (100, 3), walk, rng, fix_every_s)).passes
             earned_m.append((found["to_m"] - found["from_m"])[found["outcome"] == SWEPT].sum())
         click.echo(f"| {title} | {np.count_nonzero(earned_m)} | {max(earned_m):.0f} |")
 

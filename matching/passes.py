@@ -6,10 +6,11 @@ import numpy as np
 
 from core.kernels import kernel
 from matching.cells import cells_near
+from matching.doubts import in_yard, on_one_spot
 from matching.geometry import Doubles, Records
 from matching.lattice import REVISIT_S, find_visits, weigh_fixes
 from matching.network import Network
-from matching.steps import LOST, ROAMING, SWEEPING, UNSURE, WALKING, steps_of, track_of
+from matching.steps import LOST, SWEEPING, UNSURE, steps_of, track_of
 
 # What a pass shows. A greater number says more.
 PASSED = 1  # without sweeping
@@ -19,25 +20,8 @@ SWEPT = 3
 NEARLY_SURE = 0.8  # what a claim needs in a drop-out, where no fix bears it out
 LIKELY = 0.5
 POSSIBLE = 0.2
-CORNER_M = 6  # a pass that ends this near a corner reaches it
+CORNER_M = 12  # a pass that ends this near a corner reaches it
 STUB_M = 4  # and one no longer than this has only rounded it
-
-# What tells sweeping along a street from sweeping on one spot.
-SHORTEST_SWEEP_M = 12
-SHORTEST_LONE_SWEEP_M = 35
-LONE_FROM_S = 30  # of travel between spells
-LEAST_SHARE_OF_PACE = 0.45
-DRIFT_M = 45
-DRIFT_PACE = 0.03  # m/s
-CREEPING_PACE = 0.09
-DRIFT_PER_SCATTER = 4
-BEYOND_DRIFT_M = 120
-
-# And from sweeping a yard beside it.
-YARD_FROM_M = 18
-YARD_WITHIN_S = 300
-YARD_SHARE = 0.6
-FEWEST_YARD_FIXES = 4
 
 PASS = np.dtype(
     [
@@ -50,11 +34,6 @@ PASS = np.dtype(
         ("bout", "i8"),  # the index of a bout in which it was swept or passed. Meaningless if PERHAPS_SWEPT
         ("confidence", "f8"),  # that the person was there, times that of the activity if it was swept
     ]
-)
-
-
-SPELL = np.dtype(
-    [("first_step", "i8"), ("after_step", "i8"), ("sweeping_s", "f8"), ("travel_s", "f8"), ("reached_m", "f8")]
 )
 
 
@@ -73,8 +52,7 @@ def match(network: Network, fixes: Records, bouts: Records) -> Matched:
     evidence = weigh_fixes(cells, steps, track.xy, track.accuracy_m, pace)
     visits = _credible(find_visits(cells, steps, evidence, pace))
     visits = visits.take(np.argsort(visits["half"], kind="stable"))
-    least_chance = _least_chances(steps, evidence)
-    _rule_out_spots(least_chance, visits, cells.cell, steps, track.xy, pace)
+    least_chance = _least_chances(visits, cells.cell, steps, evidence, pace)
     halves = _halves(visits, cells.cell, steps, least_chance, bouts)
     passes = _to_corners(_join(halves), network.length_m)
     return Matched(passes.take(np.argsort(passes["start"], kind="stable")), _followed(steps))
@@ -91,113 +69,13 @@ def _credible(visits: Records) -> Records:
     return visits[:count]
 
 
-@kernel
-def _least_chances(steps: Records, evidence: Records) -> Doubles:
-    """For each step, the chance that a visit needs to be called swept. It is infinite in a yard beside the street."""
-    least_chance = np.full(len(steps), LIKELY)
-    for number, step in enumerate(steps):
-        if step.gait == SWEEPING and _is_in_yard(steps, evidence, number):
-            least_chance[number] = np.inf
-        elif step.in_drop_out:
-            least_chance[number] = NEARLY_SURE
+def _least_chances(visits: Records, cells: Records, steps: Records, evidence: Records, pace: float) -> Doubles:
+    """For each step, the chance that a visit needs to be called swept. It is infinite in a yard, and on one spot."""
+    least_chance = np.where(steps["in_drop_out"], NEARLY_SURE, LIKELY)
+    least_chance[in_yard(steps, evidence)] = np.inf
+    claims = visits.compress((visits["gait"] == SWEEPING) & (visits["chance"] >= least_chance[visits["step"]]))
+    least_chance[on_one_spot(claims, cells, steps, evidence, pace)] = np.inf
     return least_chance
-
-
-@kernel
-def _is_in_yard(steps: Records, evidence: Records, number: int) -> bool:
-    """Whether most fixes of the minutes around a step, in its spell, lie further from any street than error lasts."""
-    first = last = number
-    while first > 0 and not steps[first].changes_gait and steps[number].end - steps[first - 1].end < YARD_WITHIN_S:
-        first -= 1
-    while (
-        last + 1 < len(steps)
-        and not steps[last + 1].changes_gait
-        and steps[last].end - steps[number].end < YARD_WITHIN_S
-    ):
-        last += 1
-    fixes = 0
-    clear = 0
-    for step in steps[first : last + 1]:
-        if step.fix >= 0:
-            fixes += 1
-            clear += evidence[step.fix].clearance_m > YARD_FROM_M
-    return clear >= max(YARD_SHARE * fixes, FEWEST_YARD_FIXES)
-
-
-@kernel
-def _rule_out_spots(
-    least_chance: Doubles, visits: Records, cells: Records, steps: Records, xy: Doubles, pace: float
-) -> None:
-    """Make `least_chance` infinite where the sweeping got no further than error carries a person on one spot.
-
-    A spell lasts until the person travels. A short one must keep up a good part of their pace. Error can mimic that
-    for a few minutes, so spells with little travel between them must also get far enough together.
-    """
-    spells = np.zeros(len(steps), SPELL)
-    spell_of_step = np.zeros(len(steps), np.int64)
-    last = 0
-    for number in range(1, len(steps)):
-        step = steps[number]
-        if step.changes_gait or step.gait == LOST:
-            last += 1
-            spells[last].first_step = number
-        spell_of_step[number] = last
-        spells[last].after_step = number + 1
-        spells[last].sweeping_s += step.seconds * (step.gait == SWEEPING)
-        spells[last].travel_s += step.seconds * (step.gait in (WALKING, ROAMING, LOST))
-    for visit in visits:
-        if visit.gait == SWEEPING and visit.chance >= least_chance[visit.step]:
-            spells[spell_of_step[visit.step]].reached_m += visit.chance * cells[visit.half >> 1].length_m / 2
-
-    first_step = 0  # of the spells since the last long travel
-    together_m = 0.0
-    for index, spell in enumerate(spells[: last + 1]):
-        needed_m = min(LEAST_SHARE_OF_PACE * pace * spell.sweeping_s, DRIFT_M + DRIFT_PACE * spell.sweeping_s)
-        if spell.reached_m >= max(needed_m, SHORTEST_SWEEP_M):
-            together_m += spell.reached_m
-        else:
-            least_chance[spell.first_step : spell.after_step] = np.inf
-        if index == last or spells[index + 1].travel_s > LONE_FROM_S:
-            if together_m < BEYOND_DRIFT_M and together_m < _drift_m(steps[first_step : spell.after_step], xy):
-                least_chance[first_step : spell.after_step] = np.inf
-            first_step = spell.after_step
-            together_m = 0.0
-
-
-@kernel
-def _drift_m(steps: Records, xy: Doubles) -> float:
-    """How far error may seem to carry someone who sweeps on one spot through these steps.
-
-    It is further the longer they stay, and the more their fixes scatter about a steady advance.
-    """
-    seconds = np.zeros(len(steps))  # of sweeping, until each fix
-    places = np.zeros(len(steps), np.complex128)
-    count = 0
-    sweeping_s = 0.0
-    for step in steps:
-        if step.gait == SWEEPING:
-            sweeping_s += step.seconds
-            if step.fix >= 0:
-                seconds[count] = sweeping_s
-                places[count] = complex(xy[step.fix, 0], xy[step.fix, 1])
-                count += 1
-    scatter_m = _scatter_m(seconds[:count], places[:count]) if count > 2 else 0.0
-    return max(SHORTEST_LONE_SWEEP_M, CREEPING_PACE * sweeping_s, DRIFT_PER_SCATTER * scatter_m)
-
-
-@kernel
-def _scatter_m(seconds: Doubles, places: Records) -> float:
-    """The standard error, on each axis, of a least-squares line through places that are complex numbers."""
-    mean_s = seconds.mean()
-    middle = places.sum() / len(places)
-    variation = 0.0
-    time_variation = 0.0
-    covariation = 0j
-    for second, place in zip(seconds, places):  # noqa: B905  # numba has no `strict`
-        variation += abs(place - middle) ** 2
-        time_variation += (second - mean_s) ** 2
-        covariation += (place - middle) * (second - mean_s)
-    return float(np.sqrt(max(variation - abs(covariation) ** 2 / time_variation, 0) / (2 * (len(places) - 2))))
 
 
 @kernel

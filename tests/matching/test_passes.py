@@ -116,6 +116,14 @@ def test_short_spells_with_a_few_steps_between_are_swept():
     assert metres(*day((100, 0), *legs)) > 180
 
 
+def test_short_spells_on_both_sides_of_a_break_are_judged_together():
+    before = (WALKING, 150, 300, 3), (SWEEPING, 130, 340, 3)
+    a_break = (WALKING, 40, 340, 50), (STANDING, 600, 340, 50), (WALKING, 40, 340, 3)
+    after = (SWEEPING, 130, 380, 3), (WALKING, 150, 580, 3)
+    found_m = [metres(*day((100, 3), *before, *a_break, *after, seed=seed)) for seed in range(20)]
+    assert np.median(found_m) == pytest.approx(80, abs=20)
+
+
 @pytest.mark.parametrize("speed", [2.2, 4, 12])
 @pytest.mark.parametrize("every_s", [5, 60])
 def test_a_ride_earns_nothing_even_if_the_wrist_seems_to_sweep(speed, every_s):
@@ -143,6 +151,12 @@ def test_a_park_earns_nothing(away_m):
     for seed in SEEDS:
         legs = (WALKING, 120, 260, 0), (WALKING, away_m, 260, -away_m), *to_and_fro, (WALKING, away_m, 260, 0)
         assert metres(*day((100, 0), *legs, seed=seed)) == 0
+
+
+@pytest.mark.parametrize("every_s", [5, 60])
+def test_a_yard_is_judged_by_all_its_fixes_though_some_stray_onto_the_street(every_s):
+    legs = (WALKING, 120, 260, -30), *[(SWEEPING, 300, x, -30) for x in (350, 260, 350, 260)]
+    assert not any(metres(*day((100, 0), *legs, seed=seed, every_s=every_s)) for seed in range(50))
 
 
 def test_a_yard_beside_the_street_leaves_it_in_doubt():
