@@ -1,4 +1,5 @@
 """Times the street pages of a city: 50,000 segments, 1,000 beats, 5,000 workers and a month of their passes.
+It also times the matching of today's rounds.
 
     python -m benchmarks.streets [--keep FOLDER]
 
@@ -29,6 +30,8 @@ SIDE = 160  # junctions along each side of the city
 BLOCKS_A_STREET = 8
 WORKERS, CREWS, BEATS = 5000, 250, 1000
 PASSES_A_ROUND = 60
+LIVE_ROUNDS = 100
+HALF_A_SHIFT_S = 4 * 3600
 JUNE = "from=2026-06-01&to=2026-06-30"
 PAGES = [
     ("Map, today", "admin", "/streets/"),
@@ -131,6 +134,66 @@ def build() -> None:
     click.echo(f"Adding up one day's {WORKERS:,} rounds: {process_time() - began:.2f} CPU s")
 
 
+def add_shift_so_far(worker, town, code_of_gait: dict[int, int]) -> None:
+    """Put a worker in the middle of a shift of eight hours, with a simulated round as their trail and timeline."""
+    from core.clock import DAY, from_second, midnight, to_second
+    from fleet.models import Assignment, Device
+    from matching.simulation import simulate_round
+    from recognition.bouts import NO_DATA, Bout
+    from timelines.models import Day, Shift
+    from timelines.packing import pack_bouts
+    from uploads import fixes, positions
+
+    now = to_second(NOW)
+    start, end = now - HALF_A_SHIFT_S, now + HALF_A_SHIFT_S
+    made = simulate_round(town, worker.pk, fix_every_s=10, seconds=HALF_A_SHIFT_S, start=start)
+    watch = Device.objects.create(serial=worker.staff_number, key_hash=worker.staff_number)
+    Assignment.objects.create(worker=worker, device=watch, start=from_second(start))
+    sent = [fix for fix in made.fixes.tolist() if fix[0] < now]
+    trail = [fixes.fix(from_second(time), fixes.Place(lat, lon)) for time, lat, lon, _accuracy_m in sent]
+    positions.store(watch.pk, np.array(trail, fixes.FIX))
+
+    done = made.bouts[made.bouts["start"] < now].tolist()
+    bouts = [Bout(first, min(last, now), code_of_gait[gait], 0.9) for first, last, gait, _confidence in done]
+    crew = worker.memberships.get().crew
+    day_end = midnight(NOW.date() + DAY, UTC)
+    day = Day.objects.create(worker=worker, date=NOW.date(), crew=crew, end=day_end, rostered=True, due=None)
+    packed_bouts = pack_bouts([*bouts, Bout(now, end, NO_DATA, 0)])
+    Shift.objects.create(day=day, start=from_second(start), end=from_second(end), packed_bouts=packed_bouts)
+
+
+def time_live_rounds() -> None:
+    """What it costs to match a round again after an upload, and so how far the map of a whole fleet lags."""
+    from core.models import Priority
+    from fleet.models import Worker
+    from matching.steps import STANDING, SWEEPING, WALKING
+    from registry.activities import activities_named
+    from streets import rounds, tasks
+    from streets.models import Round, StreetMap
+
+    workers = Worker.objects.order_by("pk")[:LIVE_ROUNDS]
+    codes = [activity.pk for activity in activities_named(["sweep", "walk", "daily"])]
+    town = StreetMap.objects.get().town
+    for worker in workers:
+        if not worker.days.exists():
+            add_shift_so_far(worker, town, dict(zip((SWEEPING, WALKING, STANDING), codes, strict=True)))
+
+    live = Round.objects.filter(worker__in=workers, date=NOW.date())
+    timings = []
+    for _run in range(5):
+        live.update(packed_as_matched=b"")  # so that each result is news
+        live.mark_stale(Priority.LIVE)
+        began = np.array([perf_counter(), process_time()])
+        rounds.match_due(Round.objects.filter(priority=Priority.LIVE))
+        timings.append([perf_counter(), process_time()] - began)
+        assert not live.filter(packed_as_matched=b"").exists()
+    wall_ms, cpu_ms = 1000 * np.median(timings, axis=0) / LIVE_ROUNDS
+    click.echo(f"\nMatching a round again in mid-shift: {wall_ms:.1f} ms, or {cpu_ms:.1f} CPU ms")
+    for fleet in (600, 5000, 15_000):
+        minutes = fleet * wall_ms / 60_000 * tasks.EVERY_S / tasks.LIVE_TURN_S
+        click.echo(f"A turn for each of {fleet:,} rounds takes {minutes:.1f} minutes")
+
+
 def logged_in(username: str):
     from django.contrib.auth.models import User
     from django.test import Client
@@ -208,6 +271,7 @@ def main(keep: Path | None) -> None:
             build()
         time_pages()
         time_drawing()
+        time_live_rounds()
 
 
 if __name__ == "__main__":

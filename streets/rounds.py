@@ -6,6 +6,8 @@ them changes. Once its trail has expired, its passes stay where they are, and on
 
 from collections.abc import Iterable
 from datetime import date, datetime, timedelta
+from math import inf
+from time import monotonic
 from typing import Any
 
 import numpy as np
@@ -15,6 +17,7 @@ from django.utils import timezone
 
 from core import prepared
 from core.clock import DAY, midnight, to_second
+from core.jobs import attempt
 from core.models import Jobs, Priority
 from core.models.jobs import prepared_marking
 from fleet.models import Site
@@ -45,6 +48,7 @@ STORED_PASS = np.dtype(
 AS_MATCHED = np.dtype([("outcome", "u1"), ("sweeping_s", "<u4"), ("other_s", "<u4")])
 BITS = np.dtype("u1")
 
+BATCH = 25
 POSITIONS_DUE = 2 * TIME_TO_SEND  # they may come a turn after their samples
 LOOK_AGAIN = timedelta(minutes=15)  # while a shift lasts, since silence too changes what is known
 NEARLY_ALL = 0.9  # of a pass's time
@@ -88,11 +92,29 @@ def match_again(rounds: QuerySet[Round], priority: Priority) -> int:
     return Round.objects.filter(pk__in=rounds.filter(worker__isnull=False)).mark_stale(priority)
 
 
-def match_round(job: Round) -> None:
+def match_due(jobs: Jobs[Round], seconds: float = inf) -> None:
+    """Match the due rounds, starting no batch after `seconds`.
+
+    A claim and a commit take longer than matching one round, so a batch shares them.
+    """
+    deadline = monotonic() + seconds
+    while monotonic() < deadline and (claimed := jobs.claim(BATCH)):
+        results = {}
+        with prepared.remembering():
+            for job in claimed:
+                with attempt([job]):
+                    results[job] = _result_of(job)
+        if results:
+            with attempt(list(results)):
+                _store(results)
+
+
+def _result_of(job: Round) -> dict[str, Any]:
+    """The fields that a round is to have, with its next `due`."""
     day = next(iter(_day_of(job.worker_id, job.date)), None) if job.worker_id else None
     street_map = next(iter(_map_on(site_of(day).pk, job.date)), None) if day else None
     if not day or not street_map:
-        return  # the passes outlive what they were made of
+        return {}  # the passes outlive what they were made of
 
     now = timezone.now()
     shifts = _shifts_of(day.pk)
@@ -101,11 +123,20 @@ def match_round(job: Round) -> None:
     else:
         result = _matched(day, shifts, street_map.town, now)
         result |= {"site_id": street_map.site_id, "crew_id": day.crew_id, "end": day.end}
-    is_news = any(getattr(job, field) != value for field, value in result.items())
-    with transaction.atomic():
-        if job.finish(due=_next_look(day, shifts, now), **result) and is_news:
-            for site_id in {job.site_id, street_map.site_id}:
-                add_up_again(site_id, job.date, Priority(job.priority))
+    return result | {"due": _next_look(day, shifts, now)}
+
+
+@transaction.atomic
+def _store(results: dict[Round, dict[str, Any]]) -> None:
+    """Finish the rounds, and have each day added up again in which one of them changed."""
+    changed_days = set()
+    for job, result in results.items():
+        is_news = any(getattr(job, field) != value for field, value in result.items() if field != "due")
+        if job.finish(**result) and is_news:
+            site_ids = (job.site_id, result.get("site_id", job.site_id))
+            changed_days |= {(site_id, job.date, Priority(job.priority)) for site_id in site_ids}
+    for site_id, day, priority in sorted(changed_days):  # in one order, so that two workers cannot deadlock
+        add_up_again(site_id, day, priority)
 
 
 @prepared.select
@@ -113,6 +144,7 @@ def _day_of(worker_id: int, day: date) -> QuerySet[Day]:
     return Day.objects.select_related("worker__site", "crew__site").filter(worker=worker_id, date=day)
 
 
+@prepared.remembered
 @prepared.select
 def _map_on(site_id: int, day: date) -> QuerySet[StreetMap]:
     return StreetMap.objects.in_use(site_id).filter(first_day__lte=day)[:1]
@@ -197,6 +229,7 @@ def gait_of(activity: Activity) -> int:
     return steps.WALKING if activity.kind == Activity.Kind.TRAVEL else steps.STANDING
 
 
+@prepared.remembered
 def _gaits() -> dict[int, int]:
     """The gait of each activity, by its id."""
     activities = _activities()

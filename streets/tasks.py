@@ -8,11 +8,12 @@ from core.models import Priority
 from streets.models import Round, StreetDay, StreetMap
 from timelines.models import Block
 
+EVERY_S = 10
 LIVE_TURN_S = 1
 TURN_S = 2
 
 
-@task("recognition", every_s=10)
+@task("recognition", every_s=EVERY_S)
 def match_rounds() -> None:
     """One short turn. Recognition comes first, and a round that waits is matched once for all that came meanwhile.
 
@@ -26,8 +27,8 @@ def match_rounds() -> None:
         return
     from streets import cover, rounds
 
-    work_through(live, rounds.match_round, LIVE_TURN_S)
-    work_through(older, rounds.match_round, TURN_S)
+    rounds.match_due(live, LIVE_TURN_S)
+    rounds.match_due(older, TURN_S)
     work_through(days, cover.add_up, TURN_S / 2)
     if older.due_now().exists() and not Block.objects.due_now().exists():
         wake("streets.tasks.match_rounds")

@@ -50,6 +50,8 @@ def join(parts: Iterable[Fixes]) -> Fixes:
     """
     fixes = np.concatenate([np.empty(0, FIX), *parts])
     half_seconds = fixes["time_ms"] // CLOSEST_MS
+    if (half_seconds[1:] > half_seconds[:-1]).all():  # as a stored trail is
+        return fixes
     order = np.lexsort((fixes["lon_e7"], fixes["lat_e7"], fixes["time_ms"], fixes["accuracy_dm"], half_seconds))
     _, firsts = np.unique(half_seconds[order], return_index=True)
     return fixes[order[firsts]]

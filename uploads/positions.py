@@ -124,7 +124,8 @@ def device_fixes(device_id: int, start: datetime, end: datetime) -> Fixes:
 
 @prepared.select
 def _rows(device_id: int, start: datetime, end: datetime) -> QuerySet[Trail]:
-    return Trail.objects.filter(device=device_id).during(start, end)
+    # A shift has dozens of rows, whose times would take longer to parse than their fixes.
+    return Trail.objects.filter(device=device_id).during(start, end).only("device", "file", "data")
 
 
 def readable(rows: Iterable[Trail]) -> Fixes:

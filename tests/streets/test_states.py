@@ -310,6 +310,20 @@ def test_a_shift_in_progress_is_looked_at_again_without_news(town):
     assert (matched.unseen, matched.due > now) == (False, True)
 
 
+def test_a_round_that_fails_holds_up_no_other_of_its_batch(town):
+    other = make_worker("002", crew=town.crew)
+    for worker in (town.worker, other):
+        do(worker, at(6), *ROUND)
+    settle()
+    Shift.objects.filter(day__worker=town.worker).update(packed_bouts=b"damaged")
+    Round.objects.update(packed_passes=b"")
+    Round.objects.mark_stale()
+    rounds.match_due(Round.objects.all())
+    assert Round.objects.get(worker=town.worker, date=MONDAY).error
+    assert rounds.swept_m(rounds.passes_of(Round.objects.get(worker=other, date=MONDAY).packed_passes)) > 350
+    assert StreetDay.objects.get(date=MONDAY).due
+
+
 def test_a_large_sites_day_is_not_added_up_at_every_turn(town, monkeypatch):
     monkeypatch.setattr(cover, "REST_FOR_EACH_ROUND", timedelta(minutes=1))
     do(town.worker, at(6), *ROUND)

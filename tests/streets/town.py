@@ -107,7 +107,7 @@ def do(worker, start, place, *legs, silent=(0, 0)):
 def settle():
     """What the Celery workers would do."""
     work_off()
-    work_through(Round.objects.all(), rounds.match_round)
+    rounds.match_due(Round.objects.all())
     work_through(StreetDay.objects.all(), cover.add_up)
     assert not Round.objects.exclude(error="").exists()
 
