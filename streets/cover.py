@@ -5,11 +5,11 @@ the segment's first point, so that passes of several people and days are joined 
 """
 
 from collections import defaultdict
-from datetime import timedelta
+from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Q
+from django.db.models import Min, Q
 from django.utils import timezone
 from numpy.typing import NDArray
 
@@ -48,6 +48,7 @@ class Coverage(NamedTuple):
 
 def add_up(day: StreetDay) -> None:
     as_of = timezone.now()
+    complete_until = oldest_waiting(day.site_id, day.date) or as_of
     fields = ("crew", "end", "unseen", "packed_reach", "packed_passes")
     rounds = list(Round.objects.filter(site=day.site_id, date=day.date).values_list(*fields, named=True))
     town = StreetMap.objects.in_use(day.site_id)[0].town
@@ -79,12 +80,19 @@ def add_up(day: StreetDay) -> None:
     # Stored even if a round has changed meanwhile, or a busy site's map would never move on. The job then stays due.
     StreetDay.objects.filter(Q(as_of=None) | Q(as_of__lte=as_of), pk=day.pk).update(
         as_of=as_of,
+        complete_until=complete_until,
         end=max((row.end for row in rounds), default=None),
         crew_ids=sorted({row.crew for row in rounds if row.crew}),
         packed_cover=packed_cover,
         packed_sweeps=packed_sweeps,
         rests_until=as_of + REST_FOR_EACH_ROUND * len(rounds),
     )
+
+
+def oldest_waiting(site_id: int, day: date) -> datetime | None:
+    """Since when a round of this date has waited to be matched, if any does."""
+    since: datetime | None = Round.objects.filter(site=site_id, date=day).due_now().aggregate(due=Min("due"))["due"]
+    return since
 
 
 def _masks(town: Town, found: Records) -> Masks:

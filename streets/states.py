@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import date
+from datetime import date, datetime
 from functools import cache, lru_cache
 from typing import NamedTuple
 
@@ -19,7 +19,7 @@ from core.kernels import kernel
 from fleet.models import Site
 from matching.geometry import Doubles, Indices, Records
 from streets import packing
-from streets.cover import SLOTS, WHOLE, Coverage, Masks
+from streets.cover import SLOTS, WHOLE, Coverage, Masks, oldest_waiting
 from streets.models import BeatTerms, Round, StreetDay, StreetMap
 from streets.rounds import LOOK_AGAIN, POSITIONS_DUE
 from streets.town import SAME_STREET_WITHIN_M, Flags, Town
@@ -210,6 +210,17 @@ def being_worked_out(site: Site, first: date, last: date) -> bool:
     return any(
         model.objects.filter(waiting, site=site, date__range=(first, last)).exists() for model in (StreetDay, Round)
     )
+
+
+def complete_until(site: Site, day: date) -> datetime | None:
+    """Today's streets may lack what arrived after this moment. None if nothing waits, and for other dates."""
+    if day != site.today():
+        return None
+    waiting_since = oldest_waiting(site.pk, day)
+    if unfinished := StreetDay.objects.filter(site=site, date=day).pending().only("complete_until").first():
+        added_up_until = unfinished.complete_until or midnight(day, site.zone)
+        return min(added_up_until, waiting_since or added_up_until)
+    return waiting_since
 
 
 class StreetStretch(NamedTuple):

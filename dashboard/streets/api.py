@@ -1,6 +1,7 @@
 """Streets for programs. No answer names a worker, so a token with only streets:read may stand in the address."""
 
 import re
+from datetime import datetime
 from typing import Any
 
 from django.http import HttpResponse
@@ -31,7 +32,7 @@ from streets.anonymity import hides_times, pooled_beats
 from streets.lookup import Lookup, Visit, find_streets
 from streets.models import StreetMap
 from streets.service import ServiceLine
-from streets.states import Ledger, State, being_worked_out, stretches
+from streets.states import Ledger, State, being_worked_out, complete_until, stretches
 from uploads.api.errors import Problem
 
 SITE = OpenApiParameter("site", int, description="The site's id. By default, your first site that has streets.")
@@ -203,6 +204,7 @@ class LookUpSerializer(serializers.Serializer[Any]):
     date = serializers.DateField(source="day")
     verdict = serializers.SerializerMethodField(help_text="The answer in one sentence.")
     being_worked_out = serializers.SerializerMethodField(help_text="A past date's answer may change in a few minutes.")
+    complete_until = serializers.SerializerMethodField(help_text="Today's answer may lack what was sent after this.")
     length_m = Metres()
     due_m = Metres()
     metres = MetresByState(source="totals", help_text="By state. The rest was neither due nor swept.")
@@ -215,6 +217,10 @@ class LookUpSerializer(serializers.Serializer[Any]):
 
     def get_being_worked_out(self, found: Lookup) -> bool:
         return found.day < found.site.today() and being_worked_out(found.site, found.day, found.day)
+
+    def get_complete_until(self, found: Lookup) -> datetime | None:
+        moment = complete_until(found.site, found.day)
+        return moment and timezone.localtime(moment)
 
 
 class LookUpView(StreetsView):

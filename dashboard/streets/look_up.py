@@ -14,7 +14,7 @@ from fleet.access import inspected_sites
 from streets.anonymity import hides_times
 from streets.lookup import Lookup, find_streets
 from streets.models import StreetMap
-from streets.states import Ledger, State, being_worked_out
+from streets.states import Ledger, State, being_worked_out, complete_until
 
 
 @inspectors
@@ -38,6 +38,7 @@ def look_up_page(request: PageRequest, here: Here, newest: StreetMap, template: 
         "map": map_data(found.street_map, encode_masks(found.masks * only_this_street), found.segments),
         "states": State,
         "being_worked_out": day < here.site.today() and being_worked_out(here.site, day, day),
+        "complete_until": complete_until(here.site, day),
         "now": timezone.now(),
     }
     return here.render(request, template, context)

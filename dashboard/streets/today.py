@@ -21,7 +21,7 @@ from fleet.plans import members_now
 from streets.anonymity import pooled_beats
 from streets.models import StreetDay, StreetMap
 from streets.service import ServiceLine
-from streets.states import Ledger, State, being_worked_out, metres
+from streets.states import Ledger, State, being_worked_out, complete_until, metres
 from timelines.trails import last_positions
 from uploads import positions
 
@@ -75,6 +75,7 @@ def map_page(request: PageRequest, here: Here, newest: StreetMap) -> HttpRespons
         "has_beats": plan.beat.any(),
         "collected": positions.collected(),
         "being_worked_out": not is_today and being_worked_out(site, day, day),
+        "complete_until": complete_until(site, day),
         "night_goes_on": is_today and _night_goes_on(site, day),
     }
     return here.render(request, "map", context | neighbours(day, site))

@@ -1,7 +1,7 @@
 """The street pages, the service report in every form, and the API."""
 
 import io
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import openpyxl
 import pytest
@@ -16,8 +16,8 @@ from dashboard.streets.schedules import queue_next
 from fleet.models import AuditEntry
 from fleet.models.logins import Scope, ServiceToken
 from registry.activities import activities_named
-from streets import importing
-from streets.models import Beat, ServiceSchedule, StreetMap
+from streets import cover, importing, rounds
+from streets.models import Beat, Round, ServiceSchedule, StreetDay, StreetMap
 from streets.states import State
 from tests.factories import MONDAY, at, deliver_due, make_crew, make_login, make_worker
 from tests.streets.town import ROUND, do, import_streets, make_beat, segments_of, settle, street_file
@@ -122,6 +122,35 @@ def test_the_map_and_the_look_up_say_that_a_street_still_due_may_have_been_swept
     monkeypatch.setattr(timezone, "now", lambda: at(12))
     assert "more may have been swept" in client.get("/streets/").text
     assert "still due, unless" in look_up(client, "High Street").context["verdict"]
+
+
+def test_todays_pages_say_how_far_they_lag(town, monkeypatch):
+    def said_at(moment):
+        monkeypatch.setattr(timezone, "now", lambda: moment)
+        client = logged_in(town.admin)
+        until = report_of_street(client)["complete_until"]
+        for page in (client.get("/streets/"), look_up(client, "High Street"), look_up(client, "Mill", page="answer/")):
+            assert ("may not be shown yet" in page.text) == bool(until)
+        return until and datetime.fromisoformat(until)
+
+    def report_of_street(client):
+        return client.get("/api/v1/streets/look-up/", {"street": "High Street", "date": MONDAY}).json()
+
+    do(town.worker, at(6), *ROUND)
+    settle()
+    StreetDay.objects.update(as_of=at(8))
+    assert said_at(at(9)) is None
+
+    Round.objects.mark_stale()
+    assert said_at(at(10)) == at(9)
+
+    cover.add_up(StreetDay.objects.get(date=MONDAY))
+    Round.objects.update(packed_passes=b"")
+    rounds.match_due(Round.objects.all())
+    assert said_at(at(11)) == at(9), "the round is matched, but the day was added up without it"
+
+    settle()
+    assert said_at(at(12)) is None
 
 
 def test_an_inspector_and_a_complainant_learn_no_name(town, admin, inspector):
