@@ -7,6 +7,7 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from core.clock import DAY, from_second, to_second
+from fleet import changes
 from fleet.models import AuditEntry, Device, Membership
 from fleet.models.audit import AuditNote
 from recognition.bouts import BLOCK_S, blank_seconds
@@ -16,6 +17,7 @@ from timelines import packing
 from timelines.models import Block, Shift
 from timelines.models.alerts import EMERGENCIES, Alert
 from timelines.models.corrections import Correction
+from timelines.models.emergencies import Emergency
 from training.models import Label
 from uploads.models import Upload, WatchSession
 
@@ -27,6 +29,7 @@ def add(members: list[Membership], version: ModelVersion) -> None:
     _alerts(members)
     _log(members)
     _disputes_and_labels(members)
+    _rare_events(members[0])
 
 
 def _some_time_ago() -> datetime:
@@ -92,3 +95,14 @@ def _disputes_and_labels(members: list[Membership]) -> None:
         Dispute.objects.bulk_create([Dispute(day=shift.day, reason="I was sweeping.", **stretch)])
         Correction.objects.bulk_create([Correction(worker_id=shift.day.worker_id, author="supervisor", **stretch)])
         Label.objects.bulk_create([Label(worker_id=shift.day.worker_id, **stretch)])
+
+
+def _rare_events(member: Membership) -> None:
+    """A closed emergency, and an absence that was recorded late and can be undone, so that their pages have a row."""
+    called = timezone.now() - 2 * DAY
+    whose = {"worker": member.worker, "crew": member.crew, "date": called.date()}
+    alert = Alert.objects.create(kind=Alert.Kind.SOS, opened=called, closed=called + timedelta(hours=1), **whose)
+    Emergency.objects.create(alert=alert, first_at=called, last_at=called, due=None)
+    missed = called.date() - 30 * DAY
+    with changes.making(User.objects.get(username="supervisor")) as change:
+        changes.mark_absent(change, member.worker, missed, missed)

@@ -18,6 +18,7 @@ from core.clock import DAY, to_second
 from dashboard.supervise import digest
 from fleet.models import ApiToken, Worker
 from timelines.models import Shift
+from timelines.models.alerts import Alert
 from uploads.models import Upload
 
 ROLES = "admin", "supervisor"
@@ -27,21 +28,25 @@ SECONDS_PER_PAGE = 5  # a slow page gets fewer runs
 MODELS = {
     "activities": "registry.Activity",
     "assignments": "fleet.Assignment",
+    "changes": "fleet.Rewrite",
     "clocks": "uploads.WatchSession",
     "crews": "fleet.Crew",
     "devices": "fleet.Device",
     "disputes": "rights.Dispute",
+    "escalation": "fleet.Site",
     "groups": "dashboard.ProviderGroup",
     "limits": "fleet.Site",
     "logins": "auth.User",
     "models": "registry.ModelVersion",
     "rosters": "fleet.Roster",
     "sites": "fleet.Site",
+    "watch-states": "fleet.Device",
 }
 SKIPPED = (
     r"/\^|.*<token>|/language/",  # catch-alls, one-time links and a redirect
-    r"/api/v1/(uploads|sensor-logger)/$",  # for watches to post to
-    r"/login/sso/|/account/(link|second-factor/.+)",  # they need a provider or a second factor
+    r"/api/v1/(uploads|sensor-logger|positions|events|owntracks|traccar-\w+)/$",  # for devices to post to
+    r"/api/v1/streets/(look-up|report|day)|/streets/.*<pk>",  # they need a map, as in benchmarks.streets
+    r"/login/sso/|/account/(link|confirm|second-factor/.+)",  # they need a provider or a second factor
 )
 
 
@@ -81,6 +86,10 @@ def filled(route: str) -> str:
             return f"{before}/{Shift.objects.filter(day__worker=worker).latest('start').pk}"
         if before == "uploads":
             return f"{before}/{Upload.objects.filter(device__assignments__worker=worker).latest('pk').pk}"
+        if before == "absences":
+            return f"{before}/{worker.rosters.get(absent=True).pk}"
+        if before == "emergencies":
+            return f"{before}/{worker.alerts.get(kind=Alert.Kind.SOS).pk}"
         model = MODELS.get(before)
         row = apps.get_model(model).objects.order_by("pk").first() if model else None
         return f"{before}/{row.pk if row else 0}"  # a page without an example shows up as a 404
