@@ -52,7 +52,7 @@ class Folded(Transform):
     function = "FOLD"
     bilateral = True
 
-    def as_sqlite(self, compiler: Any, connection: BaseDatabaseWrapper) -> Any:
+    def as_sqlite(self, compiler: Any, connection: BaseDatabaseWrapper, **_: Any) -> Any:
         # A call into Python takes ten times as long as LOWER, which does for ASCII: a byte to each character.
         text, parameters = compiler.compile(self.lhs)
         sql = f"CASE WHEN LENGTH({text}) = LENGTH(CAST({text} AS BLOB)) THEN LOWER({text}) ELSE FOLD({text}) END"
