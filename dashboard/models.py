@@ -1,3 +1,4 @@
+from django.conf import settings
 from django.db import models
 from django.db.models.signals import pre_delete
 from django.utils import timezone
@@ -21,6 +22,30 @@ COPIED = [
 ]
 for label in COPIED:
     pre_delete.connect(note_deletion, label)
+
+
+class ListReader(models.Model):
+    """A login that has read one of the API's lists. See `dashboard.api.sightings`."""
+
+    user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="+", db_index=False)
+    list_name = models.CharField(max_length=50)
+    circumstances = models.BigIntegerField()  # a digest of what bears on every row, such as the login's roles
+    all_changed_at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["user", "list_name"], name="one_reader_per_list")]
+
+
+class Sighting(models.Model):
+    """How a row of a list looked when its reader last asked, and when it was first seen so."""
+
+    reader = models.ForeignKey(ListReader, models.CASCADE, related_name="sightings", db_index=False)
+    row_id = models.BigIntegerField()
+    digest = models.BigIntegerField(null=True)  # None once it has left the reader's list
+    at = models.DateTimeField()
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["reader", "row_id"], name="one_sighting_per_row")]
 
 
 class Submission(models.Model):

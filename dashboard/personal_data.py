@@ -9,13 +9,14 @@ from django.contrib.sessions.models import Session
 from django.utils.translation import gettext_lazy as _
 
 from core.personal_data import LoginTable, Part, Subject, Table, declare, holds_none, part_of
-from dashboard.models import CacheEntry, ProviderGroup, Submission
+from dashboard.models import CacheEntry, ListReader, ProviderGroup, Sighting, Submission
 from fleet.models import ApiToken, LoginCode
 from fleet.models.logins import FormerSupervisor, Preferences, ServiceToken, sessions_of
 
 holds_none(Permission, ContentType)
 holds_none(Submission, program_text=["fingerprint"])  # only a browser can decrypt an answer, and it goes in an hour
 part_of(ServiceToken, "user")
+part_of(Sighting, "reader")
 holds_none(Group, program_text=["name"])
 holds_none(ProviderGroup, program_text=["name"])
 holds_none(CacheEntry, program_text=["cache_key", "value"])  # times of tries, under hashes
@@ -41,6 +42,14 @@ class ApiTokens(LoginTable):
 class LoginCodes(LoginTable):
     title = _("Login code")
     not_exported = "It is the hash of a secret."
+
+
+@declare(ListReader)
+class ListReaders(LoginTable):
+    title = _("Lists read through the API")
+    program_text = ["list_name"]
+    sheet_name = "api_lists"
+    columns = ["list_name"]
 
 
 @declare(Preferences)

@@ -70,6 +70,15 @@ def describe_roles(user: User) -> str:
     return "; ".join(held) or "none"
 
 
+def places_of(user: User) -> list[list[int]]:
+    """The ids of what the login manages, supervises and inspects, and of its worker.
+
+    While these stay the same, and whether it is an admin, so do its rights.
+    """
+    places = [user.managed_sites.all(), user.crews.all(), user.inspected_sites.all(), Worker.objects.filter(user=user)]
+    return [list(rows.order_by("pk").values_list("pk", flat=True)) for rows in places]
+
+
 def permissions_of(user: User) -> set[Permission]:
     return {permission for role in roles_of(user) for permission in PERMISSIONS[role]}
 

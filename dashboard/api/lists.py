@@ -24,8 +24,10 @@ from dashboard.api.auth import reader_of, user_of
 from dashboard.api.fields import Id, PlausibleMoment, query_of
 from dashboard.api.paging import PAGE_PARAMETERS, Pages, paged
 from dashboard.api.serializers import PageSerializer
+from dashboard.api.sightings import digest, list_reader, notice
 from dashboard.audit import log_workers
-from fleet.access import Permission
+from dashboard.models import ListReader
+from fleet.access import Permission, is_admin, places_of
 from fleet.models import Deletion
 from uploads.api.errors import Problem
 
@@ -64,15 +66,18 @@ def page_serializer(row_serializer: type[serializers.Serializer[Any]]) -> type[C
 class Rows:
     """One kind of rows. Its list and its single row are views that inherit this.
 
-    `dashboard.models` names the tables whose deletions are noted.
+    A change is found in one of two ways. Where every write sets a stamp, name it in `stamps`. Otherwise give none,
+    and the rows are compared with what the reader last saw. `dashboard.models` names the tables whose deletions are
+    noted.
     """
 
     serializer: ClassVar[type[serializers.Serializer[Any]]]
     permission: ClassVar[Permission | None] = Permission.SUPERVISE  # None lets in any login
     query: ClassVar[type[ListQuery]] = ListQuery
     worker: ClassVar[str] = ""  # the lookup that leads to a row's worker, if the rows are part of a record
-    # The columns of which one is set at each change. Without any, every row counts as changed.
-    stamps: ClassVar[Sequence[str]] = ["changed_at"]
+    stamps: ClassVar[Sequence[str]] = ["changed_at"]  # the columns of which one is set at each change
+    # The columns that are compared. By default it is the whole answer, which is too slow for thousands of rows.
+    compared: ClassVar[Sequence[str]] = []
 
     def visible(self, user: User) -> QuerySet[Any]:
         """The rows that the user may read, in the list's order."""
@@ -83,19 +88,27 @@ class Rows:
         return same_text(f"{self.worker}__staff_number", asked["worker"]) if "worker" in asked else Q()
 
     def changed(self, since: datetime) -> Q:
-        """A filter for the rows that may have changed since then."""
+        """A filter for the rows whose stamps say that they may have changed since then."""
         return Q(*((f"{column}__gt", since) for column in self.stamps), _connector=Q.OR)
 
     def settled_moment(self) -> datetime:
-        """A moment up to which every change can be read by now."""
+        """A moment up to which every stamped change can be read by now."""
         return timezone.now() - LONGEST_TRANSACTION
 
-    def gone(self, changed_rows: QuerySet[Any], since: datetime) -> list[int]:
-        """The ids of the rows that were deleted since then, or have changed and are not among `changed_rows`."""
-        model = changed_rows.model
+    def unstamped(self, user: User, visible: QuerySet[Any]) -> QuerySet[Any] | None:
+        """Those of the rows that can change, come or go without a stamp. They are compared."""
+        return None if self.stamps else visible
+
+    def circumstances(self, user: User) -> list[object]:
+        """What bears on all the rows. When it changes, they all count as changed."""
+        return [is_admin(user), places_of(user)]
+
+    def gone(self, listed: QuerySet[Any], changed: Q, since: datetime) -> set[int]:
+        """The ids of the rows that were deleted since then, or have `changed` and are not among those `listed`."""
+        model = listed.model
         deletions = Deletion.objects.filter(table=model._meta.model_name, at__gt=since)
-        unlisted = model._base_manager.filter(self.changed(since)).exclude(pk__in=changed_rows.values("pk"))
-        return sorted({*deletions.values_list("row_id", flat=True), *unlisted.values_list("pk", flat=True)})
+        unlisted = model._base_manager.filter(changed).exclude(pk__in=listed.values("pk"))
+        return {*deletions.values_list("row_id", flat=True), *unlisted.values_list("pk", flat=True)}
 
     def context(self, user: User, rows: Sequence[Any]) -> dict[str, Any]:
         """What the serializer needs besides these rows, read for all of them at once."""
@@ -117,24 +130,62 @@ class Rows:
 
 class ListView(Rows, APIView):
     def get(self, request: Request) -> Response:
-        rows = self.readable(request)
+        visible = self.readable(request)
         asked = query_of(request, self.query)
-        rows = rows.filter(self.matching(asked))
-        as_of = asked.get("as_of") or self.settled_moment()  # before any row is read
-        if since := asked.get("changed_since"):
-            if "page" in request.query_params:
-                raise Refusal("With `changed_since`, follow `next` in place of giving a `page`.")
-            rows = rows.filter(self.changed(since))
-            page = _page_after(request, rows, asked.get("after", 0))
-            # A copy that starts from 1970 is empty, and need not hear of all that ever went.
-            page["deleted"] = self.gone(rows, since) if since > EPOCH and "after" not in asked else []
-        else:
-            page = paged(request, rows) | {"deleted": []}
+        if "changed_since" in asked and "page" in request.query_params:
+            raise Refusal("With `changed_since`, follow `next` in place of giving a `page`.")
+        user = user_of(request)
+        reader = list_reader(user, type(self).__name__, self.circumstances(user), has_stamps=bool(self.stamps))
+        unstamped = self.unstamped(user, visible)
+        rows = visible.filter(self.matching(asked))
+
+        complete_until = []  # for each way of finding changes; the earliest is `as_of`
+        since = asked.get("changed_since")
+        if since and unstamped is not None:
+            complete_until.append(notice(reader, self._digests_of_all(user, unstamped), whole=True))
+        if self.stamps:
+            complete_until.append(asked.get("as_of") or self.settled_moment())  # before any row is read
+        page = self._changes(request, reader, rows, asked) if since else paged(request, rows) | {"deleted": []}
+        if unstamped is not None:
+            # What is handed out must be what counts as seen, even if it changed a moment ago.
+            shown = _among(page["results"], unstamped) if self.stamps else page["results"]
+            complete_until.append(notice(reader, self._digests(user, shown), whole=False))
+
+        as_of = asked.get("as_of") or min(complete_until)
         if page["next"]:
             page["next"] = replace_query_param(page["next"], "as_of", as_of.isoformat())
         self.log(request, page["results"])
-        context = self.context(user_of(request), page["results"])
+        context = self.context(user, page["results"])
         return Response(page_serializer(self.serializer)(page | {"as_of": as_of}, context=context).data)
+
+    def _changes(
+        self, request: Request, reader: ListReader, rows: QuerySet[Any], asked: dict[str, Any]
+    ) -> dict[str, Any]:
+        """A page of the rows that may have changed, with the ids of those that have gone."""
+        since = asked["changed_since"]
+        noticed = reader.sightings.filter(at__gt=since).values_list("row_id", flat=True)
+        changed = Q() if reader.all_changed_at > since else self.changed(since) | Q(pk__in=noticed)
+        rows = rows.filter(changed)
+        page = _page_after(request, rows, asked.get("after", 0))
+        if since <= EPOCH or "after" in asked:  # a copy that starts from 1970 is empty, and need not hear what went
+            return page | {"deleted": []}
+        gone = self.gone(rows, changed, since).union(noticed.exclude(row_id__in=rows.values("pk")))
+        return page | {"deleted": sorted(gone)}
+
+    def _digests_of_all(self, user: User, rows: QuerySet[Any]) -> dict[int, int]:
+        """As `_digests`, without making an object of each row where columns are enough."""
+        if not self.compared:
+            return self._digests(user, list(rows))
+        columns = rows.prefetch_related(None).order_by().values_list("pk", *self.compared)
+        return {pk: digest(values) for pk, *values in columns}
+
+    def _digests(self, user: User, rows: Sequence[Any]) -> dict[int, int]:
+        """What is compared of each row, by its id."""
+        if self.compared:
+            columns = [attrgetter(column.replace("__", ".")) for column in self.compared]
+            return {row.pk: digest([column(row) for column in columns]) for row in rows}
+        answers = self.serializer(rows, many=True, context=self.context(user, rows)).data
+        return {answer["id"]: digest(answer) for answer in answers}
 
 
 class RowView(Rows, APIView):
@@ -145,6 +196,12 @@ class RowView(Rows, APIView):
 
     def find(self, request: Request, **lookup: Any) -> Any:
         return get_object_or_404(self.readable(request), **lookup)
+
+
+def _among(rows: Sequence[Any], others: QuerySet[Any]) -> list[Any]:
+    """Those of the rows that are in the queryset."""
+    ids = set(others.filter(pk__in=[row.pk for row in rows]).values_list("pk", flat=True))
+    return [row for row in rows if row.pk in ids]
 
 
 def _page_after(request: Request, rows: QuerySet[Any], last_id: int) -> dict[str, Any]:

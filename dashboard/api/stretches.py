@@ -1,7 +1,6 @@
 """What the lists of labels, corrections and disputes share: each row gives an activity to a stretch of a record."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -11,9 +10,9 @@ from rest_framework import serializers
 from dashboard.api.lists import ListView, WorkerQuery
 from dashboard.api.serializers import WorkerReferenceSerializer
 from fleet.access import is_admin, own_records, supervised_records, supervised_workers
-from fleet.models import Membership, RewrittenRow
 from fleet.models.logins import Scope
 from registry.activities import legend
+from registry.models import merges
 from timelines.models import Shift
 
 
@@ -32,9 +31,16 @@ class StretchSerializer(serializers.Serializer[Any]):
 
 
 class StretchesView(ListView):
+    """Who may read a stretch depends on its shift, which is summarised anew at any time. So no stamp would do."""
+
     scopes = {"GET": Scope.READ_TIMELINES}
     query = WorkerQuery
     worker = "worker"
+    stamps = []
+
+    def circumstances(self, user: User) -> list[object]:
+        """A merged activity is given under the other's name."""
+        return [*super().circumstances(user), merges()]
 
     def context(self, user: User, rows: Sequence[Any]) -> dict[str, Any]:
         return {"states": legend()}
@@ -48,13 +54,3 @@ def in_visible_shifts(user: User) -> Q:
     in_a_shift = Exists(shifts.filter(start__lt=OuterRef("end"), end__gt=OuterRef("start")))
     # Asking for the workers first spares a search of everybody else's shifts.
     return own_records(user) | Q(Q(worker__in=supervised_workers(user)), in_a_shift)
-
-
-def past_rewritten(since: datetime, worker: str) -> Q:
-    """A filter for the rows of workers whose past was changed since then. `worker` is the lookup that leads to them.
-
-    Such a change can hide a shift or give it to another crew, and so decides who may read the stretches in it.
-    """
-    rewritten = RewrittenRow.objects.filter(rewrite__at__gt=since)
-    members = Membership.objects.filter(crew__in=rewritten.values("crew"))
-    return Q((f"{worker}__in", rewritten.values("worker"))) | Q((f"{worker}__in", members.values("worker")))

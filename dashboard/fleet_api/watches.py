@@ -71,9 +71,14 @@ class AssignmentEditSerializer(StrictSerializer):
 class WatchesView(FleetRows, ListView):
     scopes = {"GET": Scope.READ_WATCHES}
     serializer = WatchSerializer
+    compared = ["pk"]
 
     def visible(self, user: User) -> QuerySet[Device]:
         return visible_devices(user, current_members(user))
+
+    def unstamped(self, user: User, visible: QuerySet[Device]) -> QuerySet[Device]:
+        """A supervisor sees a watch only while a member has it."""
+        return visible.exclude(pk__in=managed_devices(user))
 
     def changed(self, since: datetime) -> Q:
         """Who has worn a watch decides whose it is to see."""
@@ -83,6 +88,11 @@ class WatchesView(FleetRows, ListView):
 
 class Assignments(WorkersRows):
     serializer = AssignmentSerializer
+    compared = ["pk"]
+
+    def unstamped(self, user: User, visible: QuerySet[Assignment]) -> QuerySet[Assignment]:
+        """A supervisor sees only those of the moment."""
+        return visible.exclude(worker__in=managed_workers(user))
 
     def visible(self, user: User) -> QuerySet[Assignment]:
         held_now = Assignment.objects.at(timezone.now()).filter(worker__in=current_members(user).values("worker"))

@@ -42,7 +42,7 @@ class LabelSerializer(StretchSerializer):
 @documented("labels", "What people said that workers did, to teach a model", "Imported files' labels are not listed.")
 class LabelsView(StretchesView):
     serializer = LabelSerializer
-    stamps = []  # what is left of a label that was cut keeps its `created`
+    compared = ["activity_id"]  # a label that is cut or moved gets a new id
 
     def visible(self, user: User) -> QuerySet[Label]:
         return Label.objects.filter(in_visible_shifts(user)).select_related("worker")

@@ -13,7 +13,7 @@ from core.search import find_by_text, same_text
 from dashboard.api.fields import SecondsByState, query_of
 from dashboard.api.lists import ListView, WorkerQuery, documented
 from dashboard.api.serializers import CrewNameSerializer, WorkerReferenceSerializer
-from dashboard.api.stretches import StretchesView, StretchSerializer, in_visible_shifts, past_rewritten
+from dashboard.api.stretches import StretchesView, StretchSerializer, in_visible_shifts
 from dashboard.audit import log_view
 from fleet.access import Permission, visible_records
 from fleet.models import AuditEntry, Worker
@@ -46,19 +46,13 @@ class DisputesView(StretchesView):
     permission = None
     query = DisputeQuery
     worker = "day__worker"
-    stamps = ["created", "decided"]
+    compared = ["state", "decided", "correction_id", "day__crew_id"]
 
     def visible(self, user: User) -> QuerySet[Dispute]:
         return Dispute.objects.filter(visible_records(user, "day__")).select_related("day__worker", "day__crew")
 
     def matching(self, asked: dict[str, Any]) -> Q:
         return super().matching(asked) & (Q(state=asked["state"]) if "state" in asked else Q())
-
-    def changed(self, since: datetime) -> Q:
-        """An upheld dispute opens again when its correction is withdrawn."""
-        withdrawn = Correction.with_withdrawn.filter(withdrawn__gt=since)
-        reopened = Q(day__worker__in=withdrawn.values("worker"))
-        return super().changed(since) | reopened | past_rewritten(since, self.worker)
 
 
 class CorrectionSerializer(StretchSerializer):
@@ -73,13 +67,10 @@ class CorrectionSerializer(StretchSerializer):
 class CorrectionsView(StretchesView):
     serializer = CorrectionSerializer
     permission = None
-    stamps = ["created", "withdrawn"]
+    compared = ["withdrawn"]
 
     def visible(self, user: User) -> QuerySet[Correction]:
         return Correction.with_withdrawn.filter(in_visible_shifts(user)).select_related("worker")
-
-    def changed(self, since: datetime) -> Q:
-        return super().changed(since) | past_rewritten(since, self.worker)
 
 
 class LogQuery(WorkerQuery):
@@ -121,8 +112,8 @@ class LogView(ListView):
             wanted &= Q(user__in=User.objects.filter(same_text("username", asked["login"])))
         return wanted
 
-    def gone(self, changed_rows: QuerySet[Any], since: datetime) -> list[int]:
-        return []  # the log only grows
+    def gone(self, listed: QuerySet[Any], changed: Q, since: datetime) -> set[int]:
+        return set()  # the log only grows
 
     def log(self, request: Request, rows: Sequence[Any]) -> None:
         """Once, as the page does. An entry for each worker named would fill the next page."""

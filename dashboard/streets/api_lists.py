@@ -1,7 +1,6 @@
 """Beats, recorded sweeps and issued reports in the API."""
 
 from collections.abc import Sequence
-from datetime import datetime
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -10,7 +9,7 @@ from rest_framework import serializers
 
 from dashboard.api.lists import ListView, documented
 from dashboard.api.serializers import CrewNameSerializer, SiteNameSerializer
-from fleet.access import Permission, inspected_sites, managed_sites, supervised_crews
+from fleet.access import Permission, inspected_sites, managed_sites, supervised_crews, supervised_sites
 from fleet.models.logins import Scope
 from streets.models import BeatTerms, IssuedReport, RecordedSweep, StreetMap
 from streets.town import Town
@@ -33,6 +32,11 @@ class SegmentsSerializer(serializers.Serializer[Any]):
 
 
 class SegmentsView(ListView):
+    def circumstances(self, user: User) -> list[object]:
+        """Importing streets again can rename them."""
+        maps = StreetMap.objects.filter(site__in=supervised_sites(user)).exclude(first_day=None)
+        return [*super().circumstances(user), sorted(maps.values_list("pk", flat=True))]
+
     def context(self, user: User, rows: Sequence[Any]) -> dict[str, Any]:
         """A site's newest map has the segments of all its earlier ones."""
         return {"towns": {pk: StreetMap.objects.in_use(pk)[0].town for pk in {row.site_id for row in rows}}}
@@ -60,15 +64,13 @@ class BeatTermsSerializer(SegmentsSerializer):
 class BeatsView(SegmentsView):
     scopes = {"GET": Scope.READ_PEOPLE}
     serializer = BeatTermsSerializer
+    stamps = []  # deleting its crew sets none
+    compared = ["changed_at", "crew_id", "beat__name"]
 
     def visible(self, user: User) -> QuerySet[BeatTerms]:
         theirs = Q(crew__in=supervised_crews(user)) | Q(beat__site__in=managed_sites(user))
         terms = BeatTerms.objects.filter(theirs).annotate(site_id=F("beat__site"))
         return terms.select_related("beat__site", "crew").order_by("pk")
-
-    def changed(self, since: datetime) -> Q:
-        """A crew that is deleted leaves its beats without a stamp."""
-        return super().changed(since) | Q(crew=None)
 
 
 class RecordedSweepSerializer(SegmentsSerializer):
