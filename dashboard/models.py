@@ -8,17 +8,31 @@ from fleet.models.history import note_deletion
 # The tables beyond the fleet's own that the API lists. Programs that copy them must hear of each deletion.
 COPIED = [
     "auth.User",
+    "core.Channel",
+    "core.Message",
+    "dashboard.ProviderGroup",
+    "fleet.Rewrite",
     "fleet.ServiceToken",
     "registry.Activity",
     "registry.ModelVersion",
     "rights.Dispute",
     "streets.BeatTerms",
+    "streets.HandedBeat",
     "streets.IssuedReport",
     "streets.RecordedSweep",
+    "streets.ServiceSchedule",
+    "streets.StreetMap",
     "timelines.Alert",
     "timelines.Correction",
     "timelines.HotDay",
+    "timelines.ReportSchedule",
     "training.Label",
+    "training.Person",
+    "training.Reprocessing",
+    "training.Run",
+    "uploads.FileImport",
+    "uploads.Forwarder",
+    "uploads.WatchSession",
 ]
 for label in COPIED:
     pre_delete.connect(note_deletion, label)

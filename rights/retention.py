@@ -1,7 +1,9 @@
 """How long things are kept: choosing the periods, seeing what they would delete, and deleting it."""
 
+from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
+from math import inf
 from time import monotonic
 
 from django.contrib.auth.models import User
@@ -25,6 +27,16 @@ def in_force() -> Periods:
     """The days of every period: as chosen, or else its default."""
     chosen = Retention.objects.values_list("days", flat=True).first() or {}
     return {period.name: chosen.get(period.name, period.default_days) for period in personal_data.periods()}
+
+
+def descriptions_by_days() -> list[tuple[int | None, list[str]]]:
+    """What the register of personal data describes, grouped by how long it is kept, the shortest first."""
+    expiry = Expiry(in_force())
+    by_days = defaultdict(list)
+    for table in personal_data.tables():
+        if table.description:
+            by_days[expiry.days_kept(*table.periods)].append(str(table.description))
+    return [(days, by_days[days]) for days in sorted(by_days, key=lambda days: days or inf)]
 
 
 @transaction.atomic

@@ -4,10 +4,11 @@ It tells them where to go, and changes no street's state: whoever sweeps a stree
 """
 
 from datetime import date
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Exists, OuterRef, QuerySet
+from django.db.models import Exists, OuterRef, QuerySet, Subquery
 
 from fleet.models import AuditEntry, Crew, Membership, Worker
 from streets.models import Beat, BeatTerms, HandedBeat, StreetMap
@@ -17,12 +18,16 @@ def beats_of(crew: Crew, day: date) -> QuerySet[Beat]:
     return Beat.objects.filter(pk__in=BeatTerms.objects.filter(crew=crew).on(day).values("beat"))
 
 
+def in_force() -> QuerySet[HandedBeat]:
+    """The handed beats, each with its `crew`. One lapses if its worker is not in its beat's crew on its day."""
+    day: Any = OuterRef("date")
+    beats_crew = BeatTerms.objects.filter(beat=OuterRef("beat")).on(day).values("crew")[:1]
+    is_member = Membership.objects.filter(worker=OuterRef("worker"), crew=OuterRef("crew")).on(day)
+    return HandedBeat.objects.annotate(crew=Subquery(beats_crew)).filter(Exists(is_member))
+
+
 def handed_on(day: date) -> QuerySet[HandedBeat]:
-    """The day's handed beats. One lapses if its worker or its beat is no longer in the other's crew on that day."""
-    crew = Membership.objects.filter(worker=OuterRef(OuterRef("worker"))).on(day).values("crew")
-    in_one_crew = BeatTerms.objects.filter(crew__in=crew, beat=OuterRef("beat")).on(day)
-    rows = HandedBeat.objects.filter(Exists(in_one_crew), date=day)
-    return rows.select_related("beat", "worker").order_by("beat__sort_key")
+    return in_force().filter(date=day).select_related("beat", "worker").order_by("beat__sort_key")
 
 
 @transaction.atomic

@@ -29,6 +29,12 @@ def sessions_with_bad_clock() -> QuerySet[WatchSession]:
     return sessions.annotate(count=Count("uploads"), first=Min("uploads__start"), last=Max("uploads__received"))
 
 
+def with_extent(sessions: QuerySet[WatchSession]) -> QuerySet[WatchSession]:
+    """Each with the `start` and `end` of its samples, and the number of uploads that are `held` back."""
+    held = Count("uploads", filter=Q(uploads__bad_clock=True))
+    return sessions.annotate(start=Min("uploads__start"), end=Max("uploads__end"), held=held)
+
+
 def movable(session: WatchSession) -> Uploads:
     """The rows that a correction moves: all of a file, and of a watch's session those whose clock was wrong."""
     rows = Upload.objects.filter(session=session)

@@ -42,6 +42,8 @@ class Channel(models.Model):
         SHIFT_FINISHED = "shift.finished", _("Finished shifts")
         REPORT_ISSUED = "report.issued", _("Issued service reports")
 
+    ENTERED_BY_ADMINS = (Transport.APPRISE, Transport.WEBHOOK)
+
     user = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, null=True, related_name="channels")
     transport = models.CharField(max_length=20, choices=Transport)
     name = models.CharField(_("name"), max_length=100, blank=True)

@@ -159,6 +159,12 @@ class Job(models.Model):
         return f"{self._meta.verbose_name} {self.pk}".capitalize()
 
     @property
+    def state(self) -> str:
+        if self.due:
+            return "waiting"
+        return "failed" if self.error else "done"
+
+    @property
     def problem(self) -> str:
         """Why the job was refused or set aside, if it was."""
         return "" if self.due else self.error

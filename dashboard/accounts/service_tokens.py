@@ -43,7 +43,9 @@ class TokenForm(forms.Form):
         asked = self.cleaned_data
         lacks_a_site = "sites" in asked and Site.objects.exclude(pk__in=asked["sites"]).exists()
         if lacks_a_site and SCOPES_OF_ALL_SITES.intersection(asked.get("scopes", ())):
-            self.add_error("sites", _("To read models, logins or the log, a token needs every site."))
+            self.add_error(
+                "sites", _("To read models, logins, the log, messages or the system, a token needs every site.")
+            )
 
 
 @admins

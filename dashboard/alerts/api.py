@@ -100,7 +100,7 @@ class HotDaysView(ListView):
 class LimitsSerializer(serializers.ModelSerializer[Limits]):
     class Meta:
         model = Limits
-        fields = ["work_min", "break_min", "rest_h", "silent_min", "not_worn_min", "battery_percent"]
+        fields = ["work_min", "break_min", "rest_h", "silent_min", "not_worn_min", "battery_percent", "email"]
 
 
 class SiteLimitsSerializer(SiteNameSerializer):

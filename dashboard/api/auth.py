@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from dashboard.accounts.second_factor import bypasses_second_factor
 from fleet.access import Permission, may_read
 from fleet.keys import hash_key
-from fleet.models.logins import ApiToken, ServiceToken
+from fleet.models.logins import SCOPES_OF_ALL_SITES, ApiToken, Scope, ServiceToken
 from uploads.api.auth import Bearer
 
 ANY_SCOPE = "any"  # in `scopes`, for what names nobody and every program may need
@@ -22,6 +22,7 @@ READERS = {
     Permission.MANAGE: "admins and managers",
     Permission.SUPERVISE: "admins, managers and supervisors",
     Permission.INSPECT: "admins, managers, supervisors and inspectors",
+    Permission.READ_OWN_RECORD: "workers",
 }
 
 
@@ -68,6 +69,11 @@ def reader_of(request: Request, permission: Permission | None) -> User:
     return user
 
 
+def has_scope(request: Request, scope: Scope) -> bool:
+    """For a part of an answer that needs another scope than the rest. A person has them all."""
+    return not isinstance(request.auth, ServiceToken) or scope in request.auth.scopes
+
+
 def _service_token(request: Request, key: str) -> ServiceToken:
     """The scope is checked here, so that no view can leave it out by choosing its own permissions."""
     token = ServiceToken.objects.select_related("user").filter(key_hash=hash_key(key)).first()
@@ -82,4 +88,7 @@ def _service_token(request: Request, key: str) -> ServiceToken:
         raise PermissionDenied("No service token may do this.")
     if needed not in (ANY_SCOPE, *token.scopes):
         raise PermissionDenied(f"The token lacks the scope {needed}.")
+    # With only a part of these lists, a review of access, say, would miss the admins without knowing it.
+    if needed in SCOPES_OF_ALL_SITES and not may_read(token.user, Permission.ADMINISTER):
+        raise PermissionDenied(f"The scope {needed} is for service tokens that have every site.")
     return token

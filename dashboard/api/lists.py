@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import Any, ClassVar
 
 from django.contrib.auth.models import User
-from django.db.models import Q, QuerySet
+from django.db.models import Model, Q, QuerySet
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 from drf_spectacular.utils import extend_schema, extend_schema_view
@@ -106,9 +106,12 @@ class Rows:
     def gone(self, listed: QuerySet[Any], changed: Q, since: datetime) -> set[int]:
         """The ids of the rows that were deleted since then, or have `changed` and are not among those `listed`."""
         model = listed.model
-        deletions = Deletion.objects.filter(table=model._meta.model_name, at__gt=since)
         unlisted = model._base_manager.filter(changed).exclude(pk__in=listed.values("pk"))
-        return {*deletions.values_list("row_id", flat=True), *unlisted.values_list("pk", flat=True)}
+        return self.deleted(model, since).union(unlisted.values_list("pk", flat=True))
+
+    def deleted(self, model: type[Model], since: datetime) -> set[int]:
+        deletions = Deletion.objects.filter(table=model._meta.model_name, at__gt=since)
+        return set(deletions.values_list("row_id", flat=True))
 
     def context(self, user: User, rows: Sequence[Any]) -> dict[str, Any]:
         """What the serializer needs besides these rows, read for all of them at once."""

@@ -25,6 +25,14 @@ class WorkerReferenceSerializer(WorkerNameSerializer):
     id = serializers.IntegerField()
 
 
+class JobSerializer(serializers.Serializer[Any]):
+    """For a row that is a `core.models.Job`."""
+
+    id = serializers.IntegerField()
+    state = serializers.ChoiceField(["waiting", "done", "failed"], help_text="One that is under way is waiting.")
+    error = serializers.CharField(allow_blank=True, help_text="Why it failed, or why it waits.")
+
+
 class PageSerializer(serializers.Serializer[Any]):
     """What `dashboard.api.paging.paged` gives, but for the `results`, which each answer declares."""
 

@@ -76,7 +76,7 @@ class TimelineView(APIView):
     def get(self, request: Request, staff_number: str) -> Response:
         user = user_of(request)
         worker = find_worker(user, staff_number)
-        bouts = readable_bouts(user, worker, *_asked_time(request, worker.site, LONGEST_TIMELINE))
+        bouts = readable_bouts(user, worker, *asked_time(request, worker.site, LONGEST_TIMELINE))
         log_view(request, worker=worker)
         context = {"states": legend(), "zone": worker.site.zone}
         return Response(TimelineSerializer({"bouts": bouts}, context=context).data)
@@ -116,7 +116,7 @@ class TrailView(APIView):
     def get(self, request: Request, staff_number: str) -> Response:
         user = user_of(request)
         worker = find_worker(user, staff_number)
-        spans = readable_spans(user, worker, *_asked_time(request, worker.site, LONGEST_TRAIL))
+        spans = readable_spans(user, worker, *asked_time(request, worker.site, LONGEST_TRAIL))
         positions = []
         for first, last in spans:
             positions += worker_positions(worker, from_second(first), from_second(last)).tolist()
@@ -124,14 +124,15 @@ class TrailView(APIView):
         return Response(TrailSerializer({"positions": positions}, context={"zone": worker.site.zone}).data)
 
 
-def _asked_time(request: Request, site: Site, longest: timedelta) -> tuple[datetime, datetime]:
+def asked_time(request: Request, site: Site, longest: timedelta) -> tuple[datetime, datetime]:
     """The start and end that the query asks for, less what lies ahead and what has expired."""
     asked = query_of(request, TimeQuery)
     latest = timezone.now() + LARGEST_CLOCK_ERROR  # no sample lies further ahead
     start = asked.get("from", midnight(site.today(), site.zone))
     end = asked.get("to", latest)
     if not EPOCH <= start <= end or min(end, latest) - start > longest:
-        raise Refusal(f"Give a `from` after 1970, and a `to` at most {longest.days} days after it.")
+        limit = f"{longest.days} days" if longest.days else f"{longest.seconds // 60} minutes"
+        raise Refusal(f"Give a `from` after 1970, and a `to` at most {limit} after it.")
     end = min(end, latest)
     if first_kept := Horizon.current().days_before:
         start = max(start, midnight(first_kept, site.zone))  # what has expired is not missing

@@ -53,7 +53,7 @@ def own_channels(request: PageRequest) -> HttpResponse:
 @admins
 @require_safe
 def all_channels(request: PageRequest) -> HttpResponse:
-    entered = Channel.objects.filter(transport__in=[Transport.APPRISE, Transport.WEBHOOK]).select_related("user")
+    entered = Channel.objects.filter(transport__in=Channel.ENTERED_BY_ADMINS).select_related("user")
     page = page_of(request, searched(request, entered, "name", "user__username"), CHANNELS_PER_PAGE)
     context = {"page": page, "channels": _with_history(page), "choices": Channel.Wanted.choices}
     return render(request, "channels/all.html", context)

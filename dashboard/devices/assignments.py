@@ -3,6 +3,7 @@
 from datetime import datetime, timedelta
 from typing import Any
 
+from django.contrib.auth.models import User
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -73,15 +74,25 @@ def unassign(request: PageRequest, pk: int, assignment_pk: int) -> HttpResponse:
 
 @managers
 def unassigned_samples(request: PageRequest) -> HttpResponse:
-    device_ids = set(managed_devices(request.user).values_list("pk", flat=True))
-    page = page_of(request, [gap for gap in unassigned.gaps() if gap.device_id in device_ids], PAGE_SIZE)
-    devices = Device.objects.in_bulk([gap.device_id for gap in page])
-    rows = []
-    for gap in page:
+    page = page_of(request, managed_gaps(request.user), PAGE_SIZE)
+    context = {"title": _("Unassigned samples"), "page": page, "rows": gap_rows(list(page))}
+    return render(request, "devices/unassigned.html", context)
+
+
+def managed_gaps(user: User) -> list[unassigned.Gap]:
+    device_ids = set(managed_devices(user).values_list("pk", flat=True))
+    return [gap for gap in unassigned.gaps() if gap.device_id in device_ids]
+
+
+def gap_rows(gaps: list[unassigned.Gap]) -> list[dict[str, object]]:
+    """Each gap's device, and the time that an assignment must cover to take in its samples."""
+    devices = Device.objects.in_bulk([gap.device_id for gap in gaps])
+    rows: list[dict[str, object]] = []
+    for gap in gaps:
         device = devices[gap.device_id]
         first, last = gap.recorded()
         rows.append({"device": device, "zone": zone_of(device), "first": first, "end": _second_up(last)})
-    return render(request, "devices/unassigned.html", {"title": _("Unassigned samples"), "page": page, "rows": rows})
+    return rows
 
 
 def _second_up(moment: datetime) -> datetime:

@@ -5,7 +5,6 @@ from typing import Any
 from django import forms
 from django.contrib import messages
 from django.db import transaction
-from django.db.models import Count, Max, Min, Q
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
@@ -21,7 +20,7 @@ from fleet.models.crews import time_zones
 from recognition.formats import OptionNeeded, ReadOptions
 from recognition.formats.limits import MAX_BYTES
 from recognition.signal.recording import MG_PER_UNIT
-from uploads import positions
+from uploads import clocks, positions
 from uploads.imports.importing import log_for_wearers, time_zone_of
 from uploads.imports.tasks import queue
 
@@ -90,9 +89,7 @@ def import_file(request: PageRequest, pk: int) -> HttpResponse:
     if form.is_valid():
         queue(device, form.cleaned_data["file"], form.options(), request.user)
         return redirect("device-import", pk)
-    recordings = device.sessions.filter(from_file=True).annotate(
-        start=Min("uploads__start"), end=Max("uploads__end"), held=Count("uploads", filter=Q(uploads__bad_clock=True))
-    )
+    recordings = clocks.with_extent(device.sessions.filter(from_file=True))
     context = {
         "title": _("Import a file from %(watch)s") % {"watch": device},
         "device": device,

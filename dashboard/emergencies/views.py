@@ -1,16 +1,20 @@
 """An emergency's page, the banner that leads to it, and a worker's own alerts."""
 
+from typing import Any
+
 from django import forms
 from django.contrib import messages
+from django.contrib.auth.models import User
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils import timezone
 from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST, require_safe
+from rest_framework.request import Request
 
 from core.errors import Refusal
-from dashboard.access import PageRequest, allow, everyone, permissions, supervisors
+from dashboard.access import PageRequest, allow, everyone, supervisors
 from dashboard.audit import log_view
 from dashboard.emergencies.situation import latest_movement, route_of
 from dashboard.lists import page_of
@@ -42,32 +46,39 @@ class OutcomeForm(forms.Form):
 @everyone
 @require_safe
 def emergency_page(request: PageRequest, pk: int) -> HttpResponse:
-    user = request.user
-    theirs = Alert.objects.filter(own_records(user))
-    may_answer = Permission.SUPERVISE in permissions(request) and answering.to_answer(user).filter(pk=pk).exists()
-    alert = _find(Alert.objects.all() if may_answer else theirs, pk)
-    timezone.activate(alert.zone)
-    log_view(request, worker=alert.worker)
-    told = messages_about(alert).select_related("user", "channel").order_by("-pk")
-    next_wearer = alert.emergency.next_wearer() if may_answer and not alert.closed else None
-    if next_wearer:
-        log_view(request, worker=next_wearer)
-    route = route_of(alert)
+    facts = open_emergency(request, request.user, pk)
+    alert = facts["alert"]
+    route = facts["route"]
     street_map = StreetMap.objects.in_use(alert.site).first() if alert.site else None
-    context = {
-        "alert": alert,
-        "emergency": alert.emergency,
-        "may_answer": may_answer,
-        "may_read_record": alert.worker and may_see(user, alert.worker, alert.crew_id),
-        "next_wearer": next_wearer,
+    context = facts | {
+        "may_read_record": alert.worker and may_see(request.user, alert.worker, alert.crew_id),
         "place": route[-1] if route else None,
         "route": [[place.lat, place.lon, place.accuracy_m] for place in route],
         "map": map_data(street_map),
-        "movement": None if alert.closed else latest_movement(alert),
-        "told": told[:MESSAGES_SHOWN] if may_answer else [],
+        "told": facts["told"][:MESSAGES_SHOWN],
         "form": OutcomeForm(),
     }
     return render(request, "emergencies/emergency.html", context)
+
+
+def open_emergency(request: PageRequest | Request, user: User, pk: int) -> dict[str, Any]:
+    """What the user may know of an emergency, on its page and in the API alike. The look is logged."""
+    may_answer = answering.to_answer(user).filter(pk=pk).exists()
+    alert = _find(Alert.objects.all() if may_answer else Alert.objects.filter(own_records(user)), pk)
+    timezone.activate(alert.zone)
+    log_view(request, worker=alert.worker)
+    next_wearer = alert.emergency.next_wearer() if may_answer and not alert.closed else None
+    if next_wearer:
+        log_view(request, worker=next_wearer)
+    return {
+        "alert": alert,
+        "emergency": alert.emergency,
+        "may_answer": may_answer,
+        "next_wearer": next_wearer,
+        "route": route_of(alert),
+        "movement": None if alert.closed else latest_movement(alert),
+        "told": messages_about(alert).select_related("user", "channel").order_by("-pk") if may_answer else [],
+    }
 
 
 @supervisors

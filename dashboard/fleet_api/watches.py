@@ -81,7 +81,9 @@ class WatchesView(FleetRows, ListView):
         return visible.exclude(pk__in=managed_devices(user))
 
     def changed(self, since: datetime) -> Q:
-        """Who has worn a watch decides whose it is to see."""
+        """Who has worn a watch decides whose it is to see. A deleted assignment no longer says which watch it was."""
+        if self.deleted(Assignment, since):
+            return Q(pk__isnull=False)
         moved = Assignment.objects.filter(Q(changed_at__gt=since) | Q(worker__changed_at__gt=since))
         return super().changed(since) | Q(pk__in=moved.values("device"))
 

@@ -1,4 +1,5 @@
 import sys
+from typing import Any
 
 from django.conf import settings
 from django.contrib import messages
@@ -63,10 +64,16 @@ def metrics(request: HttpRequest) -> HttpResponse:
 @admins
 @require_safe
 def system(request: PageRequest) -> HttpResponse:
+    losses = page_of(request, Loss.objects.order_by("-noticed"), JOBS_SHOWN)
+    return render(request, "operations/system.html", system_state() | {"page": losses})
+
+
+def system_state() -> dict[str, Any]:
+    """What the System page and the API say of the site's processes, jobs and disk."""
     backlog = status.backlog()
     queues = all_queues().values()
     causes = [jobs.failing().values("error").annotate(jobs=Count("pk")).order_by("-jobs") for jobs in queues]
-    context = {
+    return {
         "backlog": backlog,
         "waiting": sum(row.blocks + row.days for row in backlog),
         "longest_wait_s": max(row.age_s for row in backlog),
@@ -75,13 +82,11 @@ def system(request: PageRequest) -> HttpResponse:
         "failing": [cause for commonest in causes for cause in commonest[:CAUSES_SHOWN]],
         "set_aside_count": sum(jobs.set_aside().count() for jobs in queues),
         "set_aside": [job for jobs in queues for job in jobs.set_aside().order_by("-pk")[:JOBS_SHOWN]],
-        "page": page_of(request, Loss.objects.order_by("-noticed"), JOBS_SHOWN),
         "disk": disk(),
         "storage_trouble": storage_trouble(),
         "email_enabled": settings.EMAIL_ENABLED,
         "addresses": [recipient.address for recipient in admin_recipients()],
     }
-    return render(request, "operations/system.html", context)
 
 
 @admins

@@ -18,7 +18,7 @@ from dashboard.reports import scheduling, wording
 from dashboard.reports.forms import ScheduleForm
 from dashboard.reports.table import query
 from dashboard.reports.views import ROWS_PER_PAGE, asks_for_report
-from fleet.access import Permission, may
+from fleet.access import Permission, may_read
 from timelines.models.reports import ReportSchedule
 from timelines.reports import Question
 
@@ -31,7 +31,7 @@ def schedules_page(request: PageRequest, asked: Question) -> HttpResponse:
         scheduling.schedule(request.user, asked, language=get_language(), **form.cleaned_data)
         messages.success(request, _("The report is scheduled."))
         return redirect(request.get_full_path())
-    schedules = _managed_by(request.user).select_related("owner", "site", "crew", "worker")
+    schedules = visible_report_schedules(request.user).select_related("owner", "site", "crew", "worker")
     page = page_of(request, schedules, ROWS_PER_PAGE)
     context = {
         "form": form,
@@ -48,7 +48,7 @@ def schedules_page(request: PageRequest, asked: Question) -> HttpResponse:
 @supervisors
 @require_POST
 def stop(request: PageRequest, pk: int) -> HttpResponse:
-    get_object_or_404(_managed_by(request.user), pk=pk).delete()
+    get_object_or_404(visible_report_schedules(request.user), pk=pk).delete()
     messages.success(request, _("That report will not be sent again."))
     return redirect("report-schedules")
 
@@ -62,5 +62,5 @@ def _described(order: ReportSchedule) -> dict[str, Any]:
     }
 
 
-def _managed_by(user: User) -> QuerySet[ReportSchedule]:
-    return ReportSchedule.objects.all() if may(user, Permission.ADMINISTER) else user.report_schedules.all()
+def visible_report_schedules(user: User) -> QuerySet[ReportSchedule]:
+    return ReportSchedule.objects.all() if may_read(user, Permission.ADMINISTER) else user.report_schedules.all()

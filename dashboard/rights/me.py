@@ -1,7 +1,5 @@
 """A worker's own pages."""
 
-from collections import defaultdict
-from math import inf
 from typing import Any
 
 from django.http import HttpResponse, StreamingHttpResponse
@@ -11,9 +9,7 @@ from django.utils.http import content_disposition_header
 from django.utils.translation import get_language
 from django.views.decorators.http import require_GET
 
-from core import personal_data
 from core.clock import to_second
-from core.personal_data import Expiry
 from dashboard.access import PageRequest, everyone
 from dashboard.audit import log_view
 from dashboard.lists import page_of
@@ -72,13 +68,7 @@ def views(request: PageRequest) -> HttpResponse:
 
 @everyone
 def data(request: PageRequest) -> HttpResponse:
-    """What the register of personal data describes, grouped by how long it is kept, the shortest first."""
-    expiry = Expiry(retention.in_force())
-    by_days = defaultdict(list)
-    for table in personal_data.tables():
-        if table.description:
-            by_days[expiry.days_kept(*table.periods)].append(table.description)
-    kept = [(days, by_days[days]) for days in sorted(by_days, key=lambda days: days or inf)]
+    kept = retention.descriptions_by_days()
     return _show(request, _own(request), "data", kept=kept, is_chosen=retention.is_chosen())
 
 

@@ -1,6 +1,7 @@
 """Which watches are sending, and a live test of one."""
 
 from datetime import timedelta
+from typing import Any
 
 import numpy as np
 from django.db.models import Count, Max, Prefetch, QuerySet
@@ -8,6 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.utils import timezone
 from django.utils.translation import gettext as _
+from rest_framework.request import Request
 
 from dashboard.access import PageRequest, managers
 from dashboard.audit import log_view
@@ -62,15 +64,15 @@ def board(request: PageRequest) -> HttpResponse:
 @managers
 def live_test(request: PageRequest, pk: int) -> HttpResponse:
     device = get_object_or_404(managed_devices(request.user), pk=pk)
-    now = timezone.now()
-    for wearer in device.assignments.at(now).select_related("worker"):
-        log_view(request, worker=wearer.worker)
-    context: dict[str, object] = {"title": _("Live test of %(watch)s") % {"watch": device}, "device": device}
-    if latest := latest_samples(device, now - FRESH_FOR):
+    context = fresh_from(request, device) | {
+        "title": _("Live test of %(watch)s") % {"watch": device},
+        "device": device,
+        "positions_collected": positions.collected(),
+    }
+    if latest := context["latest"]:
         measured = device.clock_error_s is not None
         clock_error_s = latest.lead_s if device.clock_error_s is None else device.clock_error_s
         context |= {
-            "latest": latest,
             "traces": _traces(latest.recording),
             "slow": (latest.rate_hz or 0) < SLOWEST_GOOD_HZ,
             "odd_unit": not GRAVITY_G[0] <= latest.gravity_g <= GRAVITY_G[1],
@@ -79,13 +81,20 @@ def live_test(request: PageRequest, pk: int) -> HttpResponse:
             "clock_off_s": abs(clock_error_s),
             "clock_wrong": abs(clock_error_s) > LARGEST_CLOCK_ERROR.total_seconds(),
         }
-    context |= {
-        "positions_collected": positions.collected(),
+    return render(request, "rollout/live.html", context)
+
+
+def fresh_from(request: PageRequest | Request, device: Device) -> dict[str, Any]:
+    """What the device has just sent. The look is logged for its wearer."""
+    now = timezone.now()
+    for wearer in device.assignments.at(now).select_related("worker"):
+        log_view(request, worker=wearer.worker)
+    return {
+        "latest": latest_samples(device, now - FRESH_FOR),
         # Only its time: the place may lie off shift.
         "last_fix": device.trails.filter(end__gt=now - FRESH_FOR).aggregate(last=Max("end"))["last"],
         "last_event": device.events.filter(time__gt=now - FRESH_FOR).order_by("time").last(),
     }
-    return render(request, "rollout/live.html", context)
 
 
 def _traces(recording: Recording) -> list[tuple[str, str]]:

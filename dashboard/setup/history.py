@@ -1,11 +1,14 @@
 """Changes that reached into the past, and undoing them."""
 
+from collections.abc import Sequence
+
 from django.contrib.auth.models import User
 from django.db.models import Count, Exists, OuterRef, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from rest_framework.request import Request
 
 from core.errors import Refusal
 from dashboard.access import PageRequest, supervisors
@@ -25,7 +28,7 @@ NAMED = 3  # workers or crews in a row of the list
 
 @supervisors
 def change_list(request: PageRequest) -> HttpResponse:
-    rewrites = _rewrites_of(request.user).select_related("user")
+    rewrites = visible_rewrites(request.user).select_related("user")
     if search_text(request):
         workers = searched(request, supervised_workers(request.user), "name", "staff_number")
         crews = searched(request, supervised_crews(request.user), "name")
@@ -33,15 +36,14 @@ def change_list(request: PageRequest) -> HttpResponse:
         rewrites = rewrites.filter(pk__in=found.values("rewrite"))
     page = page_of(request, rewrites, PAGE_SIZE)
     rows = [_describe(request.user, rewrite) for rewrite in page]
-    shown = RewrittenRow.objects.filter(rewrite__in=list(page)).values("worker")
-    log_crews_of(request, set(supervised_workers(request.user).filter(pk__in=shown).values_list("pk", flat=True)))
+    log_rewrites(request, request.user, list(page))
     context = {"title": _("Changes to the past"), "page": page, "rows": rows, "days": UNDOABLE_FOR.days}
     return render(request, "setup/changes.html", context)
 
 
 @supervisors
 def undo(request: PageRequest, pk: int) -> HttpResponse:
-    rewrite = get_object_or_404(_rewrites_of(request.user), pk=pk)
+    rewrite = get_object_or_404(visible_rewrites(request.user), pk=pk)
     title = _("Undo a change")
 
     def plan(change: changes.Change) -> None:
@@ -59,7 +61,13 @@ def undo(request: PageRequest, pk: int) -> HttpResponse:
     return form_page(request, title, button_form(request), intro=intro, preview=preview(request, change))
 
 
-def _rewrites_of(user: User) -> QuerySet[Rewrite]:
+def log_rewrites(request: PageRequest | Request, user: User, rewrites: Sequence[Rewrite]) -> None:
+    """Log a look at the workers whose past these changed."""
+    shown = RewrittenRow.objects.filter(rewrite__in=rewrites).values("worker")
+    log_crews_of(request, set(supervised_workers(user).filter(pk__in=shown).values_list("pk", flat=True)))
+
+
+def visible_rewrites(user: User) -> QuerySet[Rewrite]:
     """Those that the user made, and those within the sites that they manage."""
     if may(user, Permission.ADMINISTER):
         return changes.recent_rewrites()

@@ -4,6 +4,7 @@ import re
 from datetime import datetime
 from typing import Any
 
+import numpy as np
 from django.http import HttpResponse
 from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
@@ -157,6 +158,24 @@ class DayMapView(StreetsView):
         )
         content = feature_collection((stretch.points for stretch in found), properties, date=day)
         return _map_file(request, content)
+
+
+class NetworkView(StreetsView):
+    @extend_schema(
+        operation_id="street_network_geojson",
+        summary="All the streets in use as GeoJSON",
+        description="A line for each segment, due or not, with its `street` and `length_m`.",
+        parameters=[SITE],
+        responses=AS_GEOJSON,
+    )
+    def get(self, request: Request) -> HttpResponse:
+        town = self.streets_of(request)[1].town
+        segments = np.flatnonzero(town.in_use)
+        properties = (
+            {"street": town.names[town.street[segment]], "length_m": round(float(town.length_m[segment]), 1)}
+            for segment in segments
+        )
+        return _map_file(request, feature_collection(town.whole(segments), properties))
 
 
 class LookUpQuery(serializers.Serializer[Any]):

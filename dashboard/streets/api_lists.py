@@ -1,4 +1,4 @@
-"""Beats, recorded sweeps and issued reports in the API."""
+"""Beats, imports of streets, recorded sweeps and issued reports in the API."""
 
 from collections.abc import Sequence
 from typing import Any
@@ -6,12 +6,16 @@ from typing import Any
 from django.contrib.auth.models import User
 from django.db.models import F, Q, QuerySet
 from rest_framework import serializers
+from rest_framework.request import Request
 
-from dashboard.api.lists import ListView, documented
-from dashboard.api.serializers import CrewNameSerializer, SiteNameSerializer
-from fleet.access import Permission, inspected_sites, managed_sites, supervised_crews, supervised_sites
+from dashboard.api.fields import PlausibleDay
+from dashboard.api.lists import ListView, WorkerQuery, documented
+from dashboard.api.serializers import CrewNameSerializer, JobSerializer, SiteNameSerializer, WorkerReferenceSerializer
+from dashboard.audit import log_crews_of
+from fleet.access import Permission, inspected_sites, managed_sites, supervised_crews, supervised_sites, visible_records
 from fleet.models.logins import Scope
-from streets.models import BeatTerms, IssuedReport, RecordedSweep, StreetMap
+from streets import handing
+from streets.models import BeatTerms, HandedBeat, IssuedReport, RecordedSweep, StreetMap
 from streets.town import Town
 
 
@@ -111,3 +115,57 @@ class IssuedReportsView(ListView):
     def visible(self, user: User) -> QuerySet[IssuedReport]:
         issued = IssuedReport.objects.filter(site__in=inspected_sites(user)).defer("packed_report")
         return issued.select_related("site").order_by("-pk")
+
+
+class StreetMapSerializer(JobSerializer):
+    site = SiteNameSerializer()
+    file_name = serializers.CharField()
+    created = serializers.DateTimeField()
+    first_day = serializers.DateField(allow_null=True, help_text="Null for a draft.")
+    from_openstreetmap = serializers.BooleanField()
+    pavements = serializers.IntegerField(help_text="The lines that count for the street beside them.")
+    left_out = serializers.IntegerField(help_text="The lines that are no streets.")
+
+
+@documented("street_maps", "Imports of streets", "For admins and managers. The newest come first.")
+class StreetMapsView(ListView):
+    scopes = {"GET": Scope.READ_REPORTS}
+    serializer = StreetMapSerializer
+    permission = Permission.MANAGE
+    stamps = []
+
+    def visible(self, user: User) -> QuerySet[StreetMap]:
+        maps = StreetMap.objects.filter(site__in=managed_sites(user)).defer("packed_town")
+        return maps.select_related("site").order_by("-pk")
+
+
+class HandedBeatSerializer(serializers.Serializer[Any]):
+    id = serializers.IntegerField()
+    date = serializers.DateField()
+    beat = BeatNameSerializer()
+    worker = WorkerReferenceSerializer()
+
+
+class HandedQuery(WorkerQuery):
+    date = PlausibleDay(required=False)
+
+
+@documented("handed_beats", "Who was handed which beat for a day", "Those of your crews, and your own.")
+class HandedBeatsView(ListView):
+    scopes = {"GET": Scope.READ_PEOPLE}
+    serializer = HandedBeatSerializer
+    permission = None
+    query = HandedQuery
+    worker = "worker"
+    stamps = []
+    compared = ["worker_id"]
+
+    def visible(self, user: User) -> QuerySet[HandedBeat]:
+        handed = handing.in_force().filter(visible_records(user))
+        return handed.select_related("beat", "worker").order_by("-date", "pk")
+
+    def matching(self, asked: dict[str, Any]) -> Q:
+        return super().matching(asked) & (Q(date=asked["date"]) if "date" in asked else Q())
+
+    def log(self, request: Request, rows: Sequence[Any]) -> None:
+        log_crews_of(request, self.worker_ids(rows))

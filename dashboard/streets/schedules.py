@@ -37,11 +37,11 @@ def schedules_page(request: PageRequest, here: Here, street_map: StreetMap) -> H
         )
         messages.success(request, _("The report is scheduled."))
         return redirect(here.url("service-schedules"))
-    schedules = _stoppable_by(request.user).filter(site=here.site).select_related("owner")
+    schedules = visible_service_schedules(request.user).filter(site=here.site).select_related("owner")
     context = {
         "form": form,
         "email_enabled": settings.EMAIL_ENABLED,
-        "schedules": [(schedule, _latest_messages(schedule)) for schedule in schedules],
+        "schedules": [(schedule, latest_messages(schedule)) for schedule in schedules],
     }
     return here.render(request, "schedules", context)
 
@@ -49,7 +49,7 @@ def schedules_page(request: PageRequest, here: Here, street_map: StreetMap) -> H
 @inspectors
 @require_POST
 def stop(request: PageRequest, pk: int) -> HttpResponse:
-    schedule = get_object_or_404(_stoppable_by(request.user), pk=pk)
+    schedule = get_object_or_404(visible_service_schedules(request.user), pk=pk)
     schedule.delete()
     messages.success(request, _("That report will not be sent again."))
     return redirect(Here(schedule.site, []).url("service-schedules"))
@@ -67,7 +67,7 @@ def queue_next(schedule: ServiceSchedule) -> None:
         )
 
 
-def _latest_messages(schedule: ServiceSchedule) -> QuerySet[Message]:
+def latest_messages(schedule: ServiceSchedule) -> QuerySet[Message]:
     """Those of the last period that it sent."""
     first = Period(schedule.period).around(schedule.next_first - DAY)[0]
     return Message.objects.filter(kind="service_report", topic=f"{schedule.pk}:{first}")
@@ -77,5 +77,5 @@ def _due(site: Site, last_day: date) -> datetime:
     return on_wall(last_day + DAY, SEND_AT, site.zone)
 
 
-def _stoppable_by(user: User) -> QuerySet[ServiceSchedule]:
+def visible_service_schedules(user: User) -> QuerySet[ServiceSchedule]:
     return ServiceSchedule.objects.filter(Q(owner=user) | Q(site__in=managed_sites(user)))

@@ -4,6 +4,7 @@ from pathlib import PurePath
 
 from django import forms
 from django.contrib import messages
+from django.contrib.auth.models import User
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.utils.http import content_disposition_header
@@ -74,11 +75,16 @@ def check_again(request: PageRequest, pk: int) -> HttpResponse:
 def download(request: PageRequest, pk: int) -> HttpResponse:
     version = get_object_or_404(ModelVersion, pk=pk)
     try:
-        response = HttpResponse(versions.stored_bytes(version), "application/octet-stream")
+        return model_file(request.user, version)
     except Refusal as refusal:
         messages.error(request, str(refusal))
         return redirect(version)
-    AuditEntry.record(request.user, AuditEntry.Action.EXPORT, f"The file of model {version}")
+
+
+def model_file(user: User, version: ModelVersion) -> HttpResponse:
+    """The download of a version's file, which is logged."""
+    response = HttpResponse(versions.stored_bytes(version), "application/octet-stream")
+    AuditEntry.record(user, AuditEntry.Action.EXPORT, f"The file of model {version}")
     name = f"{slugify(version.name, allow_unicode=True) or 'broomline'}.model"
     response["Content-Disposition"] = content_disposition_header(True, name) or ""
     return response

@@ -46,16 +46,19 @@ class Scope(models.TextChoices):
     WRITE_WATCHES = "watches:write", _("Change who wears a watch")
     READ_TIMELINES = "timelines:read", _("Read workers' shifts, timelines, corrections and disputes")
     READ_POSITIONS = "positions:read", _("Read where workers were on shift")
+    READ_SAMPLES = "samples:read", _("Read workers' raw movement")
     READ_REPORTS = "reports:read", _("Read reports")
     READ_ALERTS = "alerts:read", _("Read alerts")
     READ_STREETS = "streets:read", _("Read streets and service reports")
-    READ_MODELS = "models:read", _("Read models and their scores")
+    READ_MODELS = "models:read", _("Read models, their scores and their training")
     READ_LOGINS = "logins:read", _("Read logins, their roles, and service tokens")
     READ_LOG = "log:read", _("Read the log")
+    READ_MESSAGES = "messages:read", _("Read channels, scheduled emails and what became of messages")
+    READ_SYSTEM = "system:read", _("Read the Privacy and System pages")
 
 
 # What these read concerns all sites at once.
-SCOPES_OF_ALL_SITES = {Scope.READ_MODELS, Scope.READ_LOGINS, Scope.READ_LOG}
+SCOPES_OF_ALL_SITES = {Scope.READ_MODELS, Scope.READ_LOGINS, Scope.READ_LOG, Scope.READ_MESSAGES, Scope.READ_SYSTEM}
 
 
 class ServiceToken(models.Model):

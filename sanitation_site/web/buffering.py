@@ -53,7 +53,9 @@ class Buffered:
             # When a mast fails, thousands of these come at once. Django would make pages wait for them.
             yield _ask_to_send_again(problem, start_response)
             return
-        if response.streaming:
+        if environ["REQUEST_METHOD"] == "HEAD":  # as QGIS sends; the server would drop the body, and log a warning
+            response.close()
+        elif response.streaming:
             yield from _streamed(response, language)
         else:
             with closing(response):

@@ -126,12 +126,6 @@ class FileImport(LongJob):
     def describe(self) -> str:
         return _("Importing a file from %(watch)s") % {"watch": self.device}
 
-    @property
-    def state(self) -> str:
-        if self.due:
-            return "waiting"
-        return "failed" if self.error else "done"
-
 
 class Calibration(models.Model):
     """A device's zero offset in thousandths of g, for the blocks that begin at `start` or later."""

@@ -1,4 +1,17 @@
-from tests.site.urls import ADMINS, ANYONE, CREW, INSPECTORS, LOGINS, MANAGERS, NO_LOGIN, SUPERVISORS, WORKER
+from tests.site.urls import (
+    ADMINS,
+    ANYONE,
+    CREW,
+    INSPECTORS,
+    LOGINS,
+    MANAGERS,
+    NO_LOGIN,
+    SITE_MANAGERS,
+    SUPERVISORS,
+    WORKER,
+    WORKERS,
+)
+from tests.site.urls.emergencies import emergency_of
 
 WHO_MAY = {
     "api-timeline": CREW | WORKER,
@@ -21,9 +34,51 @@ WHO_MAY = {
     "api-logins": MANAGERS,
     "api-service-tokens": ADMINS,
     "api-log": ADMINS,
+    "api-samples": CREW | WORKER,
+    "api-worker-login": CREW,
+    "api-shift": CREW | WORKER,
+    "api-shift-streets": CREW | WORKER,
+    "api-rewrites": SUPERVISORS,
+    "api-handed-beats": LOGINS,
+    "api-street-imports": MANAGERS,
+    "api-street-network": INSPECTORS,
+    "api-watch-states": MANAGERS,
+    "api-watch-state": SITE_MANAGERS,
+    "api-watch-live": SITE_MANAGERS,
+    "api-watch-sessions": MANAGERS,
+    "api-file-imports": MANAGERS,
+    "api-unassigned": MANAGERS,
+    "api-tracking-servers": ADMINS,
+    "api-emergency": CREW | WORKER,
+    "api-escalation": SUPERVISORS,
+    "api-channels": SUPERVISORS,
+    "api-messages": SUPERVISORS,
+    "api-report-schedules": SUPERVISORS,
+    "api-service-schedules": INSPECTORS,
+    "api-label-guide": SUPERVISORS,
+    "api-model-file": ADMINS,
+    "api-training": ADMINS,
+    "api-training-people": ADMINS,
+    "api-training-runs": ADMINS,
+    "api-reprocessings": ADMINS,
+    "api-provider-groups": ADMINS,
+    "api-me": LOGINS,
+    "api-me-looks": WORKERS,
+    "api-privacy": ADMINS | WORKERS,
+    "api-erasures": ADMINS,
+    "api-system": ADMINS,
+    "api-lost-files": ADMINS,
     "api-schema": ANYONE,
     "api-docs": ANYONE,
     "api-unknown": NO_LOGIN,
 }
 
 TOUCHES_NO_RECORD = {"api-log"}  # as the log's page
+
+
+def examples(scene):
+    return {
+        "watch-states": scene.worker.watch,
+        "emergencies": emergency_of(scene),
+        "models": scene.model,
+    }

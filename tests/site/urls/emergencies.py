@@ -23,12 +23,18 @@ WHO_MAY = {
 }
 
 
-def examples(scene):
+def emergency_of(scene):
+    if called := Alert.objects.emergencies().first():
+        return called
     events.store(scene.worker.watch.pk, events.Reported("sos", None, None))
     # Closed, or its banner would name the worker on every page, also on those that are meant to name nobody.
     Alert.objects.emergencies().update(closed=scene.shift.end)
+    return Alert.objects.emergencies().get()
+
+
+def examples(scene):
     return {
-        "emergencies": Alert.objects.emergencies().get(),
+        "emergencies": emergency_of(scene),
         "escalation": scene.site,
         "channels": Channel.objects.create(user=scene.supervisor, transport="push"),
     }
