@@ -4,7 +4,7 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.db.models import Exists, IntegerField, OuterRef, QuerySet, Subquery, Value
 from django.http import HttpRequest
 from django.utils import timezone
 from rest_framework.request import Request
@@ -39,7 +39,7 @@ def log_view(
     AuditEntry.record(user, AuditEntry.Action.VIEW, detail, worker=worker, crews=sorted(crew_ids), days=days)
 
 
-def log_workers(request: HttpRequest | Request, worker_ids: set[int]) -> None:
+def log_workers(request: HttpRequest | Request, worker_ids: set[int], *, by_crew: bool = False) -> None:
     """Log a look at each of these workers' records.
 
     Programs read a list every few seconds, so the same worker in the same list is logged once in ten minutes.
@@ -47,25 +47,33 @@ def log_workers(request: HttpRequest | Request, worker_ids: set[int]) -> None:
     if not worker_ids:
         return
     user = _user_of(request)
-    logged = _recent_looks(user, request.path).filter(ONE_FOR_EACH_DEED).values_list("worker", flat=True)
-    looks = [(AuditEntry.Action.VIEW, request.path, worker_id, None) for worker_id in worker_ids - set(logged)]
-    AuditEntry.record_many(user, looks)
+    looks = _recent_looks(user, request.path)
+    unlogged = (
+        Worker.objects.filter(pk__in=worker_ids)
+        .annotate(logged_under=_steady_crew() if by_crew else Value(None, IntegerField()))
+        .exclude(Exists(looks.filter(worker=OuterRef("pk"))))
+        .exclude(Exists(looks.filter(crew=OuterRef("logged_under"))))
+    )
+    crew_ids = dict(unlogged.values_list("pk", "logged_under"))  # by worker's id
+    if any(crew_ids.values()):
+        log_view(request, crews=crew_ids.values(), detail=request.path)
+    if singly := [worker_id for worker_id, crew_id in crew_ids.items() if crew_id is None]:
+        AuditEntry.record_many(user, [(AuditEntry.Action.VIEW, request.path, worker_id, None) for worker_id in singly])
 
 
 def log_crews_of(request: HttpRequest | Request, worker_ids: set[int]) -> None:
-    """As `log_workers`, but several workers are logged under their crews, which takes far fewer entries.
+    """As `log_workers`, but several workers are logged under their crews, which takes far fewer entries."""
+    log_workers(request, worker_ids, by_crew=len(worker_ids) > 1)
 
-    A crew's entry shows only to its members of the moment, so leavers and those who are changing crew get their own.
+
+def _steady_crew() -> Subquery:
+    """A worker's crew, if they are in it today in every time zone.
+
+    A crew's entry shows only to its members of the moment, so leavers and those who are changing crew need their own.
     """
-    crew_ids: dict[int, int] = {}  # by worker's id
-    if len(worker_ids) > 1:
-        today = timezone.now().date()
-        # Those that hold today in every time zone.
-        memberships = Membership.objects.filter(worker__in=worker_ids).on(today - DAY).on(today + DAY)
-        crew_ids = dict(memberships.values_list("worker", "crew"))
-    if crew_ids:
-        log_view(request, crews=crew_ids.values())
-    log_workers(request, worker_ids - crew_ids.keys())
+    today = timezone.now().date()
+    memberships = Membership.objects.filter(worker=OuterRef("pk")).on(today - DAY).on(today + DAY)
+    return Subquery(memberships.values("crew")[:1])
 
 
 def log_preview(request: HttpRequest | Request, change: Change) -> None:

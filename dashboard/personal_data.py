@@ -16,7 +16,6 @@ from fleet.models.logins import FormerSupervisor, Preferences, ServiceToken, ses
 holds_none(Permission, ContentType)
 holds_none(Submission, program_text=["fingerprint"])  # only a browser can decrypt an answer, and it goes in an hour
 part_of(ServiceToken, "user")
-part_of(Sighting, "reader")
 holds_none(Group, program_text=["name"])
 holds_none(ProviderGroup, program_text=["name"])
 holds_none(CacheEntry, program_text=["cache_key", "value"])  # times of tries, under hashes
@@ -50,6 +49,15 @@ class ListReaders(LoginTable):
     program_text = ["list_name"]
     sheet_name = "api_lists"
     columns = ["list_name"]
+
+
+@declare(Sighting)
+class Sightings(Part):
+    parent = "reader"
+
+    def erase(self, subject: Subject) -> None:
+        """Blank every digest, since none says whose row it stood for. Each row then counts as changed once."""
+        Sighting.objects.exclude(digest=None).update(digest=0)
 
 
 @declare(Preferences)

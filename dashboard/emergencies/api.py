@@ -1,5 +1,6 @@
 """An emergency's details, and the chains of escalation, in the API."""
 
+from collections.abc import Sequence
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -79,7 +80,7 @@ class ChainSerializer(SiteNameSerializer):
 
     @extend_schema_field(CrewNameSerializer(many=True))
     def get_unreachable_crews(self, site: Site) -> Any:
-        return CrewNameSerializer(unreachable_crews(site), many=True).data
+        return CrewNameSerializer(self.context["unreachable"].get(site, []), many=True).data
 
 
 @documented("escalation_chains", "Whom each site tells of an emergency, step by step")
@@ -89,4 +90,7 @@ class ChainsView(ListView):
     stamps = []
 
     def visible(self, user: User) -> QuerySet[Site]:
-        return supervised_sites(user)
+        return supervised_sites(user).prefetch_related("escalation_steps")
+
+    def context(self, user: User, rows: Sequence[Site]) -> dict[str, Any]:
+        return {"unreachable": unreachable_crews(Site.objects.filter(pk__in=[site.pk for site in rows]))}

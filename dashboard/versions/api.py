@@ -84,7 +84,7 @@ class ModelSerializer(serializers.Serializer[Any]):
         active = self.context["active"]
         if version == active:
             return None
-        facts = {"verdict": switching.verdict(version, active), "scores": [], "totals": None}
+        facts: dict[str, Any] = {"verdict": switching.verdict(version, active), "scores": [], "totals": None}
         if check := switching.comparison(version, active):
             origin = {"checked": check.made, "on_workers": check.pair_on_workers}
             pair = check.pair if check.pair and shows_accuracy(version) else []

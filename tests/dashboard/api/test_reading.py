@@ -7,19 +7,21 @@ from django.contrib.auth.models import User
 from django.utils import timezone
 
 from core.clock import DAY
+from core.models import Channel
 from fleet import changes
 from fleet.models import AuditEntry, Crew, Site
 from fleet.models.logins import Scope, ServiceToken
 from registry.activities import activities_named
 from registry.models import Activity, ModelVersion
-from rights import disputes
+from rights import disputes, retention
 from streets import handing, recording
 from streets.models import Beat
-from tests.factories import MONDAY, at, change, make_crew, make_login, make_roster, make_worker
+from tests.dashboard.api.conftest import Api
+from tests.factories import MONDAY, at, change, make_crew, make_login, make_roster, make_worker, record
 from tests.streets.town import ROUND, do, import_streets, make_beat, segments_of, settle
 from timelines.models.alerts import Alert, HotDay
 from timelines.models.corrections import Correction
-from training.models import Check, Label
+from training.models import Check, Label, Run
 
 MONDAYS = {"from": "2026-06-01T00:00:00Z", "to": "2026-06-02T00:00:00Z"}
 
@@ -56,8 +58,8 @@ def test_a_day_on_the_streets_reads_as_the_pages_show_it(api, worker):
     [beat] = api.get("beats")["results"]
     assert (beat["crew"]["name"], beat["weekdays"], len(beat["streets"])) == ("Market", [1, 2, 3, 4, 5, 6, 7], 5)
     recording.record(make_login("admin", admin=True), worker.site, MONDAY, segments_of(worker.site, "Far Road"), "Seen")
-    [record] = api.get("streets/recorded-sweeps")["results"]
-    assert (record["streets"], record["author"], round(record["length_m"])) == (["Far Road"], "admin", 200)
+    [sweep] = api.get("streets/recorded-sweeps")["results"]
+    assert (sweep["streets"], sweep["author"], round(sweep["length_m"])) == (["Far Road"], "admin", 200)
 
     def entries(report):
         [row] = api.get(f"reports/{report}", **{"from": MONDAY, "to": MONDAY})["results"]
@@ -200,7 +202,7 @@ def test_what_concerns_all_sites_needs_a_token_of_all_sites(api, client):
     assert api.get("service-tokens")["results"][0]["name"] == "Personnel"
 
     make_crew("Harbour", "Asia/Kolkata")
-    for name in "log", "models", "logins", "service-tokens":
+    for name in "log", "models", "logins", "service-tokens", "channels", "training/runs", "system":
         assert "every site" in api.ask("get", name).json()["error"]
     client.force_login(admin)
     asked = {"name": "Audit", "scopes": Scope.READ_LOG, "expires": timezone.localdate() + DAY}
@@ -218,3 +220,53 @@ def test_a_model_has_the_sites_scores_or_else_its_own_but_no_simulated_ones(api)
     Check.objects.create(version=version, made=timezone.now(), scores=scores(0.7), on_workers=True)
     checked, claimed, made_up = (row["scores"] for row in api.get("models")["results"])
     assert (checked["macro_f1"], claimed["macro_f1"], claimed["checked"], made_up) == (0.7, 0.9, None, None)
+
+
+def test_raw_samples_are_read_only_on_shift_and_for_an_hour_at_most(api):
+    worker = make_worker()
+    make_roster(make_crew(), ("06:00", "07:00"))
+    record(worker.watch, at(5, 59), ("walk", 120))
+    samples = api.get("workers/001/samples", **{"from": at(5, 30), "to": at(6, 30)})
+    assert samples["times"][0] == pytest.approx(at(6).timestamp(), abs=1)
+    assert samples["times"][-1] == pytest.approx(at(6, 1).timestamp(), abs=1)
+    assert len(samples["times"]) == len(samples["x"]) == len(samples["z"])
+    assert "60 minutes" in api.ask("get", "workers/001/samples", **{"from": at(5), "to": at(7)}).text
+
+
+def test_a_channel_is_read_by_its_owner_and_never_with_its_address(api, client):
+    owner = make_login("owner", supervises=[make_crew()])
+    channel = Channel(user=owner, transport=Channel.Transport.APPRISE, name="Pager", failing=True)
+    channel.secrets = {"url": "ntfy://example.org/hush"}
+    channel.save()
+    channel.messages.create(kind="test", transport=channel.transport, due=None, error="No answer")
+    [listed] = api.get("channels")["results"]
+    [message] = api.get("messages", channel=channel.pk)["results"]
+    assert (listed["name"], listed["login"], listed["failing"]) == ("Pager", "owner", True)
+    assert (message["outcome"], message["error"]) == ("failed", "No answer")
+    assert "hush" not in str([listed, message])
+    for login, count in (owner, 1), (make_login("other", supervises=[make_crew()]), 0):
+        client.force_login(login)
+        assert [client.get(f"/api/v1/{name}/").json()["count"] for name in ("channels", "messages")] == [count, count]
+
+
+def test_an_emergencys_route_needs_the_scope_for_positions(api):
+    worker = make_worker()
+    call = {"kind": "sos", "time": timezone.now(), "lat": 51.5, "lon": 0.1}
+    Api(worker.watch.issue_key()).ask("post", "events", call)
+    path = f"emergencies/{Alert.objects.get().pk}"
+    assert [place["lat"] for place in api.get(path)["route"]] == [51.5]
+    pager = Api(ServiceToken.issue("Pager", [Scope.READ_ALERTS], [worker.site], timezone.now() + DAY))
+    assert (pager.get(path)["calls"], pager.get(path)["route"]) == (1, None)
+    [chain] = pager.get("escalation-chains")["results"]
+    assert [crew["name"] for crew in chain["unreachable_crews"]] == ["Market"]
+
+
+def test_the_privacy_system_and_training_pages_are_read(api):
+    period = next(iter(retention.in_force()))
+    retention.choose(make_login("admin", admin=True), {period: 45})
+    privacy = api.get("privacy")
+    assert (privacy["chosen"], privacy["periods"][0]["name"], privacy["periods"][0]["days"]) == (True, period, 45)
+    assert api.get("system")["disk"]["free"] > 0
+    Run.objects.create(kind=Run.Kind.TRAIN, due=None, error="Out of memory")
+    [run] = api.get("training/runs")["results"]
+    assert (run["kind"], run["state"], run["error"]) == ("train", "failed", "Out of memory")

@@ -22,15 +22,20 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from core.clock import DAY
+from core.models import Channel
 from fleet import changes
 from fleet.models import ApiToken
 from fleet.models.logins import Scope, ServiceToken
+from registry import versions
 from registry.models import ModelVersion
 from rights import disputes
 from streets import recording
 from tests.factories import MONDAY, at, change, make_crew, make_login, make_worker
 from tests.streets.conftest import town  # noqa: F401
 from tests.streets.town import ROUND, do, segments_of, settle
+from timelines.models import Shift
+from training.models import Person, Run
+from uploads import events
 
 EXAMPLES = int(os.environ.get("BROOMLINE_API_EXAMPLES", 2))  # for each operation, of valid and of invalid requests
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
@@ -47,7 +52,7 @@ def application(db):
 
 
 @pytest.fixture
-def worker(town):  # noqa: F811
+def worker(town, model_file):  # noqa: F811
     """Someone with a row in each list."""
     worker = town.worker
     do(worker, at(6), *ROUND)
@@ -59,7 +64,11 @@ def worker(town):  # noqa: F811
     town.site.hot_days.create(date=MONDAY)
     recording.record(town.admin, town.site, MONDAY, segments_of(town.site, "Far Road"), "Seen")
     ServiceToken.issue("Map", [Scope.READ_STREETS], [town.site], at(0))
-    ModelVersion.objects.create(name="First", recipe="default", labels=["sweep"], people=[], simulated=True)
+    version = versions.register("First", model_file)
+    Run.objects.create(kind=Run.Kind.CHECK, version=version, due=None, error="Out of memory")
+    Person.objects.get_or_create(worker=worker)
+    Channel.objects.create(user=town.admin, transport="push")
+    events.store(worker.watch.pk, events.Reported("sos", None, None))
     change(changes.cover, worker, make_crew("Station"), MONDAY + 7 * DAY, make_worker("002"))
     change(changes.mark_present, worker, MONDAY)
     change(changes.mark_absent, worker, MONDAY.replace(day=2), MONDAY.replace(day=3), "sick")
@@ -79,6 +88,10 @@ def test_no_request_fails_the_server_and_every_answer_is_as_described(applicatio
         "crews": make_crew().pk,
         "absences": worker.rosters.get().pk,
         "assignments": worker.assignments.get().pk,
+        "emergencies": worker.alerts.get(kind="sos").pk,
+        "models": ModelVersion.objects.get().pk,
+        "shifts": Shift.objects.get(day__worker=worker, start=at(6)).pk,
+        "watch-states": worker.watch.pk,
     }
     succeeded = set()
 
@@ -124,13 +137,15 @@ def test_no_request_fails_the_server_and_every_answer_is_as_described(applicatio
     assert not failures, "\n".join(failures)
     assert {f"GET /api/v1/{name}/" for name in ("workers", "rosters", "covers", "assignments")} <= succeeded
     assert {"GET /api/v1/streets/look-up/", "GET /api/v1/workers/{staff_number}/trail/"} <= succeeded
+    assert {f"GET /api/v1/{name}/{{id}}/" for name in ("emergencies", "shifts", "watch-states")} <= succeeded
+    assert "GET /api/v1/workers/{staff_number}/samples/" in succeeded
     assert len(succeeded) > len(operations) / 2
 
 
 def real_query(operation):
     """A query that finds the worker's Monday, since only an answer with rows shows that they are as described."""
-    is_of_moments = operation.path.endswith(("/timeline/", "/trail/"))
-    span = {"from": at(0).isoformat(), "to": at(24).isoformat()} if is_of_moments else {"from": MONDAY, "to": MONDAY}
+    is_of_moments = operation.path.endswith(("/timeline/", "/trail/", "/samples/"))
+    span = {"from": at(6).isoformat(), "to": at(7).isoformat()} if is_of_moments else {"from": MONDAY, "to": MONDAY}
     return {name: str(value) for name, value in (span | {"date": MONDAY, "street": "High Street"}).items()}
 
 

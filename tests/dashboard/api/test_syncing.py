@@ -1,4 +1,6 @@
 import pytest
+from django.db import connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from core.clock import DAY
@@ -245,3 +247,20 @@ def test_a_look_is_in_the_log_of_each_worker_shown_leavers_too_and_of_no_other_c
     assert looks() == [1, 2, 0]
     api.send("patch", "workers/3", {"phone": "020 7946 0123"}, dry_run="true")
     assert looks() == [1, 2, 1]
+
+
+def test_a_list_that_is_read_again_logs_nothing_new_and_takes_as_many_queries_for_one_worker_as_for_many(client, db):
+    client.force_login(make_login("supervisor", supervises=[make_crew()]))
+
+    def queries_after_adding(staff_numbers):
+        for number in staff_numbers:
+            change(changes.mark_absent, make_worker(number), MONDAY, MONDAY)
+        client.get("/api/v1/absences/")
+        logged = AuditEntry.objects.count()
+        with CaptureQueriesContext(connection) as queries:
+            client.get("/api/v1/absences/")
+        assert AuditEntry.objects.count() == logged
+        return len(queries)
+
+    assert queries_after_adding("1") == queries_after_adding("2345")
+    assert AuditEntry.objects.filter(action="view", crew=make_crew()).count() == 1

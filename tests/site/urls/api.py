@@ -73,7 +73,7 @@ WHO_MAY = {
     "api-unknown": NO_LOGIN,
 }
 
-TOUCHES_NO_RECORD = {"api-log"}  # as the log's page
+TOUCHES_NO_RECORD = {"api-log", "api-training-runs"}  # as their pages
 
 
 def examples(scene):

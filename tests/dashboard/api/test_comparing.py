@@ -1,0 +1,107 @@
+"""`changed_since` for changes that set no stamp."""
+
+from datetime import timedelta
+
+import pytest
+from django.utils import timezone
+
+from core import outbox
+from core.clock import DAY
+from core.models import Channel, Message
+from core.outbox import Recipient
+from dashboard.models import Sighting
+from fleet import changes
+from fleet.models import ApiToken, Crew, Site
+from fleet.models.logins import Scope, ServiceToken
+from registry.activities import activities_named
+from rights import erasure
+from tests.dashboard.api.conftest import Api
+from tests.factories import MONDAY, at, change, make_crew, make_login, make_roster, make_worker
+from tests.streets.town import ROUND, do, settle
+from training.models import Person
+
+
+@pytest.fixture(autouse=True)
+def no_row_comes_twice(monkeypatch):
+    monkeypatch.setattr("dashboard.api.lists.LONGEST_TRANSACTION", timedelta())
+
+
+def test_a_small_list_gives_only_what_changed(api):
+    logins = [make_login(name) for name in ("ann", "bo", "cy")]
+    copy = api.copy("logins")
+    assert [copy.catch_up(), copy.catch_up()] == [3, 0]
+    logins[0].crews.add(make_crew())
+    logins[1].delete()
+    assert [copy.catch_up(), copy.catch_up()] == [1, 0]
+
+
+def test_a_rewrite_is_heard_of_however_late_it_is_summarised(api):
+    worker = make_worker()
+    make_roster(make_crew(), ("06:00", "07:00"), last_day=MONDAY)
+    do(worker, at(6), *ROUND)
+    worker.labels.create(start=at(6), end=at(6, 5), activity=activities_named(["clean"])[0])
+    settle()
+    elsewhere = Crew.objects.create(site=Site.objects.create(name="Elsewhere", time_zone="UTC"), name="Quay")
+    copies = [api.copy("corrections"), api.copy("labels")]
+
+    def counts():
+        for copy in copies:
+            copy.catch_up()
+        return [len(copy.rows) for copy in copies]
+
+    change(changes.move, worker, elsewhere, MONDAY)
+    settle()
+    assert counts() == [0, 0]
+    change(changes.undo, changes.recent_rewrites()[0])
+    counts()  # from here on, the rewrite itself lies before `as_of`
+    settle()
+    assert counts() == [3, 1]
+
+
+def test_a_copy_follows_a_change_of_roles(db):
+    make_worker("1")
+    make_worker("2", make_crew("Station"))
+    supervisor = make_login("supervisor", supervises=[make_crew()])
+    api = Api(ApiToken.issue(supervisor))
+    copies = [api.copy("workers"), api.copy("watches")]
+    for crew in make_crew(), make_crew("Station"):
+        supervisor.crews.set([crew])
+        assert [copy.catch_up() for copy in copies] == [1, 1]
+
+
+def test_a_new_token_carries_on_from_the_old_ones_moment(api):
+    kept = make_login("kept")
+    gone = make_login("gone")
+    copy = api.copy("logins")
+    copy.catch_up()
+    gone.delete()
+    copy.api = Api(ServiceToken.issue("Next", Scope.values, Site.objects.all(), timezone.now() + DAY))
+    copy.catch_up()
+    assert list(copy.rows) == [kept.pk]
+
+
+def test_a_copy_hears_what_became_of_each_message(api):
+    outbox.send("disk", [Recipient(Channel.Transport.EMAIL, "it@example.org", "en")])
+    copy = api.copy("messages")
+    outcomes = []
+    for step in {}, {"error": "No answer"}, {"due": None, "error": "", "sent": timezone.now()}:
+        Message.objects.update(**step)
+        assert [copy.catch_up(), copy.catch_up()] == [1, 0]
+        outcomes += [row["outcome"] for row in copy.rows.values()]
+    assert outcomes == ["waiting", "retrying", "sent"]
+
+
+def test_an_erasure_leaves_no_digest_of_the_worker_and_reaches_every_copy(api):
+    worker = make_worker()
+    make_login("foreman", supervises=[make_crew()], worker=worker)
+    Person.objects.create(worker=worker)
+    admin = make_login("admin", admin=True)
+    copies = [api.copy(name) for name in ("logins", "training/people", "workers")]
+    assert [copy.catch_up() for copy in copies] == [2, 1, 1]
+    erasure.request(admin, erasure.plan(worker))
+    erasure.carry_out()
+    assert set(Sighting.objects.values_list("digest", flat=True)) == {0}
+    for copy in copies:
+        copy.catch_up()
+    assert [list(copy.rows) for copy in copies] == [[admin.pk], [], []]
+    assert api.get("erasures")["results"][0]["finished"]
