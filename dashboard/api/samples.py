@@ -39,7 +39,7 @@ class SamplesView(APIView):
     @extend_schema(
         operation_id="samples",
         summary="A worker's raw samples",
-        description=f"For {LONGEST_MIN} minutes at most. Time outside a roster has none.",
+        description=f"Give `from` and `to`, at most {LONGEST_MIN} minutes apart. Time outside a roster has none.",
         parameters=[TimeQuery],
         responses={200: SamplesSerializer, "4XX": Problem},
     )
