@@ -11,6 +11,8 @@ from django.db import connection
 from tests import databases
 
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright runs an event loop on the tests' thread
+# Training sets this before it imports XGBoost, but a test module may import that first. Its threads would then spin.
+os.environ["OMP_WAIT_POLICY"] = "passive"
 
 
 # These start sites, train on real recordings or open every page. Begun last, one would leave the other cores idle.
