@@ -58,7 +58,7 @@ def _call_on(today: date, crew_of: dict[int, int], now: datetime) -> dict[int, E
     # Summaries lag a moment behind a change of plan, and hold nothing of a night on which someone is absent.
     unsummarised = crew_of.keys() - by_day.keys()
     absent_overnight = _with_night_hours(absent[yesterday] & crew_of.keys(), crew_of, yesterday)
-    if doubtful := unsummarised | absent_overnight:
+    if doubtful := (unsummarised | absent_overnight) - by_night.keys():
         workers = list(Worker.objects.filter(pk__in=doubtful).select_related("site"))
         for worker_id, (eve, plan) in plan_fleet(workers, yesterday, today, absences=False).items():
             if now < eve.end:
