@@ -5,12 +5,14 @@ from typing import Any, NamedTuple, cast
 
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.http import HttpRequest
 from django.urls import reverse
 from django.utils.functional import SimpleLazyObject
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
+from core import prepared
 from dashboard.access import permissions
 from dashboard.streets.pages import offered_to
 from fleet.access import Permission
@@ -79,6 +81,8 @@ class Navigation:
 
     @cached_property
     def waiting_disputes(self) -> int:
+        if not _first_open_dispute():
+            return 0
         return decidable_by(self._user).filter(state=Dispute.State.OPEN).count()
 
     def _links(self, destinations: list[Destination]) -> list[Link]:
@@ -111,6 +115,12 @@ def page_frame(request: HttpRequest) -> dict[str, Any]:
         "may": SimpleLazyObject(lambda: dict.fromkeys(permissions(request), True)),
         "demo": settings.DEMO,
     }
+
+
+@prepared.select
+def _first_open_dispute() -> QuerySet[Dispute, int]:
+    """Anyone's. Every page asks, and mostly there is none."""
+    return Dispute.objects.filter(state=Dispute.State.OPEN).order_by().values_list("pk", flat=True)[:1]
 
 
 def _section(path: str) -> str:

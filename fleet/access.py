@@ -278,5 +278,9 @@ def inspected_sites(user: User) -> QuerySet[Site]:
     """The sites whose streets and service reports the user may read. That gives no right to any worker's record."""
     if is_admin(user):
         return Site.objects.all()
-    inspected = Site.inspectors.through.objects.filter(user=user).values("site")
-    return Site.objects.filter(Q(pk__in=_supervised_site_ids(user.pk)) | Q(pk__in=inspected))
+    return Site.objects.filter(Q(pk__in=_supervised_site_ids(user.pk)) | Q(pk__in=_inspectors_site_ids(user.pk)))
+
+
+@prepared.subquery
+def _inspectors_site_ids(user_id: int) -> QuerySet[Site, int]:
+    return Site.objects.filter(inspectors=user_id).values_list("pk", flat=True)

@@ -2,10 +2,11 @@
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from core import prepared
 from core.errors import Refusal
 from fleet.access import Permission, is_admin, may, supervised_records
 from fleet.models import AuditEntry
@@ -20,8 +21,12 @@ def to_answer(user: User) -> Alerts:
         return Alert.objects.all()
     if not may(user, Permission.SUPERVISE):
         return Alert.objects.none()
-    escalated = Emergency.objects.filter(told=user).values("alert")
-    return Alert.objects.filter(supervised_records(user) | Q(pk__in=escalated))
+    return Alert.objects.filter(supervised_records(user) | Q(pk__in=_escalated_to(user.pk)))
+
+
+@prepared.subquery
+def _escalated_to(user_id: int) -> QuerySet[Emergency, int]:
+    return Emergency.objects.filter(told=user_id).values_list("alert", flat=True)
 
 
 @transaction.atomic
