@@ -106,7 +106,8 @@ def on_one_spot(claims: Records, cells: Records, steps: Records, evidence: Recor
 
     is_on_spot = np.zeros(len(steps), np.bool_)
     covered_m = _covered_m(claims, cells, spell_of_step, is_on_spot)
-    for number, spell in enumerate(spell_of_step):
+    for number in range(len(steps)):
+        spell = spell_of_step[number]
         needed_m = min(LEAST_SHARE_OF_PACE * pace * sweeping_s[spell], DRIFT_M + DRIFT_PACE * sweeping_s[spell])
         is_on_spot[number] = covered_m[spell] < max(needed_m, SHORTEST_SPELL_M)
 
@@ -132,7 +133,7 @@ def _groups(claims: Records, cells: Records, spell_of_step: Indices) -> Indices:
 
     group_of_spell = np.zeros(len(spell_of_step), np.int64)
     group = 0
-    latest = -1  # step with a claim
+    latest = -1  # the last step so far that has a claim
     for number, spell in enumerate(spell_of_step):
         if cell_of_step[number] >= 0:
             if latest >= 0 and spell != spell_of_step[latest]:

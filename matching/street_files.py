@@ -210,7 +210,9 @@ def _geojson_lines(collection: GeoJSON) -> Iterator[Line | None]:
             lines = [Line(_points(part), properties) for part in parts]
         except (AttributeError, KeyError, OverflowError, RecursionError, TypeError, ValueError, msgspec.DecodeError):
             raise Refusal(f"Feature {number} is not valid GeoJSON: its line must be a list of [x, y] points.") from None
-        yield from lines or [None]
+        yield from lines
+        if not lines:
+            yield None
 
 
 def _properties(feature: Feature, number: int) -> Properties:
