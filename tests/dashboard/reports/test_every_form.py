@@ -66,6 +66,14 @@ def test_every_form_gives_the_same_totals_in_each_sites_own_time_zone(city, clie
     assert "Shift time: 1:30" in django_mail.outbox[0].body
 
 
+def test_an_export_is_the_same_however_many_queries_it_takes(city, client, monkeypatch):
+    client.force_login(city.admin)
+    at_once = in_csv(client.get("/reports/csv/", DAY))
+    assert [line[1] for line in at_once[1:]] == ["001", "002"]
+    monkeypatch.setattr("timelines.reports.DAYS_PER_QUERY", 1)
+    assert in_csv(client.get("/reports/csv/", DAY)) == at_once
+
+
 def test_moving_a_worker_leaves_old_reports_as_they_were(city, client):
     client.force_login(city.admin)
 
