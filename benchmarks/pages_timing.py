@@ -4,6 +4,7 @@ import re
 from collections.abc import Callable, Iterator
 from time import perf_counter, process_time
 from typing import Any
+from urllib.parse import urlencode
 
 import numpy as np
 from django.apps import apps
@@ -14,7 +15,7 @@ from django.test import Client
 from django.urls import URLPattern, URLResolver, get_resolver
 from django.utils import timezone
 
-from core.clock import DAY, to_second
+from core.clock import DAY, from_second, to_second
 from dashboard.supervise import digest
 from fleet.models import ApiToken, Worker
 from timelines.models import Shift
@@ -22,7 +23,7 @@ from timelines.models.alerts import Alert
 from uploads.models import Upload
 
 ROLES = "admin", "supervisor"
-ONLY_FOR = {"/me/": ["worker"], "/metrics/": ["admin"], "/api/v1/uploads/": ["admin"]}
+ONLY_FOR = {"/api/v1/me/looks/": ["worker"], "/me/": ["worker"], "/metrics/": ["admin"], "/api/v1/uploads/": ["admin"]}
 SECONDS_PER_PAGE = 5  # a slow page gets fewer runs
 # The model whose first row stands for an id, by the part of the address before it. The first worker has real samples.
 MODELS = {
@@ -45,7 +46,7 @@ MODELS = {
 SKIPPED = (
     r"/\^|.*<token>|/language/",  # catch-alls, one-time links and a redirect
     r"/api/v1/(uploads|sensor-logger|positions|events|owntracks|traccar-\w+)/$",  # for devices to post to
-    r"/api/v1/streets/(look-up|report|day)|/streets/.*<pk>",  # they need a map, as in benchmarks.streets
+    r"/api/v1/streets/(look-up|report|day|all)|/streets/.*<pk>",  # they need a map, as in benchmarks.streets
     r"/login/sso/|/account/(link|confirm|second-factor/.+)",  # they need a provider or a second factor
 )
 
@@ -61,12 +62,14 @@ def query_strings() -> dict[str, dict[str, str]]:
     today = timezone.localdate()
     now = to_second(timezone.now())
     days = f"from={today - 89 * DAY}&to={today}"
+    last_hour = urlencode({"from": from_second(now - 3600), "to": from_second(now)})
     reports = {f"90 days by {by}": f"{days}&by={by}" for by in ("worker", "crew", "site", "date")}
     reports |= {"90 days, one site": f"{days}&site=1", "90 days, one worker": f"{days}&by=date&worker=0001"}
     return {
         "/reports/": reports | {"90 days, last page": f"{days}&page=999"},
         "/api/v1/reports/": reports,
         "/api/v1/workers/<staff_number>/shifts/": {"90 days": f"{days}&page_size=100"},
+        "/api/v1/workers/<staff_number>/samples/": {"": last_hour},
         **{route: {"search": "q=a+0"} for route in ("/devices/", "/labels/", "/setup/workers/", "/privacy/erase/")},
         "/": {"search": "q=a+0", "all workers": "show=workers", "one crew": "crew=1"},
         "/search/": {"": "find=a+0"},

@@ -9,7 +9,7 @@ from enum import StrEnum
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Value
 
 from core import prepared
 from fleet.models import Assignment, Crew, Device, Membership, Site, Worker
@@ -70,13 +70,19 @@ def describe_roles(user: User) -> str:
     return "; ".join(held) or "none"
 
 
-def places_of(user: User) -> list[list[int]]:
-    """The ids of what the login manages, supervises and inspects, and of its worker.
+def places_of(user: User) -> list[tuple[str, int]]:
+    """Each role with the id of a site, crew or worker that the login holds it for.
 
     While these stay the same, and whether it is an admin, so do its rights.
     """
-    places = [user.managed_sites.all(), user.crews.all(), user.inspected_sites.all(), Worker.objects.filter(user=user)]
-    return [list(rows.order_by("pk").values_list("pk", flat=True)) for rows in places]
+    places: dict[Role, QuerySet[Any]] = {
+        Role.MANAGER: user.managed_sites.all(),
+        Role.SUPERVISOR: user.crews.all(),
+        Role.INSPECTOR: user.inspected_sites.all(),
+        Role.WORKER: Worker.objects.filter(user=user),
+    }
+    first, *others = (rows.order_by().values_list(Value(role.value), "pk") for role, rows in places.items())
+    return sorted(first.union(*others))
 
 
 def permissions_of(user: User) -> set[Permission]:
