@@ -6,6 +6,7 @@ Rollups only save time: whatever is stale or missing is added up from the shifts
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime
+from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -36,7 +37,7 @@ Tallies = NDArray[np.int64]  # (..., column)
 MONTH_DAYS = 31
 STORED = np.dtype("<i4")
 GAPS_PER_QUERY = 100  # SQLite limits the depth of a condition
-GROUPS_AT_ONCE = 100  # a group holds the text of all its shifts' seconds
+GROUPS_AT_ONCE = 500  # a group holds the text of all its shifts' seconds
 LOWEST_CODE = min(STATE_NAMES)
 WITHOUT_PUNCTUATION = bytes.maketrans(b'{}":,', b"     ")
 
@@ -89,42 +90,42 @@ class Tallier:
         # The fields come first, so that SQLite picks the index that is in their order.
         groups = days.values_list(*fields, "shifts__version_ids").annotate(**counts, **joined).order_by()
 
-        keys = []
-        counted = []
-        by_code = []
-        groups_by_versions = defaultdict(list)
-        for index, group in enumerate(groups.iterator(GROUPS_AT_ONCE)):
-            version_ids, *numbers, recorded, low, high = group[len(fields) :]
-            keys.append(group[: len(fields)])
-            counted.append([int(number or 0) for number in numbers])
-            by_code.append([self._sum_by_code(recorded), self._sum_by_code(low), self._sum_by_code(high)])
-            groups_by_versions[tuple(version_ids or ())].append(index)
-        if not keys:  # erased a moment ago
-            return {}
-
-        tallies = np.zeros((len(keys), self.width), np.int64)
-        tallies[:, list(self._counts)] = counted
-        self._fill_in_seconds(tallies, np.array(by_code, np.int64))
-        for version_ids, indexes in groups_by_versions.items():
-            tallies[np.ix_(indexes, self._model_columns(version_ids))] = tallies[indexes, SHIFTS, None]
-
         by_key: dict[tuple[Any, ...], Tallies] = {}
-        for key, tally in zip(keys, tallies, strict=True):
-            by_key[key] = by_key[key] + tally if key in by_key else tally
+        unread = groups.iterator(GROUPS_AT_ONCE)
+        while batch := list(islice(unread, GROUPS_AT_ONCE)):
+            tallies = self._tallies_of([group[len(fields) :] for group in batch])
+            for group, tally in zip(batch, tallies, strict=True):
+                key = group[: len(fields)]
+                by_key[key] = by_key[key] + tally if key in by_key else tally
         return by_key
 
-    def _sum_by_code(self, objects: str | None) -> NDArray[Any]:
-        """The sums of JSON objects such as `{"-3": 1748, "2": 297}`, for each code from `LOWEST_CODE` on.
+    def _tallies_of(self, groups: list[tuple[Any, ...]]) -> Tallies:
+        """A tally for each group of shifts, from its model versions, its counts and its three texts of seconds."""
+        versions, *counts, recorded, low, high = zip(*groups, strict=True)
+        tallies = np.zeros((len(groups), self.width), np.int64)
+        for at, numbers in zip(self._counts, counts, strict=True):
+            tallies[:, at] = [int(number or 0) for number in numbers]
+        self._fill_in_seconds(tallies, np.stack([self._sums_by_code(texts) for texts in (recorded, low, high)], axis=1))
+
+        groups_by_versions = defaultdict(list)
+        for index, version_ids in enumerate(versions):
+            groups_by_versions[tuple(version_ids or ())].append(index)
+        for version_ids, indexes in groups_by_versions.items():
+            tallies[np.ix_(indexes, self._model_columns(version_ids))] = tallies[indexes, SHIFTS, None]
+        return tallies
+
+    def _sums_by_code(self, texts: Sequence[str | None]) -> NDArray[np.int64]:
+        """Sums of shape (text, code from `LOWEST_CODE` on). A text holds JSON objects such as `{"-3": 17, "2": 297}`.
 
         Reading their numbers in one pass takes a third as long as having the database pick out each code.
         """
-        length = self._highest_code + 1 - LOWEST_CODE
-        if not objects:
-            return np.zeros(length)
-        numbers = np.fromstring(objects.encode().translate(WITHOUT_PUNCTUATION).strip(), np.int64, sep=" ")
-        codes = numbers[0::2]
-        seconds = numbers[1::2]
-        return np.bincount(codes - LOWEST_CODE, seconds, length)[:length]
+        spaced = " ".join(filter(None, texts)).encode().translate(WITHOUT_PUNCTUATION).strip()
+        codes, seconds = np.fromstring(spaced, np.int64, sep=" ").reshape(-1, 2).T
+        text_indexes = np.repeat(np.arange(len(texts)), [text.count(":") if text else 0 for text in texts])
+        highest_code = codes.max(initial=self._highest_code)  # an activity may have been added a moment ago
+        sums = np.zeros((len(texts), highest_code + 1 - LOWEST_CODE), np.int64)
+        np.add.at(sums.ravel(), text_indexes * sums.shape[1] + codes - LOWEST_CODE, seconds)
+        return sums[:, : self._highest_code + 1 - LOWEST_CODE]
 
     def _fill_in_seconds(self, tallies: Tallies, by_code: NDArray[np.int64]) -> None:
         """`by_code` has the shape (tally, figure, code), where the figures are SECONDS, LOW and HIGH."""
