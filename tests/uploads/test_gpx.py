@@ -80,6 +80,18 @@ def test_a_file_without_a_usable_track_is_refused_with_its_cause(tracked, tmp_pa
     assert not Trail.objects.exists()
 
 
+def test_a_long_track_is_refused_by_some_of_its_points_wherever_the_usable_ones_lie(tracked, tmp_path, monkeypatch):
+    def track_in(*years):
+        point = '<trkpt lat="12" lon="77"><time>{}-06-01T06:00:0{}Z</time></trkpt>'
+        points = "".join(point.format(year, second) for second, year in enumerate(years))
+        return f"<gpx><trk><trkseg>{points}</trkseg></trk></gpx>".encode()
+
+    monkeypatch.setattr("uploads.imports.importing.POINTS_TRIED", 2)
+    with pytest.raises(Refusal, match="before 2010"):
+        imported(tracked.device, tmp_path, track_in(1999, 2026, 1999, 1999))
+    assert imported(tracked.device, tmp_path, track_in(1999, 1999, 2026, 2026)).startswith("2 positions")
+
+
 def test_limits_and_the_sites_switch_hold_for_files_too(tracked, tmp_path, monkeypatch):
     monkeypatch.setattr(gpx, "MOST_POINTS", 1)
     with pytest.raises(Refusal, match="over 1 points"):

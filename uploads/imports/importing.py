@@ -4,6 +4,7 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
+from math import ceil
 from pathlib import Path
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
@@ -21,11 +22,13 @@ from recognition.formats.files import read_file
 from recognition.signal.recording import MICROS, Recording
 from uploads import fixes, intake, positions, samples
 from uploads.feeds import Delivery
+from uploads.fixes import Fixes
 from uploads.models import WatchSession
 
 Progress = Callable[[float], None]  # is told the share that is done
 
 SAME_START_US = 60 * MICROS  # the page asks for no seconds
+POINTS_TRIED = 10_000  # of a GPX track, evenly spread
 
 
 class Imported(NamedTuple):
@@ -59,12 +62,8 @@ def _import_positions(device: Device, path: Path, progress: Progress, user: User
     points = gpx.read_track_points(path)
     if not any(point.time for point in points):
         raise Refusal(_("The track's points have no times. Export the recorded track, with its times."))
-    delivery = Delivery()
-    for point in points:
-        delivery.add_position(*point)
-    track = intake.possible_fixes(delivery)
-    if not len(track):
-        raise Refusal(delivery.reason)
+    _read_track(points[:: ceil(len(points) / POINTS_TRIED)])  # reading all before a refusal would take seconds
+    track, warning = _read_track(points)
     start, end = fixes.span(track)
     log_for_wearers(user, "Imported positions", device, start, end)
     stored = 0
@@ -76,7 +75,18 @@ def _import_positions(device: Device, path: Path, progress: Progress, user: User
     zone = ZoneInfo(time_zone_of(device) or "UTC")
     words = {"count": f"{len(track):,}", "start": _in_words(start, zone), "end": _in_words(end, zone)}
     outcome = _("%(count)s positions (GPX), from %(start)s to %(end)s.") % words
-    return Imported(f"{outcome} {delivery.warning}".strip(), positions_start=start, positions_end=end)
+    return Imported(f"{outcome} {warning}".strip(), positions_start=start, positions_end=end)
+
+
+def _read_track(points: list[gpx.TrackPoint]) -> tuple[Fixes, str]:
+    """The usable points, and a warning about the others. Refused if there is none."""
+    delivery = Delivery()
+    for point in points:
+        delivery.add_position(*point)
+    track = intake.possible_fixes(delivery)
+    if not len(track):
+        raise Refusal(delivery.reason)
+    return track, delivery.warning
 
 
 def _import_samples(
