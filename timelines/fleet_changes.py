@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date
+from functools import cache
 
 from django.db.models import F, Max
 
@@ -42,8 +43,9 @@ def mark_days(change: Change) -> None:
 
     new_days.update(_recorded_days([effect for effect in change.effects if isinstance(effect.new, Device)]))
     change.preload(Membership, {worker for worker, _day in new_days})
+    end_of = cache(lambda day, zone: midnight(day + DAY, zone))
     Day.objects.add(
-        Day(worker=worker, date=day, crew=change.crew_on(worker, day), end=midnight(day + DAY, worker.site.zone))
+        change.new(Day, worker=worker, date=day, crew=change.crew_on(worker, day), end=end_of(day, worker.site.zone))
         for worker, day in new_days
     )
 

@@ -17,7 +17,7 @@ def enrol_device(change: Change, serial: str, kind: str = "", *, is_tracker: boo
     """Add a watch or a tracker. It can send nothing until `give_key`."""
     refuse_invalid(Device, serial=serial, kind=kind)
     _refuse_taken_serial(change, serial)
-    return change.add(Device(serial=serial, kind=kind, is_tracker=is_tracker))
+    return change.add(change.new(Device, serial=serial, kind=kind, is_tracker=is_tracker))
 
 
 def edit_device(change: Change, device: Device, **details: str) -> None:
@@ -87,7 +87,7 @@ def assign(
         raise Refusal(_("The end must be after the start."))
     if correcting is None:
         _refuse_leaver(change, worker, start)
-        row = change.add(Assignment(device=device, worker=worker, start=start, end=end))
+        row = change.add(change.new(Assignment, device=device, worker=worker, start=start, end=end))
     else:
         row = change.current(correcting)
         if row.worker is not worker or row.device is not device:

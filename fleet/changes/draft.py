@@ -4,13 +4,14 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from copy import copy
 from dataclasses import dataclass, field
-from functools import cache
+from functools import cache, lru_cache
 from typing import Any, TypeVar
 
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import DEFAULT_DB_ALIAS
 from django.db.models import ForeignKey, Model, QuerySet
+from django.db.models.base import ModelState
 from django.utils import timezone
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
@@ -88,6 +89,7 @@ class Draft:
         self._lists: dict[tuple[type[Model], int], list[Any]] = {}
         self._names: dict[type[Model], dict[str, list[Any]]] = {}  # by folded name: rows, or ids until they are read
         self._edits: dict[type[Model], dict[int, Edit]] = {model: {} for model in TABLES}
+        self._defaults: dict[type[Model], dict[str, Any]] = {}
 
     def __bool__(self) -> bool:
         """Whether there is anything to store."""
@@ -164,6 +166,24 @@ class Draft:
         return self._edits[model].values()
 
     # Editing
+
+    def new(self, model: type[Row], **values: Any) -> Row:
+        """An unsaved row, as from `model(**values)`, which would take a third of an import's planning.
+
+        A field that is given None keeps its default.
+        """
+        if model not in self._defaults:
+            self._defaults[model] = vars(model())
+        row = model.__new__(model)
+        attributes = vars(row)
+        attributes.update(self._defaults[model], _state=ModelState())
+        for name, value in values.items():
+            if isinstance(value, Model):
+                row._state.fields_cache[name] = value
+                attributes[f"{name}_id"] = vars(value)["id"]
+            elif value is not None:
+                attributes[name] = value
+        return row
 
     def add(self, row: Row) -> Row:
         self._edits[type(row)][id(row)] = Edit(row)
@@ -305,8 +325,12 @@ def links_of(model: type[Model]) -> list[Any]:
 def refuse_invalid(model: type[Model], **values: Any) -> None:
     """Refuse values that the model's own fields would, naming the field."""
     for name, value in values.items():
-        column: Any = model._meta.get_field(name)
-        try:
-            column.clean(value, None)
-        except ValidationError as error:
-            raise Refusal(f"{capfirst(column.verbose_name)}: {' '.join(error.messages)}") from None
+        _refuse_invalid_value(model._meta.get_field(name), value)
+
+
+@lru_cache(maxsize=16, typed=True)  # most rows of an import have the same dates, and the same fields empty
+def _refuse_invalid_value(column: Any, value: Any) -> None:
+    try:
+        column.clean(value, None)
+    except ValidationError as error:
+        raise Refusal(f"{capfirst(column.verbose_name)}: {' '.join(error.messages)}") from None

@@ -113,13 +113,13 @@ def enrol(change: Change, staff_number: str, name: str, crew: Crew, first_day: d
     if change.named(Worker, staff_number):
         raise Refusal(_("Another worker has that staff number."))
     crew = change.current(crew)
-    worker = Worker(site=crew.site, staff_number=staff_number, name=name, phone=phone, enrolled=change.now)
+    worker = change.new(Worker, site=crew.site, staff_number=staff_number, name=name, phone=phone, enrolled=change.now)
     if change.named(User, staff_number):
         change.notes.append(taken_message(staff_number))
     else:
         worker.user = change.add(new_login(staff_number))
     change.add(worker)
-    change.add(Membership(worker=worker, crew=crew, first_day=first_day))
+    change.add(change.new(Membership, worker=worker, crew=crew, first_day=first_day))
     return worker
 
 
@@ -253,7 +253,7 @@ def _set_moves(change: Change, worker: Worker, moves: Moves) -> None:
     moves = _without_repeats(moves)
     for since, former in moves_of(change, worker).items():
         if former and _crew_on(moves, since) is not former:
-            change.add(Retraction(worker=worker, crew=former, first_day=since))
+            change.add(change.new(Retraction, worker=worker, crew=former, first_day=since))
 
     places = {since: Posting(crew) if crew else None for since, crew in moves.items()}
     for row in sorted(change.of(Cover, worker), key=lambda row: row.date):

@@ -188,6 +188,8 @@ class Import(changes.Change):
     def crew(self, row: Cells) -> Crew | None:
         name = cells.name(row.get("crew", ""), "crew")
         found = [crew for crew in self.named(Crew, name) if crew.site in self.sites]
+        if len(found) == 1 and not row.get("site"):
+            return found[0]
         if row.get("site") or len({crew.site for crew in found}) > 1:
             site = self.site(row)
             found = [crew for crew in found if crew.site is site]

@@ -7,7 +7,7 @@ from core import personal_data
 from core.clock import DAY
 from core.errors import Refusal
 from fleet import changes
-from fleet.models import Assignment, AuditEntry, Crew, Device, Rewrite, RewrittenRow, Roster, Worker
+from fleet.models import Assignment, AuditEntry, Crew, Device, Membership, Rewrite, RewrittenRow, Roster, Worker
 from fleet.plans import members_now, plan_days
 from tests.factories import MONDAY, at, change, make_crew, make_login, make_roster, make_week, make_worker
 from timelines.models import Day
@@ -17,6 +17,15 @@ pytestmark = pytest.mark.django_db
 
 def holders(moment):
     return set(Assignment.objects.at(moment).values_list("worker__staff_number", "device__serial"))
+
+
+def test_a_drafts_new_row_is_as_the_models_own_constructor_makes_it(db):
+    worker = make_worker()
+    values = {"worker": worker, "crew": make_crew("Harbour"), "first_day": MONDAY, "lent_by": None}
+    rows = [changes.Change(None).new(Membership, **values), Membership(**values)]
+    drafted, constructed = ({**vars(row), "_state": row._state.adding} for row in rows)
+    assert drafted == constructed
+    assert rows[0].worker is worker
 
 
 def test_a_handover_ends_what_both_had_and_cannot_run_over_a_later_one():
