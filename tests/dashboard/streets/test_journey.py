@@ -21,7 +21,7 @@ from timelines.models import Shift
 from uploads import positions
 
 ROUND = "06-every-5s"
-REPLAYED_S = 3000
+REPLAYED_S = 3590  # its last spell has rough fixes, and takes until then to get clear of their error
 
 
 @pytest.fixture
@@ -79,7 +79,7 @@ def test_from_an_extract_to_an_issued_report(live_server, visit, client, active_
     make_login("admin", admin=True)
     make_login("aino", worker=worker)
     day = crew.site.today().replace(day=1) - 3 * DAY
-    make_roster(crew, ("06:00", "06:50"), first_day=day, last_day=day)
+    make_roster(crew, ("06:00", "07:00"), first_day=day, last_day=day)
     admin = visit(live_server, "admin")
     page = admin.page
 
