@@ -109,7 +109,9 @@ class Sheet:
 
 def _add_sheet(book: Any, name: str, report: Report, label_titles: list[str], figure_titles: list[str]) -> Sheet:
     """A sheet with its preface and its header."""
-    cells = book.add_worksheet(name)
+    from dashboard.reports.worksheet import NumbersWorksheet  # it imports XlsxWriter
+
+    cells = book.add_worksheet(name, NumbersWorksheet)
     header_line = _write_preface(book, cells, report) + 1
     header = {"bold": True, "text_wrap": True, "bottom": 1}
     titles = [*label_titles, *figure_titles]
