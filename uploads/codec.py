@@ -28,7 +28,7 @@ def decode(data: bytes) -> Recording:
         if (magic, version) != (MAGIC, FORMAT_VERSION):
             raise ValueError(f"Not a sample file of format version {FORMAT_VERSION}.")
         planes = np.frombuffer(zlib.decompress(data[HEADER.size :]), np.uint8).reshape(SAMPLE_BYTES, count)
-    except (struct.error, zlib.error) as error:
+    except (struct.error, zlib.error) as error:  # type: ignore[misc]
         raise ValueError(f"The samples are damaged: {error}.") from error
     time_steps = planes[:TIME_BYTES].T.copy().view("<i8")
     mg_steps = planes[TIME_BYTES:].T.copy().view("<i2")
