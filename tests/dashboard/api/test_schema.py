@@ -4,6 +4,7 @@ BROOMLINE_API_EXAMPLES=200 makes the run thorough.
 """
 
 import os
+from datetime import timedelta
 
 import pytest
 import schemathesis
@@ -21,8 +22,9 @@ from schemathesis.specs.openapi.checks import (
     status_code_conformance,
 )
 
-from core.clock import DAY
-from core.models import Channel
+from core.clock import DAY, EPOCH
+from core.models import Channel, Loss
+from dashboard.models import ProviderGroup
 from fleet import changes
 from fleet.models import ApiToken
 from fleet.models.logins import Scope, ServiceToken
@@ -30,12 +32,14 @@ from registry import versions
 from registry.models import ModelVersion
 from rights import disputes
 from streets import recording
-from tests.factories import MONDAY, at, change, make_crew, make_login, make_worker
+from tests.dashboard.api.conftest import Api
+from tests.factories import MONDAY, at, change, make_crew, make_login, make_worker, record
 from tests.streets.conftest import town  # noqa: F401
 from tests.streets.town import ROUND, do, segments_of, settle
 from timelines.models import Shift
-from training.models import Person, Run
+from training.models import Person, Reprocessing, Run
 from uploads import events
+from uploads.models import FileImport, Forwarder
 
 EXAMPLES = int(os.environ.get("BROOMLINE_API_EXAMPLES", 2))  # for each operation, of valid and of invalid requests
 CHECKS = [not_a_server_error, status_code_conformance, content_type_conformance, response_schema_conformance]
@@ -67,7 +71,16 @@ def worker(town, model_file):  # noqa: F811
     version = versions.register("First", model_file)
     Run.objects.create(kind=Run.Kind.CHECK, version=version, due=None, error="Out of memory")
     Person.objects.get_or_create(worker=worker)
-    Channel.objects.create(user=town.admin, transport="push")
+    Reprocessing.objects.create(first=MONDAY, last=MONDAY, days=1, version=version)
+    Channel.objects.create(user=town.admin, transport="push").messages.create(kind="test", transport="push")
+    schedule = {"recipients": ["it@example.org"], "language": "en", "next_first": MONDAY}
+    town.admin.report_schedules.create(by="worker", worker=worker, **schedule)
+    town.admin.service_schedules.create(site=town.site, **schedule)
+    ProviderGroup.objects.create(name="foremen").crews.add(town.crew)
+    Forwarder.objects.create(name="The city's", key_hash="0")
+    Loss.objects.create(name="samples/gone", problem=Loss.Problem.MISSING)
+    FileImport.objects.create(device=worker.watch, name="monday.csv", options={})
+    record(worker.watch, EPOCH, ("walk", 5))  # a wrong clock
     events.store(worker.watch.pk, events.Reported("sos", None, None))
     change(changes.cover, worker, make_crew("Station"), MONDAY + 7 * DAY, make_worker("002"))
     change(changes.mark_present, worker, MONDAY)
@@ -140,6 +153,19 @@ def test_no_request_fails_the_server_and_every_answer_is_as_described(applicatio
     assert {f"GET /api/v1/{name}/{{id}}/" for name in ("emergencies", "shifts", "watch-states")} <= succeeded
     assert "GET /api/v1/workers/{staff_number}/samples/" in succeeded
     assert len(succeeded) > len(operations) / 2
+
+
+def test_no_list_comes_again_while_nothing_changes(worker, monkeypatch):
+    monkeypatch.setattr("dashboard.api.lists.LONGEST_TRANSACTION", timedelta())
+    api = Api(ApiToken.issue(User.objects.get(username="admin")))
+    lists = {
+        path.removeprefix("/api/v1/").rstrip("/")
+        for path, operations in api.client.get("/api/schema/").json()["paths"].items()
+        if any(parameter["name"] == "changed_since" for parameter in operations.get("get", {}).get("parameters", []))
+    }
+    copies = [api.copy(name) for name in lists - {"me/looks", "log"}]  # reading the others adds to the log
+    assert sum(copy.catch_up() > 0 for copy in copies) > 30
+    assert {copy.path for copy in copies if copy.catch_up()} == {"alerts"}  # its open emergency always comes
 
 
 def real_query(operation):
