@@ -7,6 +7,7 @@ import click
 import numpy as np
 
 from benchmarks.recognition_methods import MiniRocket, cached, data_argument, few_labels, models_option, trained
+from recognition.evaluation.scores import Answers
 from recognition.evaluation.scoring import answers_for, evaluate
 from recognition.learning.datasets import load_dataset, load_unlabelled
 from recognition.learning.training import train
@@ -40,13 +41,25 @@ def figures_of(model: Model, test: list[LabelledRecording]) -> dict[str, float]:
     }
 
 
-def surely_sweeping(model: Model, test: list[LabelledRecording], truly: bool) -> float:
-    """The share of the seconds that truly are sweeping, or are not, which the model is sure of as sweeping."""
+def sweeping_answers(model: Model, folder: Path) -> list[Answers]:
+    """What a model of sweeping says of each test person of any set."""
+    test = load_dataset(folder / "test")
     labels = list(dict.fromkeys([*model.labels, *(span.activity for item in test for span in item.labels)]))
-    answers = [answers_for(item, model, labels) for item in test]
-    sweep = labels.index("sweep")
+    return [answers_for(item, model, labels) for item in test]
+
+
+def surely_sweeping(model: Model, answers: list[Answers], truly: bool) -> float:
+    """The share of the seconds that truly are sweeping, or are not, which the model is sure of as sweeping."""
+    sweep = model.labels.index("sweep")
     said = np.concatenate([each.said[(each.truth == sweep) == truly] for each in answers])
     return float(np.mean((said["activity"] == sweep) & ~said["unsure"]))
+
+
+def swept_at_least_a_little(model: Model, answers: list[Answers]) -> float:
+    """The share of the people whose range of sweeping begins above zero."""
+    codes = {label: code for code, label in enumerate(model.labels)}
+    ranges = [total_ranges(each.said, model.range_fit, codes)[codes["sweep"]] for each in answers]
+    return float(np.mean([low > 0 for low, _ in ranges]))
 
 
 def print_table(columns: dict[str, dict[str, float]]) -> None:
@@ -71,13 +84,14 @@ def few_labels_column(folder: Path, models: Path, peer: bool) -> dict[str, float
 
 
 def phantom_column(data: Path, model: Model) -> dict[str, float]:
-    own = load_dataset(data / "sweeping/test")
-    column = {
-        f"Surely sweeping in {name}": surely_sweeping(model, load_dataset(data / name / "test"), truly=False)
-        for name in NOBODY_SWEEPS
-    }
+    column = {}
+    for name in NOBODY_SWEEPS:
+        strangers = sweeping_answers(model, data / name)
+        column[f"Surely sweeping in {name}"] = surely_sweeping(model, strangers, truly=False)
+        column[f"People in {name} with a lower end above zero"] = swept_at_least_a_little(model, strangers)
+    own = sweeping_answers(model, data / "sweeping")
     column["Real sweeping that is surely found"] = surely_sweeping(model, own, truly=True)
-    column["Own seconds that are sure"] = evaluate(own, model)["coverage"]
+    column["Own seconds that are sure"] = evaluate(load_dataset(data / "sweeping/test"), model)["coverage"]
     return column
 
 

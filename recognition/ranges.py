@@ -26,6 +26,7 @@ LEAST_REACH = (1.4, 0.6)
 PRIOR_MISTAKES_S = 30  # of each activity, shared evenly among the others, so that none is ruled out
 REWEIGHTINGS = 3
 LEAST_ERROR_SHARE = 0.025  # of an activity's time and of the mean activity's, however sure the model is
+USUAL_UNSURE_SHARE = 1 / 3  # of a recording. More suggests work that was never labelled
 
 _Share = Annotated[float, msgspec.Meta(ge=0, le=1)]
 Totals = NDArray[np.float64]  # (activities,), in seconds
@@ -68,7 +69,8 @@ def total_ranges(seconds: Seconds, fit: RangeFit, codes: Mapping[str, int]) -> d
     answered["activity"] = place[place >= 0]
 
     sure, lower, upper, scale = _estimate(answered, np.array(fit["mistaken_for"]), np.array(fit["shares"]))
-    low = np.floor(lower - fit["reach"] * scale).clip(0, sure)
+    beyond_suspicion = (sure - _may_be_unlabelled_work(answered, len(sure))).clip(min=0)
+    low = np.floor(lower - fit["reach"] * scale).clip(0, beyond_suspicion)
     high = np.ceil(upper + fit["reach"] * scale).clip(sure, len(answered))
     return {
         codes[label]: TotalRange(int(low[number]), int(high[number]))
@@ -145,6 +147,18 @@ def _estimate(said: Seconds, mistaken_for: NDArray[np.float64], usual_shares: ND
         upper=np.maximum(total, usual_total),
         scale=wrongly_given + missed + LEAST_ERROR_SHARE * (guessed + len(said) / classes) + 1,
     )
+
+
+def _may_be_unlabelled_work(said: Seconds, classes: int) -> NDArray[np.intp]:
+    """How many of each activity's sure seconds may be work that was never labelled.
+
+    The held-out people did no such work, so their errors say nothing of it. But it shows: most of it comes out unsure,
+    and only its most alike moments pass for an activity. So one sure second is suspect for each that was unsurely taken
+    for the same activity, and one for each by which the whole recording is more unsure than usual.
+    """
+    unsure = np.bincount(said["activity"][said["unsure"]], minlength=classes)
+    beyond_usual = max(int(unsure.sum() - USUAL_UNSURE_SHARE * len(said)), 0)
+    return unsure + beyond_usual
 
 
 def _reach_needed(estimates: _Estimates, true_s: NDArray[np.intp]) -> Totals:

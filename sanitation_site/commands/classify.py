@@ -31,8 +31,9 @@ def command(files: tuple[str, ...], model_file: Path, totals: bool, options: "Re
 
     The activity is the best guess however unsure, or not_worn. Gaps have no row.
 
-    With --totals, seconds is the time that is surely of each activity, and unsure time has its own row. The true total
-    lies between low and high nine times in ten.
+    With --totals, seconds is the time that is surely of each activity, and unsure time has its own row. For work like
+    that which was labelled, the true total lies between low and high nine times in ten. A note on standard error says
+    if the ranges are rough or missing.
     """
     from recognition.formats.files import read_file
 

@@ -53,6 +53,33 @@ def test_an_activity_that_was_never_found_has_an_upper_end_that_grows_with_doubt
     assert 0 < highs[0] < highs[1] < highs[2] <= 3600
 
 
+def answers(*bouts):
+    """From (activity, seconds, percent), unsure under 60%."""
+    said = np.concatenate([blank_seconds(seconds, CODES[activity]) for activity, seconds, _ in bouts])
+    said["percent"] = np.concatenate([np.full(seconds, percent) for _, seconds, percent in bouts])
+    said["unsure"] = said["percent"] < 60
+    return said
+
+
+@pytest.mark.parametrize(
+    "rest",
+    [
+        [("dump", 100, 55), ("walk", 600, 95)],  # the rest of that work is unsurely taken for the same activity
+        [("daily", 300, 30), ("walk", 200, 95)],  # or for another
+    ],
+)
+def test_the_few_sure_seconds_of_work_that_was_never_labelled_give_no_lower_end(rest):
+    ranges = total_ranges(answers(("dump", 70, 90), *rest), fitted(), CODES)
+    assert ranges[CODES["dump"]].low == 0
+    assert ranges[CODES["dump"]].high >= 70
+    assert ranges[CODES["walk"]].low > 0
+
+
+def test_a_short_task_in_a_sure_shift_keeps_its_lower_end():
+    said = answers(("dump", 70, 90), ("dump", 5, 55), ("walk", 600, 95))
+    assert total_ranges(said, fitted(), CODES)[CODES["dump"]].low > 35
+
+
 def test_ranges_follow_the_callers_codes_and_ignore_time_without_an_answer():
     _, said = person(np.random.default_rng(2))
     wanted = total_ranges(said, fitted(), CODES)
