@@ -19,7 +19,8 @@ TREES_S = (1, 4)
 NETWORK_S = 2
 TREES_SHARE = 0.3  # of the vote
 MOST_ROWS = 24_000  # for one forest
-MOST_STEPS = 5000  # for the network
+MOST_STEPS = 5000  # for the network, before STEPS_FACTOR
+STEPS_FACTOR = (1, 2)  # for a small dataset and a large one, whose labels have more to teach
 BOOSTING = {"eta": 0.35, "subsample": 0.4, "colsample_bynode": 0.15, "min_child_weight": 2, "reg_lambda": 10}
 
 
@@ -74,7 +75,8 @@ def fit_network(data: TrainingSet, classes: int, stage: Stage) -> network.Traine
     labelled = data.weights > 0
     rows = data.rows(NETWORK_S, labelled)
     trainer = network.Trainer(rows, classes, data.recorded_s)
-    trainer.train(rows, data.truth[labelled], data.weights[labelled], data.network_steps(), stage)
+    steps = int(data.network_steps() * np.interp(data.recorded_s, network.SMALL_AND_LARGE_S, STEPS_FACTOR))
+    trainer.train(rows, data.truth[labelled], data.weights[labelled], steps, stage)
     return trainer
 
 

@@ -24,8 +24,9 @@ from recognition.learning.progress import Stage
 from recognition.learning.recipe import Fitted, Parameters, Predictions, Shapes
 
 # Spliced copies bring a small dataset nearer to this size.
-WANTED_S = 130_000
+WANTED_S = 260_000
 MOST_COPIES = 7
+MOST_WITH_COPIES_S = 320_000  # bounds the memory of training
 LEAST_UNLABELLED_SHARE = 0.1  # of the labelled time. Less could teach nothing
 
 Voter = Callable[[Floats], Floats]  # from the features of each second to its votes
@@ -61,7 +62,8 @@ def fit(folds: Folds[Example], unlabelled: list[Example], classes: int, stage: S
 
     variety = Variety.suiting(folds)
     labelled_s = int(seconds_of_each(folds.labelled(None), classes).sum())
-    copies = int(np.clip(WANTED_S // labelled_s, 1, MOST_COPIES))
+    room_s = min(WANTED_S, MOST_WITH_COPIES_S - labelled_s)
+    copies = int(np.clip(room_s // labelled_s, 1, MOST_COPIES))
     described = folds.map(lambda examples: _describe_with_copies(examples, copies, variety, stage))
     labelled = [TrainingSet.of(described.labelled(turn)) for turn in turns]
 
