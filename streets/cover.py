@@ -9,7 +9,7 @@ from datetime import date, datetime, timedelta
 from typing import NamedTuple
 
 import numpy as np
-from django.db.models import Min, Q
+from django.db.models import Count, Min, Q
 from django.utils import timezone
 from numpy.typing import NDArray
 
@@ -26,6 +26,15 @@ SLOTS = 32
 WHOLE = np.uint32(2**SLOTS - 1)
 # Adding up reads every round, so a large site's day is added up less often: about once a minute for 15,000 workers.
 REST_FOR_EACH_ROUND = timedelta(milliseconds=4)
+# A job that was claimed, and has no result yet: it is being worked on, has failed, or waits for an outage to end.
+UNFINISHED = Q(tries__gt=0) | Q(due__isnull=False, error__gt="")
+
+
+class Backlog(NamedTuple):
+    """The rounds of one site and date that have yet to be matched."""
+
+    waiting_since: datetime | None  # of the one that has been due longest
+    has_unfinished: bool  # a claim overwrites `due`, so nothing says since when those have waited
 
 
 class Coverage(NamedTuple):
@@ -48,7 +57,8 @@ class Coverage(NamedTuple):
 
 def add_up(day: StreetDay) -> None:
     as_of = timezone.now()
-    complete_until = oldest_waiting(day.site_id, day.date) or as_of
+    backlog = backlog_of(day.site_id, day.date)
+    complete_until = day.complete_until if backlog.has_unfinished else backlog.waiting_since or as_of
     fields = ("crew", "end", "unseen", "packed_reach", "packed_passes")
     rounds = list(Round.objects.filter(site=day.site_id, date=day.date).values_list(*fields, named=True))
     town = StreetMap.objects.in_use(day.site_id)[0].town
@@ -89,10 +99,11 @@ def add_up(day: StreetDay) -> None:
     )
 
 
-def oldest_waiting(site_id: int, day: date) -> datetime | None:
-    """Since when a round of this date has waited to be matched, if any does."""
-    since: datetime | None = Round.objects.filter(site=site_id, date=day).due_now().aggregate(due=Min("due"))["due"]
-    return since
+def backlog_of(site_id: int, day: date) -> Backlog:
+    found = Round.objects.filter(site=site_id, date=day).aggregate(
+        since=Min("due", filter=Q(due__lte=timezone.now())), unfinished=Count("pk", filter=UNFINISHED)
+    )
+    return Backlog(found["since"], found["unfinished"] > 0)
 
 
 def _masks(town: Town, found: Records) -> Masks:

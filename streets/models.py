@@ -140,7 +140,7 @@ class StreetDay(Job):
     site = models.ForeignKey(Site, models.CASCADE, related_name="+", db_index=False)
     date = models.DateField()
     as_of = models.DateTimeField(null=True)  # when its rounds were read
-    complete_until = models.DateTimeField(null=True)  # `as_of`, or since when a round had by then waited to be matched
+    complete_until = models.DateTimeField(null=True)  # it may lack what arrived after this
     rests_until = models.DateTimeField(null=True)  # it is not added up again before then
     end = models.DateTimeField(null=True)  # of its last round
     crew_ids = models.JSONField(default=list)  # the crews that have a round

@@ -106,7 +106,8 @@ def match_due(jobs: Jobs[Round], seconds: float = inf) -> None:
                     results[job] = _result_of(job)
         if results:
             with attempt(list(results)):
-                _store(results)
+                for job in _store(results):
+                    _put_back(job)
 
 
 def _result_of(job: Round) -> dict[str, Any]:
@@ -127,16 +128,31 @@ def _result_of(job: Round) -> dict[str, Any]:
 
 
 @transaction.atomic
-def _store(results: dict[Round, dict[str, Any]]) -> None:
-    """Finish the rounds, and have each day added up again in which one of them changed."""
+def _store(results: dict[Round, dict[str, Any]]) -> list[Round]:
+    """Finish the rounds, and have each day added up again in which one changed. Return those that went stale meanwhile.
+
+    It waits for no round. Whoever holds one is marking it stale, and may be about to wait for another of this batch.
+    """
+    batch = Round.objects.filter(pk__in=[job.pk for job in results])
+    held = set(batch.select_for_update(skip_locked=True).values_list("pk", flat=True))
+    stale = []
     changed_days = set()
     for job, result in results.items():
         is_news = any(getattr(job, field) != value for field, value in result.items() if field != "due")
-        if job.finish(**result) and is_news:
+        if job.pk not in held or not job.finish(**result):
+            stale.append(job)
+        elif is_news:
             site_ids = (job.site_id, result.get("site_id", job.site_id))
             changed_days |= {(site_id, job.date, Priority(job.priority)) for site_id in site_ids}
     for site_id, day, priority in sorted(changed_days):  # in one order, so that two workers cannot deadlock
         add_up_again(site_id, day, priority)
+    return stale
+
+
+def _put_back(job: Round) -> None:
+    """Give a round the place in the queue that it had when it was claimed, since what it waited with is not stored."""
+    nobody_elses = Q(claim=None) | Q(claim=job.claim)
+    Round.objects.filter(nobody_elses, pk=job.pk).pending().update(due=job.due, claim=None, tries=0)
 
 
 @prepared.select

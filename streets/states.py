@@ -4,7 +4,7 @@ from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date, datetime
-from functools import cache, lru_cache
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 import numpy as np
@@ -19,7 +19,7 @@ from core.kernels import kernel
 from fleet.models import Site
 from matching.geometry import Doubles, Indices, Records
 from streets import packing
-from streets.cover import SLOTS, WHOLE, Coverage, Masks, oldest_waiting
+from streets.cover import SLOTS, UNFINISHED, WHOLE, Coverage, Masks, backlog_of
 from streets.models import BeatTerms, Round, StreetDay, StreetMap
 from streets.rounds import LOOK_AGAIN, POSITIONS_DUE
 from streets.town import SAME_STREET_WITHIN_M, Flags, Town
@@ -151,11 +151,23 @@ class Ledger:
             recorded[segments] = WHOLE
         is_over = self.now - SETTLING >= max(filter(None, [midnight(day + DAY, self.site.zone), stored.end]))
         if is_over:
-            # Nothing speaks against a beat whose crew has no rounds, or while they are being added up.
+            # Nothing speaks against a beat whose crew has no rounds, or while they are being matched or added up.
             crew = self.plan(day).crew
-            accounted_for = [] if stored.due or stored.tries else stored.crew_ids
+            added_up = [] if stored.due or stored.tries else stored.crew_ids
+            accounted_for = [pk for pk in added_up if (day, pk) not in self._crews_behind]
             cover.unseen[~np.isin(crew, accounted_for)] = WHOLE
         return Evidence(np.array([cover.swept, recorded, cover.doubtful, cover.passed]), cover.unseen, is_over)
+
+    @cached_property
+    def _crews_behind(self) -> set[tuple[date, int | None]]:
+        """The dates and crews of rounds that may hold only part of a shift: they lack their last look, or failed.
+
+        Naming no site, and asking twice, lets the database use the small indexes of the job queue.
+        """
+        rounds = Round.objects.filter(date__range=self.weeks, end__lte=self.now)
+        lacks_last_look = models.Q(due__lte=models.F("end") + SETTLING)
+        behind = (rounds.pending().filter(lacks_last_look | UNFINISHED), rounds.set_aside())
+        return {row for part in behind for row in part.values_list("date", "crew").distinct()}
 
     def _read_week(self, day: date) -> Evidence:
         monday, sunday = Period.WEEK.around(day)
@@ -206,7 +218,7 @@ def metres(town: Town, masks: Masks, segments: Indices | slice = slice(None)) ->
 
 def being_worked_out(site: Site, first: date, last: date) -> bool:
     """Whether rounds of these dates wait to be matched or added up."""
-    waiting = models.Q(due__lte=timezone.now()) | models.Q(tries__gt=0)
+    waiting = models.Q(due__lte=timezone.now()) | UNFINISHED
     return any(
         model.objects.filter(waiting, site=site, date__range=(first, last)).exists() for model in (StreetDay, Round)
     )
@@ -216,11 +228,14 @@ def complete_until(site: Site, day: date) -> datetime | None:
     """Today's streets may lack what arrived after this moment. None if nothing waits, and for other dates."""
     if day != site.today():
         return None
-    waiting_since = oldest_waiting(site.pk, day)
-    if unfinished := StreetDay.objects.filter(site=site, date=day).pending().only("complete_until").first():
-        added_up_until = unfinished.complete_until or midnight(day, site.zone)
-        return min(added_up_until, waiting_since or added_up_until)
-    return waiting_since
+    start_of_day = midnight(day, site.zone)
+    backlog = backlog_of(site.pk, day)
+    moments = [backlog.waiting_since] if backlog.waiting_since else []
+    stored = StreetDay.objects.filter(site=site, date=day).only("due", "tries", "complete_until").first()
+    stored = stored or StreetDay(due=None)
+    if stored.due or stored.tries or backlog.has_unfinished:
+        moments.append(stored.complete_until or start_of_day)
+    return max(min(moments), start_of_day) if moments else None  # pages give only the time of day
 
 
 class StreetStretch(NamedTuple):

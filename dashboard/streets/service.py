@@ -33,7 +33,7 @@ from streets import service
 from streets.anonymity import pooled_report
 from streets.models import StreetMap
 from streets.service import ServiceLine, ServiceReport
-from streets.states import NO_STATE, State, being_worked_out
+from streets.states import NO_STATE, State, being_worked_out, complete_until
 from timelines.models.reports import Period
 
 DRAFT = "draft"  # as a revision: the month as the data stand now
@@ -135,6 +135,7 @@ def report_url(here: Here, first: date, last: date, **query: object) -> str:
 
 def _shown(here: Here, report: ServiceReport) -> dict[str, Any]:
     """What the page and its printed form share."""
+    today = here.site.today()
     trend = report.by_date()
     revision = report.issued.revision if report.issued else DRAFT
     return {
@@ -149,7 +150,8 @@ def _shown(here: Here, report: ServiceReport) -> dict[str, Any]:
         "busiest_m": max((line.due_m for line in trend), default=0),
         "map": map_data(report.street_map, encode_looks(_looks(report)), report.segment),
         "being_worked_out": not report.issued
-        and being_worked_out(here.site, report.first, min(report.last, here.site.today() - DAY)),
+        and being_worked_out(here.site, report.first, min(report.last, today - DAY)),
+        "complete_until": complete_until(here.site, today) if report.first <= today <= report.last else None,
     }
 
 

@@ -1,11 +1,17 @@
 """From positions and timelines to the states of streets."""
 
 import json
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 from datetime import timedelta
+from math import inf
+from threading import Event
+from time import sleep
 
 import numpy as np
 import pytest
 from click.testing import CliRunner
+from django.db import connection, transaction
 from django.utils import timezone
 
 from core.clock import DAY, from_second, to_second
@@ -31,6 +37,7 @@ from tests.streets.town import (
     segments_of,
     settle,
     states,
+    stored_states,
     street_file,
     trail,
 )
@@ -322,6 +329,73 @@ def test_a_round_that_fails_holds_up_no_other_of_its_batch(town):
     assert Round.objects.get(worker=town.worker, date=MONDAY).error
     assert rounds.swept_m(rounds.passes_of(Round.objects.get(worker=other, date=MONDAY).packed_passes)) > 350
     assert StreetDay.objects.get(date=MONDAY).due
+
+
+@pytest.mark.parametrize(
+    ("job", "back_lane"),
+    [
+        ({"due": at(6.5)}, "unknown"),
+        ({"tries": 4, "error": "Damaged"}, "unknown"),
+        ({"due": at(24 * 9999), "error": "The disk is away"}, "unknown"),
+        ({"due": at(48)}, "not_visited"),  # as after each upload of the next night's shift
+    ],
+)
+def test_a_round_that_lacks_its_last_look_is_never_read_as_missed(town, job, back_lane):
+    do(town.worker, at(6), *ROUND)
+    settle()
+    Round.objects.filter(date=MONDAY).update(**job)
+    found = stored_states(town.site)
+    assert (found["High Street"], found["Back Lane"]) == ("swept", back_lane)
+
+
+def test_a_round_that_goes_stale_while_it_is_matched_keeps_its_place(town, monkeypatch):
+    do(town.worker, at(6), *ROUND)
+    settle()
+    monday = Round.objects.filter(date=MONDAY)
+    monday.update(due=at(7))
+    match = rounds.passes.match
+
+    def match_during_an_upload(*arguments):
+        monday.mark_stale()
+        monkeypatch.setattr(rounds, "monotonic", lambda: inf)  # the turn is over
+        return match(*arguments)
+
+    monkeypatch.setattr(rounds.passes, "match", match_during_an_upload)
+    rounds.match_due(monday)
+    assert monday.get().due == at(7)
+
+
+@pytest.mark.django_db(transaction=True)
+def test_storing_a_batch_does_not_deadlock_with_marking_its_rounds(town, monkeypatch, caplog):
+    do(town.worker, at(6), *ROUND)
+    do(make_worker("002", crew=town.crew), at(6), *ROUND)
+    settle()
+    monday = Round.objects.filter(date=MONDAY)
+    monday.mark_stale()
+    first, second = monday.order_by("pk")
+    store = rounds._store
+    holds_second = Event()
+
+    def mark_in_the_other_order():
+        with closing(connection), transaction.atomic():
+            monday.filter(pk=second.pk).mark_stale()
+            holds_second.set()
+            sleep(0.3)
+            monday.filter(pk=first.pk).mark_stale()
+
+    def store_during_the_marking(results):
+        monkeypatch.setattr(rounds, "_store", store)
+        markings.append(pool.submit(mark_in_the_other_order))
+        holds_second.wait()
+        return store(results)
+
+    markings = []
+    monkeypatch.setattr(rounds, "_store", store_during_the_marking)
+    with ThreadPoolExecutor(1) as pool:
+        rounds.match_due(monday)
+    markings[0].result()
+    assert "deadlock" not in caplog.text
+    assert not monday.exclude(error="", due=None).exists()
 
 
 def test_a_large_sites_day_is_not_added_up_at_every_turn(town, monkeypatch):

@@ -113,8 +113,13 @@ def settle():
 
 
 def states(site, day=MONDAY):
-    """By street name, the state of most of its length, or None."""
+    """The `stored_states` once all work is done."""
     settle()
+    return stored_states(site, day)
+
+
+def stored_states(site, day=MONDAY):
+    """By street name, the state of most of its length, or None."""
     street_map = newest_map(site)
     masks, _due = Ledger(site, street_map, day, day).on_day(day)
     town = street_map.town

@@ -129,7 +129,8 @@ def test_todays_pages_say_how_far_they_lag(town, monkeypatch):
         monkeypatch.setattr(timezone, "now", lambda: moment)
         client = logged_in(town.admin)
         until = report_of_street(client)["complete_until"]
-        for page in (client.get("/streets/"), look_up(client, "High Street"), look_up(client, "Mill", page="answer/")):
+        pages = [client.get(f"/streets/{page}") for page in ("", "report/", "report/print/")]
+        for page in (*pages, look_up(client, "High Street"), look_up(client, "Mill", page="answer/")):
             assert ("may not be shown yet" in page.text) == bool(until)
         return until and datetime.fromisoformat(until)
 
@@ -151,6 +152,13 @@ def test_todays_pages_say_how_far_they_lag(town, monkeypatch):
 
     settle()
     assert said_at(at(12)) is None
+
+    Round.objects.mark_stale()
+    Round.objects.filter(date=MONDAY).claim(1)
+    assert said_at(at(12) + timedelta(seconds=1)) == at(11), "a round that is being matched is not shown yet"
+    Round.objects.update(due=None, claim=None, tries=4, error="Damaged")
+    cover.add_up(StreetDay.objects.get(date=MONDAY))
+    assert said_at(at(13)) == at(11), "nor is one that was set aside"
 
 
 def test_an_inspector_and_a_complainant_learn_no_name(town, admin, inspector):
