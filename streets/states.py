@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
-from datetime import date, datetime
+from datetime import date, datetime, timedelta
 from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
@@ -27,6 +27,7 @@ from timelines.models.reports import Period
 
 SUNDAY = 6
 SETTLING = POSITIONS_DUE + LOOK_AGAIN  # this long after a day's end, its rounds have had their last look
+USUAL_LAG = timedelta(minutes=2)  # some round nearly always waits, and a notice that is always there goes unread
 
 
 class State(models.IntegerChoices):
@@ -225,7 +226,7 @@ def being_worked_out(site: Site, first: date, last: date) -> bool:
 
 
 def complete_until(site: Site, day: date) -> datetime | None:
-    """Today's streets may lack what arrived after this moment. None if nothing waits, and for other dates."""
+    """Today's streets may lack what arrived after this moment. None for other dates, and within the USUAL_LAG."""
     if day != site.today():
         return None
     start_of_day = midnight(day, site.zone)
@@ -235,7 +236,9 @@ def complete_until(site: Site, day: date) -> datetime | None:
     stored = stored or StreetDay(due=None)
     if stored.due or stored.tries or backlog.has_unfinished:
         moments.append(stored.complete_until or start_of_day)
-    return max(min(moments), start_of_day) if moments else None  # pages give only the time of day
+    if not moments or min(moments) > timezone.now() - USUAL_LAG:
+        return None
+    return max(min(moments), start_of_day)  # pages give only the time of day
 
 
 class StreetStretch(NamedTuple):

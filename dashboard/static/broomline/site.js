@@ -32,10 +32,12 @@ function replace(region, fresh) {
   document.dispatchEvent(new Event("refreshed"));
 }
 
-function refreshCounts(page) {
-  const shown = document.getElementById("destinations");
-  const fresh = page.getElementById("destinations");
-  if (fresh && shown.textContent !== fresh.textContent) shown.replaceWith(fresh);
+// The menu's counts and each <div id="…" data-refresh-along> are renewed from the page that a region fetched.
+function refreshAlong(page) {
+  for (const shown of document.querySelectorAll("#destinations, [data-refresh-along]")) {
+    const fresh = page.getElementById(shown.id);
+    if (fresh && shown.textContent !== fresh.textContent) shown.replaceWith(fresh);
+  }
 }
 
 // <div id="…" data-refresh="SECONDS"> is fetched again, until the page no longer asks for that.
@@ -48,7 +50,7 @@ async function refresh(id) {
     if (response.redirected) return location.reload();
     const page = new DOMParser().parseFromString(await response.text(), "text/html");
     const fresh = page.getElementById(id);
-    refreshCounts(page);
+    refreshAlong(page);
     if (fresh && !isInUse(region)) replace(region, fresh);
     document.body.classList.toggle("offline", !response.ok);
   } catch {

@@ -143,6 +143,7 @@ def test_todays_pages_say_how_far_they_lag(town, monkeypatch):
     assert said_at(at(9)) is None
 
     Round.objects.mark_stale()
+    assert said_at(at(9) + timedelta(minutes=1)) is None
     assert said_at(at(10)) == at(9)
 
     cover.add_up(StreetDay.objects.get(date=MONDAY))
