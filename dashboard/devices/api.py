@@ -1,5 +1,7 @@
 """What the pages on watches show their managers, in the API. `dashboard.fleet_api.watches` has who wears which."""
 
+from collections.abc import Sequence
+from datetime import timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -11,21 +13,23 @@ from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
 
+from core.clock import from_micros
 from dashboard.api.auth import reader_of
 from dashboard.api.lists import ListQuery, ListView, Rows, RowView, documented
 from dashboard.api.paging import PAGE_PARAMETERS, paged
 from dashboard.api.samples import SamplesSerializer
 from dashboard.api.serializers import JobSerializer, PageSerializer
 from dashboard.devices.assignments import gap_rows, managed_gaps
-from dashboard.devices.watches import SHOWN_UPLOADS
+from dashboard.devices.watches import latest_uploads
 from dashboard.fleet_api.watches import WatchNameSerializer
 from dashboard.rollout.board import fresh_from
 from fleet.access import Permission, managed_devices
 from fleet.models import Device
 from fleet.models.logins import Scope
+from timelines.reading import readable_spans
 from uploads import clocks
 from uploads.api.errors import Problem
-from uploads.health import LATEST_S, Health, health
+from uploads.health import LATEST_S, Health, Latest, health
 from uploads.models import FileImport, Forwarder, LastRefusal, Upload, WatchSession
 
 
@@ -61,7 +65,7 @@ class WatchStatesView(WatchStates, ListView):
     serializer = WatchStateSerializer
     query = HealthQuery
     stamps = []
-    compared = ["health", "last_contact", "battery", "clock_error_s", "refused_at"]
+    compared = ["serial", "health", "last_contact", "battery", "clock_error_s", "refused_at"]
 
     def matching(self, asked: dict[str, Any]) -> Q:
         return Q(health=asked["health"]) if "health" in asked else Q()
@@ -88,20 +92,43 @@ class WatchDetailsSerializer(WatchStateSerializer):
 
     @extend_schema_field(UploadSerializer(many=True))
     def get_latest_uploads(self, device: Device) -> Any:
-        uploads = device.uploads.select_related("session").order_by("-end")
-        return UploadSerializer(uploads[:SHOWN_UPLOADS], many=True).data
+        return UploadSerializer(latest_uploads(device), many=True).data
 
 
 @documented("watch_state", "One watch's state, with its latest uploads", "For admins and managers.")
 class WatchStateView(WatchStates, RowView):
     serializer = WatchDetailsSerializer
 
+    def worker_ids(self, rows: Sequence[Device]) -> set[int]:
+        """The uploads' times tell when these workers had the watch recording."""
+        [device] = rows
+        if not (uploads := list(latest_uploads(device))):
+            return set()
+        assignments = device.assignments.during(min(upload.start for upload in uploads), uploads[0].end)
+        return set(assignments.values_list("worker", flat=True))
+
 
 class LatestSamplesSerializer(serializers.Serializer[Any]):
     received = serializers.DateTimeField()
     rate_hz = serializers.FloatField(allow_null=True)
     gravity_g = serializers.FloatField(help_text="Near 1 if the unit is right.")
-    samples = SamplesSerializer(source="recording")
+    samples = serializers.SerializerMethodField(help_text="Null while the watch's wearer is off shift.")
+
+    @extend_schema_field(SamplesSerializer(allow_null=True))
+    def get_samples(self, latest: Latest) -> Any:
+        # A program that asked every few seconds would otherwise collect what the worker's `samples/` withholds.
+        if _is_off_shift(self.context["device"], latest):
+            return None
+        return SamplesSerializer(latest.recording).data
+
+
+def _is_off_shift(device: Device, latest: Latest) -> bool:
+    """Whether the wearer was off shift when the samples were taken or, as the clock may be wrong, when they came."""
+    for moment in from_micros(int(latest.recording.times[-1])), latest.received:
+        for assignment in device.assignments.at(moment):
+            if not readable_spans(None, assignment.worker, moment, moment + timedelta(seconds=1)):
+                return True
+    return False
 
 
 class LiveTestSerializer(serializers.Serializer[Any]):
@@ -121,7 +148,7 @@ class LiveTestView(APIView):
     )
     def get(self, request: Request, pk: int) -> Response:
         device = get_object_or_404(managed_devices(reader_of(request, Permission.MANAGE)), pk=pk)
-        return Response(LiveTestSerializer(fresh_from(request, device)).data)
+        return Response(LiveTestSerializer(fresh_from(request, device), context={"device": device}).data)
 
 
 class WatchSessionSerializer(serializers.Serializer[Any]):

@@ -6,7 +6,7 @@ from datetime import tzinfo
 import segno
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db.models import Prefetch, Q
+from django.db.models import Prefetch, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -26,6 +26,7 @@ from fleet import changes
 from fleet.access import Permission, managed_devices, managed_workers, may
 from fleet.models import Assignment, Device, Membership
 from uploads import clocks, unassigned
+from uploads.models import Upload
 
 SHOWN_UPLOADS = 10
 ASSIGNMENTS_ON_A_PAGE = 20
@@ -71,11 +72,16 @@ def watch(request: PageRequest, pk: int) -> HttpResponse:
         "device": device,
         "zone": timezone.get_current_timezone_name(),
         "page": page,
-        "uploads": device.uploads.select_related("session").order_by("-end")[:SHOWN_UPLOADS],
+        "uploads": latest_uploads(device),
         "corrected": device.sessions.exclude(clock_offset_s=None).order_by("-pk")[:SHOWN_UPLOADS],
         "calibration": device.calibrations.order_by("start").last(),
     }
     return render(request, "devices/watch.html", context)
+
+
+def latest_uploads(device: Device) -> QuerySet[Upload]:
+    """Those that the watch's page shows, the newest first."""
+    return device.uploads.select_related("session").order_by("-end")[:SHOWN_UPLOADS]
 
 
 @managers

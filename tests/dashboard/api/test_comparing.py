@@ -58,6 +58,14 @@ def test_a_rewrite_is_heard_of_however_late_it_is_summarised(api):
     assert counts() == [3, 1]
 
 
+def test_a_copy_of_watch_states_hears_of_a_new_serial(api):
+    watch = make_worker().watch
+    copy = api.copy("watch-states")
+    copy.catch_up()
+    change(changes.edit_device, watch, serial="mistyped no more")
+    assert [copy.catch_up(), copy.catch_up()] == [1, 0]
+
+
 def test_a_copy_follows_a_change_of_roles(db):
     make_worker("1")
     make_worker("2", make_crew("Station"))

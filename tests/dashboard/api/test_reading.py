@@ -233,6 +233,36 @@ def test_raw_samples_are_read_only_on_shift_and_for_an_hour_at_most(api):
     assert "60 minutes" in api.ask("get", "workers/001/samples", **{"from": at(5), "to": at(7)}).text
 
 
+@pytest.mark.parametrize(
+    ("taken", "asked", "gives_samples"),
+    [
+        (at(6, 30), at(6, 31), True),
+        (at(7, 30), at(7, 31), False),
+        (at(5, 30), at(6, 31), False),
+        (at(6, 30, day=MONDAY + DAY), at(7, 31), False),
+    ],
+    ids=["on shift", "off shift", "sent late", "off shift, with a wrong clock"],
+)
+def test_a_live_test_gives_no_samples_from_off_shift(api, monkeypatch, taken, asked, gives_samples):
+    worker = make_worker()
+    make_roster(make_crew(), ("06:00", "07:00"))
+    record(worker.watch, taken, ("walk", 30))
+    worker.watch.uploads.update(received=asked)
+    monkeypatch.setattr(timezone, "now", lambda: asked)
+    latest = api.get(f"watch-states/{worker.watch.pk}/live")["latest"]
+    assert latest["rate_hz"] == pytest.approx(25, abs=1)
+    assert bool(latest["samples"]) == gives_samples
+
+
+def test_a_look_at_a_watchs_uploads_is_logged_for_whoever_made_them(api):
+    former = make_worker("1")
+    record(former.watch, at(6), ("walk", 30))
+    change(changes.hand_over, former.watch, make_worker("2"), at(7))
+    assert len(api.get(f"watch-states/{former.watch.pk}")["latest_uploads"]) == 1
+    looks = AuditEntry.objects.filter(action=AuditEntry.Action.VIEW)
+    assert [look.worker for look in looks] == [former]
+
+
 def test_a_channel_is_read_by_its_owner_and_never_with_its_address(api, client):
     owner = make_login("owner", supervises=[make_crew()])
     channel = Channel(user=owner, transport=Channel.Transport.APPRISE, name="Pager", failing=True)
