@@ -37,7 +37,6 @@ class Courier:
         self.delivery_ended = Event()
 
     def run(self) -> None:
-        get_ready()
         while True:
             self.delivery_ended.clear()
             try:
@@ -101,6 +100,8 @@ def _within_limit(messages: Jobs[Message], limited: Q, under_way: int, most: int
 
 
 def start_courier() -> None:
+    # In the courier's thread, an error here would end all delivery unseen, and these imports would race with Celery's.
+    get_ready()
     # After each query a delivery must win Python's lock back from whatever chore is running, by default in 5 ms.
     sys.setswitchinterval(0.0005)
     Thread(target=Courier().run, daemon=True).start()

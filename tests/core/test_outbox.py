@@ -11,7 +11,7 @@ from django.utils import timezone
 
 from core import outbox
 from core.models import Message
-from core.outbox.courier import Courier
+from core.outbox.courier import Courier, start_courier
 from core.outbox.sending import Recipient
 from core.outbox.transports import TRANSPORTS
 from dashboard.reports import scheduling
@@ -173,6 +173,12 @@ def test_the_courier_outlasts_a_machine_that_is_out_of_threads(monkeypatch, sett
     outbox.send("greeting", [Recipient("test", "urgent", "en")], urgent=True)
     with pytest.raises(SystemExit):  # which only a second try at the same message reaches
         Courier().run()
+
+
+def test_a_courier_that_cannot_start_ends_its_process_and_so_is_started_again(monkeypatch):
+    monkeypatch.setattr("core.outbox.courier.get_ready", Mock(side_effect=MemoryError))
+    with pytest.raises(MemoryError):
+        start_courier()
 
 
 def test_a_digest_that_grew_is_not_taken_for_a_copy_and_none_joins_an_emergency():
