@@ -1,7 +1,7 @@
 """The overview's slow-moving figures. Those of a large fleet are worked out in the background."""
 
 from dataclasses import dataclass
-from datetime import datetime
+from datetime import date, datetime
 
 import numpy as np
 from django.core.cache import cache
@@ -15,7 +15,7 @@ from registry.activities import legend
 from streets.models import StreetMap
 from streets.states import Ledger, State, metres
 from timelines import rollups
-from timelines.models import Shift
+from timelines.models import Day, Shift
 from timelines.models.days import known_until
 from timelines.sequences import BoutArrays
 
@@ -35,7 +35,8 @@ class Digest:
     hour_edges: NDArray[np.float64]  # in seconds since 1970. The last hour is cut short
     by_hour: NDArray[np.float32]  # seconds, of shape (crews, codes, hours)
     by_day: NDArray[np.float32]  # seconds, of shape (crews, codes, days), up to yesterday
-    streets: dict[int, tuple[float, float]]  # today's metres swept and due, by crew's id
+    streets: dict[int, tuple[float, float]]  # the working day's metres swept and due, by crew's id
+    night_crew_ids: frozenset[int] = frozenset()  # those whose working day is still yesterday
 
 
 def digest_of(sites: list[Site], crews: list[Crew], now: datetime) -> Digest:
@@ -68,27 +69,38 @@ def _work_out(sites: list[Site], crews: list[Crew], now: datetime) -> Digest:
     by_day = np.zeros((len(crews), len(codes), TREND_DAYS), np.float32)
     tallier = rollups.Tallier(now)
     streets: dict[int, tuple[float, float]] = {}
+    night_crew_ids: set[int] = set()
     for site in sites:
         today = site.date_of(now)
         own = [crew.pk for crew in crews if crew.site_id == site.pk]
         tallies = rollups.by_crew_and_date(tallier, own, today - TREND_DAYS * DAY, today - DAY)
         seconds = tallies[:, :, [rollups.column(code) for code in codes]]
         by_day[[index_of[crew_id] for crew_id in own]] = seconds.transpose(0, 2, 1)
-        streets |= _streets_by_crew(site, now)
-    return Digest(crew_ids, codes, edges, by_hour, by_day, streets)
+        at_night = _on_night_shift(own, today, now)
+        streets |= _streets_by_crew(site, today, set(own) - at_night)
+        streets |= _streets_by_crew(site, today - DAY, at_night)
+        night_crew_ids |= at_night
+    return Digest(crew_ids, codes, edges, by_hour, by_day, streets, frozenset(night_crew_ids))
 
 
-def _streets_by_crew(site: Site, now: datetime) -> dict[int, tuple[float, float]]:
-    """The metres swept and due today in each crew's beats, as the map of streets counts them."""
-    street_map = StreetMap.objects.in_use(site).first()
+def _on_night_shift(crew_ids: list[int], today: date, now: datetime) -> set[int]:
+    """The crews in which yesterday's night shift goes on, and no shift of today's has begun."""
+    days = Day.objects.filter(crew__in=crew_ids)
+    begun = days.filter(date=today, shifts__start__lte=now).values("crew")
+    return set(days.filter(date=today - DAY, end__gt=now).exclude(crew__in=begun).values_list("crew", flat=True))
+
+
+def _streets_by_crew(site: Site, day: date, wanted: set[int]) -> dict[int, tuple[float, float]]:
+    """The metres swept and due on that day in the wanted crews' beats, as the map of streets counts them."""
+    street_map = StreetMap.objects.in_use(site).first() if wanted else None
     if not street_map:
         return {}
-    today = site.date_of(now)
-    ledger = Ledger(site, street_map, today, today)
-    masks, due = ledger.on_day(today)
+    ledger = Ledger(site, street_map, day, day)
+    masks, due = ledger.on_day(day)
     segments = np.flatnonzero(due)
     by_state = metres(street_map.town, masks, segments)
-    crew_ids, crew_index = np.unique(ledger.plan(today).crew[segments], return_inverse=True)
+    crew_ids, crew_index = np.unique(ledger.plan(day).crew[segments], return_inverse=True)
     swept_m = np.bincount(crew_index, by_state[State.SWEPT] + by_state[State.RECORDED])
     due_m = np.bincount(crew_index, by_state.sum(axis=0))
-    return {crew_id: (float(swept_m[at]), float(due_m[at])) for at, crew_id in enumerate(crew_ids.tolist())}
+    by_crew = zip(crew_ids.tolist(), swept_m.tolist(), due_m.tolist(), strict=True)
+    return {crew_id: (swept, due) for crew_id, swept, due in by_crew if crew_id in wanted}

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from dataclasses import dataclass, field
-from datetime import datetime
+from datetime import date, datetime
 from typing import Any
 
 import numpy as np
@@ -11,7 +11,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from numpy.typing import NDArray
 
-from core.clock import from_second
+from core.clock import DAY, from_second
 from dashboard.access import PageRequest
 from dashboard.charts import Bar, BarChart, BarPart
 from dashboard.lists import page_of
@@ -45,6 +45,7 @@ class CrewRow:
     is_urgent: bool = False  # one of them is about somebody's health
     watch_faults: int = 0  # members without a watch in order
     streets: tuple[float, float] | None = None  # metres swept and due
+    night_of: date | None = None  # the date that those count on, if it is not today
     trend: list[str] = field(default_factory=list)  # SVG paths: work and travel, other activities, unknown time
     trend_hours: int = 0  # of work and travel
 
@@ -83,7 +84,7 @@ def overview(
     page = page_of(request, in_order, PAGE_SIZE)
     states = legend()
     digest = digest_of(sites, crews, now)
-    _add_digest(list(page), digest, states)
+    _add_digest(list(page), digest, states, now)
     streets = [digest.streets[crew_id] for crew_id in rows if crew_id in digest.streets]
     return {
         "page": page,
@@ -110,13 +111,15 @@ def _with_faulty_watch(sites: list[Site], roll: dict[int, Entry], now: datetime)
     return roll.keys() - set(sound.values_list("worker", flat=True))
 
 
-def _add_digest(rows: list[CrewRow], digest: Digest, states: dict[int, State]) -> None:
+def _add_digest(rows: list[CrewRow], digest: Digest, states: dict[int, State], now: datetime) -> None:
     kinds = np.array([states[code].kind if code in states else "" for code in digest.codes])
     is_work = np.isin(kinds, [Activity.Kind.WORK, Activity.Kind.TRAVEL])
     layers = np.array([is_work, kinds == Activity.Kind.OTHER, kinds == ""], np.float32)  # (layers, codes)
     index_of = {crew_id: index for index, crew_id in enumerate(digest.crew_ids)}
     for row in rows:
         row.streets = digest.streets.get(row.crew.pk)
+        if row.crew.pk in digest.night_crew_ids:
+            row.night_of = row.site.date_of(now) - DAY
         if row.crew.pk in index_of and (seconds := layers @ digest.by_day[index_of[row.crew.pk]]).any():
             row.trend = _trend_paths(seconds)
             row.trend_hours = round(seconds[0].sum() / 3600)

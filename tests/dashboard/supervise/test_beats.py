@@ -5,9 +5,9 @@ from core.clock import DAY
 from fleet import changes
 from fleet.models import Cover
 from streets.models import Beat, HandedBeat
-from tests.factories import MONDAY, at, change, make_crew, make_login, make_worker, post_and_confirm
+from tests.factories import MONDAY, at, change, make_crew, make_login, make_roster, make_worker, post_and_confirm
 from tests.streets.conftest import town
-from tests.streets.town import STREETS, make_beat
+from tests.streets.town import ROUND, STREETS, do, make_beat, settle
 
 __all__ = ["town"]
 
@@ -62,3 +62,20 @@ def test_a_beat_goes_only_to_someone_at_work_in_its_crew_and_can_be_taken_back(c
     assert beats_in_roll_call(client) == {"001": ["Centre"]}
     client.post(page, {"beat": beat, "worker": ""})
     assert list(HandedBeat.objects.values_list("date", "worker")) == [(MONDAY + DAY, absent.pk)]
+
+
+def test_the_overview_shows_a_night_shifts_streets_until_it_ends(client, town, monkeypatch):
+    make_roster(town.crew, ("22:00", "06:00"), first_day=MONDAY + DAY)
+    make_beat(town.crew, streets=["High Street"])
+    do(town.worker, at(46), *ROUND)
+    settle()
+    monkeypatch.setattr(timezone, "now", lambda: at(50))
+    client.force_login(town.admin)
+    overview = client.get("/?show=crews")
+    assert overview.context["streets"] == pytest.approx([400, 400], abs=30)
+    assert f"crew={town.crew.pk}&amp;date=2026-06-02" in overview.text
+
+    monkeypatch.setattr(timezone, "now", lambda: at(55))
+    overview = client.get("/?show=crews")
+    assert overview.context["streets"] == pytest.approx([0, 400], abs=1)
+    assert "date=2026-06-02" not in overview.text
