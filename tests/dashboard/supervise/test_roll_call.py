@@ -93,6 +93,15 @@ def test_a_night_shift_is_called_until_it_ends_also_for_the_absent(client, crew,
     assert tally(client) == {"later": 2}
 
 
+def test_someone_enrolled_after_midnight_is_called_with_their_crews_night_shift(client, crew, set_clock):
+    make_roster(crew, ("22:00", "06:00"), first_day=MONDAY + DAY)
+    make_shift(make_worker("001", crew), at(46), at(54), ("sweep", 3 * 3600))
+    make_shift(make_worker("002", crew), at(70), at(78))
+    Worker.objects.filter(staff_number="002").update(enrolled=at(48, 30))
+    set_clock(at(49))
+    assert (rows(client)["002"].standing, rows(client)["002"].day) == ("unheard", "2026-06-02")
+
+
 def test_the_second_part_of_a_split_shift_is_called_afresh(client, crew, set_clock):
     worker = make_worker("001", crew)
     make_shift(worker, at(5), at(8), ("sweep", 7200))
