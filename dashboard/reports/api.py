@@ -79,7 +79,8 @@ class ReportView(APIView):
             "simulated": report.simulated_data or report.simulated_model,
         }
         wording.log(user, AuditEntry.Action.VIEW, asked, answer["results"])
-        return Response(ReportSerializer(answer, context={"states": report.legend, "by": asked.by}).data)
+        context = {"report": report, "states": report.legend, "by": asked.by}
+        return Response(ReportSerializer(answer, context=context).data)
 
 
 class ShiftsView(APIView):

@@ -75,9 +75,12 @@ class ShiftSerializer(TimesSerializer):
 
 
 class TotalSerializer(TimesSerializer):
+    """The context also holds the `report`."""
+
     shifts = serializers.IntegerField(help_text="How many have begun.")
     shift_seconds = serializers.IntegerField(source="shift_s", help_text="Shift time so far.")
     work_seconds = serializers.SerializerMethodField(help_text="The sum of the activities that count as work.")
+    work_range = serializers.SerializerMethodField(help_text="The sum of their ranges. Null where those are.")
     not_measured = serializers.SerializerMethodField(
         help_text="The activities that no model of these shifts knew. Their 0 seconds say nothing."
     )
@@ -93,6 +96,11 @@ class TotalSerializer(TimesSerializer):
     def get_work_seconds(self, row: ReportRow) -> int:
         by_state = zip(self.states.values(), row.seconds, strict=True)
         return sum(seconds for state, seconds in by_state if state.kind == Activity.Kind.WORK)
+
+    @extend_schema_field(RangeSerializer(allow_null=True))
+    def get_work_range(self, row: ReportRow) -> dict[str, int] | None:
+        ends = self.context["report"].range_of_kind(row, Activity.Kind.WORK)
+        return {"low": ends[0], "high": ends[1]} if ends else None
 
     def get_not_measured(self, row: ReportRow) -> list[str]:
         return [state.name for code, state in self.states.items() if code in row.unmeasured]

@@ -252,6 +252,8 @@ def test_all_work_has_the_sum_of_the_ranges_of_work(city, client):
     assert [html.count('</b><span class="under">0:03–0:09<') for html in (page.text, printed.text)] == [2, 2]
     cells = dict(zip(*in_csv(as_csv), strict=True))
     assert (cells["All work, at least (s)"], cells["All work, at most (s)"]) == ("180", "540")
+    answer = client.get("/api/v1/reports/", DAY | {"worker": "001"}).json()
+    assert answer["total"]["work_range"] == answer["results"][0]["work_range"] == {"low": 180, "high": 540}
     *_, header, line, total = openpyxl.load_workbook(io.BytesIO(xlsx.content))["Work and ranges"].values
     assert header[:5] == ("Worker", "Staff number", "All work", "All work, at least", "All work, at most")
     assert (line[:2], total[0]) == ((city.first.name, "001"), "Total")
