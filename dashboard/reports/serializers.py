@@ -30,7 +30,7 @@ RANGES = serializers.DictField(
     child=RangeSerializer(),
     allow_null=True,
     help_text="By activity name, the seconds between which the truth lies nine times in ten, unsure time included. "
-    "Null where too few people were checked to know.",
+    "Time under not_worn, no_data and waiting is left out. Null where too few people were checked to know.",
 )
 
 

@@ -87,6 +87,7 @@ def _about_accuracy(report: Report) -> list[str]:
                 "unsure time included."
             )
         )
+        said.append(_("Ranges leave out the time that shows as not worn, no data or waiting."))
     return said + range_caveats(report)
 
 

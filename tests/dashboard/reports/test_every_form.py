@@ -232,6 +232,8 @@ def test_the_ranges_of_a_persons_days_are_added_end_to_end_in_every_form(city, c
     page, printed, as_csv, _, api = (client.get(path, asked) for path in PATHS)
     assert api.json()["total"]["ranges"]["walk"] == {"low": 120, "high": 1180}
     assert ["0:02–0:20" in html for html in (page.text, printed.text)] == [True, True]
+    shift_page = client.get(f"/shifts/{Shift.objects.exclude(last_data=None)[0].pk}/")
+    assert all("Ranges leave out the time" in each.text for each in (page, printed, shift_page))
     header, line = in_csv(as_csv)
     assert line[header.index("Walking, at most (s)")] == "1180"
     assert client.get("/api/v1/workers/001/shifts/", DAY).json()["results"][0]["ranges"]["walk"]["high"] == 590
