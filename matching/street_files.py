@@ -131,7 +131,10 @@ def read_streets(data: bytes, crs: str = "") -> StreetFile:
 
 
 def _too_many_lines() -> Refusal:
-    return Refusal(f"The file passes the limit of {MAX_LINES:,} lines or {MAX_POINTS:,} points.")
+    return Refusal(
+        f"The file passes the limit of {MAX_LINES:,} lines or {MAX_POINTS:,} points, and its paths count too. "
+        "Cut it to the districts that you sweep."
+    )
 
 
 def _osm_lines(data: bytes, osm_format: str) -> Iterator[Line | None]:

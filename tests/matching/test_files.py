@@ -193,7 +193,7 @@ NESTED = b'{"type":"Feature","geometry":' + b'{"type":"GeometryCollection","geom
         (geojson(*([[0, n / 99], [99, 99 - n / 99]] for n in range(2500))), "over one another"),
         (geojson(*([[n / 3000, 0], [n / 3000, 0.5]] for n in range(3000))), "over one another"),
         (geojson((MAIN, dict.fromkeys(range(501), "x"))), "limit of 500 columns"),
-        (b"[" + b"[]," * 5_000_000, "limit of 300,000 lines"),
+        (b"[" + b"[]," * 5_000_000, "limit of 300,000 lines.* Cut it"),
         (one_line(b"[0,0]," * 500_010), "limit of 500,000 points"),
         (one_line(b"[1e999,0],"), "Feature 1"),
         (NESTED, "valid GeoJSON|no streets"),  # which one depends on how deep this Python can recurse
