@@ -62,7 +62,7 @@ def test_a_download_is_made_in_its_requests_language_on_one_thread():
         translation.activate("zh-hans")
         return StreamingHttpResponse(pieces())
 
-    [piece] = set(Buffered(django)({"wsgi.input": BytesIO()}, None))
+    [piece] = set(Buffered(django)({"REQUEST_METHOD": "GET", "wsgi.input": BytesIO()}, None))
     assert piece.startswith(b"zh-hans ")
 
 
@@ -80,7 +80,7 @@ def test_a_call_for_help_does_not_queue_behind_uploads():
     site = Buffered(django)
 
     def post(path):
-        return b"".join(site({"wsgi.input": BytesIO(), "PATH_INFO": path}, None))
+        return b"".join(site({"REQUEST_METHOD": "POST", "wsgi.input": BytesIO(), "PATH_INFO": path}, None))
 
     with ThreadPoolExecutor(60) as watches:
         uploads = watches.map(post, ["/api/v1/uploads/"] * 60)
