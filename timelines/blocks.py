@@ -26,7 +26,7 @@ from uploads.samples import device_samples, hold_device
 if TYPE_CHECKING:
     from recognition.model import Model
 
-BATCH = 24
+BATCH = 48  # a live upload reaches two blocks, so this makes one batch of days
 HANDED_TO_FIRST_MODEL = 500  # blocks at a time, so that a long wait for a model ends without a long write lock
 
 
