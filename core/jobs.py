@@ -34,7 +34,8 @@ def carry_out(job: AnyJob, work: Callable[[AnyJob], object]) -> None:
     with attempt([job]):
         with _lease_renewed(job):
             work(job)
-        job.finish()
+        if job.is_still_claimed():  # a read waits for no lock, and many jobs have finished themselves
+            job.finish()
 
 
 @contextmanager

@@ -1,4 +1,4 @@
-"""Hints to Linux's scheduler for a process with many threads. Other systems go without.
+"""Whose turn it is in a process with many threads. The hints to the scheduler work only on Linux.
 
 Only one thread runs Python at a time, and each call to the database or the network offers another its turn. Handing
 over at every offer, and from core to core, costs a busy web server a third of its time.
@@ -7,8 +7,32 @@ over at every offer, and from core to core, costs a busy web server a third of i
 import os
 import random
 import sys
-from collections.abc import Collection
-from contextlib import suppress
+import threading
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
+
+LONGEST_GIVING_WAY_S = 0.5  # so that urgent work that hangs, or never lets up, only slows the rest
+
+_urgent_threads: list[int] = []
+_way_cleared = threading.Condition()
+
+
+@contextmanager
+def right_of_way() -> Iterator[None]:
+    """While the block runs, the threads of this process that `give_way` wait for it."""
+    _urgent_threads.append(threading.get_ident())
+    try:
+        yield
+    finally:
+        with _way_cleared:
+            _urgent_threads.remove(threading.get_ident())
+            _way_cleared.notify_all()
+
+
+def give_way() -> None:
+    """Wait for urgent work. Call it while holding no lock, since that work may need one."""
+    with _way_cleared:
+        _way_cleared.wait_for(lambda: not _urgent_threads, LONGEST_GIVING_WAY_S)
 
 
 def least_taken_core(taken: Collection[int | None]) -> int | None:

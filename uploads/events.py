@@ -7,6 +7,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from core.personal_data import watch_data_stored
+from core.scheduling import right_of_way
 from uploads.fixes import Place
 from uploads.models import Event
 from uploads.samples import LARGEST_CLOCK_ERROR, OLDEST_SENT, hold_device
@@ -23,6 +24,7 @@ class Reported(NamedTuple):
     place: Place | None
 
 
+@right_of_way()
 @transaction.atomic
 def store(device_id: int, reported: Reported) -> Event:
     """Store an event, and tell those who listen. A repeat gives the event that it repeats."""

@@ -188,6 +188,9 @@ class Job(models.Model):
         """Wait for the end of an outage. It says nothing against the job, so it costs no try."""
         self._release(due=until or lease_end(), tries=0, error=reason)
 
+    def is_still_claimed(self) -> bool:
+        return self._claimed().exists()
+
     def renew_lease(self) -> bool:
         """Extend the claim, and say whether it still held."""
         return bool(self._claimed().update(due=lease_end()))

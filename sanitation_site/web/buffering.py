@@ -20,7 +20,7 @@ from django.http import StreamingHttpResponse
 from django.utils import translation
 from rest_framework.exceptions import APIException
 
-from core.scheduling import run_on_waking
+from core.scheduling import give_way, run_on_waking
 from uploads.api.bodies import LARGEST_BODY, SMALL_BODY
 from uploads.api.errors import CutShort, Unavailable, as_json
 from uploads.api.shortcut import ROUTINE_PATHS
@@ -89,6 +89,8 @@ class Buffered:
 
     def _answer(self, environ: WSGIEnvironment, start_response: StartResponse) -> tuple[Any, str]:
         """Django's response, and the language that it chose for the request."""
+        if environ.get("PATH_INFO") in ROUTINE_PATHS:
+            give_way()  # a call for help takes dozens of queries, and would wait behind uploads after each
         response = self.django(environ, start_response)
         return response, translation.get_language()
 

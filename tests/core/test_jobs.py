@@ -3,7 +3,8 @@
 from datetime import timedelta
 
 import pytest
-from django.db import OperationalError
+from django.db import OperationalError, connection
+from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 
 from core import jobs
@@ -39,6 +40,15 @@ def test_each_kind_of_error_has_one_outcome_and_holds_up_no_other_job(db, error,
     good.refresh_from_db()
     assert (bad.due is not None, bad.tries, bad.error) == (waits, tries, reason)
     assert (good.due, good.error) == (None, "")
+
+
+def test_a_job_that_finishes_itself_is_written_once(db):
+    Message.objects.create()
+    [job] = Message.objects.claim(1)
+    with CaptureQueriesContext(connection) as queries:
+        jobs.carry_out(job, lambda job: job.finish(sent=timezone.now()))
+    assert sum(query["sql"].startswith("UPDATE") for query in queries) == 1
+    assert Message.objects.get().state == "done"
 
 
 def test_a_silent_job_keeps_its_lease(transactional_db, monkeypatch):

@@ -4,7 +4,7 @@ import socket
 import subprocess
 import sys
 import threading
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack
 from io import BytesIO
 
@@ -13,6 +13,7 @@ import requests
 from django.http import HttpResponse, StreamingHttpResponse
 from django.utils import translation
 
+from core import scheduling
 from core.scheduling import least_taken_core
 from sanitation_site.web.buffering import Buffered
 from tests.operations.servers import Server
@@ -87,6 +88,31 @@ def test_a_call_for_help_does_not_queue_behind_uploads():
         uploading.wait()
         post("/api/v1/events/")
         assert set(uploads) == {b"True"}
+
+
+@pytest.mark.django_db
+def test_an_upload_waits_while_a_call_for_help_is_stored_but_not_for_ever(monkeypatch):
+    answered = []
+
+    def django(environ, start_response):
+        answered.append(environ["PATH_INFO"])
+        return HttpResponse()
+
+    site = Buffered(django)
+
+    def post(path):
+        return b"".join(site({"REQUEST_METHOD": "POST", "wsgi.input": BytesIO(), "PATH_INFO": path}, None))
+
+    with scheduling.right_of_way():
+        post("/api/v1/uploads/")
+
+    monkeypatch.setattr(scheduling, "LONGEST_GIVING_WAY_S", 60)
+    answered.clear()
+    with ThreadPoolExecutor() as watch, scheduling.right_of_way():
+        upload = watch.submit(post, "/api/v1/uploads/")
+        assert wait([upload], timeout=0.2).not_done
+        post("/")
+    assert answered == ["/", "/api/v1/uploads/"]
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="Only Linux takes these hints")

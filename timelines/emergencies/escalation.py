@@ -1,6 +1,6 @@
 """Telling one step of the chain after another, and then everyone again, until someone takes the emergency."""
 
-from datetime import datetime, timedelta
+from datetime import date, datetime, timedelta
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -56,9 +56,8 @@ def messages_about(alert: Alert) -> QuerySet[Message]:
     return Message.objects.filter(kind="emergency", details__alert_id=alert.pk, created__gte=alert.opened)
 
 
-def crew_at(worker: Worker, moment: datetime) -> int | None:
-    """The id of the crew of the worker's working day."""
-    day = working_day(worker, moment)
+def crew_on(worker: Worker, day: date) -> int | None:
+    """The id of the worker's crew on that working day."""
     [plan] = plan_days(worker, day, day)
     return plan.crew_id
 
@@ -73,7 +72,7 @@ def _take_step(emergency: Emergency, raised: datetime) -> datetime:
     steps = chain_of(alert.site)
     crew_ids = [alert.crew_id]
     if next_wearer := emergency.next_wearer():
-        crew_ids.append(crew_at(next_wearer, now))
+        crew_ids.append(crew_on(next_wearer, working_day(next_wearer, now)))
     told_now: list[outbox.Recipient] = []
     while emergency.next_step < len(steps):
         step = steps[emergency.next_step]

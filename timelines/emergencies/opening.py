@@ -11,7 +11,7 @@ from fleet.models import Assignment, Worker
 from fleet.plans import plan_between, working_day
 from recognition.signal import impacts
 from recognition.signal.recording import Recording
-from timelines.emergencies.escalation import crew_at, raise_alarm
+from timelines.emergencies.escalation import crew_on, raise_alarm
 from timelines.models.alerts import Alert
 from timelines.models.emergencies import Emergency
 from uploads.models import Event
@@ -78,7 +78,8 @@ def _open(kind: Alert.Kind, device_id: int, worker: Worker | None, moment: datet
     now = timezone.now()
     facts: dict[str, object] = {"device_id": device_id}
     if worker:
-        facts |= {"date": working_day(worker, now), "crew_id": crew_at(worker, now)}
+        day = working_day(worker, now)
+        facts |= {"date": day, "crew_id": crew_on(worker, day)}
     whose: dict[str, Any] = {"worker": worker} if worker else {"worker": None, "device_id": device_id}
     if_new = {**facts, "opened": now, "changed_at": now}
     alert, is_new = Alert.objects.select_for_update().get_or_create(kind=kind, closed=None, defaults=if_new, **whose)
