@@ -4,12 +4,12 @@ A city has 50,000 segments and a month has 30 days, which as rows would be too m
 """
 
 import io
-import zlib
 from collections.abc import Iterable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
+from zlib_ng import zlib_ng as zlib
 
 from matching.geometry import Indices
 
@@ -73,7 +73,7 @@ def unpack_of_segments(data: PackedBytes, kind: np.dtype[Any], segments: Indices
 
 
 def _sealed(content: bytes) -> bytes:
-    return bytes([FORMAT_VERSION]) + zlib.compress(content, 1)
+    return bytes([FORMAT_VERSION]) + zlib.compress(content, 2)  # level 1 has no Huffman tables of its own
 
 
 def _opened(data: PackedBytes) -> bytes:

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from datetime import date, datetime, timedelta
 from functools import cache, cached_property, lru_cache
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.db import models
@@ -79,7 +79,7 @@ class Ledger:
         self.weeks = (Period.WEEK.around(first)[0], Period.WEEK.around(last)[1])
         terms = BeatTerms.objects.filter(beat__site=site).during(*self.weeks)
         columns = ("first_day", "last_day", "beat", "crew", "weekdays", "packed_segments")
-        self._terms = list(terms.values_list(*columns, named=True))
+        self._terms = list(terms.order_by("pk").values_list(*columns, named=True))
         self._recorded = defaultdict(list)
         for sweep in site.recorded_sweeps.filter(date__range=self.weeks, withdrawn=None):
             self._recorded[sweep.date].append(sweep.segments)
@@ -132,17 +132,8 @@ class Ledger:
         return self._evidence(day).is_over
 
     def _make_plan(self, day: date) -> DayBeats:
-        count = len(self.town)
-        plan = DayBeats(
-            np.zeros(count, np.int64), np.zeros(count, np.int64), np.zeros(count, np.uint8), np.zeros(count, bool)
-        )
-        for terms in (terms for terms in self._terms if terms.first_day <= day <= (terms.last_day or day)):
-            segments = packing.unpack_segments(terms.packed_segments)
-            plan.beat[segments] = terms.beat
-            plan.crew[segments] = terms.crew or 0
-            plan.weekdays[segments] = _weekday_bits(terms.weekdays)
-            plan.weekly[segments] = not terms.weekdays
-        return plan
+        in_force = tuple(terms for terms in self._terms if terms.first_day <= day <= (terms.last_day or day))
+        return _beats_under(in_force, len(self.town))
 
     def _read_evidence(self, day: date) -> Evidence:
         stored = StreetDay.objects.filter(site=self.site, date=day).defer("packed_sweeps").first() or StreetDay()
@@ -178,6 +169,23 @@ class Ledger:
             _carry_over(masks[: State.UNKNOWN], street_map.town)
         unseen = np.bitwise_or.reduce([evidence.unseen for evidence in so_far])
         return Evidence(masks, unseen, len(so_far) == 7 and so_far[-1].is_over)
+
+
+@lru_cache(maxsize=4)  # a thousand beats take a tenth of a page's time, and seldom change
+def _beats_under(in_force: tuple[Any, ...], count: int) -> DayBeats:
+    """From the Ledger's rows of BeatTerms, for a town of `count` segments. The arrays are shared, and so read-only."""
+    plan = DayBeats(
+        np.zeros(count, np.int64), np.zeros(count, np.int64), np.zeros(count, np.uint8), np.zeros(count, bool)
+    )
+    for terms in in_force:
+        segments = packing.unpack_segments(terms.packed_segments)
+        plan.beat[segments] = terms.beat
+        plan.crew[segments] = terms.crew or 0
+        plan.weekdays[segments] = _weekday_bits(terms.weekdays)
+        plan.weekly[segments] = not terms.weekdays
+    for array in plan:
+        array.flags.writeable = False
+    return plan
 
 
 def _carry_over(masks: Masks, town: Town) -> None:

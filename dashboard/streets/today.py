@@ -100,9 +100,10 @@ def drawing(request: PageRequest, pk: int) -> HttpResponse:
 def _last_seen(request: PageRequest, site: Site, crews: list[Crew]) -> list[dict[str, Any]] | None:
     """Where the workers of these crews who are on shift last were. None if they are too many to tell apart."""
     now = timezone.now()
-    members = list(members_now([site], now).filter(crew__in=crews).select_related("worker")[: MOST_WORKERS_SHOWN + 1])
-    if len(members) > MOST_WORKERS_SHOWN:
+    of_crews = members_now([site], now).filter(crew__in=crews)
+    if of_crews.order_by()[MOST_WORKERS_SHOWN:].exists():
         return None
+    members = list(of_crews.select_related("worker"))
     fixes = last_positions([member.worker for member in members], now)
     seen = sorted((member for member in members if member.worker_id in fixes), key=lambda row: row.worker.sort_key)
     if seen:

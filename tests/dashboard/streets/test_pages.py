@@ -269,7 +269,7 @@ def test_a_scheduled_report_goes_out_once_for_each_period(town, admin, settings,
 
 
 def test_a_map_program_opens_a_day_with_a_token_in_the_address(town, admin):
-    key = ServiceToken.issue("GIS", [Scope.READ_STREETS], [town.site], town.site.today() + DAY)
+    key = ServiceToken.issue("GIS", [Scope.READ_STREETS], [town.site], timezone.now() + DAY)
     answer = Client().get(
         "/api/v1/streets/day.geojson", {"token": key, "date": MONDAY}, headers={"Accept": "application/geo+json"}
     )
