@@ -24,7 +24,8 @@ from tests.receivers import receiver
 
 CALLS_A_SECOND = 5
 PATIENCE_S = 30
-ERASED_WORKERS = 20
+ERASED_WORKERS = 3  # one process does these first, and then the training
+ERASURES_DONE = "SELECT count(*) FROM rights_erasure WHERE finished IS NOT NULL"
 PREPARE = """
 from benchmarks.emergencies import prepare
 prepare({url!r}, {dataset!r}, {watches})
@@ -63,6 +64,7 @@ def calls(dataset: Path, watches: int, seconds: int, names: list[str], model: Pa
             url = f"http://{server.host}/200"
             traffic.stack.python(PREPARE.format(url=url, dataset=str(dataset / "train"), watches=watches))
             with ThreadPoolExecutor(32) as pool:
+                erased_before = traffic.stack.sql(ERASURES_DONE)[0][0]
                 pool.submit(traffic.live_beside_backlog, seconds)
                 began = time.monotonic()
                 sent = {}
@@ -71,18 +73,20 @@ def calls(dataset: Path, watches: int, seconds: int, names: list[str], model: Pa
                     time.sleep(max(began + number / CALLS_A_SECOND - time.monotonic(), 0))
                     sent[number] = time.monotonic()
                     answers.append(pool.submit(_call, traffic, number))
-                busy = traffic.stack.sql("SELECT count(*) FROM training_run WHERE due IS NOT NULL")[0][0]
+                erased = traffic.stack.sql(ERASURES_DONE)[0][0] - erased_before
+                busy = traffic.stack.sql("SELECT count(*) FROM training_run WHERE claim IS NOT NULL")[0][0]
             waits = _waits(traffic, server.requests, sent)
         median, most = np.percentile(waits, [50, 99], method="higher")
         print(f"{name}, {watches:,} watches: 99% of {len(waits)} calls within {most:.2f} s, half within {median:.2f} s")
         print(f"  The slowest answer to the caller: {max(answer.result() for answer in answers):.2f} s")
-        print(f"  Training runs still under way at the last call: {busy}")
+        print(f"  Erasures finished during the calls: {erased}. Trainings under way at the last call: {busy}")
 
 
 def prepare(url: str, dataset: str, watches: int) -> None:
     """Runs inside the site: adds the webhook, and starts the erasures and the training."""
     from django.contrib.auth.models import User
     from django.core.files import File
+    from django.db import transaction
 
     from core.models import Channel
     from core.outbox.transports.webhook import new_signing_secret
@@ -95,12 +99,16 @@ def prepare(url: str, dataset: str, watches: int) -> None:
     webhook.secrets = {"url": url, "signing_secret": new_signing_secret()}
     webhook.save()
     admin = User.objects.create_superuser("benchmark")
-    for worker in Worker.objects.filter(pk__range=(watches - ERASED_WORKERS + 1, watches)):
-        erasure.request(admin, erasure.plan(worker))
     for path in sorted(Path(dataset).iterdir()):
         with path.open("rb") as file:
             runs.start(Run.Kind.IMPORT, path.name, file=File(file, path.name))
-    runs.start(Run.Kind.TRAIN, "Benchmark", options={"recipe": "default"})
+    while Run.objects.pending().exists():
+        time.sleep(0.5)
+    plans = [erasure.plan(worker) for worker in Worker.objects.filter(pk__gt=watches - ERASED_WORKERS, pk__lte=watches)]
+    with transaction.atomic():  # so that none is over before the calls begin
+        for plan in plans:
+            erasure.request(admin, plan)
+        runs.start(Run.Kind.TRAIN, "Benchmark", options={"recipe": "default"})
 
 
 def _call(traffic: Traffic, watch: int) -> float:

@@ -1,7 +1,9 @@
 """Sharing SQLite's one write lock among busy processes. PostgreSQL needs none of this."""
 
-from collections.abc import Callable
+import sqlite3
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial, wraps
 from queue import SimpleQueue
 from time import monotonic, sleep
@@ -17,6 +19,9 @@ Result = TypeVar("Result")
 
 TAKE_THE_LOCK = ("BEGIN", "INSERT", "UPDATE", "DELETE")
 TRY_EVERY_S = 0.001
+CHECKPOINT_PATIENCE_S = 0.1
+BETWEEN_CHECKPOINTS_S = 1
+CHECKPOINT_TRIES = 6
 
 
 class Write(NamedTuple):
@@ -85,10 +90,8 @@ def _try_often(execute: Callable[..., Any], sql: str, parameters: Any, many: boo
     database = context["connection"].connection
     if database.in_transaction or many or not sql.startswith(TAKE_THE_LOCK):
         return execute(sql, parameters, many, context)
-    patience_s = context["connection"].settings_dict["OPTIONS"]["timeout"]
-    deadline = monotonic() + patience_s
-    database.execute("PRAGMA busy_timeout = 0")
-    try:
+    deadline = monotonic() + _usual_patience_s()
+    with _patience(database, 0):
         while True:
             try:
                 return execute(sql, parameters, many, context)
@@ -96,8 +99,37 @@ def _try_often(execute: Callable[..., Any], sql: str, parameters: Any, many: boo
                 if not _is_busy(error) or monotonic() > deadline:
                     raise
             sleep(TRY_EVERY_S)
+
+
+def empty_log() -> bool:
+    """Move SQLite's log into the database and cut it to nothing. False if a long reader is in the way.
+
+    That holds the write lock while it waits for readers, so it waits only briefly, and lets the writers in between.
+    """
+    connection.ensure_connection()
+    database = connection.connection
+    with _patience(database, CHECKPOINT_PATIENCE_S):
+        for _ in range(CHECKPOINT_TRIES):
+            database.execute("PRAGMA wal_checkpoint(PASSIVE)").fetchone()  # most of the work needs no lock
+            blocked, *_pages = database.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+            if not blocked:
+                return True
+            sleep(BETWEEN_CHECKPOINTS_S)
+    return False
+
+
+@contextmanager
+def _patience(database: sqlite3.Connection, seconds: float) -> Iterator[None]:
+    """In the block, SQLite waits only so long for a lock."""
+    database.execute(f"PRAGMA busy_timeout = {seconds * 1000:.0f}")
+    try:
+        yield
     finally:
-        database.execute(f"PRAGMA busy_timeout = {patience_s * 1000}")
+        database.execute(f"PRAGMA busy_timeout = {_usual_patience_s() * 1000:.0f}")
+
+
+def _usual_patience_s() -> float:
+    return float(connection.settings_dict["OPTIONS"]["timeout"])
 
 
 def _is_busy(error: OperationalError) -> bool:

@@ -17,6 +17,7 @@ from django.utils.translation import gettext_noop
 
 from core import files, personal_data
 from core.background import wake
+from core.commits import empty_log
 from core.errors import Outage, Refusal
 from core.jobs import work_through
 from core.models import DiscardedFile
@@ -211,7 +212,5 @@ def _purge_database() -> None:
         [size] = cursor.fetchone()
         if size <= LARGEST_REWRITE_BYTES:
             cursor.execute("VACUUM")
-        cursor.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-        blocked, *_pages = cursor.fetchone()
-    if blocked:
+    if not empty_log():
         raise Outage(gettext_noop("Another program is reading the database, so its old pages cannot be cleared yet."))

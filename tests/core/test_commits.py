@@ -1,5 +1,8 @@
+import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
+from pathlib import Path
 
 import pytest
 from django.db import OperationalError, connection, connections, transaction
@@ -77,3 +80,25 @@ def test_a_writer_that_waits_fairly_gets_the_lock_or_gives_up_in_time(monkeypatc
                 patient.result(0.05)
         patient.result()
     assert stored() == {"patient"}
+
+
+def test_the_log_is_emptied_once_no_reader_needs_it_and_writers_go_on_meanwhile(monkeypatch):
+    file = connection.settings_dict["NAME"]
+    Loss.objects.create(name="before")
+    with closing(sqlite3.connect(file, isolation_level=None)) as reader, closing(sqlite3.connect(file, 0)) as writer:
+        reader.execute("BEGIN")
+        reader.execute("SELECT * FROM core_loss").fetchall()
+
+        def write_between_tries(seconds):
+            with writer:
+                writer.execute("UPDATE core_loss SET name = name || '.'")
+
+        monkeypatch.setattr(commits, "sleep", write_between_tries)
+        assert not commits.empty_log()
+        assert Loss.objects.get().name == "before" + "." * commits.CHECKPOINT_TRIES
+
+        reader.execute("COMMIT")
+        assert commits.empty_log()
+        assert Path(f"{file}-wal").stat().st_size == 0
+    [(patience_ms,)] = connection.cursor().execute("PRAGMA busy_timeout")
+    assert patience_ms == 1000 * connection.settings_dict["OPTIONS"]["timeout"]
