@@ -73,7 +73,7 @@ def unpack_of_segments(data: PackedBytes, kind: np.dtype[Any], segments: Indices
 
 
 def _sealed(content: bytes) -> bytes:
-    return bytes([FORMAT_VERSION]) + zlib.compress(content, 2)  # level 1 has no Huffman tables of its own
+    return bytes([FORMAT_VERSION]) + zlib.compress(content, 2)  # zlib-ng's level 1 packs much worse than zlib's
 
 
 def _opened(data: PackedBytes) -> bytes:
