@@ -134,9 +134,7 @@ class Rows:
 class ListView(Rows, APIView):
     def get(self, request: Request) -> Response:
         visible = self.readable(request)
-        asked = query_of(request, self.query)
-        if "changed_since" in asked and "page" in request.query_params:
-            raise Refusal("With `changed_since`, follow `next` in place of giving a `page`.")
+        asked = asked_of_list(request, self.query)
         user = user_of(request)
         reader = list_reader(user, type(self).__name__, self.circumstances(user), has_stamps=bool(self.stamps))
         unstamped = self.unstamped(user, visible)
@@ -169,8 +167,9 @@ class ListView(Rows, APIView):
         noticed = reader.sightings.filter(at__gt=since).values_list("row_id", flat=True)
         changed = Q() if reader.all_changed_at > since else self.changed(since) | Q(pk__in=noticed)
         rows = rows.filter(changed)
-        page = _page_after(request, rows, asked.get("after", 0))
-        if since <= EPOCH or "after" in asked:  # a copy that starts from 1970 is empty, and need not hear what went
+        remaining = rows.filter(pk__gt=asked.get("after", 0)).order_by("pk")
+        page = first_page_of(request, remaining, id_of=attrgetter("pk")) | {"count": rows.count()}
+        if not wants_deletions(asked):
             return page | {"deleted": []}
         gone = self.gone(rows, changed, since).union(noticed.exclude(row_id__in=rows.values("pk")))
         return page | {"deleted": sorted(gone)}
@@ -207,13 +206,28 @@ def _among(rows: Sequence[Any], others: QuerySet[Any]) -> list[Any]:
     return [row for row in rows if row.pk in ids]
 
 
-def _page_after(request: Request, rows: QuerySet[Any], last_id: int) -> dict[str, Any]:
-    """Paged by id. With page numbers, a row deleted between two requests would make the reader skip another."""
+def asked_of_list(request: Request, query: type[ListQuery]) -> dict[str, Any]:
+    asked = query_of(request, query)
+    if "changed_since" in asked and "page" in request.query_params:
+        raise Refusal("With `changed_since`, follow `next` in place of giving a `page`.")
+    return asked
+
+
+def wants_deletions(asked: dict[str, Any]) -> bool:
+    """Only the first page tells of them. A copy that starts from 1970 is empty, and need not hear what went."""
+    return asked["changed_since"] > EPOCH and "after" not in asked
+
+
+def first_page_of(request: Request, rows: Any, id_of: Callable[[Any], int]) -> dict[str, Any]:
+    """The first of these rows, which are in order of id, with a link to those after the last id.
+
+    With page numbers, a row deleted between two requests would make the reader skip another.
+    """
     size = Pages().get_page_size(request) or Pages.page_size
-    found = list(rows.filter(pk__gt=last_id).order_by("pk")[: size + 1])
+    found = list(rows[: size + 1])
     results = found[:size]
-    next_page = replace_query_param(request.build_absolute_uri(), "after", results[-1].pk) if found[size:] else None
-    return {"count": rows.count(), "next": next_page, "previous": None, "results": results}
+    next_page = replace_query_param(request.build_absolute_uri(), "after", id_of(results[-1])) if found[size:] else None
+    return {"next": next_page, "previous": None, "results": results}
 
 
 def documented(name: str, summary: str, description: str = "") -> Callable[[type[Any]], type[Any]]:

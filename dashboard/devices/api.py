@@ -15,10 +15,10 @@ from rest_framework.views import APIView
 
 from core.clock import from_micros
 from dashboard.api.auth import reader_of
+from dashboard.api.derived import DERIVED_PARAMETERS, DerivedPageSerializer, derived_page, id_for
 from dashboard.api.lists import ListQuery, ListView, Rows, RowView, documented
-from dashboard.api.paging import PAGE_PARAMETERS, paged
 from dashboard.api.samples import SamplesSerializer
-from dashboard.api.serializers import JobSerializer, PageSerializer
+from dashboard.api.serializers import JobSerializer
 from dashboard.devices.assignments import gap_rows, managed_gaps
 from dashboard.devices.watches import latest_uploads
 from dashboard.fleet_api.watches import WatchNameSerializer
@@ -199,12 +199,16 @@ class FileImportsView(ListView):
 
 
 class GapSerializer(serializers.Serializer[Any]):
+    id = serializers.SerializerMethodField()
     watch = WatchNameSerializer(source="device")
     start = serializers.DateTimeField(source="first")
     end = serializers.DateTimeField()
 
+    def get_id(self, row: dict[str, Any]) -> int:
+        return id_for(row["device"].pk, row["first"])
 
-class GapsSerializer(PageSerializer):
+
+class GapsSerializer(DerivedPageSerializer):
     results = GapSerializer(many=True)
 
 
@@ -215,12 +219,13 @@ class UnassignedView(APIView):
         operation_id="unassigned_samples",
         summary="The times in which a watch had samples, but no worker",
         description="For admins and managers.",
-        parameters=PAGE_PARAMETERS,
+        parameters=DERIVED_PARAMETERS,
         responses={200: GapsSerializer, "4XX": Problem},
     )
     def get(self, request: Request) -> Response:
-        page = paged(request, managed_gaps(reader_of(request, Permission.MANAGE)))
-        return Response(GapsSerializer(page | {"results": gap_rows(page["results"])}).data)
+        gaps = managed_gaps(reader_of(request, Permission.MANAGE))
+        page = derived_page(request, "gaps", gaps, lambda shown: GapSerializer(gap_rows(shown), many=True).data)
+        return Response(page)
 
 
 class TrackingServerSerializer(serializers.Serializer[Any]):

@@ -10,8 +10,7 @@ from rest_framework.views import APIView
 
 from core.models import Loss, Priority
 from dashboard.api.auth import reader_of
-from dashboard.api.paging import PAGE_PARAMETERS, paged
-from dashboard.api.serializers import PageSerializer
+from dashboard.api.derived import DERIVED_PARAMETERS, DerivedPageSerializer, derived_page, id_for
 from dashboard.operations import status
 from dashboard.operations.views import system_state
 from fleet.access import Permission
@@ -81,13 +80,17 @@ class SystemView(APIView):
 
 
 class LossSerializer(serializers.Serializer[Any]):
+    id = serializers.SerializerMethodField()
     name = serializers.CharField(help_text="In the storage.")
     contents = serializers.CharField()
     problem = serializers.ChoiceField(Loss.Problem.values)
     noticed = serializers.DateTimeField()
 
+    def get_id(self, loss: Loss) -> int:
+        return id_for(loss.name)
 
-class LossesSerializer(PageSerializer):
+
+class LossesSerializer(DerivedPageSerializer):
     results = LossSerializer(many=True)
 
 
@@ -98,9 +101,10 @@ class LostFilesView(APIView):
         operation_id="lost_files",
         summary="Stored files that were found missing or damaged",
         description="For admins. The newest come first.",
-        parameters=PAGE_PARAMETERS,
+        parameters=DERIVED_PARAMETERS,
         responses={200: LossesSerializer, "4XX": Problem},
     )
     def get(self, request: Request) -> Response:
         reader_of(request, Permission.ADMINISTER)
-        return Response(LossesSerializer(paged(request, Loss.objects.order_by("-noticed", "pk"))).data)
+        losses = Loss.objects.order_by("-noticed", "pk")
+        return Response(derived_page(request, "lost files", losses, lambda rows: LossSerializer(rows, many=True).data))

@@ -1,10 +1,11 @@
 """The read API for reports and shifts."""
 
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from django import forms
 from django.conf import settings
 from django.contrib.auth.models import User
+from django.db.models import Q
 from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import OpenApiParameter, extend_schema
@@ -15,11 +16,13 @@ from rest_framework.views import APIView
 from core.errors import Refusal
 from dashboard.access import find_worker, home_site
 from dashboard.api.auth import reader_of, user_of
+from dashboard.api.derived import derived_page
+from dashboard.api.lists import ListQuery
 from dashboard.api.paging import PAGE_PARAMETERS, paged
 from dashboard.audit import log_view
 from dashboard.reports import wording
 from dashboard.reports.forms import DatesForm, ReportForm
-from dashboard.reports.serializers import ReportSerializer, ShiftsSerializer
+from dashboard.reports.serializers import ReportSerializer, ShiftSerializer, ShiftsSerializer
 from fleet.access import Permission, visible_records
 from fleet.models import AuditEntry
 from fleet.models.logins import Scope
@@ -89,22 +92,36 @@ class ShiftsView(APIView):
     @extend_schema(
         operation_id="shifts",
         summary="A worker's shifts",
-        description="Oldest first, with times in the time zone of the worker's site.",
-        parameters=parameters(DatesForm({})),
+        description="Oldest first, with times in the time zone of the worker's site. "
+        "`changed_since` covers every date, and takes no `from` or `to`.",
+        parameters=[*parameters(DatesForm({})), ListQuery],
         responses={200: ShiftsSerializer, "4XX": Problem},
     )
     def get(self, request: Request, staff_number: str) -> Response:
         user = user_of(request)
         worker = find_worker(user, staff_number)
-        asked = _valid(DatesForm(request.query_params)).cleaned_data
-        shifts = Shift.objects.filter(
-            visible_records(user, "day__"), day__worker=worker, day__date__range=(asked["from"], asked["to"])
-        )
-        answer = paged(request, shifts.select_related("day__crew").defer("packed_bouts"))
-        versions = ModelVersion.objects.filter(pk__in={pk for shift in answer["results"] for pk in shift.version_ids})
-        answer["simulated"] = settings.DEMO == "simulated" or versions.filter(simulated=True).exists()
+        shifts = Shift.objects.filter(visible_records(user, "day__"), _asked_dates(request), day__worker=worker)
+        shifts = shifts.select_related("day__crew").defer("packed_bouts")
+        version_ids: set[int] = set()
+
+        def serialize(rows: list[Shift]) -> Any:
+            version_ids.update(pk for shift in rows for pk in shift.version_ids)
+            return ShiftSerializer(rows, many=True, context={"states": legend()}).data
+
+        page = derived_page(request, f"shifts of worker {worker.pk}", shifts, serialize)
+        simulated_versions = ModelVersion.objects.filter(pk__in=version_ids, simulated=True)
         log_view(request, worker=worker)
-        return Response(ShiftsSerializer(answer, context={"states": legend()}).data)
+        return Response(page | {"simulated": settings.DEMO == "simulated" or simulated_versions.exists()})
+
+
+def _asked_dates(request: Request) -> Q:
+    """A filter for the shifts on the request's dates. A copy is kept of all dates."""
+    if "changed_since" not in request.query_params:
+        asked = _valid(DatesForm(request.query_params)).cleaned_data
+        return Q(day__date__range=(asked["from"], asked["to"]))
+    if request.query_params.keys() & {"from", "to"}:
+        raise Refusal("`changed_since` covers every date, and takes no `from` or `to`.")
+    return Q()
 
 
 def _valid(form: Form) -> Form:

@@ -6,6 +6,7 @@ from django.utils import timezone
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
 
+from dashboard.api.derived import DerivedPageSerializer
 from dashboard.api.serializers import CrewNameSerializer, PageSerializer, SiteNameSerializer, WorkerNameSerializer
 from registry.activities import State
 from registry.models import Activity
@@ -124,7 +125,7 @@ class ReportRowSerializer(TotalSerializer):
         return {name: value for name, value in fields.items() if by in self.NAMED_IN.get(name, [by])}
 
 
-class ShiftsSerializer(PageSerializer):
+class ShiftsSerializer(DerivedPageSerializer):
     results = ShiftSerializer(many=True)
     simulated = serializers.BooleanField(help_text=SIMULATED)
 

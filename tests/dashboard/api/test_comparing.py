@@ -7,7 +7,7 @@ from django.utils import timezone
 
 from core import outbox
 from core.clock import DAY
-from core.models import Channel, Message
+from core.models import Channel, Loss, Message
 from core.outbox import Recipient
 from dashboard.models import Sighting
 from fleet import changes
@@ -16,7 +16,7 @@ from fleet.models.logins import Scope, ServiceToken
 from registry.activities import activities_named
 from rights import erasure
 from tests.dashboard.api.conftest import Api
-from tests.factories import MONDAY, at, change, make_crew, make_login, make_roster, make_worker
+from tests.factories import MONDAY, at, change, make_crew, make_login, make_roster, make_worker, record
 from tests.streets.town import ROUND, do, settle
 from training.models import Person
 
@@ -113,3 +113,49 @@ def test_an_erasure_leaves_no_digest_of_the_worker_and_reaches_every_copy(api):
         copy.catch_up()
     assert [list(copy.rows) for copy in copies] == [[admin.pk], [], []]
     assert api.get("erasures")["results"][0]["finished"]
+
+
+def test_lost_files_come_and_go(api):
+    losses = [Loss.objects.create(name=f"samples/{name}", problem=Loss.Problem.MISSING) for name in "abcde"]
+    copy = api.copy("system/lost-files")
+    assert [copy.catch_up(), copy.catch_up()] == [5, 0]
+    losses[0].delete()
+    Loss.objects.filter(pk=losses[1].pk).update(problem=Loss.Problem.DAMAGED)
+    assert [copy.catch_up(), copy.catch_up()] == [1, 0]
+    assert len(copy.rows) == 4
+
+
+def test_unassigned_samples_grow_and_go(api):
+    worker = make_worker()
+    watch = worker.watch
+    worker.assignments.all().delete()
+    record(watch, at(6), ("walk", 5))
+    copy = api.copy("unassigned-samples")
+    assert [copy.catch_up(), copy.catch_up()] == [1, 0]
+    record(watch, at(7), ("walk", 5))
+    assert [copy.catch_up(), copy.catch_up()] == [1, 0]
+    worker.assignments.create(device=watch, start=at(5))
+    copy.catch_up()
+    assert copy.rows == {}
+
+
+def test_a_workers_shifts_come_when_their_totals_change(api):
+    worker = make_worker()
+    make_roster(make_crew(), ("06:00", "07:00"), last_day=MONDAY + DAY)
+    do(worker, at(6), *ROUND)
+    record(worker.watch, at(6) + DAY, ("walk", 5))
+    settle()
+    path = f"workers/{worker.staff_number}/shifts"
+    first = api.get(path, changed_since="1970-01-01T00:00:00Z")
+    both_days = api.get(path, **{"from": MONDAY, "to": MONDAY + DAY})["results"]
+    assert first["results"] == both_days
+    assert len(both_days) == 2
+    assert api.get(path, changed_since=first["as_of"])["results"] == []
+
+    record(worker.watch, at(6, 30) + DAY, ("walk", 5))
+    settle()
+    later = api.get(path, changed_since=first["as_of"])
+    assert [shift["id"] for shift in later["results"]] == [both_days[1]["id"]]
+    worker.days.filter(date=MONDAY).delete()
+    assert api.get(path, changed_since=later["as_of"])["deleted"] == [both_days[0]["id"]]
+    assert api.ask("get", path, changed_since=later["as_of"], to=MONDAY).status_code == 400

@@ -164,6 +164,7 @@ def test_no_list_comes_again_while_nothing_changes(worker, monkeypatch):
         if any(parameter["name"] == "changed_since" for parameter in operations.get("get", {}).get("parameters", []))
     }
     copies = [api.copy(name) for name in lists - {"me/looks", "log"}]  # reading the others adds to the log
+    copies = [copy for copy in copies if "{" not in copy.path]  # a worker's shifts have their own test
     assert sum(copy.catch_up() > 0 for copy in copies) > 30
     assert {copy.path for copy in copies if copy.catch_up()} == {"alerts"}  # its open emergency always comes
 
