@@ -1,12 +1,14 @@
 """Celery tasks: how one is declared, and how it is told that there is work."""
 
+import os
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from datetime import timedelta
 from functools import wraps
 from typing import Any, Literal, Protocol
 
 from celery import shared_task
-from django.db import transaction
+from django.db import connection, transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 from django.utils.module_loading import import_string
@@ -24,6 +26,7 @@ class Task(Protocol):
 
 # Beat's next message ends the wait much sooner. This only keeps a site without beat going.
 PRESUMED_LOST = timedelta(minutes=5)
+NICENESS = 10
 
 
 def task(queue: Literal["recognition", "training", "chores"], every_s: int) -> Callable[[Callable[[], None]], Task]:
@@ -43,6 +46,30 @@ def task(queue: Literal["recognition", "training", "chores"], every_s: int) -> C
         return declared
 
     return declare
+
+
+def at_low_priority(work: Callable[[], None]) -> Callable[[], None]:
+    """Let all other work have the processor first. For tasks that compute for long, and write little.
+
+    They run on a thread of their own, since a lowered priority cannot be raised again. The process's other tasks must
+    not share it: one that holds SQLite's write lock while it waits for the processor holds up every call for help.
+    """
+
+    def run_lowered() -> None:
+        os.nice(max(NICENESS - os.nice(0), 0))  # on Linux, of this thread alone
+        try:
+            work()
+        finally:
+            connection.close()
+
+    @wraps(work)
+    def run() -> None:
+        if connection.in_atomic_block:  # no other thread could see the caller's rows
+            return work()
+        with ThreadPoolExecutor(1) as thread:
+            return thread.submit(run_lowered).result()
+
+    return run
 
 
 def wake(task_name: str) -> None:

@@ -9,10 +9,10 @@ from time import monotonic
 from typing import Any
 
 from django.apps import apps
-from django.db import DatabaseError, InterfaceError, OperationalError, connection
+from django.db import DatabaseError, InterfaceError, OperationalError, connection, transaction
 
 from core.errors import LostFile, Outage, Refusal
-from core.models.jobs import AnyJob, Cancelled, Job, Jobs
+from core.models.jobs import AnyJob, Cancelled, Job, Jobs, lease_end
 
 log = logging.getLogger(__name__)
 
@@ -32,10 +32,27 @@ def work_through(jobs: Jobs[AnyJob], work: Callable[[AnyJob], object], seconds: 
 def carry_out(job: AnyJob, work: Callable[[AnyJob], object]) -> None:
     """Do one claimed job. It is done when `work` returns; `work` may call `job.finish` itself, to store a result."""
     with attempt([job]):
-        with _lease_renewed(job):
+        with _lease_renewed(job.renew_lease):
             work(job)
         if job.is_still_claimed():  # a read waits for no lock, and many jobs have finished themselves
             job.finish()
+
+
+def carry_out_together(jobs: Sequence[AnyJob], work: Callable[[AnyJob], dict[str, Any]]) -> None:
+    """Do the jobs of one claim in turn, and store the results that `work` gives in one transaction.
+
+    On a busy site, each wait for SQLite's write lock can take longer than such a job.
+    """
+    claimed = Jobs(type(jobs[0])).filter(pk__in=[job.pk for job in jobs], claim=jobs[0].claim)
+    results = {}
+    with _lease_renewed(lambda: bool(claimed.update(due=lease_end()))):
+        for job in jobs:
+            with attempt([job]):
+                results[job] = work(job)
+    if results:
+        with attempt(list(results)), transaction.atomic():
+            for job, result in results.items():
+                job.finish(**result)
 
 
 @contextmanager
@@ -82,8 +99,8 @@ def _is_outage(error: Exception) -> bool:
 
 
 @contextmanager
-def _lease_renewed(job: Job) -> Iterator[None]:
-    """Renew the job's lease from a thread, however long the block keeps silent."""
+def _lease_renewed(renew_lease: Callable[[], bool]) -> Iterator[None]:
+    """Renew a lease from a thread for as long as it holds, however long the block keeps silent."""
     if connection.in_atomic_block:  # no other connection can see the claim yet, so none can take it
         yield
         return
@@ -92,7 +109,7 @@ def _lease_renewed(job: Job) -> Iterator[None]:
     def renew() -> None:
         while not ended.wait(RENEW_EVERY_S):
             with suppress(DatabaseError):  # the lease outlasts a few misses
-                if not job.renew_lease():
+                if not renew_lease():
                     ended.set()
             connection.close()
 

@@ -104,7 +104,7 @@ def post_and_confirm(client, address, data=None):
 
 def deliver_due():
     """What the courier of a running site would do, one message after another."""
-    return work_through(Message.objects.all(), deliver)
+    return work_through(Message.objects.all(), lambda message: deliver([message]))
 
 
 def stored_recording(upload):

@@ -8,7 +8,6 @@ import subprocess
 import sys
 import time
 from contextlib import closing, contextmanager
-from unittest.mock import patch
 
 import psutil
 import requests
@@ -80,11 +79,10 @@ def running(folder, *command, **environment):
 
 
 def run_every_task():
-    """What the workers would do with one message to each task, in this process, whose priority stays as it is."""
+    """What the workers would do with one message to each task, in this process."""
     from sanitation_site.celery import app
 
     app.loader.import_default_modules()
-    with patch("os.nice", return_value=0):
-        for task in app.tasks.values():
-            if hasattr(task, "every_s"):
-                task.run()
+    for task in app.tasks.values():
+        if hasattr(task, "every_s"):
+            task.run()

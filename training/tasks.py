@@ -1,13 +1,10 @@
-import os
-
 from django.utils import translation
 
 from core import jobs
-from core.background import task
+from core.background import at_low_priority, task
 from training import activities, checks, counts, files, learning, reprocessing, runs, unsure
 from training.models import Run
 
-NICENESS = 10
 WORK = {
     Run.Kind.IMPORT: files.import_file,
     Run.Kind.DOWNLOAD: files.download_public,
@@ -28,8 +25,8 @@ def _carry_out(run: Run) -> None:
 
 
 @task("training", every_s=10)
+@at_low_priority
 def work() -> None:
-    os.nice(max(NICENESS - os.nice(0), 0))  # recognition gets the processor first
     work_off_runs()
 
 

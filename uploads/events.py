@@ -6,6 +6,7 @@ from typing import NamedTuple
 from django.db import transaction
 from django.utils import timezone
 
+from core.commits import group_commit
 from core.personal_data import watch_data_stored
 from core.scheduling import right_of_way
 from uploads.fixes import Place
@@ -25,6 +26,7 @@ class Reported(NamedTuple):
 
 
 @right_of_way()
+@group_commit
 @transaction.atomic
 def store(device_id: int, reported: Reported) -> Event:
     """Store an event, and tell those who listen. A repeat gives the event that it repeats."""

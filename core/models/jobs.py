@@ -60,6 +60,10 @@ class Jobs(models.QuerySet[AnyJob]):
         # Saying "not null" as well lets SQLite use the partial index.
         return self.pending().filter(due__lte=timezone.now())
 
+    def in_turn(self) -> Self:
+        """The jobs that are due, the most urgent first."""
+        return self.due_now().order_by("priority", "due", "pk")
+
     def failing(self) -> Self:
         """The jobs whose last try failed, and that will be tried again."""
         return self.pending().exclude(error="")
@@ -73,7 +77,7 @@ class Jobs(models.QuerySet[AnyJob]):
 
     def claim(self, limit: int) -> list[AnyJob]:
         """Take up to `limit` of the most urgent jobs that are due, for the length of a lease."""
-        due = self.due_now().order_by("priority", "due", "pk")
+        due = self.in_turn()
         if not due.exists():  # spares an idle site the write lock
             return []
         claim = secrets.randbits(62)

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from django.db import connection
 from django.db.models import Q
 
-from core.jobs import carry_out, work_through
 from core.models import Jobs, Message, Priority
 from core.outbox.sending import EMAIL, deliver, get_ready
 
@@ -22,6 +21,7 @@ MOST_OTHERS = 24
 # Mail servers turn away a client that opens many connections, so more go at once only beside emails that hang.
 EMAILS_AT_ONCE = 4
 HANGS_AFTER_S = 1
+URGENT_TOGETHER = 50  # to one address, under one claim
 
 
 class MessageUnderWay(NamedTuple):
@@ -50,16 +50,23 @@ class Courier:
 
     def start_next(self) -> bool:
         """Start delivering the most urgent message whose way is free, and say whether there was one."""
-        if not (claimed := self._free_to_go().claim(1)):
+        if not (claimed := self._claim_next()):
             return False
-        [message] = claimed
+        message = claimed[0]
         self.under_way[message.pk] = MessageUnderWay(message, monotonic())
         try:
-            Thread(target=self._deliver, args=[message], daemon=True).start()
+            Thread(target=self._deliver, args=[claimed], daemon=True).start()
         except RuntimeError:  # the machine allows no more threads; the message is due again when its lease ends
             del self.under_way[message.pk]
             raise
         return True
+
+    def _claim_next(self) -> list[Message]:
+        """The first message that is free to go and, if it is urgent, the other urgent ones to its address."""
+        free = self._free_to_go()
+        if not (first := free.in_turn().first()):
+            return []
+        return _urgent_to_address_of(first).claim(URGENT_TOGETHER) if first.urgent else free.claim(1)
 
     def _free_to_go(self) -> Jobs[Message]:
         """The messages for which there is room now."""
@@ -74,20 +81,25 @@ class Courier:
         free = _within_limit(free, Q(transport=EMAIL), len(emails), MOST_EMAILS)
         return _within_limit(free, ~Q(transport=EMAIL), len(deliveries) - len(emails), MOST_OTHERS)
 
-    def _deliver(self, message: Message) -> None:
-        """Deliver the message and, while its address answers quickly, the urgent ones that wait for it.
+    def _deliver(self, claimed: list[Message]) -> None:
+        """Deliver these messages and, while their address answers quickly, the urgent ones that have come for it.
 
         A new thread for each would have to connect to the database anew.
         """
-        turn_ends = self.under_way[message.pk].began + HANGS_AFTER_S
-        urgent = Message.objects.filter(transport=message.transport, address=message.address, priority=Priority.LIVE)
+        first = claimed[0]
+        turn_ends = self.under_way[first.pk].began + HANGS_AFTER_S
         try:
-            carry_out(message, deliver)
-            work_through(urgent, deliver, seconds=turn_ends - monotonic())
+            deliver(claimed)
+            while monotonic() < turn_ends and (claimed := _urgent_to_address_of(first).claim(URGENT_TOGETHER)):
+                deliver(claimed)
         finally:
-            del self.under_way[message.pk]
+            del self.under_way[first.pk]
             self.delivery_ended.set()
             connection.close()
+
+
+def _urgent_to_address_of(message: Message) -> Jobs[Message]:
+    return Message.objects.filter(transport=message.transport, address=message.address, priority=Priority.LIVE)
 
 
 def _within_limit(messages: Jobs[Message], limited: Q, under_way: int, most: int) -> Jobs[Message]:

@@ -1,6 +1,6 @@
 """Putting messages into the outbox, and delivering them."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import timedelta
 from importlib import import_module
 from typing import Any, NamedTuple
@@ -11,6 +11,7 @@ from django.urls import get_resolver
 from django.utils import timezone, translation
 
 from core.discovery import import_all
+from core.jobs import carry_out_together
 from core.models import Channel, Message, Priority
 from core.models.outbox import GIVEN_UP_AFTER
 from core.outbox.letter import Letter
@@ -87,21 +88,27 @@ def get_ready() -> None:
     _ = get_resolver().reverse_dict  # for links
 
 
-def deliver(message: Message) -> None:
-    """Write a claimed message's words, and hand them to its transport."""
+def deliver(messages: Sequence[Message]) -> None:
+    """Deliver the messages of one claim in turn, and store what became of each."""
+    carry_out_together(messages, _hand_over)
+
+
+def _hand_over(message: Message) -> dict[str, Any]:
+    """Write a message's words, and hand them to its transport. Gives the fields of its result."""
     from core.outbox.transports import TRANSPORTS  # their libraries stay out of the processes that only queue
 
     import_all("letters")
     with translation.override(message.language):
-        if letter := _composers[message.kind](message):
-            try:
-                TRANSPORTS[message.transport](message, letter)
-            except Exception:
-                _mark_as_failing(message)
-                raise
-            message.finish(sent=timezone.now())
-            if (failing := _channel_of(message).filter(failing=True)).exists():  # a read waits for no lock
-                failing.update(failing=False)
+        if not (letter := _composers[message.kind](message)):
+            return {}
+        try:
+            TRANSPORTS[message.transport](message, letter)
+        except Exception:
+            _mark_as_failing(message)
+            raise
+    if (failing := _channel_of(message).filter(failing=True)).exists():  # a read waits for no lock
+        failing.update(failing=False)
+    return {"sent": timezone.now()}
 
 
 def _channel_of(message: Message) -> QuerySet[Channel]:

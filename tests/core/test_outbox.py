@@ -10,9 +10,10 @@ import pytest
 from django.utils import timezone
 
 from core import outbox
+from core.errors import Outage
 from core.models import Message
 from core.outbox.courier import Courier, start_courier
-from core.outbox.sending import Recipient
+from core.outbox.sending import Recipient, deliver
 from core.outbox.transports import TRANSPORTS
 from dashboard.reports import scheduling
 from sanitation_site import environment
@@ -149,11 +150,51 @@ def test_a_server_that_hangs_holds_up_no_other_transport(settings, monkeypatch):
     assert Message.objects.failing().count() == 4
 
 
+@pytest.mark.django_db(transaction=True)
+def test_urgent_messages_to_one_address_go_in_order_under_one_claim_and_fail_alone(monkeypatch):
+    tried = []
+
+    def transport(message, letter):
+        tried.append((message.topic, message.claim))
+        if message.topic == "1":
+            raise Outage("Busy")
+
+    monkeypatch.setitem(TRANSPORTS, "test", transport)
+    for topic in "012":
+        outbox.send("greeting", [Recipient("test", "hook", "en")], topic=topic, urgent=True)
+    outbox.send("greeting", [Recipient("test", "hook", "en")], topic="digest")
+    courier = Courier()
+    assert courier.start_next()
+    eventually(lambda: not courier.under_way)
+    topics, claims = zip(*tried, strict=True)
+    assert topics == ("0", "1", "2")
+    assert len(set(claims)) == 1
+    outcomes = [message.outcome for message in Message.objects.order_by("pk")]
+    assert outcomes == ["sent", "retrying", "sent", "waiting"]
+
+
+@pytest.mark.django_db(transaction=True)
+def test_messages_that_wait_behind_a_slow_one_keep_their_lease(monkeypatch, settings):
+    settings.LEASE_S = 600
+    monkeypatch.setattr("core.jobs.RENEW_EVERY_S", 0.01)
+    for topic in "01":
+        outbox.send("greeting", [Recipient("test", "hook", "en")], topic=topic, urgent=True)
+    claimed = Message.objects.claim(2)
+    first_lease = Message.objects.get(topic="1").due
+
+    def slow(message, letter):
+        eventually(lambda: Message.objects.get(topic="1").due > first_lease, 5)
+
+    monkeypatch.setitem(TRANSPORTS, "test", slow)
+    deliver(claimed)
+    assert [message.outcome for message in Message.objects.all()] == ["sent", "sent"]
+
+
 @pytest.mark.parametrize(("transport", "digests"), [("test", 12), ("email", 8)])
 def test_messages_that_hang_make_way_for_others_and_leave_room_for_an_emergency(monkeypatch, transport, digests):
     monkeypatch.setattr("core.outbox.courier.HANGS_AFTER_S", 0)
     ended = threading.Event()
-    monkeypatch.setattr("core.outbox.courier.Courier._deliver", lambda courier, message: ended.wait(30))
+    monkeypatch.setattr("core.outbox.courier.Courier._deliver", lambda courier, claimed: ended.wait(30))
     courier = Courier()
     outbox.send("greeting", [Recipient(transport, str(number), "en") for number in range(30)])
     while courier.start_next():

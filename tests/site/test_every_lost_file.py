@@ -49,9 +49,8 @@ def own_folder(settings, tmp_path):
 
 
 @pytest.fixture
-def waiting_work(scene, addresses, model_file, trainings, monkeypatch):  # noqa: F811
+def waiting_work(scene, addresses, model_file, trainings):  # noqa: F811
     """The scene with a file of every kind, and with work of every kind that reads them."""
-    monkeypatch.setattr("os.nice", lambda change: 0)
     Run.objects.filter(kind=Run.Kind.IMPORT, file="").update(due=None)  # an address's example, with nothing to import
     watch = scene.worker.watch
     repack([scene.upload])

@@ -7,7 +7,7 @@ from django.core.files.uploadedfile import UploadedFile
 from django.db import transaction
 
 from core import files
-from core.background import task, wake
+from core.background import at_low_priority, task, wake
 from core.jobs import work_through
 from fleet.models import Device
 from recognition.formats import ReadOptions
@@ -22,6 +22,7 @@ def queue(device: Device, file: UploadedFile, options: dict[str, Any], user: Use
 
 
 @task("training", every_s=60)  # a week's file takes a minute, and alerts must not wait for it
+@at_low_priority
 def read_waiting_files() -> None:
     work_through(FileImport.objects.select_related("device"), _read)
     for job in FileImport.objects.filter(due=None).exclude(file=""):  # however it ended
