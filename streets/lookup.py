@@ -7,7 +7,10 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
+from django.db.models import QuerySet
+from django.utils import timezone
 
+from core import prepared
 from core.clock import DAY, dates, from_second
 from core.search import MOST_WORDS, fold
 from matching.geometry import Doubles, Indices, Records
@@ -32,6 +35,10 @@ class Visit(NamedTuple):
     start: datetime
     end: datetime
     confidence: float
+
+    @property
+    def began_on(self) -> date:
+        return timezone.localdate(self.start)
 
 
 @dataclass
@@ -75,15 +82,17 @@ class Lookup:
         self.is_over = ledger.is_over(Period.WEEK.around(day)[1] if self.weekly.any() else day)
         self.someone_is_silent = not self.is_over and bool(ledger.unseen_on(day, self.segments).any())
         self.totals = dict(zip(State, self.metres.sum(axis=1).tolist(), strict=True))
+        self._sweeps_by_day: dict[date, Records] = {}
 
     @cached_property
     def sweeps(self) -> Records:
         """The day's swept passes on the street and, where it is due once a week, those of the whole week."""
-        found = [self._sweeps_on(self.day, self.segments)]
-        if self.weekly.any():
-            others = (day for day in dates(*Period.WEEK.around(self.day)) if day != self.day)
-            found += [self._sweeps_on(day, self.segments[self.weekly]) for day in others]
-        return np.concatenate(found)
+        found = self._sweeps_on(self.day)
+        if not self.weekly.any():
+            return found
+        other_days = (day for day in dates(*Period.WEEK.around(self.day)) if day != self.day)
+        others = np.concatenate([self._sweeps_on(day) for day in other_days])
+        return np.concatenate([found, others[np.isin(others["segment"], self.segments[self.weekly])]])
 
     def covers(self, *states: State) -> bool:
         """Whether these states cover the street: nearly all its length, and most of every block.
@@ -126,13 +135,15 @@ class Lookup:
 
     def _nearest_visits(self, step: timedelta) -> list[Visit]:
         for distance in range(1, NEARBY_DAYS + 1):
-            if len(sweeps := self._sweeps_on(self.day + distance * step, self.segments)):
+            if len(sweeps := self._sweeps_on(self.day + distance * step)):
                 return _visits(sweeps)
         return []
 
-    def _sweeps_on(self, day: date, segments: Indices) -> Records:
-        packed = StreetDay.objects.filter(site=self.site, date=day).values_list("packed_sweeps", flat=True).first()
-        return packing.unpack_of_segments(packed or b"", STORED_PASS, segments)
+    def _sweeps_on(self, day: date) -> Records:
+        if day not in self._sweeps_by_day:
+            [packed] = _packed_sweeps(self.site.pk, day) or [b""]
+            self._sweeps_by_day[day] = packing.unpack_of_segments(packed, STORED_PASS, self.segments)
+        return self._sweeps_by_day[day]
 
     def _alike(self) -> list[Indices]:
         """Groups of adjoining segments with the same main state and first visit, as indices into `segments`."""
@@ -176,6 +187,11 @@ class Lookup:
             weekly=bool(self.weekly[group[0]]),
             visits=_visits(self.sweeps[np.isin(self.sweeps["segment"], segments)]),
         )
+
+
+@prepared.select
+def _packed_sweeps(site_id: int, day: date) -> QuerySet[StreetDay, packing.PackedBytes]:
+    return StreetDay.objects.filter(site=site_id, date=day).values_list("packed_sweeps", flat=True)
 
 
 def _by_visit(sweeps: Records) -> list[Records]:

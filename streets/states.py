@@ -14,6 +14,7 @@ from django.utils.translation import gettext_lazy as _
 from django.utils.translation import pgettext_lazy
 from numpy.typing import NDArray
 
+from core import prepared
 from core.clock import DAY, dates, midnight
 from core.kernels import kernel
 from fleet.models import Site
@@ -136,7 +137,7 @@ class Ledger:
         return _beats_under(in_force, len(self.town))
 
     def _read_evidence(self, day: date) -> Evidence:
-        stored = StreetDay.objects.filter(site=self.site, date=day).defer("packed_sweeps").first() or StreetDay()
+        [stored] = _street_day(self.site.pk, day) or [StreetDay()]
         cover = Coverage.unpack(stored.packed_cover, len(self.town))
         recorded = np.zeros(len(self.town), np.uint32)
         for segments in self._recorded[day]:
@@ -169,6 +170,12 @@ class Ledger:
             _carry_over(masks[: State.UNKNOWN], street_map.town)
         unseen = np.bitwise_or.reduce([evidence.unseen for evidence in so_far])
         return Evidence(masks, unseen, len(so_far) == 7 and so_far[-1].is_over)
+
+
+@prepared.select
+def _street_day(site_id: int, day: date) -> models.QuerySet[StreetDay]:
+    """Only the columns that evidence needs. SQLite reaches some others only through megabytes of sweeps."""
+    return StreetDay.objects.filter(site=site_id, date=day).only("due", "tries", "end", "crew_ids", "packed_cover")
 
 
 @lru_cache(maxsize=4)  # a thousand beats take a tenth of a page's time, and seldom change

@@ -240,7 +240,6 @@ class Migration(migrations.Migration):
                 ("file", models.FileField(upload_to="streets")),
                 ("file_name", models.CharField(max_length=200)),
                 ("crs", models.CharField(blank=True, max_length=40)),
-                ("packed_town", models.BinaryField(default=b"")),
                 ("from_openstreetmap", models.BooleanField(default=False)),
                 ("pavements", models.PositiveIntegerField(default=0)),
                 ("left_out", models.PositiveIntegerField(default=0)),
@@ -251,6 +250,8 @@ class Migration(migrations.Migration):
                         on_delete=django.db.models.deletion.CASCADE, related_name="street_maps", to="fleet.site"
                     ),
                 ),
+                # Last, since SQLite reaches a later column only by reading through these megabytes.
+                ("packed_town", models.BinaryField(default=b"")),
             ],
             options={
                 "abstract": False,
