@@ -68,6 +68,7 @@ class ServiceReport:
     daily_m: Doubles  # (dates so far, states)
     simulated: bool
     issued: IssuedReport | None = None  # None while it follows the data
+    passed_so_far: Indices | int = 0  # (segments): those of the passed slots that there is still time to sweep
 
     @cached_property
     def metres(self) -> Doubles:
@@ -140,11 +141,14 @@ def live_report(site: Site, street_map: StreetMap, first: date, last: date) -> S
         slots[:, segments] = 0
 
     daily_m = []
+    passed_so_far = np.zeros(len(town), np.int64)
     for day in dates(first, min(last, site.today())):
         close(np.flatnonzero(ledger.plan(day).beat != beat))
         beat = ledger.plan(day).beat
         counted = np.bitwise_count(ledger.counted_on(day))
         slots += counted
+        if not ledger.is_over(day):
+            passed_so_far += counted[State.PASSED]
         daily_m.append(np.einsum("ij,j->i", counted, town.length_m) / SLOTS)
     close(np.arange(len(town)))
 
@@ -162,6 +166,7 @@ def live_report(site: Site, street_map: StreetMap, first: date, last: date) -> S
         slots=sums,
         daily_m=np.reshape(daily_m, (-1, len(State))),
         simulated=settings.DEMO == "simulated",
+        passed_so_far=passed_so_far,
     )
 
 

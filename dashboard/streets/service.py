@@ -159,6 +159,8 @@ def _looks(report: ServiceReport) -> Indices:
     """For each segment, the State that sums up the period."""
     count = len(report.street_map.town)
     slots = np.array([np.bincount(report.segment, column, count) for column in report.slots.T])
+    slots[State.PASSED] -= report.passed_so_far
+    slots[State.STILL_DUE] += report.passed_so_far
     decided = slots[: State.STILL_DUE].sum(axis=0)
     missed = slots[State.PASSED] + slots[State.NOT_VISITED]
     notable = MISSED_FROM * decided

@@ -1,6 +1,7 @@
 """The street pages, the service report in every form, and the API."""
 
 import io
+from base64 import b64decode
 from datetime import datetime, timedelta
 
 import openpyxl
@@ -113,6 +114,17 @@ def test_a_few_metres_round_a_corner_are_not_part_of_the_street(town):
     page = look_up(logged_in(town.admin), "Mill Lane")
     assert 0 < page.context["found"].totals[State.SWEPT] < 15
     assert page.context["verdict"] == "The street was due, and was not swept, but perhaps for a few metres."
+
+
+@pytest.mark.parametrize(("now", "look"), [(at(12), State.STILL_DUE), (at(12) + DAY, State.NOT_VISITED)])
+def test_the_reports_map_calls_a_passed_street_missed_only_once_its_day_is_over(town, monkeypatch, now, look):
+    do(town.worker, at(6), *ROUND)
+    settle()
+    client = logged_in(town.admin)
+    monkeypatch.setattr(timezone, "now", lambda: now)
+    runs = b64decode(client.get("/streets/report/", ONE_DAY).context["map"]["runs"])
+    assert {runs[segment] // cover.SLOTS for segment in segments_of(town.site, "Mill Lane")} == {look}
+    assert {runs[segment] // cover.SLOTS for segment in segments_of(town.site, "High Street")} == {State.SWEPT}
 
 
 def test_the_map_and_the_look_up_say_that_a_street_still_due_may_have_been_swept(town, monkeypatch):
