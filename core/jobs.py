@@ -43,7 +43,7 @@ def carry_out_together(jobs: Sequence[AnyJob], work: Callable[[AnyJob], dict[str
 
     On a busy site, each wait for SQLite's write lock can take longer than such a job.
     """
-    claimed = Jobs(type(jobs[0])).filter(pk__in=[job.pk for job in jobs], claim=jobs[0].claim)
+    claimed = type(jobs[0])._base_manager.filter(pk__in=[job.pk for job in jobs], claim=jobs[0].claim)
     results = {}
     with _lease_renewed(lambda: bool(claimed.update(due=lease_end()))):
         for job in jobs:

@@ -64,7 +64,7 @@ INSTALLED_APPS = [
 MIDDLEWARE = [
     "django.middleware.security.SecurityMiddleware",
     "sanitation_site.web.static_files.serve",
-    "django.middleware.gzip.GZipMiddleware",
+    "sanitation_site.web.compression.CompressionMiddleware",
     "django.middleware.common.CommonMiddleware",
     "dashboard.middleware.safe_defaults",
     "uploads.api.shortcut.straight_to_view",
@@ -173,7 +173,7 @@ REST_FRAMEWORK = {
         "rest_framework.authentication.SessionAuthentication",
     ],
     "DEFAULT_PERMISSION_CLASSES": ["rest_framework.permissions.IsAuthenticated"],
-    "DEFAULT_RENDERER_CLASSES": ["rest_framework.renderers.JSONRenderer"],
+    "DEFAULT_RENDERER_CLASSES": ["uploads.api.rendering.QuickJSONRenderer"],
     "DEFAULT_SCHEMA_CLASS": "drf_spectacular.openapi.AutoSchema",
     "EXCEPTION_HANDLER": "uploads.api.errors.as_json",
     "URL_FORMAT_OVERRIDE": None,

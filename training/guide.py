@@ -18,13 +18,13 @@ from timelines.models import Shift
 from timelines.models.days import TIME_TO_SEND
 from training import split
 from training.dataset import FEWEST_S
-from training.models import Label, LabelCount
+from training.models import Label, LabelCount, Person
 
 SUGGESTED = 4
 BEGUN_WITHIN = timedelta(hours=12)  # a worker who was labelled this recently is worth finishing
 MOST_BEGUN = 2
 MOST_LOOKED_BACK = 20  # workers who were labelled earlier
-NEWEST_SHIFTS = 300  # to look for new workers in
+NEWEST_SHIFTS = 100  # to look for new workers in
 
 
 class LabelWorth(NamedTuple):
@@ -141,8 +141,8 @@ def _new(user: User, wanted: list[State], now: datetime) -> list[Suggestion]:
     newest: dict[int, Shift] = {}
     for shift in _newest_of(_recorded_shifts(user).filter(day__worker__in=candidates), now):
         newest.setdefault(shift.day.worker_id, shift)
-    workers = list(candidates.filter(pk__in=newest) if newest else candidates[:SUGGESTED])
-    trained = set(candidates.filter(labelled_person__trained=True).values_list("pk", flat=True))
+    workers = list(Worker.objects.filter(pk__in=newest) if newest else candidates[:SUGGESTED])
+    trained = set(Person.objects.filter(worker__in=workers, trained=True).values_list("worker", flat=True))
     check_is_due = split.next_is_held_out(among_workers=True)
 
     found = [_suggestion(worker, wanted, newest.get(worker.pk), now) for worker in workers]
@@ -153,9 +153,12 @@ def _new(user: User, wanted: list[State], now: datetime) -> list[Suggestion]:
 
 
 def _newest_of(shifts: QuerySet[Shift], now: datetime) -> list[Shift]:
-    """A large fleet has enough in its last days, which spares sorting all its past."""
-    recent = list(shifts.filter(day__date__gte=now.date() - DAY)[:NEWEST_SHIFTS])
-    return recent if len(recent) == NEWEST_SHIFTS else list(shifts[:NEWEST_SHIFTS])
+    """A large fleet has enough that are running, or else in its last days. That spares sorting all its past."""
+    recent = shifts.filter(day__date__gte=now.date() - DAY)
+    for likely in recent.filter(end__gt=now).order_by(), recent:
+        if len(found := list(likely[:NEWEST_SHIFTS])) == NEWEST_SHIFTS:
+            return found
+    return list(shifts[:NEWEST_SHIFTS])
 
 
 def _recorded_shifts(user: User) -> QuerySet[Shift]:

@@ -17,7 +17,7 @@ from dashboard.api.paging import PAGE_PARAMETERS, paged
 from dashboard.api.serializers import PageSerializer
 from dashboard.api.sightings import digest, list_reader, notice
 
-DERIVED_PARAMETERS = [ListQuery, *PAGE_PARAMETERS]
+DERIVED_PARAMETERS: list[Any] = [ListQuery, *PAGE_PARAMETERS]
 
 
 class DerivedPageSerializer(PageSerializer):

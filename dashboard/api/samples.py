@@ -3,6 +3,7 @@
 from datetime import timedelta
 from typing import Any
 
+import numpy as np
 from drf_spectacular.utils import extend_schema
 from rest_framework import serializers
 from rest_framework.request import Request
@@ -28,9 +29,9 @@ class SamplesSerializer(serializers.Serializer[Any]):
     z = serializers.ListField(child=serializers.IntegerField())
 
     def to_representation(self, instance: Recording) -> dict[str, Any]:
-        # Written out, since an hour has some 90,000 samples.
-        x, y, z = instance.mg.T.tolist()
-        return {"times": (instance.times / MICROS).tolist(), "x": x, "y": y, "z": z}
+        # As arrays, since an hour has some 90,000 samples.
+        x, y, z = np.ascontiguousarray(instance.mg.T)
+        return {"times": instance.times / MICROS, "x": x, "y": y, "z": z}
 
 
 class SamplesView(APIView):

@@ -4,7 +4,6 @@ from contextlib import suppress
 from typing import Any
 
 from django.db import DatabaseError, transaction
-from rest_framework.renderers import JSONRenderer
 from rest_framework.request import Request
 from rest_framework.response import Response
 from rest_framework.views import APIView
@@ -14,6 +13,7 @@ from fleet.models import Device
 from uploads import intake
 from uploads.api.auth import DeviceKey
 from uploads.api.contact import check_rate, note_contact
+from uploads.api.rendering import QuickJSONRenderer
 from uploads.feeds import Delivery
 from uploads.intake import Cause, Kept
 from uploads.samples import hold_device
@@ -29,7 +29,7 @@ class SenderView(APIView):
 
     def perform_content_negotiation(self, request: Request, force: bool = False) -> Any:
         """Answer in JSON whatever the sender says that it accepts: that is no reason to refuse a call for help."""
-        return JSONRenderer(), JSONRenderer.media_type
+        return QuickJSONRenderer(), QuickJSONRenderer.media_type
 
     def finalize_response(self, request: Request, response: Response, *args: Any, **kwargs: Any) -> Response:
         if request.query_params.get("verdict") == "body" and isinstance(getattr(response, "data", None), dict):

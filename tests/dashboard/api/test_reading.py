@@ -1,5 +1,6 @@
 """What the API reads beyond the fleet. tests/site/test_every_url.py has which roles and scopes open what."""
 
+import gzip
 from datetime import timedelta
 
 import pytest
@@ -14,6 +15,7 @@ from fleet.models.logins import Scope, ServiceToken
 from registry.activities import activities_named
 from registry.models import Activity, ModelVersion
 from rights import disputes, retention
+from sanitation_site.web.compression import LARGE_BYTES
 from streets import handing, recording
 from streets.models import Beat
 from tests.dashboard.api.conftest import Api
@@ -231,6 +233,18 @@ def test_raw_samples_are_read_only_on_shift_and_for_an_hour_at_most(api):
     assert samples["times"][-1] == pytest.approx(at(6, 1).timestamp(), abs=1)
     assert len(samples["times"]) == len(samples["x"]) == len(samples["z"])
     assert "60 minutes" in api.ask("get", "workers/001/samples", **{"from": at(5), "to": at(7)}).text
+
+
+def test_a_large_answer_is_the_same_packed_and_plain(api):
+    worker = make_worker()
+    record(worker.watch, at(6), ("walk", 600))
+    asking = ("/api/v1/workers/001/samples/", {"from": at(6), "to": at(7)})
+    plain = api.client.get(*asking)
+    packed = api.client.get(*asking, headers={"Accept-Encoding": "gzip"})
+    assert len(plain.content) > LARGE_BYTES
+    assert gzip.decompress(packed.content) == plain.content
+    assert (packed["Content-Encoding"], int(packed["Content-Length"])) == ("gzip", len(packed.content))
+    assert "Accept-Encoding" in packed["Vary"]
 
 
 @pytest.mark.parametrize(
