@@ -3,7 +3,7 @@
 from datetime import date, datetime, timedelta
 from typing import Any
 
-from django.db.models import Exists, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.dispatch import receiver
 from django.utils import timezone
 
@@ -12,10 +12,11 @@ from core.clock import DAY, midnight
 from core.models import Jobs, Priority
 from core.models.jobs import prepared_marking
 from fleet.models import Assignment
+from fleet.plans import DayPlan
 from registry.activities import activity_edited
 from registry.models import Activity
 from streets.models import Round, StreetMap
-from timelines.models import Day, Shift
+from timelines.models import Day
 from timelines.summaries import day_summarised
 from uploads import positions
 from uploads.signals import positions_stored
@@ -29,16 +30,18 @@ def _priority(end: datetime) -> Priority:
 
 
 @receiver(day_summarised)
-def on_summary(day: Day, **_: Any) -> None:
+def on_summary(day: Day, eve: DayPlan, **_: Any) -> None:
+    priority = _priority(day.end)
+    # The overtime of a shift that ends near midnight, or after it, lies in the next day.
+    near_midnight = midnight(day.date, day.worker.site.zone) - NEAR_MIDNIGHT
+    if any(shift.end > near_midnight for shift in eve.shifts):
+        _mark_round(priority, day.worker_id, eve.date)
+    if _mark_round(priority, day.worker_id, day.date):
+        return
     for site_id in _site_with_map(day.crew_id, day.worker.site_id, day.date):
-        # The overtime of a shift that ends near midnight, or after it, lies in the next day.
-        _mark_late_round(
-            _priority(day.end), day.worker_id, day.date - DAY, midnight(day.date, day.worker.site.zone) - NEAR_MIDNIGHT
-        )
-        if not _mark_round(_priority(day.end), day.worker_id, day.date):
-            from streets import rounds  # it loads the matcher, which most processes never need
+        from streets import rounds  # it loads the matcher, which most processes never need
 
-            rounds.add_rounds(site_id, [(day.worker_id, day.date, day.end, day.crew_id)], _priority(day.end))
+        rounds.add_rounds(site_id, [(day.worker_id, day.date, day.end, day.crew_id)], priority)
 
 
 @prepared.select
@@ -51,12 +54,6 @@ def _site_with_map(crew_id: int | None, own_site_id: int, day: date) -> QuerySet
 @prepared_marking
 def _mark_round(worker_id: int, day: date) -> Jobs[Round]:
     return Round.objects.filter(worker=worker_id, date=day)
-
-
-@prepared_marking
-def _mark_late_round(worker_id: int, day: date, ended_after: datetime) -> Jobs[Round]:
-    late = Shift.objects.filter(day__worker=worker_id, day__date=day, day__rostered=True, end__gt=ended_after)
-    return Round.objects.filter(Exists(late), worker=worker_id, date=day)
 
 
 @receiver(positions_stored)

@@ -28,7 +28,7 @@ BETWEEN_SHIFTS_S = 2 * 3600
 LONGEST_OVER_MIDNIGHT_S = 16 * 3600
 SHIFT_FIELDS = [field.attname for field in Shift._meta.concrete_fields if not field.primary_key]
 
-# Sent inside the transaction that stores a day's shifts, with `day`.
+# Sent inside the transaction that stores a day's shifts, with `day`, and the plan of its `eve`.
 day_summarised = Signal()
 
 
@@ -99,7 +99,7 @@ def _summarise(day: Day, eve: DayPlan, plan: DayPlan, morrow: DayPlan) -> None:
         rollups.unsettle([(day.crew_id, day.date), (plan.crew_id, day.date)])
         day.crew_id = plan.crew_id
         day.end = end
-        day_summarised.send(Day, day=day)
+        day_summarised.send(Day, day=day, eve=eve)
 
 
 def _turn_of_day(worker: Worker, before: DayPlan, after: DayPlan, known: Timeline) -> datetime:
