@@ -1,5 +1,6 @@
 import os
 import random
+from unittest.mock import patch
 
 import pytest
 from django.core.files.uploadedfile import SimpleUploadedFile
@@ -11,7 +12,7 @@ from matching import gpx
 from recognition.formats import ReadOptions
 from tests.factories import at
 from timelines.trails import worker_positions
-from uploads import positions
+from uploads import feeds, positions
 from uploads.imports.importing import import_file
 from uploads.imports.tasks import read_waiting_files
 from uploads.models import FileImport, Trail
@@ -80,16 +81,19 @@ def test_a_file_without_a_usable_track_is_refused_with_its_cause(tracked, tmp_pa
     assert not Trail.objects.exists()
 
 
-def test_a_long_track_is_refused_by_some_of_its_points_wherever_the_usable_ones_lie(tracked, tmp_path, monkeypatch):
+def test_a_long_track_is_read_once_and_refused_only_if_no_point_is_usable(tracked, tmp_path):
     def track_in(*years):
         point = '<trkpt lat="12" lon="77"><time>{}-06-01T06:00:0{}Z</time></trkpt>'
-        points = "".join(point.format(year, second) for second, year in enumerate(years))
+        points = "".join(point.format(year, number % 10) for number, year in enumerate(years))
         return f"<gpx><trk><trkseg>{points}</trkseg></trk></gpx>".encode()
 
-    monkeypatch.setattr("uploads.imports.importing.POINTS_TRIED", 2)
+    misdated = [1999] * 20_000
     with pytest.raises(Refusal, match="before 2010"):
-        imported(tracked.device, tmp_path, track_in(1999, 2026, 1999, 1999))
-    assert imported(tracked.device, tmp_path, track_in(1999, 1999, 2026, 2026)).startswith("2 positions")
+        imported(tracked.device, tmp_path, track_in(*misdated))
+    assert imported(tracked.device, tmp_path, track_in(1999, 2026, *misdated)).startswith("1 positions")
+    with patch("uploads.feeds.read_place", wraps=feeds.read_place) as read_place:
+        assert imported(tracked.device, tmp_path, track_in(1999, 1999, 2026, 2026)).startswith("2 positions")
+    assert read_place.call_count == 4
 
 
 def test_limits_and_the_sites_switch_hold_for_files_too(tracked, tmp_path, monkeypatch):

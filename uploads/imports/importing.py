@@ -4,7 +4,6 @@ import hashlib
 from collections.abc import Callable
 from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
-from math import ceil
 from pathlib import Path
 from typing import NamedTuple
 from zoneinfo import ZoneInfo
@@ -28,7 +27,6 @@ from uploads.models import WatchSession
 Progress = Callable[[float], None]  # is told the share that is done
 
 SAME_START_US = 60 * MICROS  # the page asks for no seconds
-POINTS_TRIED = 10_000  # of a GPX track, evenly spread
 
 
 class Imported(NamedTuple):
@@ -62,7 +60,6 @@ def _import_positions(device: Device, path: Path, progress: Progress, user: User
     points = gpx.read_track_points(path)
     if not any(point.time for point in points):
         raise Refusal(_("The track's points have no times. Export the recorded track, with its times."))
-    _read_track(points[:: ceil(len(points) / POINTS_TRIED)])  # reading all before a refusal would take seconds
     track, warning = _read_track(points)
     start, end = fixes.span(track)
     log_for_wearers(user, "Imported positions", device, start, end)
