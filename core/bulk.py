@@ -1,23 +1,71 @@
-"""Writing rows quickly while the write lock is held: tens of thousands for an import, or a few for every upload.
+"""Reading and writing rows quickly: tens of thousands for an import, or a few for every upload.
 
-`bulk_create` prepares every value by itself, and so takes ten times as long as the database. These functions take rows
-as dictionaries, and prepare a column at a time. They send no signal and call no `pre_save`.
+`bulk_create` prepares every value by itself, and so takes ten times as long as the database. `insert` and `update` take
+rows as dictionaries, and prepare a column at a time. Nothing here sends a signal or calls `pre_save`.
 """
 
-from collections.abc import Iterable, Mapping, Sequence
+import gc
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager
 from functools import cache, partial
 from itertools import chain
-from typing import Any
+from typing import Any, TypeVar
 
+import orjson
 from django.db import DEFAULT_DB_ALIAS, connection, connections, models, transaction
+from django.db.models.base import ModelState
+from django.db.models.expressions import RawSQL
 
 from core.prepared import Statement
 
+Row = TypeVar("Row", bound=models.Model)
 RowValues = Mapping[str, Any]  # of one row, by attribute, as in `vars(instance)`: a foreign key is `worker_id`
 
 FEW = 3  # so many rows go in a statement that PostgreSQL plans only once
 BATCH = 500  # SQLite limits the number of values in a query
 NEED_NO_PREPARING = (models.CharField, models.TextField, models.IntegerField, models.BooleanField, models.ForeignKey)
+
+
+@contextmanager
+def without_collecting_garbage() -> Iterator[None]:
+    """For work that makes a million objects and keeps them. Python would search them for garbage again and again."""
+    if not gc.isenabled():  # an outer block or another thread will turn it on again
+        yield
+        return
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.enable()
+
+
+def among(ids: Iterable[int]) -> RawSQL:
+    """The ids as an expression for `__in`. Given a list, Django would check and prepare each of them several times."""
+    return RawSQL(",".join([f"{pk:d}" for pk in ids]) or "SELECT 0 WHERE FALSE", [])
+
+
+def instance(model: type[Row], values: dict[str, Any], *, stored: bool) -> Row:
+    """A row with these values by attribute, and with any other field deferred. The constructor takes ten times as long.
+
+    The row keeps the dictionary.
+    """
+    state = ModelState()
+    state.fields_cache = {}
+    if stored:
+        state.adding = False
+        state.db = DEFAULT_DB_ALIAS
+    values["_state"] = state
+    row = model.__new__(model)
+    row.__dict__ = values
+    return row
+
+
+def read(rows: models.QuerySet[Row], deferring: Collection[str] = ()) -> list[Row]:
+    """The rows, in no order and without related rows. Those fields in `deferring` are read only if asked for."""
+    model = rows.model
+    names = [column.attname for column in model._meta.fields if column.name not in deferring]
+    found = rows.order_by().values_list(*names)
+    return [instance(model, dict(zip(names, values, strict=True)), stored=True) for values in found]
 
 
 def insert(model: type[models.Model], rows: Sequence[RowValues], *, skip_existing: bool = False) -> list[int]:
@@ -82,6 +130,8 @@ def _prepared_column(column: Any, rows: Sequence[RowValues]) -> Iterable[Any]:
         return values
     if isinstance(column, models.DateField):  # times too; few of them differ
         return map(cache(prepare), values)
+    if isinstance(column, models.JSONField):
+        return [None if value is None else orjson.dumps(value).decode() for value in values]
     return map(prepare, values)
 
 

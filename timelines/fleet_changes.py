@@ -7,6 +7,7 @@ from functools import cache
 
 from django.db.models import F, Max
 
+from core import bulk
 from core.clock import DAY, dates, from_second, midnight, to_second
 from fleet.changes import Change, Effect
 from fleet.models import Device, Membership, Site, Worker
@@ -15,7 +16,7 @@ from timelines.models import Block, Day
 
 def mark_days(change: Change) -> None:
     """Mark the days that a change reaches, and add those that it calls for, in few queries however large it is."""
-    new_days: set[tuple[Worker, date]] = set()
+    new_days: list[tuple[Worker, date]] = []
     replanned: dict[tuple[date, date | None], list[int]] = defaultdict(list)
     handed_over: dict[tuple[date, date | None], list[Effect]] = defaultdict(list)
     for effect in change.effects:
@@ -26,41 +27,45 @@ def mark_days(change: Change) -> None:
             if effect.start:
                 handed_over[first, last].append(effect)
             else:
-                replanned[first, last].append(worker.pk)
+                replanned[first, last].append(worker.id)
                 # Days without data exist only since the worker was enrolled.
                 since = max(first, worker.site.date_of(worker.enrolled))
                 until = min(last or date.max, worker.site.date_of(change.now))
-                new_days.update((worker, day) for day in dates(since, until))
+                new_days += [(worker, day) for day in dates(since, until)]
 
     for (first, last), worker_ids in replanned.items():
         # The day after may begin later or earlier now, if a night shift changed.
-        Day.objects.filter(worker__in=worker_ids, date__range=(first, last + DAY if last else date.max)).mark_stale()
+        days = Day.objects.filter(date__range=(first, last + DAY if last else date.max))
+        days.filter(worker__in=bulk.among(worker_ids)).mark_stale()
     for (first, last), effects in handed_over.items():
         # The day before counts if its night shift was still running.
         start = min(effect.start for effect in effects if effect.start)
         days = Day.objects.filter(date__range=(first - DAY, last or date.max), end__gt=start)
-        days.filter(worker__in=[effect.subject.pk for effect in effects]).mark_stale()
+        days.filter(worker__in=bulk.among(effect.subject.id for effect in effects)).mark_stale()
 
-    new_days.update(_recorded_days([effect for effect in change.effects if isinstance(effect.new, Device)]))
-    change.preload(Membership, {worker for worker, _day in new_days})
+    new_days += _recorded_days([effect for effect in change.effects if isinstance(effect.new, Device)])
+    change.preload(Membership, [worker for worker, _day in new_days])
     end_of = cache(lambda day, zone: midnight(day + DAY, zone))
     Day.objects.add(
         change.new(Day, worker=worker, date=day, crew=change.crew_on(worker, day), end=end_of(day, worker.site.zone))
-        for worker, day in new_days
+        for worker, day in dict.fromkeys(new_days)
     )
 
 
 def _recorded_days(hand_overs: list[Effect]) -> Iterator[tuple[Worker, date]]:
     """The days on which the devices that workers get already hold samples."""
-    blocks = Block.objects.filter(device__in=[effect.new.pk for effect in hand_overs])
+    blocks = Block.objects.filter(device__in=bulk.among(effect.new.id for effect in hand_overs))
     ends = blocks.order_by().values_list("device").annotate(last=Max(F("start") + F("length")))
     last_seconds: dict[int, int] = dict(ends)
     for effect in hand_overs:
+        last_second = last_seconds.get(effect.new.id)
+        if last_second is None:
+            continue
         assert effect.start
         worker = effect.reach[0].worker
         start = to_second(effect.start)
-        end = to_second(effect.end) if effect.end else last_seconds.get(effect.new.pk, start)
-        if start < last_seconds.get(effect.new.pk, start):
+        end = to_second(effect.end) if effect.end else last_second
+        if start < last_second:
             held = Block.objects.filter(device=effect.new).during(start, end)
             for first, length in held.values_list("start", "length"):
                 for second in (max(first, start), min(first + length, end) - 1):

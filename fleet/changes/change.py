@@ -14,6 +14,7 @@ from django.dispatch import Signal
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from core import bulk
 from core.errors import Refusal
 from fleet.changes.draft import Draft, Supervision
 from fleet.changes.effects import Action, Effect, effects_of
@@ -57,6 +58,7 @@ class Change(Draft):
         self._revision = Revision.objects.values_list("number", flat=True).first() or 0
 
     @cached_property
+    @bulk.without_collecting_garbage()
     def effects(self) -> list[Effect]:
         """All that the change does. Ask only when the planning is over."""
         return effects_of(self, self.now)
@@ -79,8 +81,12 @@ class Change(Draft):
 
     def crew_on(self, worker: Worker, day: date) -> Crew | None:
         """The crew that the change leaves the worker in on that day."""
-        return next((row.crew for row in self.of(Membership, worker) if row.covers(day)), None)
+        for row in self.of(Membership, worker):
+            if row.covers(day):
+                return row.crew
+        return None
 
+    @bulk.without_collecting_garbage()
     def apply(self) -> None:
         """Store, log and announce the change, all or nothing. Refused if another was applied since it was planned."""
         if not self:
@@ -131,7 +137,7 @@ class Change(Draft):
             if isinstance(subject, Worker):
                 crew = self.crew_on(subject, effect.first_day or subject.site.date_of(effect.start or self.now))
                 crew = crew or (effect.old if isinstance(effect.old, Crew) else None)
-                yield action, effect.log_text, subject.pk, crew.pk if crew else None
+                yield action, effect.log_text, subject.id, crew.id if crew else None
             else:
                 yield action, effect.log_text, None, subject.pk if isinstance(subject, Crew) else None
 

@@ -2,7 +2,6 @@
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from copy import copy
 from dataclasses import dataclass, field
 from functools import cache, lru_cache
 from typing import Any, TypeVar
@@ -10,8 +9,7 @@ from typing import Any, TypeVar
 from django.contrib.auth.models import User
 from django.core.exceptions import ValidationError
 from django.db import DEFAULT_DB_ALIAS
-from django.db.models import ForeignKey, Model, QuerySet
-from django.db.models.base import ModelState
+from django.db.models import ForeignKey, Model, QuerySet, prefetch_related_objects
 from django.utils import timezone
 from django.utils.text import capfirst
 from django.utils.translation import gettext as _
@@ -86,7 +84,7 @@ class Draft:
 
     def __init__(self) -> None:
         self._stored: dict[type[Model], dict[int, Any]] = defaultdict(dict)
-        self._lists: dict[tuple[type[Model], int], list[Any]] = {}
+        self._lists: dict[type[Model], dict[int, list[Any]]] = defaultdict(dict)  # each table's rows, by owner
         self._names: dict[type[Model], dict[str, list[Any]]] = {}  # by folded name: rows, or ids until they are read
         self._edits: dict[type[Model], dict[int, Edit]] = {model: {} for model in TABLES}
         self._defaults: dict[type[Model], dict[str, Any]] = {}
@@ -100,28 +98,30 @@ class Draft:
     def read(self, rows: QuerySet[Row]) -> list[Row]:
         """The draft's objects for these stored rows, with their site, crews, worker and device attached."""
         model = rows.model
-        found = list(rows.prefetch_related("hours") if model is Roster else rows.order_by())
+        found: list[Any] = bulk.read(rows, deferring=DERIVED_COLUMNS)
         stored = self._stored[model]
-        fresh = [row for row in found if row.pk not in stored]
-        stored.update((row.pk, row) for row in fresh)
+        fresh = [row for row in found if row.id not in stored]
+        stored.update({row.id: row for row in fresh})
+        if model is Roster:
+            prefetch_related_objects(fresh, "hours")
         for link in links_of(model) if fresh else []:
             ids = [getattr(row, link.attname) for row in fresh]
             targets = self.by_id(link.related_model, ids)
             for row, target_id in zip(fresh, ids, strict=True):
-                link.set_cached_value(row, targets.get(target_id))
-        return [stored[row.pk] for row in found]
+                row._state.fields_cache[link.name] = targets.get(target_id)
+        return [stored[row.id] for row in found]
 
     def by_id(self, model: type[Row], ids: Iterable[int | None]) -> dict[int | None, Row]:
         """The rows that exist among these, in at most one query."""
         wanted = {pk for pk in ids if pk is not None}
         stored = self._stored[model]
         if missing := [pk for pk in wanted if pk not in stored]:
-            self.read(model._base_manager.filter(pk__in=missing))
+            self.read(model._base_manager.filter(pk__in=bulk.among(missing)))
         return {pk: stored[pk] for pk in wanted if pk in stored}
 
     def current(self, row: Row) -> Row:
         """The draft's object for a row that the caller read earlier, perhaps before another change."""
-        if row._state.adding or self._stored[type(row)].get(row.pk) is row:
+        if row._state.adding or self._stored[type(row)].get(row.id) is row:  # type: ignore[attr-defined]  # `pk` is slow
             return row
         if found := self.by_id(type(row), [row.pk]):
             return found[row.pk]
@@ -131,20 +131,20 @@ class Draft:
         """The rows of a worker, crew, device or login, as the edits so far leave them."""
         return list(self._list(model, self.current(owner)))
 
-    def preload(self, model: type[Model], owners: Iterable[Model]) -> None:
+    def preload(self, model: type[Model], owners: Iterable[Any]) -> None:
         """Read in one query what `of` would read for each of these owners, which are all of one kind."""
-        unread = [owner for owner in owners if (model, id(owner)) not in self._lists]
-        for owner in unread:
-            self._lists[model, id(owner)] = []
-        if stored := {owner.pk: owner for owner in unread if not owner._state.adding}:
-            link = unread[0]._meta.model_name
-            for row in self.read(model._base_manager.filter(**{f"{link}__in": list(stored)})):
-                self._lists[model, id(stored[getattr(row, f"{link}_id")])].append(row)
+        lists = self._lists[model]
+        unread = [owner for owner in owners if id(owner) not in lists]
+        lists.update({id(owner): [] for owner in unread})
+        if lists_by_id := {owner.id: lists[id(owner)] for owner in unread if not owner._state.adding}:
+            link = f"{unread[0]._meta.model_name}_id"
+            for row in self.read(model._base_manager.filter(**{f"{link}__in": bulk.among(lists_by_id)})):
+                lists_by_id[getattr(row, link)].append(row)
 
     def named(self, model: type[Row], name: str) -> list[Row]:
         """The rows with this name, username, staff number or serial number, however it is capitalised."""
         found = self._by_name(model).get(folded(name), [])
-        if any(isinstance(row, int) for row in found):
+        if int in map(type, found):
             return self.all_named(model, [folded(name)])
         return list(found)
 
@@ -174,9 +174,8 @@ class Draft:
         """
         if model not in self._defaults:
             self._defaults[model] = vars(model())
-        row = model.__new__(model)
-        attributes = vars(row)
-        attributes.update(self._defaults[model], _state=ModelState())
+        attributes = self._defaults[model].copy()
+        row = bulk.instance(model, attributes, stored=False)
         for name, value in values.items():
             if isinstance(value, Model):
                 row._state.fields_cache[name] = value
@@ -192,7 +191,7 @@ class Draft:
 
     def update(self, row: Model, **values: Any) -> None:
         """Set fields of one of the draft's objects. Values that are as they were make no edit."""
-        changed = {name: value for name, value in values.items() if getattr(row, name) != value}
+        changed = {name: value for name, value in values.items() if _differs(getattr(row, name), value)}
         if changed:
             self._edit_of(row).fields.update(changed)
             changes_place = not changed.keys().isdisjoint(_indexed_by(type(row)))
@@ -215,8 +214,8 @@ class Draft:
     def write(self) -> None:
         """Store the edits, in a few queries for each table."""
         for model in reversed(TABLES):
-            if removed := [edit.row.pk for edit in self.edits(model) if edit.removed]:
-                model._base_manager.filter(pk__in=removed).delete()
+            if removed := [edit.row.id for edit in self.edits(model) if edit.removed]:
+                model._base_manager.filter(pk__in=bulk.among(removed)).delete()
         for model in TABLES:
             self._insert(model)
             self._update(model)
@@ -224,7 +223,7 @@ class Draft:
         # Other systems see a worker's crew as part of the worker.
         written = {edit.row.id for edit in self.edits(Worker)}
         if moved := {edit.row.worker_id for edit in self.edits(Membership)} - written:
-            Worker.objects.filter(pk__in=moved).update(changed_at=timezone.now())
+            Worker.objects.filter(pk__in=bulk.among(moved)).update(changed_at=timezone.now())
 
     def _insert(self, model: type[Model]) -> None:
         rows = [edit.row for edit in self.edits(model) if edit.before is None]
@@ -260,14 +259,17 @@ class Draft:
     def _edit_of(self, row: Model) -> Edit:
         edits = self._edits[type(row)]
         if id(row) not in edits:
-            edits[id(row)] = Edit(row, before=copy(row))
+            edits[id(row)] = Edit(row, before=_copy(row))
         return edits[id(row)]
 
     def _list(self, model: type[Model], owner: Model) -> list[Any]:
-        key = (model, id(owner))
-        if key not in self._lists and not owner._state.adding:
-            self.preload(model, [owner])
-        return self._lists.setdefault(key, [])
+        lists = self._lists[model]
+        if id(owner) not in lists:
+            if owner._state.adding:
+                lists[id(owner)] = []
+            else:
+                self.preload(model, [owner])
+        return lists[id(owner)]
 
     def _by_name(self, model: type[Model]) -> dict[str, list[Any]]:
         # In Python, because SQLite knows the case of ASCII letters only.
@@ -295,6 +297,17 @@ class Draft:
             place[:] = [other for other in place if other is not row and other != row.pk]
 
 
+def _differs(old: object, new: object) -> bool:
+    return old is not new and old != new  # comparing two rows is slow, and a draft has one object for each
+
+
+def _copy(row: Row) -> Row:
+    """A stored row as it is now, with the same linked rows."""
+    twin = bulk.instance(type(row), vars(row).copy(), stored=True)
+    twin._state.fields_cache.update(row._state.fields_cache)
+    return twin
+
+
 def _indexed_by(model: type[Model]) -> list[str]:
     return [*TABLES[model], NAMED_BY[model]] if model in NAMED_BY else TABLES[model]
 
@@ -305,8 +318,8 @@ def _fill_in(model: type[Model], rows: list[Any]) -> None:
     for column in model._meta.fields:
         if isinstance(column, ForeignKey):
             for row in rows:
-                if vars(row)[column.attname] is None and (linked := column.get_cached_value(row, None)):
-                    vars(row)[column.attname] = linked.pk
+                if vars(row)[column.attname] is None and (linked := row._state.fields_cache.get(column.name)):
+                    vars(row)[column.attname] = linked.id
         elif column.name == "changed_at":
             for row in rows:
                 row.changed_at = now

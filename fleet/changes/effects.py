@@ -4,10 +4,12 @@ The preview, the log and the listeners all read these effects. They are worked o
 of planning a change can leave one out.
 """
 
-from collections import defaultdict
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field
 from datetime import date, datetime, timedelta
+from functools import lru_cache
+from itertools import zip_longest
 from typing import Any, NamedTuple
 
 from django.contrib.auth.models import User
@@ -143,15 +145,19 @@ class Effect:
     @property
     def log_text(self) -> str:
         text = self._filled(self.wording.text)
-        if isinstance(self.subject, Site | Crew | Device):  # the log may outlive them
+        if isinstance(self.subject, (Site, Crew, Device)):  # the log may outlive them
             text = f"{self.subject}: {text}"
         if self.start:
-            until = f"{self.end:%Y-%m-%d %H:%M} UTC" if self.end else ""
-            return f"{text}: {self.start:%Y-%m-%d %H:%M} UTC – {until}"
+            return f"{text}: {_in_log(self.start)} – {_in_log(self.end) if self.end else ''}"
         return f"{text}: {self.first_day} – {self.last_day or ''}" if self.first_day else text
 
     def _filled(self, text: str) -> str:
         return text % {"old": self.old, "new": self.new}
+
+
+@lru_cache(maxsize=16)  # most hand-overs of an import are at one moment
+def _in_log(moment: datetime) -> str:
+    return f"{moment:%Y-%m-%d %H:%M} UTC"
 
 
 def effects_of(draft: Draft, now: datetime) -> list[Effect]:
@@ -334,19 +340,28 @@ def _dated(
     return effect
 
 
-def _by_owner(edits: Iterable[Edit], link: str) -> Iterator[tuple[Any, list[Any], list[Any]]]:
+class _EditedRows(NamedTuple):
+    owner: Any
+    before: list[Any]
+    after: list[Any]
+
+
+def _by_owner(edits: Iterable[Edit], link: str) -> Iterable[_EditedRows]:
     """Each owner, with their edited rows as they were and as they will be."""
-    owners = {}
-    before: dict[int, list[Any]] = defaultdict(list)
-    after: dict[int, list[Any]] = defaultdict(list)
+    found: dict[int, _EditedRows] = {}
+
+    def beside(row: Any) -> _EditedRows:
+        owner = getattr(row, link)
+        if id(owner) not in found:
+            found[id(owner)] = _EditedRows(owner, [], [])
+        return found[id(owner)]
+
     for edit in edits:
-        for row, rows in (edit.before, before), (edit.after, after):
-            if row is not None:
-                owner = getattr(row, link)
-                owners[id(owner)] = owner
-                rows[id(owner)].append(row)
-    for key, owner in owners.items():
-        yield owner, before[key], after[key]
+        if edit.before is not None:
+            beside(edit.before).before.append(edit.before)
+        if not edit.removed:
+            beside(edit.row).after.append(edit.row)
+    return found.values()
 
 
 def _differences(before: list[Any], after: list[Any], value_at: Callable[[list[Any], Any], Any]) -> list[Difference]:
@@ -355,15 +370,16 @@ def _differences(before: list[Any], after: list[Any], value_at: Callable[[list[A
         start, end = _span((before or after)[0])
         difference = Difference(start, end, value_at(before, start), value_at(after, start))
         return [difference] if difference.old != difference.new else []
-    edges = sorted({edge for row in before + after for edge in _span(row) if edge})
-    ends = [*edges[1:], None]
+    old_spans = [_span(row) for row in before]
+    new_spans = [_span(row) for row in after]
+    edges = sorted({edge for span in old_spans + new_spans for edge in span if edge})
+    old_rows = _holding(before, old_spans, edges)
+    new_rows = _holding(after, new_spans, edges)
     differences: list[Difference] = []
-    for start, end, old_rows, new_rows in zip(
-        edges, ends, _holding(before, edges), _holding(after, edges), strict=False
-    ):
-        old = value_at(old_rows, start)
-        new = value_at(new_rows, start)
-        if old == new:
+    for start, end in zip_longest(edges, edges[1:]):
+        old = value_at(old_rows[start], start)
+        new = value_at(new_rows[start], start)
+        if old is new or old == new:
             continue
         latest = differences[-1] if differences else None
         if latest and (latest.end, latest.old, latest.new) == (start, old, new):
@@ -380,13 +396,10 @@ def _span(row: Assignment | Membership | Roster) -> tuple[Any, Any]:
     return row.first_day, row.last_day + DAY if row.last_day else None
 
 
-def _holding(rows: list[Any], edges: list[Any]) -> Iterator[list[Any]]:
-    """For each of the edges, which are in order and include every row's start, the rows that hold there."""
-    starting = defaultdict(list)
-    for row in rows:
-        start, _end = _span(row)
-        starting[start].append(row)
-    holding: list[Any] = []
-    for edge in edges:
-        holding = [row for row in holding if row.covers(edge)] + starting[edge]
-        yield holding
+def _holding(rows: list[Any], spans: list[tuple[Any, Any]], edges: list[Any]) -> dict[Any, list[Any]]:
+    """For each of the edges, which are in order and include those of every row's span, the rows that hold there."""
+    holding: dict[Any, list[Any]] = {edge: [] for edge in edges}
+    for row, (start, end) in zip(rows, spans, strict=True):
+        for edge in edges[bisect_left(edges, start) : bisect_left(edges, end) if end else None]:
+            holding[edge].append(row)
+    return holding

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from datetime import date, timedelta
 from typing import NamedTuple
 
+from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Q, QuerySet
@@ -14,7 +15,7 @@ from core.errors import Refusal
 from fleet.access import managed_logins
 from fleet.changes.change import Change, Secret
 from fleet.changes.draft import Supervision, refuse_invalid
-from fleet.logins import is_linked, new_login, taken_message
+from fleet.logins import is_linked, taken_message
 from fleet.models import Cover, Crew, LoginCode, Membership, Retraction, Revision, Site, Worker
 from fleet.plans import in_force, plan_days
 
@@ -93,7 +94,11 @@ def add_login(change: Change, username: str) -> User:
     refuse_invalid(User, username=username)
     if change.named(User, username):
         raise Refusal(_("Another login has that name."))
-    return change.add(new_login(username))
+    return _new_login(change, username)
+
+
+def _new_login(change: Change, username: str) -> User:
+    return change.add(change.new(User, username=username, password=UNUSABLE_PASSWORD_PREFIX))
 
 
 def give_code(change: Change, user: User, holder: str = "") -> None:
@@ -101,8 +106,8 @@ def give_code(change: Change, user: User, holder: str = "") -> None:
     user = change.current(user)
     for former in change.of(LoginCode, user):
         change.remove(former)
-    row, code = LoginCode.draft(user)
-    change.add(row)
+    values, code = LoginCode.draw()
+    change.add(change.new(LoginCode, user=user, **values))
     change.codes.append(Secret(user.username, holder, code))
 
 
@@ -117,7 +122,7 @@ def enrol(change: Change, staff_number: str, name: str, crew: Crew, first_day: d
     if change.named(User, staff_number):
         change.notes.append(taken_message(staff_number))
     else:
-        worker.user = change.add(new_login(staff_number))
+        worker.user = _new_login(change, staff_number)
     change.add(worker)
     change.add(change.new(Membership, worker=worker, crew=crew, first_day=first_day))
     return worker
@@ -127,6 +132,8 @@ def edit_worker(change: Change, worker: Worker, **details: str) -> None:
     """Set any of `staff_number`, `name` and `phone`. A login that is named after the staff number follows it."""
     worker = change.current(worker)
     details = {name: value for name, value in details.items() if value != getattr(worker, name)}
+    if not details:
+        return
     refuse_invalid(Worker, **details)
     if number := details.get("staff_number"):
         if any(other is not worker for other in change.named(Worker, number)):
@@ -268,11 +275,12 @@ def _set_moves(change: Change, worker: Worker, moves: Moves) -> None:
     starts = sorted(places)
     for first_day, next_start in zip(starts, [*starts[1:], None], strict=False):
         if place := places[first_day]:
-            values = {**place._asdict(), "last_day": next_start - DAY if next_start else None}
+            last_day = next_start - DAY if next_start else None
+            values = {"crew": place.crew, "lent_by": place.lent_by, "last_day": last_day}
             if first_day in unused:
                 change.update(unused.pop(first_day), **values)
             else:
-                change.add(Membership(worker=worker, first_day=first_day, **values))
+                change.add(change.new(Membership, worker=worker, first_day=first_day, **values))
     for membership in unused.values():
         change.remove(membership)
 

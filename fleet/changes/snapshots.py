@@ -1,7 +1,8 @@
 """Rows as JSON, before and after a change that can be undone."""
 
 from collections.abc import Iterator
-from functools import cache
+from datetime import date, time
+from functools import cache, lru_cache
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -38,11 +39,11 @@ def keep_for_undoing(draft: Draft, user: User | None, actions: list[Any]) -> Rew
     rewrite = Rewrite.objects.create(user=user, actions=actions)
     rows = [
         {
-            "rewrite_id": rewrite.pk,
+            "rewrite_id": rewrite.id,
             "worker_id": getattr(edit.row, "worker_id", None),
             "crew_id": edit.row.crew_id if table == "roster" else None,
             "table": table,
-            "row_id": edit.row.pk,
+            "row_id": edit.row.id,
             "before": snapshot(edit.before),
             "after": snapshot(edit.after),
         }
@@ -56,13 +57,19 @@ def snapshot(row: Model | None) -> dict[str, Any] | None:
     """The row's values as text, by column."""
     if row is None:
         return None
-    values: dict[str, Any] = {}
-    for column in _columns(type(row)):
-        values[column.name] = None if vars(row)[column.attname] is None else column.value_to_string(row)
+    attributes = vars(row)
+    values: dict[str, Any] = {column.name: _as_text(attributes[column.attname]) for column in _columns(type(row))}
     if isinstance(row, Roster):
         shifts = [snapshot(hours) for hours in row.week]
         values["week"] = sorted(shifts, key=str)
     return values
+
+
+@lru_cache(maxsize=64, typed=True)  # the rows of one change share their dates, and a row's two snapshots its ids
+def _as_text(value: object) -> str | None:
+    if value is None:
+        return None
+    return value.isoformat() if isinstance(value, date | time) else str(value)
 
 
 def values_from(draft: Draft, model: type[Model], stored: dict[str, Any]) -> dict[str, Any]:

@@ -19,6 +19,7 @@ from django.db.models import Model
 from django.utils.translation import gettext as _
 from django.utils.translation import gettext_noop
 
+from core import bulk
 from core.clock import DAY
 from core.errors import Refusal
 from fleet import access, changes
@@ -55,6 +56,7 @@ SAME_WATCH = gettext_noop("Row %(row)d has the same watch.")
 SAME_TIME = gettext_noop("Row %(row)d has the same watch or worker for that time.")
 
 
+@bulk.without_collecting_garbage()
 def plan_import(table: SheetTable, user: User | None = None, *, renew: bool = False, codes: bool = True) -> "Import":
     """Reads the fleet, and writes nothing. A `user` can reach only what they manage.
 
@@ -142,7 +144,7 @@ class Import(changes.Change):
             self.preload(model, owners)
         if Assignment in tables:  # a hand-over also ends an assignment of whatever they had
             held = [row for listed in owners for row in self.of(Assignment, listed) if row.end is None]
-            self.preload(Assignment, {row.device if owner is Worker else row.worker for row in held})
+            self.preload(Assignment, [row.device if owner is Worker else row.worker for row in held])
 
     def find(self, model: type[Named], name: str) -> Named | None:
         """The worker with this staff number, or the device with this serial number."""

@@ -127,17 +127,17 @@ class LoginCode(models.Model):
     code_hash = models.CharField(max_length=64)
     expires = models.DateTimeField()
 
-    @classmethod
-    def draft(cls, user: User) -> tuple["LoginCode", str]:
-        """Make an unsaved row, and the only copy of its code."""
+    @staticmethod
+    def draw() -> tuple[dict[str, Any], str]:
+        """The values of a new row, and the only copy of its code."""
         code = new_code()
-        return cls(user=user, code_hash=hash_code(CODE_PURPOSE, code), expires=timezone.now() + CODE_LIFE), code
+        return {"code_hash": hash_code(CODE_PURPOSE, code), "expires": timezone.now() + CODE_LIFE}, code
 
     @classmethod
     def issue(cls, user: User) -> str:
         """Replace the user's code. The password works until the code is used."""
-        row, code = cls.draft(user)
-        cls.objects.update_or_create(user=user, defaults={"code_hash": row.code_hash, "expires": row.expires})
+        values, code = cls.draw()
+        cls.objects.update_or_create(user=user, defaults=values)
         return code
 
     @classmethod

@@ -47,7 +47,7 @@ class Dated(Stamped):
         abstract = True
 
     def covers(self, day: date) -> bool:
-        return self.overlaps(day, day)
+        return self.first_day <= day <= (self.last_day or date.max)
 
     def overlaps(self, first: date, last: date | None) -> bool:
         return self.first_day <= (last or date.max) and first <= (self.last_day or date.max)
