@@ -64,5 +64,6 @@ def _unpack(data: bytes | memoryview, record: np.dtype[np.void]) -> NDArray[np.v
     if version > FORMAT_VERSION:
         raise ValueError(f"Results of format version {version} need a later Broomline.")
     if version == 2:
-        content = np.frombuffer(content, np.uint8).reshape(record.itemsize, -1).T.tobytes()
+        by_byte = np.frombuffer(content, np.uint8).reshape(record.itemsize, -1)  # (byte, record)
+        content = by_byte.T.copy().tobytes()  # `tobytes` alone takes twice as long to transpose
     return np.frombuffer(content, record)

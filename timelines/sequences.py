@@ -34,8 +34,10 @@ class BoutArrays(NamedTuple):
         start = to_second(shift.start)
         bouts = packing.unpack_bout_records(shift.packed_bouts)
         ends = np.minimum(bouts["length"].cumsum(dtype=np.int64), to_second(shift.so_far(now)) - start)
-        lengths = np.diff(ends, prepend=0)
-        return cls(start, lengths[lengths > 0], bouts["activity"][lengths > 0])
+        lengths = ends.copy()
+        lengths[1:] -= ends[:-1]
+        begun = lengths > 0
+        return cls(start, lengths[begun], bouts["activity"][begun])
 
     @property
     def edges(self) -> NDArray[np.int64]:
@@ -79,13 +81,16 @@ def time_without_a_break(shift: Shift, bouts: BoutArrays, pauses: Collection[int
     exception: a watch may be laid down for it, and nobody is then said to have worked through.
     """
     unknown = bouts.codes < 0
-    lengths = np.where(unknown, 0, bouts.lengths)
+    lengths = bouts.lengths * ~unknown
     if shift.break_start and shift.break_end:
         in_planned_break = np.diff(bouts.edges.clip(to_second(shift.break_start), to_second(shift.break_end)))
         lengths = np.where(unknown, in_planned_break, lengths)
-    paused = unknown | np.isin(bouts.codes, list(pauses))
-    paused_runs, run_lengths = _joined(paused[lengths > 0], lengths[lengths > 0])
-    working = np.flatnonzero(~paused_runs.astype(np.bool_))
+    paused = unknown
+    for code in pauses:  # they are few, and `np.isin` would take a third of this function's time
+        paused = paused | (bouts.codes == code)
+    counted = np.flatnonzero(lengths > 0)
+    paused_runs, run_lengths = _joined(paused[counted], lengths[counted])
+    working = np.flatnonzero(paused_runs == 0)
     if not len(working):
         return Unbroken(0, 0, 0)
 

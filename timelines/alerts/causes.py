@@ -18,7 +18,7 @@ Kind = Alert.Kind
 CHARGED_BY = 5  # per cent above the limit, so that a wavering reading fires once
 BATTERY_KNOWN_FOR = timedelta(hours=12)
 SHIFT_FIELDS = (
-    *("start", "end", "break_start", "break_end", "last_data", "last_sample", "taken_off_s", "recorded"),
+    *("start", "end", "break_start", "break_end", "last_data", "last_sample", "taken_off_s"),
     *("packed_bouts", "day__worker", "day__crew", "day__date", "day__due"),
 )
 

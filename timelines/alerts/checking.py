@@ -5,17 +5,14 @@ from datetime import date, datetime
 
 from django.db import transaction
 
-from core import outbox
+from core import bulk, outbox
 from core.models import Channel
-from fleet.access import admin_logins, supervisors_of
 from fleet.models import Site
 from fleet.plans import members_now
 from timelines.alerts.causes import Cause, causes_at
-from timelines.alerts.recipients import alert_recipients, alert_webhooks, reachable
+from timelines.alerts.recipients import Topic, recipients_by_topic
 from timelines.models import Shift
-from timelines.models.alerts import ABOUT_A_SHIFT, Alert
-
-BATCH = 500
+from timelines.models.alerts import ABOUT_A_SHIFT, SEVERITIES, Alert
 
 
 def check_site(site: Site, now: datetime) -> None:
@@ -49,40 +46,36 @@ def check_site(site: Site, now: datetime) -> None:
             _tell(site, now, by_email=any(cause.limits.email for cause in causes.values()))
 
 
-def _alert(cause: Cause, crew_id: int | None, day: date, now: datetime) -> Alert:
-    return Alert(
-        worker_id=cause.worker_id,
-        crew_id=crew_id,
-        date=day,
-        kind=cause.kind,
-        amount=cause.amount,
-        silence=cause.silence,
-        hot=cause.limits.hot,
-        opened=now,
-        changed_at=now,
-    )
+def _alert(cause: Cause, crew_id: int | None, day: date, now: datetime) -> bulk.RowValues:
+    return {
+        "worker_id": cause.worker_id,
+        "crew_id": crew_id,
+        "date": day,
+        "kind": cause.kind,
+        "amount": cause.amount,
+        "silence": cause.silence,
+        "hot": cause.limits.hot,
+        "opened": now,
+        "changed_at": now,
+    }
 
 
-def _store(new: list[Alert], ended: dict[Alert.Ending, list[int]], now: datetime) -> None:
+def _store(new: list[bulk.RowValues], ended: dict[Alert.Ending, list[int]], now: datetime) -> None:
     for ending, ids in ended.items():
-        for at in range(0, len(ids), BATCH):
-            Alert.objects.open().filter(pk__in=ids[at : at + BATCH]).update_now(closed=now, ending=ending)
-    Alert.objects.bulk_create(new, BATCH, ignore_conflicts=True)  # another check may be running
+        Alert.objects.open().filter(pk__in=bulk.among(ids)).update_now(closed=now, ending=ending)
+    bulk.insert(Alert, new, skip_existing=True)  # another check may be running
 
 
 def _tell(site: Site, now: datetime, *, by_email: bool) -> None:
     """Add the alerts that this check opened to the digests of their crews' supervisors, and of the webhooks."""
     opened = Alert.objects.open().ordinary().filter(worker__site=site, opened=now)
-    ids_of: dict[tuple[int | None, int], list[int]] = defaultdict(list)
-    for alert in opened.only("crew", "kind"):
-        ids_of[alert.crew_id, alert.severity].append(alert.pk)
+    ids_of: dict[Topic, list[int]] = defaultdict(list)
+    for pk, crew_id, kind in opened.values_list("pk", "crew", "kind"):
+        ids_of[Topic(crew_id, SEVERITIES[kind])].append(pk)
+    recipients = recipients_by_topic(ids_of)
     digests: dict[outbox.Recipient, list[int]] = defaultdict(list)
-    for (crew_id, severity), ids in ids_of.items():
-        supervisors = supervisors_of(crew_id)
-        recipients = alert_recipients(supervisors, severity) + alert_webhooks(severity)
-        if not reachable(supervisors):  # the admins stand in, but not for a supervisor who merely wants less
-            recipients += alert_recipients(admin_logins(), severity)
-        for recipient in dict.fromkeys(recipients):
+    for topic, ids in ids_of.items():
+        for recipient in recipients[topic]:
             if by_email or recipient.transport != Channel.Transport.EMAIL:
                 digests[recipient] += ids
     for recipient, ids in digests.items():

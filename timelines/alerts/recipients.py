@@ -1,6 +1,8 @@
 """By which channels people want to hear of alerts."""
 
 from collections import defaultdict
+from collections.abc import Collection
+from typing import NamedTuple
 
 from django.conf import settings
 from django.contrib.auth.models import User
@@ -8,6 +10,41 @@ from django.db.models import QuerySet
 
 from core import outbox
 from core.models import Channel, Severity
+from fleet.access import admin_logins
+
+
+class Topic(NamedTuple):
+    """What decides who hears of an ordinary alert."""
+
+    crew_id: int | None
+    severity: int
+
+
+def recipients_by_topic(topics: Collection[Topic]) -> dict[Topic, list[outbox.Recipient]]:
+    """The crew's supervisors and the webhooks, each once. The number of queries does not grow with the crews."""
+    if not topics:
+        return {}
+    supervisors = User.objects.filter(crews__in={topic.crew_id for topic in topics})
+    ids_by_crew = defaultdict(list)
+    for crew_id, user_id in supervisors.values_list("crews", "pk"):
+        ids_by_crew[crew_id].append(user_id)
+    supervisors = supervisors.distinct()
+    within_reach = reachable(supervisors)
+
+    found = {}
+    for severity in {topic.severity for topic in topics}:
+        by_user = defaultdict(list)
+        for recipient in alert_recipients(supervisors, severity):
+            by_user[recipient.user_id].append(recipient)
+        webhooks = alert_webhooks(severity)
+        admins = alert_recipients(admin_logins(), severity)
+        for topic in (topic for topic in topics if topic.severity == severity):
+            user_ids = ids_by_crew[topic.crew_id]
+            recipients = [recipient for user_id in user_ids for recipient in by_user[user_id]] + webhooks
+            if within_reach.isdisjoint(user_ids):  # the admins stand in, but not for a supervisor who merely wants less
+                recipients += admins
+            found[topic] = list(dict.fromkeys(recipients))
+    return found
 
 
 def alert_recipients(
