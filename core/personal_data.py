@@ -23,6 +23,7 @@ from django.db.models import CASCADE, PROTECT, Count, FileField, Model, Q, Query
 from django.dispatch import Signal
 from django.utils import timezone
 
+from core import bulk
 from core.discovery import import_all
 from core.search import fold
 
@@ -223,20 +224,15 @@ class Table:
         if cutoff is None:
             return self.all_rows().none()
         old = self.older_than(cutoff)
-        held = [
-            pk
-            for period in self.periods
-            for hold in expiry.holds(period)
-            for pk in self.on_hold(old, hold).values_list("pk", flat=True)
-        ]
-        return old.exclude(pk__in=held)
+        held = [pk for period in self.periods for hold in expiry.holds(period) for pk in self.ids_on_hold(hold)]
+        return old.exclude(pk__in=bulk.among(held)) if held else old
 
     def older_than(self, cutoff: datetime) -> QuerySet[Any]:
         return self.all_rows().filter(**{f"{self.dated_by}__lte": cutoff})
 
-    def on_hold(self, rows: QuerySet[Any], hold: Hold) -> QuerySet[Any]:
-        """Those of these rows that the hold keeps."""
-        return rows.none()
+    def ids_on_hold(self, hold: Hold) -> Iterable[int]:
+        """The ids of the rows that the hold keeps."""
+        return ()
 
     def expire(self, expiry: Expiry) -> Iterator[None]:
         """Delete what has expired. Yields after each short transaction, where the caller may stop."""
@@ -274,10 +270,11 @@ class WorkerTable(Table):
         else:
             super().erase(subject)
 
-    def on_hold(self, rows: QuerySet[Any], hold: Hold) -> QuerySet[Any]:
+    def ids_on_hold(self, hold: Hold) -> Iterable[int]:
         if hold.worker_id is None:
-            return rows.none()
-        return rows.filter(**{self.worker: hold.worker_id, f"{self.dated_by}__range": (hold.start, hold.end)})
+            return ()
+        within = {self.worker: hold.worker_id, f"{self.dated_by}__range": (hold.start, hold.end)}
+        return self.all_rows().filter(**within).values_list("pk", flat=True)
 
 
 class LoginTable(Table):
@@ -320,10 +317,10 @@ class WatchTable(Table):
         while self.delete_batch(rows):
             pass
 
-    def on_hold(self, rows: QuerySet[Any], hold: Hold) -> QuerySet[Any]:
+    def ids_on_hold(self, hold: Hold) -> Iterable[int]:
         if hold.device_id is None:
-            return rows.none()
-        return rows & self.rows_in(WatchTime(hold.device_id, hold.start, hold.end))
+            return ()
+        return self.rows_in(WatchTime(hold.device_id, hold.start, hold.end)).values_list("pk", flat=True)
 
 
 class Part(Table):

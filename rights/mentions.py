@@ -9,6 +9,7 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import groupby
 from unicodedata import normalize
 from urllib.parse import quote
@@ -19,6 +20,7 @@ from core import personal_data
 from core.personal_data import BATCH, ERASED, Subject, Table, WorkerTable
 
 CONTEXT = 60  # characters that are shown on each side of a mention
+TEXTS_REMEMBERED = 20_000  # the log holds the same addresses again and again
 
 
 @dataclass(frozen=True)
@@ -118,10 +120,11 @@ def _passages(table: Table, column: str, subject: Subject, pattern: re.Pattern[s
     owner = []
     if isinstance(table, WorkerTable):
         owner = [f"{table.worker}__name", f"{table.worker}__staff_number"]
+    search = lru_cache(TEXTS_REMEMBERED)(pattern.search)
     row_ids: dict[tuple[str, str], list[int]] = defaultdict(list)
     for pk, value, *worker in rows.order_by("pk").values_list("pk", column, *owner).iterator():
         for text in value if isinstance(value, list) else [value]:
-            if isinstance(text, str) and pattern.search(text):
+            if isinstance(text, str) and search(text):
                 row_ids[text, " · ".join(filter(None, worker))].append(pk)
     for (text, about), ids in row_ids.items():
         yield Passage(table, column, text, about, tuple(ids))

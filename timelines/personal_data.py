@@ -225,14 +225,17 @@ class Blocks(WatchTable):
         # A query each, since one with OR would use none of their indexes.
         unrecognised = [old.pending(), old.set_aside(), old.without_model()]
         waiting = [row for blocks in unrecognised for row in blocks.values_list("device", "start", "length")]
-        holds: list[Hold] = []
+        ends: dict[tuple[int, int], int] = {}  # of runs of blocks whose margins meet, by their device and start
+        run_device = run_start = 0
         for device, start, length in sorted(waiting):
-            hold = Hold(from_second(start - MARGIN_S), from_second(start + length + MARGIN_S), device_id=device)
-            if holds and holds[-1].device_id == device and holds[-1].end >= hold.start:
-                holds[-1] = holds[-1]._replace(end=hold.end)
-            else:
-                holds.append(hold)
-        return holds
+            if device != run_device or start - ends[run_device, run_start] > 2 * MARGIN_S:
+                run_device = device
+                run_start = start
+            ends[device, run_start] = start + length
+        return [
+            Hold(from_second(start - MARGIN_S), from_second(end + MARGIN_S), device_id=device)
+            for (device, start), end in ends.items()
+        ]
 
 
 @declare(Correction)

@@ -10,10 +10,11 @@ from django.db.models import Exists, Max, OuterRef, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 
+from core import prepared
 from core.clock import DAY, HOUR_S, MICROSECOND, dates, midnight, to_second
 from core.errors import Outage
 from core.models import DiscardedFile, Loss
-from core.personal_data import Expiry, RetentionPeriod, Subject, Table, WatchTable, WatchTime, declare, holds_none
+from core.personal_data import Expiry, Hold, RetentionPeriod, Subject, Table, WatchTable, WatchTime, declare, holds_none
 from fleet.models import Device
 from recognition.signal.recording import Recording
 from uploads import deleting
@@ -86,6 +87,9 @@ class Uploads(WatchTable):
         # Naming the devices lets the database use the index on device and end.
         return deleting.older_than(cutoff).filter(device__in=Device.objects.all())
 
+    def ids_on_hold(self, hold: Hold) -> Iterable[int]:
+        return _upload_ids(hold.device_id, hold.start, hold.end) if hold.device_id else ()
+
     def expire(self, expiry: Expiry) -> Iterator[None]:
         if not (cutoff := expiry.cutoff(SAMPLES)):
             return
@@ -101,6 +105,12 @@ class Uploads(WatchTable):
         if lost := [span for time in subject.watch_times for span in lost_during(*time)]:
             lines = [f"{start:%Y-%m-%dT%H:%M:%SZ},{end:%Y-%m-%dT%H:%M:%SZ}\n".encode() for start, end in lost]
             yield "samples/lost.csv", [b"start,end\n", *lines]
+
+
+@prepared.select
+def _upload_ids(device_id: int, start: datetime, end: datetime) -> QuerySet[Upload, int]:
+    """Without a model, every shift of every watch is on hold, and each takes this query."""
+    return Upload.objects.filter(device=device_id).during(start, end).order_by().values_list("pk", flat=True)
 
 
 @declare(Fragment)

@@ -1,6 +1,7 @@
 """The page on which admins read the log."""
 
-from typing import Any, TypeVar
+from functools import cache
+from typing import Any, NamedTuple, TypeVar
 
 from django import forms
 from django.contrib.auth.models import User
@@ -8,6 +9,7 @@ from django.db.models import Model, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import render
 from django.utils import timezone
+from django.utils.formats import date_format
 from django.utils.translation import gettext_lazy as _
 
 from core.clock import DAY, EPOCH, midnight
@@ -20,6 +22,16 @@ from rights import log
 
 LONGEST_ID = 18  # digits; more would overflow the database's integers
 Row = TypeVar("Row", bound=Model)
+
+
+class Line(NamedTuple):
+    """An entry, with the words that a template's filters would take most of the page's time to find."""
+
+    entry: AuditEntry
+    day: str
+    minute: str
+    second: str
+    action: str
 
 
 class LogFilter(forms.Form):
@@ -65,20 +77,32 @@ def _one(rows: QuerySet[Row], field: str, typed: str, not_found: Any) -> Row | N
 def whole_log(request: PageRequest) -> HttpResponse:
     form = LogFilter(request.GET)
     page = log_page(request, form.sources() if form.is_valid() else [])
-    entries = page["entries"]
+    entries = [line.entry for line in page["lines"]]
     # Not by a join: an entry outlives what it names.
     workers = Worker.objects.in_bulk({entry.worker_id for entry in entries} - {None})
     crews = Crew.objects.in_bulk({entry.crew_id for entry in entries} - {None})
-    rows = [(entry, workers.get(entry.worker_id), crews.get(entry.crew_id)) for entry in entries]
+    rows = [(line, workers.get(line.entry.worker_id), crews.get(line.entry.crew_id)) for line in page["lines"]]
     log_view(request, worker=form.cleaned_data.get("worker"))
     return render(request, "rights/privacy/log.html", {"form": form, "rows": rows, **page})
 
 
 def log_page(request: PageRequest, sources: log.Sources) -> dict[str, Any]:
-    """The `entries` that follow the one in `?after=`, with what `rights/parts/older.html` needs to lead on."""
+    """The `lines` that follow the entry in `?after=`, with what `rights/parts/older.html` needs to lead on."""
     after = request.GET.get("after", "")
     is_id = after.isdecimal() and len(after) <= LONGEST_ID
     last = AuditEntry.objects.filter(pk=after).first() if is_id else None
     found = log.page_after(sources, last, log.PAGE_SIZE + 1)  # the extra one tells whether there are older ones
     entries = found[: log.PAGE_SIZE]
-    return {"entries": entries, "older": entries[-1].pk if len(found) > len(entries) else None, "newer": bool(last)}
+    older = entries[-1].pk if len(found) > len(entries) else None
+    return {"lines": _lines(entries), "older": older, "newer": bool(last)}
+
+
+def _lines(entries: list[AuditEntry]) -> list[Line]:
+    zone = timezone.get_current_timezone()
+    day_in_words = cache(date_format)
+    actions = {action: str(AuditEntry.Action(action).label) for action in {entry.action for entry in entries}}
+    lines = []
+    for entry in entries:
+        at = entry.at.astimezone(zone)
+        lines.append(Line(entry, day_in_words(at.date()), f"{at:%H:%M}", f"{at:%S}", actions[entry.action]))
+    return lines

@@ -99,11 +99,6 @@ class AuditEntry(models.Model):
 
     delete = _refuse
 
-    @property
-    def action_in_words(self) -> str:
-        """`get_action_display` would translate every choice for each entry."""
-        return str(self.Action(self.action).label)
-
     @classmethod
     def record(
         cls,
