@@ -39,20 +39,34 @@ def carry_out(job: AnyJob, work: Callable[[AnyJob], object]) -> None:
 
 
 def carry_out_together(jobs: Sequence[AnyJob], work: Callable[[AnyJob], dict[str, Any]]) -> None:
-    """Do the jobs of one claim in turn, and store the results that `work` gives in one transaction.
+    """Do the jobs of one claim in turn, and store the results that `work` gives several at a time.
 
-    On a busy site, each wait for SQLite's write lock can take longer than such a job.
+    On a busy site, each wait for SQLite's write lock can take longer than such a job. Results are stored at the end and
+    with each renewal of the lease, so that a job that hangs hides none, and a crash repeats only the last second's.
     """
     claimed = type(jobs[0])._base_manager.filter(pk__in=[job.pk for job in jobs], claim=jobs[0].claim)
-    results = {}
-    with _lease_renewed(lambda: bool(claimed.update(due=lease_end()))):
-        for job in jobs:
-            with attempt([job]):
-                results[job] = work(job)
-    if results:
-        with attempt(list(results)), transaction.atomic():
+    unstored: dict[AnyJob, dict[str, Any]] = {}
+
+    def store_results() -> None:
+        results = unstored.copy()  # `work` may add one meanwhile
+        if not results:
+            return
+        with transaction.atomic():
             for job, result in results.items():
                 job.finish(**result)
+        for job in results:
+            del unstored[job]
+
+    def store_results_and_renew() -> bool:
+        store_results()
+        return bool(claimed.update(due=lease_end()))
+
+    with _lease_renewed(store_results_and_renew):
+        for job in jobs:
+            with attempt([job]):
+                unstored[job] = work(job)
+    with attempt(list(unstored)):
+        store_results()
 
 
 @contextmanager

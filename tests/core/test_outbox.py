@@ -190,6 +190,21 @@ def test_messages_that_wait_behind_a_slow_one_keep_their_lease(monkeypatch, sett
     assert [message.outcome for message in Message.objects.all()] == ["sent", "sent"]
 
 
+@pytest.mark.django_db(transaction=True)
+def test_a_message_counts_as_sent_while_the_next_of_its_claim_hangs(monkeypatch):
+    monkeypatch.setattr("core.jobs.RENEW_EVERY_S", 0.01)
+    for topic in "01":
+        outbox.send("greeting", [Recipient("test", "hook", "en")], topic=topic, urgent=True)
+
+    def hangs_at_the_second(message, letter):
+        if message.topic == "1":  # a crash now must not send the first again
+            eventually(lambda: Message.objects.get(topic="0").sent, 5)
+
+    monkeypatch.setitem(TRANSPORTS, "test", hangs_at_the_second)
+    deliver(Message.objects.claim(2))
+    assert [message.outcome for message in Message.objects.all()] == ["sent", "sent"]
+
+
 @pytest.mark.parametrize(("transport", "digests"), [("test", 12), ("email", 8)])
 def test_messages_that_hang_make_way_for_others_and_leave_room_for_an_emergency(monkeypatch, transport, digests):
     monkeypatch.setattr("core.outbox.courier.HANGS_AFTER_S", 0)
