@@ -37,6 +37,8 @@ COPIED = [
 for label in COPIED:
     pre_delete.connect(note_deletion, label)
 
+SHIFTS_OF_WORKER = "shifts of worker "  # with the worker's id, a `list_name`
+
 
 class ListReader(models.Model):
     """A login that has read one of the API's lists. See `dashboard.api.sightings`."""

@@ -9,7 +9,7 @@ from django.contrib.sessions.models import Session
 from django.utils.translation import gettext_lazy as _
 
 from core.personal_data import LoginTable, Part, Subject, Table, declare, holds_none, part_of
-from dashboard.models import CacheEntry, ListReader, ProviderGroup, Sighting, Submission
+from dashboard.models import SHIFTS_OF_WORKER, CacheEntry, ListReader, ProviderGroup, Sighting, Submission
 from fleet.models import ApiToken, LoginCode
 from fleet.models.logins import FormerSupervisor, Preferences, ServiceToken, sessions_of
 
@@ -56,8 +56,13 @@ class Sightings(Part):
     parent = "reader"
 
     def erase(self, subject: Subject) -> None:
-        """Blank every digest, since none says whose row it stood for. Each row then counts as changed once."""
-        Sighting.objects.exclude(digest=None).update(digest=0)
+        """Blank the digests that do not say whose row they stood for. Each row then counts as changed once.
+
+        Those of shifts do say so. They can be millions, and to blank them would hold up every call for help.
+        """
+        ListReader.objects.filter(list_name=f"{SHIFTS_OF_WORKER}{subject.worker_id}").delete()
+        mixed_lists = ListReader.objects.exclude(list_name__startswith=SHIFTS_OF_WORKER)
+        Sighting.objects.filter(reader__in=mixed_lists).exclude(digest=None).update(digest=0)
 
 
 @declare(Preferences)

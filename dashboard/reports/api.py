@@ -20,6 +20,7 @@ from dashboard.api.derived import derived_page
 from dashboard.api.lists import ListQuery
 from dashboard.api.paging import PAGE_PARAMETERS, paged
 from dashboard.audit import log_view
+from dashboard.models import SHIFTS_OF_WORKER
 from dashboard.reports import wording
 from dashboard.reports.forms import DatesForm, ReportForm
 from dashboard.reports.serializers import ReportSerializer, ShiftSerializer, ShiftsSerializer
@@ -108,7 +109,7 @@ class ShiftsView(APIView):
             version_ids.update(pk for shift in rows for pk in shift.version_ids)
             return ShiftSerializer(rows, many=True, context={"states": legend()}).data
 
-        page = derived_page(request, f"shifts of worker {worker.pk}", shifts, serialize)
+        page = derived_page(request, f"{SHIFTS_OF_WORKER}{worker.pk}", shifts, serialize)
         simulated_versions = ModelVersion.objects.filter(pk__in=version_ids, simulated=True)
         log_view(request, worker=worker)
         return Response(page | {"simulated": settings.DEMO == "simulated" or simulated_versions.exists()})

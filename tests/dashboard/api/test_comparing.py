@@ -159,3 +159,19 @@ def test_a_workers_shifts_come_when_their_totals_change(api):
     worker.days.filter(date=MONDAY).delete()
     assert api.get(path, changed_since=later["as_of"])["deleted"] == [both_days[0]["id"]]
     assert api.ask("get", path, changed_since=later["as_of"], to=MONDAY).status_code == 400
+
+
+def test_an_erasure_forgets_who_read_the_workers_shifts_and_leaves_the_copies_of_others(api):
+    erased = make_worker("1")
+    staying = make_worker("2")
+    make_roster(make_crew(), ("06:00", "07:00"), last_day=MONDAY)
+    for worker in erased, staying:
+        record(worker.watch, at(6), ("walk", 5))
+    settle()
+    api.get("workers/1/shifts", changed_since="1970-01-01T00:00:00Z")
+    first = api.get("workers/2/shifts", changed_since="1970-01-01T00:00:00Z")
+    erasure.request(make_login("admin", admin=True), erasure.plan(erased))
+    erasure.carry_out()
+    [shift] = first["results"]
+    assert list(Sighting.objects.values_list("row_id", flat=True)) == [shift["id"]]
+    assert api.get("workers/2/shifts", changed_since=first["as_of"])["results"] == []
