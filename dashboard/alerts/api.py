@@ -15,7 +15,7 @@ from fleet.access import own_records, supervised_sites
 from fleet.models import Site
 from fleet.models.logins import Scope
 from timelines.alerts.limits import limits_of
-from timelines.emergencies.answering import to_answer
+from timelines.emergencies.answering import to_follow
 from timelines.models.alerts import EMERGENCIES, Alert, HotDay, Limits
 
 SEVERITY_NAMES = [severity.name.lower() for severity in Severity]
@@ -65,7 +65,7 @@ class AlertsView(ListView):
     worker = "worker"
 
     def visible(self, user: User) -> QuerySet[Alert]:
-        alerts = to_answer(user) | Alert.objects.filter(own_records(user))
+        alerts = to_follow(user) | Alert.objects.filter(own_records(user))
         return alerts.prefetch_related("worker__site", "crew", "device", "emergency__event").order_by("-pk")
 
     def matching(self, asked: dict[str, Any]) -> Q:

@@ -27,7 +27,7 @@ from dashboard.api.serializers import PageSerializer
 from dashboard.api.sightings import digest, list_reader, notice
 from dashboard.audit import log_workers
 from dashboard.models import ListReader
-from fleet.access import Permission, is_admin, places_of
+from fleet.access import Permission, is_admin, may_read, places_of
 from fleet.models import Deletion
 from uploads.api.errors import Problem
 
@@ -101,7 +101,7 @@ class Rows:
 
     def circumstances(self, user: User) -> list[object]:
         """What bears on all the rows. When it changes, they all count as changed."""
-        return [is_admin(user), places_of(user)]
+        return [is_admin(user), may_read(user, Permission.ADMINISTER), places_of(user)]
 
     def gone(self, listed: QuerySet[Any], changed: Q, since: datetime) -> set[int]:
         """The ids of the rows that were deleted since then, or have `changed` and are not among those `listed`."""

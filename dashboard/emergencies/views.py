@@ -63,7 +63,7 @@ def emergency_page(request: PageRequest, pk: int) -> HttpResponse:
 
 def open_emergency(request: PageRequest | Request, user: User, pk: int) -> dict[str, Any]:
     """What the user may know of an emergency, on its page and in the API alike. The look is logged."""
-    may_answer = answering.to_answer(user).filter(pk=pk).exists()
+    may_answer = answering.to_follow(user).filter(pk=pk).exists()
     alert = _find(Alert.objects.all() if may_answer else Alert.objects.filter(own_records(user)), pk)
     timezone.activate(alert.zone)
     log_view(request, worker=alert.worker)

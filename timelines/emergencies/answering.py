@@ -8,7 +8,7 @@ from django.utils.translation import gettext as _
 
 from core import prepared
 from core.errors import Refusal
-from fleet.access import Permission, is_admin, may, supervised_records
+from fleet.access import Permission, is_admin, may, may_read, supervised_records
 from fleet.models import AuditEntry
 from timelines.emergencies.escalation import raise_alarm
 from timelines.models.alerts import Alert, Alerts
@@ -22,6 +22,11 @@ def to_answer(user: User) -> Alerts:
     if not may(user, Permission.SUPERVISE):
         return Alert.objects.none()
     return Alert.objects.filter(supervised_records(user) | Q(pk__in=_escalated_to(user.pk)))
+
+
+def to_follow(user: User) -> Alerts:
+    """As `to_answer`, but a service token of all sites also gets those of no crew, such as a spare watch's call."""
+    return Alert.objects.all() if may_read(user, Permission.ADMINISTER) else to_answer(user)
 
 
 @prepared.subquery

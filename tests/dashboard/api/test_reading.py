@@ -305,6 +305,25 @@ def test_an_emergencys_route_needs_the_scope_for_positions(api):
     assert [crew["name"] for crew in chain["unreachable_crews"]] == ["Market"]
 
 
+@pytest.mark.parametrize("lacking", ["assignments", "memberships"])
+def test_a_token_of_all_sites_reads_a_call_for_help_that_belongs_to_no_crew(api, monkeypatch, lacking):
+    monkeypatch.setattr("dashboard.api.lists.LONGEST_TRANSACTION", timedelta())
+    worker = make_worker()
+    watch = Api(worker.watch.issue_key())
+    getattr(worker, lacking).all().delete()
+    watch.ask("post", "events", {"kind": "sos"})
+    path = f"emergencies/{Alert.objects.get().pk}"
+    assert api.get(path)["calls"] == 1
+    Alert.objects.update_now(closed=timezone.now())
+    alerts = api.copy("alerts")
+    assert alerts.catch_up() == 1
+
+    make_crew("Harbour", "Asia/Kolkata")
+    assert api.ask("get", path).status_code == 404
+    alerts.catch_up()
+    assert alerts.rows == {}
+
+
 def test_the_privacy_system_and_training_pages_are_read(api):
     period = next(iter(retention.in_force()))
     retention.choose(make_login("admin", admin=True), {period: 45})
