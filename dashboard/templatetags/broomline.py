@@ -1,6 +1,7 @@
 """Available in every template without `load`."""
 
 from datetime import datetime
+from functools import cache
 from typing import Any
 
 from django import template
@@ -11,7 +12,7 @@ from django.utils.html import format_html
 from django.utils.translation import gettext as _
 
 from dashboard.access import permissions
-from fleet.access import is_admin
+from fleet.access import Permission, is_admin
 from registry.activities import State
 from timelines.alerts.wording import duration, explanation
 
@@ -32,7 +33,7 @@ def tab(
     It is marked as current on its own page, unless `current` says otherwise.
     """
     path = reverse(url_name)
-    needed = getattr(resolve(path).func, "permission", None)
+    needed = _permission_to_open(path)
     if needed and needed not in permissions(context.request):
         return ""
     if current is None:
@@ -40,6 +41,11 @@ def tab(
     if current:
         return format_html('<a href="{}{}" aria-current="page">{}</a>', path, query, title)
     return format_html('<a href="{}{}">{}</a>', path, query, title)
+
+
+@cache  # resolving an address takes a millisecond
+def _permission_to_open(path: str) -> Permission | None:
+    return getattr(resolve(path).func, "permission", None)
 
 
 @register.simple_tag
