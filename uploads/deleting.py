@@ -17,6 +17,8 @@ from uploads.models import Fragment, Upload, Uploads, WatchSession
 from uploads.samples import Stored
 from uploads.signals import samples_expired
 
+DROPPED_AT_ONCE = 300  # rows, and the rest of the last one's file: about a day of loose uploads
+
 
 def uploads_in(device_id: int, start: datetime, end: datetime) -> Uploads:
     """The rows with samples of this time. With a wrong clock, the best sign of their time is when they arrived."""
@@ -44,19 +46,26 @@ def cut(device_id: int, start: datetime, end: datetime) -> None:
 
 
 def drop(device_id: int, uploads: Iterable[Upload]) -> None:
-    """Delete these rows of a device, with their bytes. It sends no signal, so results stay as they are."""
-    _rewrite(Upload.objects.filter(device=device_id, digest__in=[row.digest for row in uploads]), lambda row: [])
+    """Delete these rows of a held device, with their bytes. It sends no signal, so results stay as they are."""
+    own = Upload.objects.filter(device=device_id)
+    files = {row.digest: row.file for row in uploads}
+    shared = set(own.filter(file__in=set(files.values())).exclude(digest__in=files).values_list("file", flat=True))
+    # Files of which nothing is left go in one step, whatever their days.
+    if in_whole_files := {digest for digest, file in files.items() if file not in shared}:
+        _rewrite_files(device_id, in_whole_files, lambda row: [])
+    if shared:
+        _rewrite(own.filter(digest__in=files), lambda row: [])
 
 
 @transaction.atomic
 def drop_some(device_id: int, before: datetime, held: Callable[[], list[tuple[datetime, datetime]]]) -> bool:
-    """Expire a device's oldest day of rows from before this time, but for what is `held`. Says whether any went."""
+    """Expire a device's oldest rows from before this time, but for what is `held`. Says whether any went."""
     samples.hold_device(device_id)
     held_times = held()
     old = older_than(before).filter(device=device_id).defer("index").order_by("end")
     going: list[Upload] = []
     for row in old.iterator():
-        if going and row.end > going[0].end + DAY:
+        if len(going) >= DROPPED_AT_ONCE and row.file != going[-1].file:
             break
         if not any(row.start < end and row.end > start for start, end in held_times):
             going.append(row)
