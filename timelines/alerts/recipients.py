@@ -25,7 +25,7 @@ def recipients_by_topic(topics: Collection[Topic]) -> dict[Topic, list[outbox.Re
     if not topics:
         return {}
     supervisors = User.objects.filter(crews__in={topic.crew_id for topic in topics})
-    ids_by_crew = defaultdict(list)
+    ids_by_crew: dict[int | None, list[int]] = defaultdict(list)
     for crew_id, user_id in supervisors.values_list("crews", "pk"):
         ids_by_crew[crew_id].append(user_id)
     supervisors = supervisors.distinct()
