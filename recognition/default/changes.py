@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from core.kernels import Floats, kernel
+from recognition.bouts import runs
 from recognition.default.movement import NAMES, PAIRS
 from recognition.default.network import softmax
 from recognition.learning.examples import UNLABELLED, Truth, balanced_weights
@@ -43,6 +44,10 @@ STEADY_STEP = 4  # the detector learns from one in this many seconds that are no
 # A smoothing is a weight for the votes (neighbouring seconds share their evidence, so each counts for less than it
 # claims), and a power for the chance of a change. They run from those that suit long bouts to those for short ones.
 SMOOTHINGS = np.array([(0.18, 1), (0.28, 0.9), (0.35, 0.7), (0.5, 0.55)], np.float32)
+# Where bouts last minutes, a still lower weight keeps a misread stretch from breaking one. It also misses more short
+# bouts, so it is only tried if the median labelled bout is this long: more than a clip that was recorded to teach.
+LONG_BOUT_S = 120
+LONG_BOUT_SMOOTHING = np.array((0.1, 1), np.float32)
 
 
 class HeldOutVotes(NamedTuple):
@@ -176,8 +181,16 @@ def _training_rows(example: HeldOutVotes) -> tuple[Floats, NDArray[np.int16], Fl
     return example.contrasts[used], changed[used].astype(np.int16), weights[used]
 
 
-def choose_smoothing(held_out: list[tuple[HeldOutVotes, Forest]]) -> Floats:
-    """The one with the best balanced accuracy, given a detector for each example. A tie goes to the shorter bouts."""
+def choose_smoothing(held_out: list[tuple[HeldOutVotes, Forest]], new_people: bool) -> Floats:
+    """The one with the best balanced accuracy, given a detector for each example. A tie goes to the shorter bouts.
+
+    Without `new_people` the examples are stretches, perhaps of a file that is sorted by activity, so the length of
+    their bouts says nothing about anyone's work.
+    """
+    candidates = list(SMOOTHINGS[::-1])
+    if new_people and _median_bout_s([example.truth for example, _ in held_out]) >= LONG_BOUT_S:
+        candidates.append(LONG_BOUT_SMOOTHING)
+
     truth = np.concatenate([example.truth for example, _ in held_out])
     labelled = truth != UNLABELLED
     inputs = [(example.votes, chance_of_change(detector, example.contrasts)) for example, detector in held_out]
@@ -186,4 +199,13 @@ def choose_smoothing(held_out: list[tuple[HeldOutVotes, Forest]]) -> Floats:
         said = np.concatenate([smooth(votes, change, smoothing).argmax(axis=1) for votes, change in inputs])
         return float(balanced_weights(truth[labelled]) @ (said == truth)[labelled])
 
-    return np.array(max(SMOOTHINGS[::-1], key=balanced_hits))
+    return np.array(max(candidates, key=balanced_hits))
+
+
+def _median_bout_s(truths: list[Truth]) -> float:
+    """The median length of the labelled bouts."""
+    lengths = []
+    for truth in truths:
+        starts, ends = runs(truth)
+        lengths.append((ends - starts)[truth[starts] != UNLABELLED])
+    return float(np.median(np.concatenate(lengths)))

@@ -188,4 +188,4 @@ def _fit_changes(folds: Folds[Described], voters: Sequence[Voter], stage: Stage)
         for example, votes in zip(fold, voted[number], strict=True)
         if example.recorded
     ]
-    return detectors, changes.choose_smoothing(recorded)
+    return detectors, changes.choose_smoothing(recorded, new_people=not folds.flattering)
