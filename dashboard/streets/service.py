@@ -166,10 +166,10 @@ def _looks(report: ServiceReport) -> Indices:
     notable = MISSED_FROM * decided
     conditions = {
         State.NOT_VISITED: missed > notable,
+        State.STILL_DUE: slots[State.STILL_DUE] > decided,  # a few metres must not stand for the whole segment
         State.UNKNOWN: slots[State.UNKNOWN] > notable,
         State.RECORDED: slots[State.RECORDED] > notable,
         State.SWEPT: decided > 0,
-        State.STILL_DUE: slots[State.STILL_DUE] > 0,
     }
     return np.select(list(conditions.values()), list(map(int, conditions)), NO_STATE)
 

@@ -127,6 +127,16 @@ def test_the_reports_map_calls_a_passed_street_missed_only_once_its_day_is_over(
     assert {runs[segment] // cover.SLOTS for segment in segments_of(town.site, "High Street")} == {State.SWEPT}
 
 
+def test_the_reports_map_does_not_let_a_few_metres_stand_for_a_segment_that_is_still_due(town, monkeypatch):
+    do(town.worker, at(6), (0, 0), ("sweep", 1400, 400, 0), ("sweep", 40, 400, 12), ("daily", 2160, 400, 12))
+    settle()
+    client = logged_in(town.admin)
+    monkeypatch.setattr(timezone, "now", lambda: at(12))
+    assert look_up(client, "Mill Lane").context["found"].totals[State.SWEPT] > 0
+    runs = b64decode(client.get("/streets/report/", ONE_DAY).context["map"]["runs"])
+    assert {runs[segment] // cover.SLOTS for segment in segments_of(town.site, "Mill Lane")} == {State.STILL_DUE}
+
+
 def test_the_map_and_the_look_up_say_that_a_street_still_due_may_have_been_swept(town, monkeypatch):
     do(town.worker, at(6), *ROUND, silent=(0, 3600))
     settle()
