@@ -55,12 +55,10 @@ def _call_on(today: date, crew_of: dict[int, int], now: datetime) -> dict[int, E
     absent = {day: _absent_on(day) for day in (yesterday, today)}
     seen = Presence.objects.filter(date__in=[yesterday, today]).values_list("worker", "date")
 
-    # Summaries lag a moment behind a change of plan, and hold nothing of a night on which someone is absent,
-    # or which began on the date before they were enrolled.
+    # Summaries lag a moment behind a change of plan, and hold nothing of a night on which someone is absent.
     unsummarised = crew_of.keys() - by_day.keys()
-    newcomers = _enrolled_after(now - DAY) if by_night else set()
-    without_night = _with_night_hours((absent[yesterday] | newcomers) & crew_of.keys(), crew_of, yesterday)
-    if doubtful := (unsummarised | without_night) - by_night.keys():
+    absent_overnight = _with_night_hours(absent[yesterday] & crew_of.keys(), crew_of, yesterday)
+    if doubtful := (unsummarised | absent_overnight) - by_night.keys():
         workers = list(Worker.objects.filter(pk__in=doubtful).select_related("site"))
         for worker_id, (eve, plan) in plan_fleet(workers, yesterday, today, absences=False).items():
             if now < eve.end:
@@ -112,10 +110,6 @@ def was_never_worn(shift: Shift) -> bool:
 
 def _absent_on(day: date) -> set[int]:
     return set(Roster.objects.filter(absent=True).on(day).values_list("worker", flat=True))
-
-
-def _enrolled_after(moment: datetime) -> set[int]:
-    return set(Worker.objects.filter(enrolled__gt=moment).order_by().values_list("pk", flat=True))
 
 
 def _with_night_hours(worker_ids: Collection[int], crew_of: dict[int, int], day: date) -> set[int]:

@@ -1,4 +1,5 @@
-from datetime import date, timedelta
+from datetime import UTC, date, timedelta
+from zoneinfo import ZoneInfo
 
 import pytest
 from django.utils import timezone
@@ -114,3 +115,28 @@ def test_a_silent_watch_still_has_its_shifts_even_after_the_site_was_down(worker
     PlannedUntil.objects.create(site=worker.site, date=today - 3 * DAY)
     staleness.add_new_days()
     assert totals(worker, now=timezone.now() + timedelta(days=1)) == [{"no_data": 3600}] * 3
+
+
+@pytest.mark.parametrize("roster_comes_first", [True, False])
+@pytest.mark.parametrize(
+    ("enrolled", "first_day", "nights"),
+    [
+        (at(25), MONDAY - DAY, [MONDAY, MONDAY + DAY]),
+        (at(25), MONDAY + DAY, [MONDAY + DAY]),
+        (at(30), MONDAY, [MONDAY + DAY]),  # as the shift ends, but while another crew's goes on
+    ],
+)
+def test_a_newcomer_has_the_night_shift_that_was_running_though_their_watch_is_silent(
+    db, monkeypatch, enrolled, first_day, nights, roster_comes_first
+):
+    monkeypatch.setattr(timezone, "now", lambda: enrolled.replace(tzinfo=ZoneInfo("Asia/Shanghai")).astimezone(UTC))
+    make_roster(make_crew("Late", "Asia/Shanghai"), ("23:00", "07:00"))
+    crew = make_crew("Night", "Asia/Shanghai")
+    if roster_comes_first:
+        make_roster(crew, ("22:00", "06:00"), first_day=MONDAY - DAY)
+    change(changes.enrol, "001", "Worker 001", crew, first_day)
+    if not roster_comes_first:
+        make_roster(crew, ("22:00", "06:00"), first_day=MONDAY - DAY)
+    monkeypatch.undo()
+    work_off()
+    assert list(Shift.objects.values_list("day__date", flat=True)) == nights

@@ -14,7 +14,9 @@ from registry.models import Activity
 from rights.models import Dispute
 from tests.factories import MONDAY, at, change, make_crew, make_login, make_roster, make_worker
 from tests.shifts import make_shift
+from timelines.models import Day
 from timelines.models.alerts import Alert
+from timelines.summaries import summarise_due_days
 
 
 @pytest.fixture
@@ -96,9 +98,12 @@ def test_a_night_shift_is_called_until_it_ends_also_for_the_absent(client, crew,
 def test_someone_enrolled_after_midnight_is_called_with_their_crews_night_shift(client, crew, set_clock):
     make_roster(crew, ("22:00", "06:00"), first_day=MONDAY + DAY)
     make_shift(make_worker("001", crew), at(46), at(54), ("sweep", 3 * 3600))
-    make_shift(make_worker("002", crew), at(70), at(78))
-    Worker.objects.filter(staff_number="002").update(enrolled=at(48, 30))
     set_clock(at(49))
+    change(changes.enrol, "002", "Worker 002", crew, MONDAY + DAY)
+    assert (rows(client)["002"].standing, rows(client)["002"].day) == ("unheard", "2026-06-02")
+    days = Day.objects.filter(worker__staff_number="002")
+    days.update(due=at(49))
+    assert summarise_due_days(days) == 2
     assert (rows(client)["002"].standing, rows(client)["002"].day) == ("unheard", "2026-06-02")
 
 
