@@ -82,6 +82,7 @@ class Lookup:
         self.is_over = ledger.is_over(Period.WEEK.around(day)[1] if self.weekly.any() else day)
         self.someone_is_silent = not self.is_over and bool(ledger.unseen_on(day, self.segments).any())
         self.totals = dict(zip(State, self.metres.sum(axis=1).tolist(), strict=True))
+        self._day_is_over = ledger.is_over(day)
         self._sweeps_by_day: dict[date, Records] = {}
 
     @cached_property
@@ -103,6 +104,12 @@ class Lookup:
         length_m = self.town.length_m[self.segments]
         no_block_left_out = ((covered_m >= length_m / 2) | (length_m < SHORTEST_BLOCK_M)).all()
         return bool(no_block_left_out and covered_m.sum() >= NEARLY_ALL * self.length_m)
+
+    @property
+    def daily_part_was_missed(self) -> bool:
+        """Whether the day is over, and more than a corner of what was due on that very day was surely not swept."""
+        missed_m = self.metres[[State.PASSED, State.NOT_VISITED]][:, ~self.weekly].sum()
+        return self._day_is_over and bool(missed_m > CORNER_M)
 
     def beyond_corners(self, state: State) -> bool:
         """Whether the street has this state anywhere but on a few metres at its corners."""

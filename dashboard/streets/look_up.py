@@ -61,6 +61,8 @@ def verdict(found: Lookup) -> str:
         return _("The street was not due that day, and no sweeping was recorded.")
     if found.beyond_corners(State.UNKNOWN):
         return _("It is not known whether the street was swept.")
+    if not found.is_over and found.daily_part_was_missed:
+        return _("Part of the street was due that day, and was not swept. Another part is due by the end of the week.")
     if found.someone_is_silent:
         return _("The street is still due, unless someone whose positions are missing has swept it.")
     if not found.is_over:

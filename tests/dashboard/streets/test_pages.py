@@ -17,7 +17,7 @@ from dashboard.streets.schedules import queue_next
 from fleet.models import AuditEntry
 from fleet.models.logins import Scope, ServiceToken
 from registry.activities import activities_named
-from streets import cover, importing, rounds
+from streets import beats, cover, importing, rounds
 from streets.models import Beat, Round, ServiceSchedule, StreetDay, StreetMap
 from streets.states import State
 from tests.factories import MONDAY, at, deliver_due, make_crew, make_login, make_worker
@@ -106,6 +106,23 @@ def test_a_long_street_with_one_block_left_out_is_not_called_swept(town):
         (231, 0),
         (2769, 1),
     ]
+
+
+@pytest.mark.parametrize(
+    ("now", "verdict"),
+    [
+        (at(12), "The street is still due."),
+        (at(36), "Part of the street was due that day, and was not swept. Another part is due by the end of the week."),
+    ],
+)
+def test_a_part_that_is_due_once_a_week_does_not_hide_that_the_daily_part_was_missed(town, monkeypatch, now, verdict):
+    weekly_part = segments_of(town.site, "North Road")[:1]
+    beats.save(town.site, {"Weekly": beats.Wanted(weekly_part, town.crew, "")}, MONDAY)
+    do(town.worker, at(6), *ROUND)
+    settle()
+    client = logged_in(town.admin)
+    monkeypatch.setattr(timezone, "now", lambda: now)
+    assert look_up(client, "North Road").context["verdict"] == verdict
 
 
 def test_a_few_metres_round_a_corner_are_not_part_of_the_street(town):
