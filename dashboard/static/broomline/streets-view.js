@@ -16,9 +16,30 @@ function showWorkers() {
   workers.clearLayers();
   for (const { name, place, age } of dataOf(element).workers ?? []) {
     const label = withText("span", `${name} · ${age}`);
-    L.circleMarker(place, look).bindTooltip(label, { permanent: true }).addTo(workers);
+    const marker = L.circleMarker(place, look).bindTooltip(label, { permanent: true }).addTo(workers);
+    marker.on("click", () => thinOutLabels(marker));
   }
+  thinOutLabels();
 }
+
+function overlap(one, other) {
+  return one.left < other.right && other.left < one.right && one.top < other.bottom && other.top < one.bottom;
+}
+
+// Hide each label that would cover another. That of a `tapped` marker is sure to stay.
+function thinOutLabels(tapped) {
+  const markers = workers.getLayers().sort((one, other) => (other === tapped) - (one === tapped));
+  const labels = markers.map((marker) => marker.getTooltip().getElement()).filter(Boolean);
+  const boxes = labels.map((label) => label.getBoundingClientRect());
+  const taken = [];
+  labels.forEach((label, index) => {
+    const fits = !taken.some((box) => overlap(box, boxes[index]));
+    if (fits) taken.push(boxes[index]);
+    label.style.visibility = fits ? "" : "hidden";
+  });
+}
+
+map.on("moveend", () => thinOutLabels());
 
 map.on("click", ({ latlng }) => {
   const segment = layer?.streets.clicked(latlng, map.getZoom());

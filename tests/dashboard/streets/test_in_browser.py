@@ -1,0 +1,31 @@
+"""The map of streets, in Chromium."""
+
+from django.utils import timezone
+from playwright.sync_api import expect
+
+from tests.dashboard.streets.test_journey import on_screen
+from tests.factories import at, make_worker
+from tests.streets.town import do, settle
+
+MAP_DATA = "JSON.parse(document.getElementById('map-data').textContent)"
+
+
+def test_no_workers_label_covers_another_and_a_tap_shows_a_hidden_one(live_server, visit, town, monkeypatch):
+    neighbour = make_worker("002", town.crew, "Eino Korhonen")
+    do(town.worker, at(6), (0, 0), ("daily", 600, 0, 0))
+    do(neighbour, at(6), (400, 0), ("daily", 600, 400, 0))
+    settle()
+    monkeypatch.setattr(timezone, "now", lambda: at(6, 11))
+    page = visit(live_server, "admin", width=390).page
+    page.goto("/streets/")
+    shown = page.locator(".leaflet-tooltip:visible")
+    expect(shown).to_contain_text(["Aino"])
+    expect(shown).to_have_count(1)
+
+    places = {worker["name"]: worker["place"] for worker in page.evaluate(MAP_DATA)["workers"]}
+    page.mouse.click(*on_screen(page, "map", *places["Eino Korhonen"]))
+    expect(shown).to_contain_text(["Eino"])
+    expect(shown).to_have_count(1)
+
+    page.locator("#map").evaluate("(map, place) => void map.leaflet.setView(place, 17)", places["Eino Korhonen"])
+    expect(shown).to_have_count(2)
