@@ -103,8 +103,10 @@ class Change(Draft):
                 if self.undoes:
                     Rewrite.objects.filter(pk=self.undoes.pk).update(undone=True)
                 if self.rewrites_past:
-                    actions = {effect.wording.action for effect in effects if effect.past}
-                    self.rewrite = keep_for_undoing(self, self.user, sorted(actions))
+                    actions = sorted({effect.wording.action for effect in effects if effect.past})
+                    if self.undoes:  # or the list of changes would show it just like the change that it took back
+                        actions.insert(0, Action.UNDO)
+                    self.rewrite = keep_for_undoing(self, self.user, actions)
         except ProtectedError:
             raise Refusal(_("That cannot be deleted, because records name it.")) from None
         except IntegrityError:

@@ -63,6 +63,9 @@ def test_a_backdated_handover_is_previewed_held_to_its_preview_and_undone(admin_
     admin_client.post(undo, {"confirmed": fingerprint(admin_client.get(undo))})
     assert worker.assignments.get().end is None
     assert "undone already" in text(admin_client.get(undo))
+    undoing, undone, *_older = admin_client.get("/setup/changes/").context["rows"]
+    assert undone["actions"] == ["Changed who wore a watch"]
+    assert undoing["actions"] == ["Undid a change", "Changed who wore a watch"]
 
 
 def test_the_changes_that_can_be_undone_are_searched_by_whose_they_are(admin_client, worker):
