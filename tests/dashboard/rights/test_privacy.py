@@ -3,6 +3,7 @@ from django.template.defaultfilters import filesizeformat
 from fleet.models import AuditEntry
 from rights import retention
 from rights.models import Erasure
+from tests.factories import make_worker
 from uploads.models import Upload
 
 
@@ -41,3 +42,11 @@ def test_the_log_is_paged_and_takes_any_query(fleet):
     assert "No worker has" in fleet.admin.get("/privacy/log/?worker=nobody").text
     for query in ("until=9999-12-31", "until=0001-01-01", "until=x", "after=" + "9" * 5000, "after=²", "action=x"):
         assert fleet.admin.get(f"/privacy/log/?{query}").status_code == 200
+
+
+def test_an_erasure_warns_of_a_namesake_though_no_text_mentions_either(admin_client):
+    for number in ("0104", "0105"):
+        make_worker(number, name="Ann Lee")
+    page = admin_client.get("/privacy/erase/0104/")
+    assert not page.context["plan"].choices()
+    assert "Ann Lee (0105)" in page.text
