@@ -47,13 +47,16 @@ def pass_on_undelivered() -> None:
     for emergency in waiting.select_related("alert__worker__site"):
         if emergency.next_step >= len(chain_of(emergency.alert.site)):
             continue  # only reminders are left
-        if not messages_about(emergency.alert).filter(created__gte=emergency.alert.changed_at, error="").exists():
+        to_people = messages_about(emergency.alert).exclude(user=None)  # a webhook is no step of the chain
+        if not to_people.filter(created__gte=emergency.alert.changed_at, error="").exists():
             waiting.filter(pk=emergency.pk, next_step=emergency.next_step).update(due=now)
 
 
 def messages_about(alert: Alert) -> QuerySet[Message]:
-    """The messages that tell people of this emergency."""
-    return Message.objects.filter(kind="emergency", details__alert_id=alert.pk, created__gte=alert.opened)
+    """The messages that tell people and webhooks of this emergency."""
+    to_people = Q(kind="emergency", details__alert_id=alert.pk)
+    to_webhooks = Q(kind="alerts", priority=Priority.LIVE, details__ids=[alert.pk])
+    return Message.objects.filter(to_people | to_webhooks, created__gte=alert.opened)
 
 
 def crew_on(worker: Worker, day: date) -> int | None:

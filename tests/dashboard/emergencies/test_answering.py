@@ -193,3 +193,15 @@ def test_the_push_worker_shows_a_message_in_chromium(live_server, visit):
         '{"title": "Call for help", "body": "Now", "link": "/alerts/", "urgent": true}',
     )
     assert shown == ["Call for help", "/alerts/", True]
+
+
+def test_a_webhook_that_was_told_shows_on_that_emergencys_page_alone(db, client):
+    client.force_login(make_login("boss", supervises=[make_crew()]))
+    earlier = call_for_help(make_worker("001"))
+    Channel.objects.create(transport="webhook", name="Control room")
+    later = call_for_help(make_worker("002"))
+    pages = [client.get(alert.get_absolute_url()).text for alert in (earlier, later)]
+    assert ["Control room" in page for page in pages] == [False, True]
+    assert ["No message was sent" in page for page in pages] == [True, False]
+    [told] = client.get(f"/api/v1/emergencies/{later.pk}/").json()["told"]
+    assert (told["transport"], told["login"], told["outcome"]) == ("webhook", None, "waiting")

@@ -197,6 +197,8 @@ def test_a_former_supervisor_is_not_reminded(worker, call, mailoutbox):
 
 def test_a_channel_that_fails_reaches_nobody_until_a_message_gets_through(worker, call, mailoutbox, monkeypatch):
     boss = reachable("boss", supervises=[make_crew()])
+    Channel.objects.create(transport="webhook")  # it gets through, but is no step of the chain
+    monkeypatch.setitem(TRANSPORTS, "webhook", Mock())
     with monkeypatch.context() as broken:
         broken.setitem(TRANSPORTS, "email", Mock(side_effect=Outage("No answer")))
         call(worker.watch)
