@@ -7,9 +7,9 @@ from allauth.mfa.models import Authenticator
 from allauth.socialaccount.models import SocialAccount
 from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, QuerySet
-from django.shortcuts import get_object_or_404
 from drf_spectacular.utils import extend_schema_field
 from rest_framework import serializers
+from rest_framework.exceptions import NotFound
 from rest_framework.request import Request
 
 from dashboard.access import find_member
@@ -133,7 +133,9 @@ class WorkersLoginView(RowView):
     def find(self, request: Request, **lookup: Any) -> User:
         worker = find_member(reader_of(request, self.permission), **lookup)
         log_view(request, worker=worker)
-        return get_object_or_404(User, worker=worker)
+        if worker.user is None:
+            raise NotFound("This worker has no login.")
+        return worker.user
 
 
 def _with_ways_in(logins: QuerySet[User]) -> QuerySet[User]:

@@ -10,7 +10,7 @@ from django.utils import timezone
 from core.clock import DAY
 from core.models import Channel
 from fleet import changes
-from fleet.models import AuditEntry, Crew, Site
+from fleet.models import AuditEntry, Crew, Site, Worker
 from fleet.models.logins import Scope, ServiceToken
 from registry.activities import activities_named
 from registry.models import Activity, ModelVersion
@@ -333,3 +333,10 @@ def test_the_privacy_system_and_training_pages_are_read(api):
     Run.objects.create(kind=Run.Kind.TRAIN, due=None, error="Out of memory")
     [run] = api.get("training/runs")["results"]
     assert (run["kind"], run["state"], run["error"]) == ("train", "failed", "Out of memory")
+
+
+def test_a_worker_without_a_login_is_told_from_one_who_does_not_exist(api):
+    make_worker()
+    Worker.objects.update(user=None)
+    errors = [api.ask("get", f"workers/{number}/login").json()["error"] for number in ("001", "002")]
+    assert errors == ["This worker has no login.", "No worker has this staff number."]
