@@ -14,6 +14,7 @@ from django.contrib.auth.models import User
 from django.db.models import OuterRef, Q, QuerySet, Subquery
 from django.utils import timezone
 
+from core import bulk
 from core.clock import dates
 from fleet.access import is_admin, supervised_crews, supervised_records
 from fleet.models import Crew, Membership, Site, Worker
@@ -179,7 +180,7 @@ class Report:
         if self.question.by != Grouping.WORKER:
             return self._rows[part]
         ids = self._selection.worker_ids[part]
-        return self._worker_rows(Worker.objects.filter(pk__in=ids).only(*WORKER_FIELDS), [Q(worker__in=ids)])
+        return self._worker_rows(Worker.objects.filter(pk__in=ids).only(*WORKER_FIELDS), [ids])
 
     def __iter__(self) -> Iterator[ReportRow]:
         return iter(self.rows())
@@ -192,8 +193,7 @@ class Report:
         ids = sorted(worker.pk for worker in workers)
         size = max(1, DAYS_PER_QUERY // len(self._period.by_date))
         batches = [ids[at : at + size] for at in range(0, len(ids), size)]
-        ranges = [Q(worker__gte=batch[0], worker__lte=batch[-1]) for batch in batches]
-        return self._worker_rows(workers, ranges)
+        return self._worker_rows(workers, batches)
 
     def by_date(self) -> list[ReportRow]:
         """A row for each date that had a shift, whatever the report's own rows are."""
@@ -246,11 +246,12 @@ class Report:
             return [self._row([place], tally) for place, tally in by_place]
         return [self._row_of_sum(list(there)) for _site, there in groupby(by_place, lambda item: item[0].site)]
 
-    def _worker_rows(self, workers: Iterable[Worker], batches: list[Q]) -> list[ReportRow]:
-        """The rows of these workers. `batches` are filters for their days, with one query for each."""
+    def _worker_rows(self, workers: Iterable[Worker], batches: list[list[int]]) -> list[ReportRow]:
+        """The rows of these workers. `batches` holds their ids, with one query for each batch."""
         by_worker = defaultdict(list)
         for batch in batches:
-            added_up = self._tallier.add_up(self._selection.days.filter(batch), "worker", "crew")
+            days = self._selection.days.filter(worker__in=bulk.among(batch))
+            added_up = self._tallier.add_up(days, "worker", "crew")
             for (worker_id, crew_id), tally in added_up.items():
                 by_worker[worker_id].append((crew_id, tally))
         rows = []
