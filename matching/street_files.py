@@ -1,8 +1,9 @@
 """An OpenStreetMap extract or a GeoJSON file as a street network."""
 
+import codecs
 import re
-from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from itertools import groupby
 from typing import Any, NamedTuple
@@ -22,6 +23,7 @@ MAX_LINES = 300_000
 MAX_POINTS = 3_000_000
 MAX_FEATURE_POINTS = 500_000
 MAX_COLUMNS = 500  # that one feature fills
+MAX_CELLS = 4_000_000  # that all features fill together
 MAX_PROPERTIES_BYTES = 100_000  # of one feature, and of the file's `crs`
 BRACKETS_A_FEATURE = 6  # besides those of its points
 COMMAS_A_BRACKET = 4  # a point has up to four numbers
@@ -42,6 +44,7 @@ NO_STREET_KINDS = {
 }
 KEPT_TAGS = ("name", "ref", "highway", "footway", "service", "area", "bridge", "tunnel", "layer")
 PAVEMENT_WITHIN_M = 25
+WKB_HEADER_BYTES = 9  # of a line: its byte order, its type and its number of points
 OTHER_FORMATS = {
     b"PK\3\4": "a zip archive",
     b"\0\0\x27\x0a": "a shapefile",
@@ -114,8 +117,7 @@ def read_streets(data: bytes, crs: str = "") -> StreetFile:
     lines = _as_wgs84(streets, crs)
     _check_size(lines)
     # A street that is drawn twice would share each pass with its twin.
-    _drawings, distinct = np.unique(shapely.to_wkb(shapely.normalize(lines)), return_index=True)
-    distinct.sort()
+    distinct = np.sort(np.unique(shapely.to_wkb(shapely.normalize(lines)), return_index=True)[1])
     levels = np.array([_level(streets[index].properties) for index in distinct])
     network, sources = join_lines(lines[distinct], levels)
     if not len(network):
@@ -161,15 +163,24 @@ def _osm_lines(data: bytes, osm_format: str) -> Iterator[Line | None]:
             node_count += len(way.nodes)
             if node_count > MAX_POINTS:
                 raise _too_many_lines()
-            # An extract lacks the nodes beyond its edge, so a way that leaves and returns is several lines.
-            places = [_place_of(node) for node in way.nodes]
-            if not any(places):
+            parts = _way_parts(way)
+            yield from (Line(points, tags) for points in parts)
+            if not parts:
                 yield None
-            for is_inside, run in groupby(places, bool):
-                if is_inside:
-                    yield Line(np.array(list(run)), tags)
     except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
         raise Refusal(f"The OpenStreetMap extract is damaged or cut short: {error}") from None
+
+
+def _way_parts(way: Any) -> list[Doubles]:
+    """The points of a way. An extract lacks the nodes beyond its edge, so a way that leaves and returns has several."""
+    import osmium
+
+    # osmium gives a whole way as hexadecimal WKB, ten times as fast as node by node.
+    with suppress(osmium.InvalidLocationError, RuntimeError):
+        wkb = osmium.geom.WKBFactory().create_linestring(way.nodes, osmium.geom.ALL)
+        return [np.frombuffer(bytes.fromhex(wkb), offset=WKB_HEADER_BYTES).reshape(-1, 2)]
+    places = [_place_of(node) for node in way.nodes]
+    return [np.array(list(run)) for is_inside, run in groupby(places, bool) if is_inside]
 
 
 def _place_of(node: Any) -> tuple[float, float] | None:
@@ -187,7 +198,8 @@ def _parse_json(data: bytes) -> GeoJSON:
     if _count_brackets(data) > MAX_POINTS + BRACKETS_A_FEATURE * MAX_LINES:
         raise _too_many_lines()
     try:
-        parsed = msgspec.json.decode(data.decode("utf-8-sig"), type=GeoJSON)
+        _check_utf8(data)
+        parsed = msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8), type=GeoJSON)
     except UnicodeDecodeError:
         raise Refusal("The file is neither an OpenStreetMap extract nor GeoJSON in UTF-8.") from None
     except msgspec.ValidationError as error:
@@ -199,6 +211,13 @@ def _parse_json(data: bytes) -> GeoJSON:
     return parsed
 
 
+def _check_utf8(data: bytes) -> None:
+    """Raises UnicodeDecodeError. It goes piece by piece, since the whole as text can take four times the memory."""
+    pieces = (data[first : first + 2**16] for first in range(0, len(data), 2**16))
+    for _text in codecs.iterdecode(pieces, "utf-8"):
+        pass
+
+
 def _geojson_lines(collection: GeoJSON) -> Iterator[Line | None]:
     """None stands for a feature that is no line."""
     features = [collection] if collection.type == "Feature" else collection.features
@@ -206,16 +225,20 @@ def _geojson_lines(collection: GeoJSON) -> Iterator[Line | None]:
         raise Refusal("The FeatureCollection has no list of features.")
     if len(features) > MAX_LINES:
         raise _too_many_lines()
+    cells = 0
     for number, feature in enumerate(features, 1):
         try:
             properties = _properties(feature, number)
             parts = _line_parts(_geometry(feature, number))
-            lines = [Line(_points(part), properties) for part in parts]
+            for part in parts:
+                yield Line(_points(part), properties)
         except (AttributeError, KeyError, OverflowError, RecursionError, TypeError, ValueError, msgspec.DecodeError):
             raise Refusal(f"Feature {number} is not valid GeoJSON: its line must be a list of [x, y] points.") from None
-        yield from lines
-        if not lines:
+        if not parts:
             yield None
+        cells += len(properties)
+        if cells > MAX_CELLS:
+            raise Refusal(f"The features fill over {MAX_CELLS:,} cells. Export only the columns that you need.")
 
 
 def _properties(feature: Feature, number: int) -> Properties:
@@ -244,7 +267,10 @@ def _geometry(feature: Feature, number: int) -> Any:
 
 
 def _points(coordinates: list[Any]) -> Doubles:
-    points = np.array([point[:2] for point in coordinates], float)
+    """Raises ValueError unless each point begins with two numbers. Heights are dropped."""
+    if max(map(len, coordinates)) > 2:
+        coordinates = [point[:2] for point in coordinates]
+    points = np.array(coordinates, float)
     if points.shape[1:] != (2,) or not np.isfinite(points).all():
         raise ValueError
     return points
@@ -285,13 +311,13 @@ def _stated_crs(collection: GeoJSON) -> str:
 def _sort_out(shapes: Iterator[Line | None]) -> tuple[list[Line], list[Line], int]:
     """The streets, the paths that may be their pavements, and the number of other shapes."""
     streets, paths = [], []
-    counts: Counter[str] = Counter()
+    shape_count = point_count = 0
     for line in shapes:
-        counts["shapes"] += 1
-        counts["points"] += len(line.points) if line else 0
-        if counts["shapes"] > MAX_LINES or counts["points"] > MAX_POINTS:
+        shape_count += 1
+        point_count += len(line.points) if line else 0
+        if shape_count > MAX_LINES or point_count > MAX_POINTS:
             raise _too_many_lines()
-        if not line or (line.points == line.points[0]).all():
+        if not line or _is_one_spot(line.points):
             continue
         tags = line.properties
         if tags.get("highway") in NO_STREET_KINDS or tags.get("area") == "yes" or tags.get("footway") == "crossing":
@@ -300,11 +326,18 @@ def _sort_out(shapes: Iterator[Line | None]) -> tuple[list[Line], list[Line], in
             paths.append(line)
         else:
             streets.append(line)
-    return streets, paths, counts["shapes"] - len(streets) - len(paths)
+    return streets, paths, shape_count - len(streets) - len(paths)
+
+
+def _is_one_spot(points: Doubles) -> bool:
+    # Most lines end elsewhere than they begin, which is quicker to see.
+    return points[0].tolist() == points[-1].tolist() and bool((points == points[0]).all())
 
 
 def _level(tags: Properties) -> int:
     """Lines on different levels cross without meeting."""
+    if tags.keys().isdisjoint(("layer", "bridge", "tunnel")):
+        return 0
     if re.fullmatch(r"-?[0-9]", tags.get("layer", "")):
         return int(tags["layer"])
     is_bridge, is_tunnel = (
@@ -351,15 +384,15 @@ def _converted(points: Doubles, crs: str) -> Doubles:
 
 
 def _check_size(lines: Lines) -> None:
-    plane = Plane.around(shapely.get_coordinates(lines))
-    flat = shapely.transform(lines, plane.to_metres)
-    west, south, east, north = shapely.total_bounds(flat)
-    if (width_km := max(east - west, north - south) / 1000) > MAX_WIDTH_KM:
+    points, owners = shapely.get_coordinates(lines, return_index=True)
+    east, north = Plane.around(points).to_metres(points).T
+    if (width_km := max(np.ptp(east), np.ptp(north)) / 1000) > MAX_WIDTH_KM:
         raise Refusal(
             f"The streets spread over {width_km:,.0f} km, and the limit is {MAX_WIDTH_KM} km. "
             "Cut the file to your town, and look for a stray point, such as 0, 0."
         )
-    if shapely.length(flat).sum() > MAX_LENGTH_KM * 1000:
+    steps_m = np.hypot(np.diff(east), np.diff(north))
+    if steps_m.sum(where=np.diff(owners) == 0) > MAX_LENGTH_KM * 1000:
         raise Refusal(f"The streets are longer than the limit of {MAX_LENGTH_KM:,} km.")
 
 

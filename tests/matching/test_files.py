@@ -126,6 +126,16 @@ def test_an_extract_may_give_its_ways_first_as_overpass_does():
     assert read_streets(osm(WAY + NODES)).network.length_m == pytest.approx([111.4], abs=0.1)
 
 
+def test_a_way_that_leaves_the_extract_and_returns_is_two_lines():
+    far_nodes = '<node id="4" lat="60.203" lon="24.9"/><node id="5" lat="60.205" lon="24.9"/>'
+    way = WAY.replace("<tag", '<nd ref="3"/><nd ref="4"/><nd ref="5"/><tag')
+    assert read_streets(osm(NODES + far_nodes + way)).network.length_m == pytest.approx([111.4, 222.8], abs=0.1)
+
+
+def test_heights_are_dropped_even_if_only_some_points_have_one():
+    assert read_streets(one_line(b"[0.001,1,35],")).network.points.tolist() == [[0.001, 1], [0, 1]]
+
+
 def test_a_small_extract_that_unpacks_past_the_limit_is_refused(tmp_path, monkeypatch):
     for name, compression in (("packed", "zlib"), ("plain", "none")):
         with osmium.SimpleWriter(osmium.io.File(tmp_path / name, f"pbf,pbf_compression={compression}")) as writer:
@@ -198,6 +208,8 @@ NESTED = b'{"type":"Feature","geometry":' + b'{"type":"GeometryCollection","geom
         (one_line(b"[1e999,0],"), "Feature 1"),
         (NESTED, "valid GeoJSON|no streets"),  # which one depends on how deep this Python can recurse
         (osm(NODES + WAY).replace(b'"2"', b'"-2"'), "never uploaded"),
+        (geojson((MAIN, {"name": "?"})).replace(b"?", "ä".encode("cp1252")), "GeoJSON in UTF-8"),
+        (geojson([[5, 5], [5, 5], [5, 5]]), "no streets"),
         (geojson(), "no streets"),
         (geojson(MAIN)[:-9], "valid GeoJSON"),
         (b"[]", "FeatureCollection"),
@@ -216,6 +228,7 @@ def test_a_bad_street_file_is_refused_by_cause(data, cause):
     [
         (street_files, "MAX_LINES", "limit of 1 lines"),
         (street_files, "MAX_POINTS", "or 1 points"),
+        (street_files, "MAX_CELLS", "over 1 cells.* only the columns"),
         (meetings, "MAX_NEIGHBOURS", "over one another.* 1 pairs of neighbouring lines"),
         (meetings, "MAX_COMPARISONS", "over one another.* 1 pairs of neighbouring pieces"),
         (meetings, "MAX_MEETINGS", "over one another.* 1 places"),
@@ -225,7 +238,7 @@ def test_a_bad_street_file_is_refused_by_cause(data, cause):
 def test_a_street_file_past_a_limit_is_refused(monkeypatch, module, limit, cause):
     monkeypatch.setattr(module, limit, 1)
     with pytest.raises(Refusal, match=cause):
-        read_streets(geojson(MAIN, [[50, -9], [60, 9], [70, -9]]))
+        read_streets(geojson((MAIN, {"name": "A"}), ([[50, -9], [60, 9], [70, -9]], {"name": "B"})))
 
 
 NUMBERS = b"1.5," * 500_000
@@ -238,9 +251,10 @@ NUMBERS = b"1.5," * 500_000
         (b'{"type":"Feature","properties":{"a":[%s1]}}' % NUMBERS, "limit of 100 KB"),
         (b'{"type":"Feature","crs":[%s1]}' % NUMBERS, "names no projection"),
         (b'{"type":"Feature","bbox":[%s1]}' % NUMBERS, "no streets"),
+        (b'{"type":"Feature","title":"%s","bbox":[%s1]}' % ("🧹".encode(), NUMBERS), "no streets"),
         (one_line(NUMBERS), "Feature 1"),
     ],
-    ids=["features", "properties", "crs", "another member", "coordinates"],
+    ids=["features", "properties", "crs", "another member", "a four-byte letter", "coordinates"],
 )
 def test_bare_numbers_are_refused_without_being_parsed(data, cause):
     tracemalloc.start()
