@@ -23,6 +23,6 @@ def seconds_in_words(sheet: Sheet) -> Sheet:
     def in_words(cell: object) -> object:
         if not isinstance(cell, dict):
             return cell
-        return "; ".join(f"{states[int(code)].name} {seconds} s" for code, seconds in cell.items())
+        return "; ".join(f"{state.name} {seconds} s" for state, seconds in states.add_up(cell).items())
 
     return ([in_words(cell) for cell in row] for row in sheet)
