@@ -82,14 +82,16 @@ def _least_chances(visits: Records, cells: Records, steps: Records, evidence: Re
 def _halves(visits: Records, cells: Records, steps: Records, least_chance: Doubles, bouts: Records) -> Records:
     """A short pass for each visit."""
     # For each step, the bout in which it ends and the last of sweeping, since steps between strokes count too.
-    bout_of_step = np.full((len(steps), 2), -1)
+    bout_of_step = np.full(len(steps), -1)
+    sweeping_bout_of_step = np.full(len(steps), -1)
     bout = sweeping_bout = -1
     for number, step in enumerate(steps):
         while bout + 1 < len(bouts) and bouts[bout + 1].start < step.end:
             bout += 1
-            sweeping_bout = bout if bouts[bout].gait == SWEEPING else sweeping_bout
-        bout_of_step[number, 0] = bout
-        bout_of_step[number, 1] = sweeping_bout
+            if bouts[bout].gait == SWEEPING:
+                sweeping_bout = bout
+        bout_of_step[number] = bout
+        sweeping_bout_of_step[number] = sweeping_bout
 
     halves = np.zeros(len(visits), PASS)
     for index, visit in enumerate(visits):
@@ -102,13 +104,14 @@ def _halves(visits: Records, cells: Records, steps: Records, least_chance: Doubl
         half.to_m = half.from_m + cell.length_m / 2
         half.start = step.end - step.seconds
         half.end = step.end
-        half.bout = bout_of_step[visit.step, int(is_swept)]
         half.confidence = min(visit.chance, 1.0)
         if is_swept:
             half.outcome = SWEPT
+            half.bout = sweeping_bout_of_step[visit.step]
             half.confidence *= bouts[half.bout].confidence
         else:
             half.outcome = PERHAPS_SWEPT if visit.gait in (SWEEPING, UNSURE) else PASSED
+            half.bout = bout_of_step[visit.step]
     return halves
 
 
@@ -152,14 +155,17 @@ def _to_corners(passes: Records, segment_lengths: Doubles) -> Records:
         length_m = segment_lengths[found.segment]
         covered_m = found.to_m - found.from_m
         if covered_m > STUB_M or covered_m >= length_m / 2 - 1e-6:
-            found.from_m = 0 if found.from_m < CORNER_M else found.from_m
-            found.to_m = length_m if found.to_m > length_m - CORNER_M else found.to_m
+            if found.from_m < CORNER_M:
+                found.from_m = 0
+            if found.to_m > length_m - CORNER_M:
+                found.to_m = length_m
             passes[count] = found
             count += 1
     return passes[:count]
 
 
 def _followed(steps: Records) -> Doubles:
+    """The start and end of each run of steps that are not lost: (spans, 2)."""
     known = np.concatenate([[False], steps["gait"][1:] != LOST, [False]])
     bounds: Doubles = steps["end"][np.flatnonzero(np.diff(known))]
     return bounds.reshape(-1, 2)

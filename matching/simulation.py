@@ -133,10 +133,12 @@ def simulate_round(
         if doing in ("sweep", "walk"):
             # Half the time to the next junction, and otherwise to anywhere.
             metres = walker.left_m if rng.random() < 0.5 and walker.left_m > 10 else rng.uniform(20, 150)
-            speed = pace * rng.lognormal(0, 0.25) if doing == "sweep" else walking_pace * rng.lognormal(0, 0.1)
+            sweeps = doing == "sweep"
+            speed = pace * rng.lognormal(0, 0.25) if sweeps else walking_pace * rng.lognormal(0, 0.1)
             new_places, stretches = walker.go(int(metres / speed) + 1, speed)
-            add(SWEEPING if doing == "sweep" else WALKING, new_places)
-            swept += stretches if doing == "sweep" else []
+            add(SWEEPING if sweeps else WALKING, new_places)
+            if sweeps:
+                swept += stretches
         elif doing == "turn":
             walker.turn_round()
         elif doing == "ride":
@@ -149,7 +151,8 @@ def simulate_round(
 
     ends = start + np.cumsum([len(part) for part in places])
     bouts = np.zeros(len(gaits), BOUT)
-    bouts["start"], bouts["end"] = np.append(start, ends[:-1]), ends
+    bouts["start"] = np.append(start, ends[:-1])
+    bouts["end"] = ends
     bouts["gait"] = gaits
     bouts["confidence"] = 1
     path = np.concatenate(places)

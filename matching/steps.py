@@ -153,7 +153,8 @@ def _gait_changes(bouts: Records) -> tuple[Doubles, Indices]:
         gait = gaits[index]
         if gait in (WALKING, UNSURE) and starts[index + 1] - starts[index] <= BETWEEN_STROKES_S:
             swept_s = min(_swept_beside(starts, gaits, index, -1), _swept_beside(starts, gaits, index, 1))
-            gait = SWEEPING if swept_s >= AROUND_STROKES_S / 2 else gait
+            if swept_s >= AROUND_STROKES_S / 2:
+                gait = SWEEPING
         smoothed_count = _add_change(smoothed_starts, smoothed_gaits, smoothed_count, starts[index], gait)
     smoothed_starts[smoothed_count] = np.inf
     return smoothed_starts[: smoothed_count + 1], smoothed_gaits[:smoothed_count]
@@ -231,7 +232,7 @@ def _cut(track: Track, changes: Doubles, gaits: Indices) -> Records:
 
 @kernel
 def _seconds_until_each_fix(steps: Records, gait: int, other_gait: int) -> Doubles:
-    """The time that was spent in either gait."""
+    """For each fix, the time until then that was spent in either gait. They may be the same one."""
     until = np.zeros(steps[-1].fix + 1)
     seconds = 0.0
     for step in steps:
@@ -276,8 +277,9 @@ def _lost_legs(track: Track, swept_s: Doubles) -> Records:
         if _distance(track.xy, fix - 1, fix) >= SAME_PLACE_M:
             still_since = fix
         elif swept_s[fix] - swept_s[still_since] > MAX_DROP_OUT_S:
-            is_known = swept_s[fix - 1] - swept_s[still_since] > MAX_DROP_OUT_S
-            lost[(fix if is_known else still_since + 1) : fix + 1] = True
+            earlier_are_marked = swept_s[fix - 1] - swept_s[still_since] > MAX_DROP_OUT_S
+            first_unmarked = fix if earlier_are_marked else still_since + 1
+            lost[first_unmarked : fix + 1] = True
     return lost
 
 
@@ -358,7 +360,8 @@ def _shortened(steps: Records, pace: float) -> Records:
             part.fix = -1 if parts_to_come else step.fix
             count += 1
         if step.gait not in (STANDING, UNSURE):
-            divided[first].changes_gait = last_moving != UNSURE and (last_moving == SWEEPING) != (step.gait == SWEEPING)
+            starts_or_stops_sweeping = (last_moving == SWEEPING) != (step.gait == SWEEPING)
+            divided[first].changes_gait = last_moving != UNSURE and starts_or_stops_sweeping
             last_moving = step.gait
     return divided
 

@@ -5,6 +5,7 @@ import io
 import re
 import unicodedata
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from itertools import islice
 from pathlib import Path
@@ -55,18 +56,7 @@ class Clock:
 
     def read(self, text: str) -> float:
         """Seconds since 1970, from ISO 8601 or from seconds, milliseconds, microseconds or nanoseconds since then."""
-        if re.fullmatch(r"\d{10}(\d{3}){0,3}([.,]\d+)?", text):
-            count = _number(text)
-            moment = datetime.fromtimestamp(count / 10 ** (len(str(int(count))) - 10), UTC)
-        else:
-            try:
-                if ":" not in text and "T" not in text:
-                    raise ValueError
-                moment = datetime.fromisoformat(re.sub(r" ?(UTC|GMT|z)$", "Z", text.replace("/", "-")))
-                if moment.year not in YEARS:
-                    raise ValueError
-            except ValueError:
-                raise ValueError("is not a time such as 2026-06-01T06:00:00+02:00") from None
+        moment = _moment(text)
         moment = moment.replace(tzinfo=moment.tzinfo or self.zone)
         self.first = self.first or moment
         if bool(moment.tzinfo) != bool(self.first.tzinfo):
@@ -129,6 +119,21 @@ def read_bouts(
     return Bouts(bouts, activities)
 
 
+def _moment(text: str) -> datetime:
+    """The time in a cell, which has no zone unless the cell gives one."""
+    if re.fullmatch(r"\d{10}(\d{3}){0,3}([.,]\d+)?", text):
+        count = _number(text)
+        per_second = 10 ** (len(str(int(count))) - 10)  # seconds since 1970 have ten digits
+        return datetime.fromtimestamp(count / per_second, UTC)
+
+    has_time_of_day = ":" in text or "T" in text
+    with suppress(ValueError):
+        moment = datetime.fromisoformat(re.sub(r" ?(UTC|GMT|z)$", "Z", text.replace("/", "-")))
+        if has_time_of_day and moment.year in YEARS:
+            return moment
+    raise ValueError("is not a time such as 2026-06-01T06:00:00+02:00")
+
+
 def _number(text: str) -> float:
     if text.lower() in NO_VALUE:
         return np.nan
@@ -177,10 +182,14 @@ def _lines(path: Path) -> list[str]:
 
 
 def _places(header: list[str], names: Collection[str]) -> dict[str, int]:
-    titles = [re.sub(r"[(\[].*|[\W_]", "", cell).lower() for cell in header]
-    return {
-        name: place for place, title in reversed(list(enumerate(titles))) for name in names if title in TITLES[name]
-    }
+    """For each of `names` that the header has a title for, the first such column."""
+    places: dict[str, int] = {}
+    for place, cell in enumerate(header):
+        title = re.sub(r"[(\[].*|[\W_]", "", cell).lower()
+        for name in names:
+            if title in TITLES[name]:
+                places.setdefault(name, place)
+    return places
 
 
 def _row(
@@ -188,7 +197,9 @@ def _row(
 ) -> tuple[Any, ...] | None:
     """None for a blank row, a repeated header or a note."""
     texts = {name: cells[place].strip() if place < len(cells) else "" for name, place in places.items()}
-    if sum(bool(re.search(r"\d", text)) for text in texts.values()) < 2 and not re.match(r"\d", "".join(cells)):
+    cells_with_digits = sum(bool(re.search(r"\d", text)) for text in texts.values())
+    begins_with_digit = re.match(r"\d", "".join(cells))
+    if cells_with_digits < 2 and not begins_with_digit:
         return None
     if "".join(cells[len(header) :]).strip():
         raise Refusal(f"Line {line} has more cells than the header has columns.")

@@ -60,7 +60,8 @@ def to_bouts(start: int, seconds: Seconds) -> list[Bout]:
 
 def bout_rows(start: int, seconds: Seconds) -> NDArray[np.void]:
     """`to_bouts` as an array of BOUT_ROW, for code that cannot afford an object for each."""
-    starts, ends = runs(seconds["activity"].astype(np.int32) * 2 + seconds["unsure"])
+    answer_keys = seconds["activity"].astype(np.int32) * 2 + seconds["unsure"]  # differ wherever either field does
+    starts, ends = runs(answer_keys)
     mean_percent = np.add.reduceat(seconds["percent"], starts, dtype=np.int64) / (ends - starts)
     rows = np.empty(len(starts), BOUT_ROW)
     rows["start"] = start + starts

@@ -25,6 +25,7 @@ FLOOR_PEOPLE = (FEWEST_PEOPLE, 12)
 LEAST_REACH = (1.4, 0.6)
 PRIOR_MISTAKES_S = 30  # of each activity, shared evenly among the others, so that none is ruled out
 REWEIGHTINGS = 3
+PERCENTS = 101  # the values that a confidence can have
 LEAST_ERROR_SHARE = 0.025  # of an activity's time and of the mean activity's, however sure the model is
 USUAL_UNSURE_SHARE = 1 / 3  # of a recording. More suggests work that was never labelled
 
@@ -123,8 +124,8 @@ def _estimate(said: Seconds, mistaken_for: NDArray[np.float64], usual_shares: ND
     """Estimate each total twice: if activities mix as they did in the check, and in the mix that these answers show."""
     classes = len(mistaken_for)
     # Seconds with the same answer and confidence are alike, so each such group is one row below.
-    groups, seconds = np.unique(said["activity"].astype(np.intp) * 101 + said["percent"], return_counts=True)
-    answer, percent = np.divmod(groups, 101)
+    groups, seconds = np.unique(said["activity"].astype(np.intp) * PERCENTS + said["percent"], return_counts=True)
+    answer, percent = np.divmod(groups, PERCENTS)
     is_answer = np.eye(classes)[answer]
     confidence = percent.clip(1, 99)[:, None] / 100
     chances = confidence * is_answer + (1 - confidence) * mistaken_for[answer]  # (groups, classes)

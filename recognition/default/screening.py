@@ -33,15 +33,18 @@ def native_seconds(
     count = len(folds.held_out)
     people = list(dict.fromkeys(example.person for example in unlabelled))
     # Unlabelled people are held out in turn as well, or else their pieces.
-    group = [people.index(each.person) if len(people) >= count else n for n, each in enumerate(unlabelled)]
+    if len(people) >= count:
+        fold_of = [people.index(example.person) % count for example in unlabelled]
+    else:
+        fold_of = [number % count for number in range(len(unlabelled))]
     for turn, step in enumerate(stage.split(count)):
-        others = [example for example, own in zip(unlabelled, group, strict=True) if own % count != turn]
+        others = [example for example, fold in zip(unlabelled, fold_of, strict=True) if fold != turn]
         if not others:
             continue
         discriminator = _fit_discriminator([each for each in folds.labelled(turn) if each.recorded], others, step)
         limits = _limits(discriminator, [each for each in folds.held_out[turn] if each.recorded], classes)
         for number, example in enumerate(unlabelled):
-            if group[number] % count == turn:
+            if fold_of[number] == turn:
                 native[number] = _foreignness(discriminator, example) <= limits[example.truth]
     _drop_the_few_that_pass(native, unlabelled, classes)
     return native

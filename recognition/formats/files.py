@@ -147,9 +147,10 @@ def _read_text(source: Source, options: ReadOptions) -> Signal:
     if not table.first_cells:
         raise Refusal(NO_SAMPLES)
     layout = find_layout("csv", table, options)
-    for app_layout in () if options.columns else APP_LAYOUTS:
-        if better := app_layout(table, layout, options):
-            return read_table(table, better, options)
+    if not options.columns:
+        for app_layout in APP_LAYOUTS:
+            if better := app_layout(table, layout, options):
+                return read_table(table, better, options)
     return read_table(table, layout, options)
 
 

@@ -89,7 +89,8 @@ def sample_unlabelled(recordings: Iterable[UnlabelledRecording], stage: Stage) -
         stage.report(0)
         offset = fit_offset(item.recording) or (0, 0, 0)
         for start in random.permutation(np.unique(item.recording.times // (PIECE_S * MICROS))) * PIECE_S:
-            if kept_s > MOST_UNLABELLED_S - PIECE_S and taken[item.person] > -kept[0][0]:
+            is_full = kept_s > MOST_UNLABELLED_S - PIECE_S
+            if is_full and taken[item.person] > -kept[0][0]:  # later than any kept turn, so it would be dropped
                 break
             for stretch in prepared_stretches(item.recording.between(start, start + PIECE_S), offset):
                 by_second = stretch.xyz.reshape(3, -1, RATE).compress(stretch.measured, axis=1)

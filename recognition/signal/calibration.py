@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import NDArray
 
+from core.clock import HOUR_S
 from recognition.signal.recording import MICROS, Recording
 from recognition.signal.wear import STILL_G, STILL_S
 
@@ -43,8 +44,8 @@ def _poses(recording: Recording) -> NDArray[np.float64]:
 
 def _still_means(hour: Recording) -> NDArray[np.float64]:
     """The mean of each still ten seconds of the clock that reads about 1 g: (windows, 3), in g."""
-    start = int(hour.times[0]) // MICROS // 3600 * 3600
-    edges = np.unique(np.searchsorted(hour.times, (start + np.arange(0, 3601, STILL_S)) * MICROS))
+    start = int(hour.times[0]) // MICROS // HOUR_S * HOUR_S
+    edges = np.unique(np.searchsorted(hour.times, (start + np.arange(0, HOUR_S + 1, STILL_S)) * MICROS))
     counts = np.diff(edges)[:, None]
     mean = np.add.reduceat(hour.mg, edges[:-1], dtype=np.int64) / counts / 1000
     mean_square = np.add.reduceat(np.square(hour.mg, dtype=np.int64), edges[:-1]) / counts / 1000**2

@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from core.clock import HOUR_S
 from core.errors import Refusal
 
 MICROS = 1_000_000
@@ -36,8 +37,8 @@ class Recording:
         """The samples of each hour of the clock that has any."""
         first = 0
         while first < len(self):
-            hour = int(self.times[first]) // MICROS // 3600 * 3600
-            piece = self.between(hour, hour + 3600)
+            hour = int(self.times[first]) // MICROS // HOUR_S * HOUR_S
+            piece = self.between(hour, hour + HOUR_S)
             yield piece
             first += len(piece)
 

@@ -86,7 +86,9 @@ def find_time(names: list[str], first_rows: list[pa.Array], options: ReadOptions
         moves = len(first_rows[index].drop_null().unique()) > 1
         return moves, _can_be_read(time, first_rows[index]), CLOCKS_WORST_FIRST.index(time.clock)
 
-    return max(found, key=merit) if len(found) > 1 else next(iter(found), None)
+    if len(found) > 1:
+        return max(found, key=merit)
+    return found[0] if found else None
 
 
 def _can_be_read(time: TimeColumn, cells: pa.Array) -> bool:
@@ -160,9 +162,10 @@ def _number_scale(name: str, cells: pa.Array, options: ReadOptions) -> Scale:
     counts_samples = len(values) > 1 and np.median(np.diff(values)) == 1 and step < 2
     if counts_samples and options.rate_hz:
         return Scale(MICROS / options.rate_hz, "none")
-    for tick in () if counts_samples else TICKS.values():
-        if MICROS / 900 < step * tick < MICROS / 4:
-            return Scale(tick, "none")
+    if not counts_samples:
+        for tick in TICKS.values():
+            if MICROS / 900 < step * tick < MICROS / 4:  # 4 to 900 Hz
+                return Scale(tick, "none")
     raise OptionNeeded(
         f"The time column rises by {step:g} a row, in no clear unit: name it `time (s)` or `time (ms)`, "
         "or give the rate if it counts samples.",
