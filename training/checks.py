@@ -28,6 +28,7 @@ RANGES_RENEWED_FOR = timedelta(days=31)
 
 
 def check_version(run: Run) -> None:
+    """Store the `Check` of the run's version, and let it set the version's ranges."""
     assert run.version
     counts.count_due()
     version = run.version

@@ -11,7 +11,7 @@ from django.utils import timezone
 from core import jobs
 from fleet.models import Worker
 from registry.activities import State, current_activities
-from registry.models import Activity
+from registry.models import activity_codes
 from timelines.models.corrections import Correction
 from training import split
 from training.models import Label, LabelCount, Person
@@ -81,7 +81,7 @@ def _count(person: Person) -> None:
     recordings = recordings_of(person)
     labelled = seconds_by_activity(recordings.labelled)
     corrected = seconds_by_activity(recordings.corrected)
-    ids = dict(Activity.objects.values_list("name", "id"))
+    ids = activity_codes()
     counts = {(ids[name], labelled[name], corrected[name]) for name in labelled + corrected}
     enough = labelled.total() >= split.FEWEST_CHECK_S and len(labelled) >= split.FEWEST_CHECK_ACTIVITIES
     result = {

@@ -26,6 +26,7 @@ LONGEST_NAME = 200
 
 
 def import_file(run: Run) -> None:
+    """Store each person in the run's file. A refusal of its labels or staff numbers comes before any is stored."""
     from recognition.formats import ReadOptions
     from recognition.learning.datasets import load_file
     from recognition.model import check_labels

@@ -54,6 +54,7 @@ class Suggestion(NamedTuple):
 
 
 def standing() -> LabelWorth:
+    """Judge the labels of everyone who is not held out."""
     counts = LabelCount.objects.filter(person__public=False).exclude(person__held_out=True)
     seconds: dict[str, dict[str, float]] = defaultdict(dict)
     rows = counts.filter(labelled_s__gt=0).values_list("person__key", "activity__name", "labelled_s")
@@ -145,8 +146,12 @@ def _new(user: User, wanted: list[State], now: datetime) -> list[Suggestion]:
     trained = set(Person.objects.filter(worker__in=workers, trained=True).values_list("worker", flat=True))
     check_is_due = split.next_is_held_out(among_workers=True)
 
-    found = [_suggestion(worker, wanted, newest.get(worker.pk), now) for worker in workers]
-    found.sort(key=lambda each: ((each.worker.pk in trained) == check_is_due, not each.on_shift))
+    def rank(suggestion: Suggestion) -> tuple[bool, bool]:
+        can_be_held_out = suggestion.worker.pk not in trained
+        comes_last = can_be_held_out != check_is_due
+        return comes_last, not suggestion.on_shift
+
+    found = sorted((_suggestion(worker, wanted, newest.get(worker.pk), now) for worker in workers), key=rank)
     if found and check_is_due and found[0].worker.pk not in trained:
         found[0] = found[0]._replace(for_checking=True)
     return found

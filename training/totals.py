@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 from core.clock import to_second
 from recognition.bouts import NO_DATA, STATE_NAMES
 from registry import versions
-from registry.models import Activity, ModelVersion
+from registry.models import ModelVersion, activity_codes
 from timelines.models import Shift
 from timelines.seconds import trial_timeline
 
@@ -53,7 +53,7 @@ def shift_totals(
 
 def _codes_by_name(candidate: ModelVersion) -> dict[str, int]:
     """Every state's code. An activity that the site gets only with the candidate has an unused one for now."""
-    codes = {name: code for code, name in STATE_NAMES.items()} | dict(Activity.objects.values_list("name", "id"))
+    codes = {name: code for code, name in STATE_NAMES.items()} | activity_codes()
     for label in candidate.labels:
         codes.setdefault(label, max(codes.values()) + 1)
     return codes

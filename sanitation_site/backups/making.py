@@ -40,7 +40,8 @@ class Copies:
             name = path.removeprefix(STORED)
             if not checking.never_changes(name) or name in last.damaged or not (self.folder / path).exists():
                 continue
-            if last.checked or not self.checked or checking.is_intact(name, self.folder / path):
+            needs_first_check = self.checked and not last.checked
+            if not needs_first_check or checking.is_intact(name, self.folder / path):
                 self.checksums[name] = digest
 
     def add(self, names: Iterable[str]) -> None:

@@ -82,13 +82,12 @@ def _earliest(site: Site) -> int:
 
 
 def _watches(replays: dict[str, Recording]) -> Iterator[watches.Watch]:
+    """The demo's own watches that send. Any that a visitor has enrolled or handed over are left alone."""
+    silent = [fleet.SPARE] if replays else [fleet.SPARE, fleet.NEVER_CONNECTED]
     for assignment in Assignment.objects.filter(end=None).select_related("device", "worker__site"):
         device = assignment.device
         worker = assignment.worker
-        stays_silent = worker.staff_number == fleet.SPARE or (
-            worker.staff_number == fleet.NEVER_CONNECTED and not replays
-        )
-        if stays_silent or device.serial != fleet.serial_of(worker.staff_number):
+        if worker.staff_number in silent or device.serial != fleet.serial_of(worker.staff_number):
             continue
         trail = None
         if recording := replays.get(worker.staff_number):

@@ -83,9 +83,8 @@ def trail(worker: Worker, script: simulator.Script, start: int) -> Records:
     walker = Walker(own_streets, 0, rng)
     path = np.concatenate([walker.go(seconds, PACES.get(activity, 0))[0] for activity, seconds in script])
     fixes = fixes_of(walker.plane.to_degrees(path + gps_error(len(path), rng, typical_m=5)), start, FIX_EVERY_S)
-    has_power = np.repeat(
-        [activity != simulator.FLAT_BATTERY for activity, _ in script], [seconds for _, seconds in script]
-    )
+    activities, lengths_s = zip(*script, strict=True)
+    has_power = np.repeat(activities, lengths_s) != simulator.FLAT_BATTERY
     return fixes.compress(has_power[::FIX_EVERY_S])
 
 

@@ -38,7 +38,10 @@ class Watch:
 
     @property
     def battery(self) -> int:
-        return 12 if self.device.serial.endswith("5") else 95 - self.device.pk * 7 % 50
+        """A percentage that differs from watch to watch. A few are low, so that the pages have a warning to show."""
+        if self.device.serial.endswith("5"):
+            return 12
+        return 95 - self.device.pk * 7 % 50
 
     def store_past(self) -> None:
         """Store the samples up to now as an upload would, while no server runs."""
@@ -64,7 +67,7 @@ class Watch:
         if not self.trail or not positions.collected():
             return
         fixes = self.trail(start, end).tolist()
-        rows = [{"time": from_second(time), "lat": lat, "lon": lon} for time, lat, lon, _accuracy in fixes]
+        rows = [{"time": from_second(second), "lat": lat, "lon": lon} for second, lat, lon, _accuracy in fixes]
         if rows:
             self._post(f"{url}/api/v1/positions/", orjson.dumps({"positions": rows}), "application/json")
 
