@@ -1,6 +1,6 @@
 """A watch's side of the API, using only the standard library: buffer on disk, send, and retry.
 
-python examples/client.py URL KEY 25 < samples.csv      # rows of x,y,z in g, ending now
+python examples/client.py URL KEY RATE_HZ < samples.csv      # rows of x,y,z in g, with no header, ending now
 """
 
 import gzip
@@ -60,6 +60,8 @@ def drain(url: str, key: str) -> None:
 
 
 if __name__ == "__main__":
+    if len(sys.argv) != 4:
+        sys.exit(__doc__)
     url = sys.argv[1].rstrip("/")
     key = sys.argv[2]
     rate_hz = float(sys.argv[3])
