@@ -54,6 +54,15 @@ def open_site() -> None:
         raise Refusal("There is no site here. Give this command the site's BROOMLINE_DATA and DATABASE_URL.")
 
 
+def open_upgraded_site() -> None:
+    """Begin a command that changes an existing site, which needs its tables as this release knows them."""
+    open_site()
+    from sanitation_site.upgrading import is_upgraded
+
+    if not is_upgraded():
+        raise Refusal("An earlier release wrote this site. Back it up, and start it once with this one to upgrade it.")
+
+
 def prepare_site() -> None:
     """Make a new site or upgrade an old one, before its processes start. If it is killed, it can be run again."""
     from django.conf import settings

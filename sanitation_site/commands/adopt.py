@@ -1,6 +1,7 @@
 import click
 
 from core.errors import Refusal
+from sanitation_site import data_folder, environment
 from sanitation_site.start import check_database_and_storage, start_django
 
 
@@ -11,6 +12,8 @@ def command() -> None:
     The site takes the storage and the data folder that it is given now. What is missing is listed on the System page
     as it is needed. A new secret logs everybody out, and their second factors must be set up again.
     """
+    if not environment.text("DATABASE_URL"):  # the database is in the folder, so a new one could hold no site
+        data_folder.require_data_folder()
     start_django()
     from sanitation_site.stored_files import mark_storage, site_name
 

@@ -17,9 +17,9 @@ if TYPE_CHECKING:
 @reading_options
 def command(files: tuple[Path, ...], serial: str, options: "ReadOptions") -> None:
     """Store device files in the site, as the samples of one watch; or GPX files, as its positions."""
-    from sanitation_site.start import open_site
+    from sanitation_site.start import open_upgraded_site
 
-    open_site()
+    open_upgraded_site()
     from fleet.models import Device
     from timelines.trails import why_hidden
     from uploads.imports.importing import import_file

@@ -1,6 +1,6 @@
 import click
 
-from sanitation_site.start import prepare_site, start_django
+from sanitation_site.start import open_upgraded_site
 
 
 @click.command()
@@ -11,8 +11,7 @@ def command(username: str, admin: bool) -> None:
 
     It unblocks the login, and ends its password, second factors, link to single sign-on, sessions and API token.
     """
-    start_django()
-    prepare_site()
+    open_upgraded_site()
     from django.conf import settings
     from django.urls import reverse
 

@@ -61,7 +61,10 @@ def test_a_storage_that_takes_no_files_is_unhealthy(files, client, settings):
     assert (answer.status_code, answer.json()["disk"]) == (503, False)
 
 
-@pytest.mark.parametrize("command", [["process", "web"], ["process", "chores"], ["backup", "anywhere"]])
+@pytest.mark.parametrize(
+    "command",
+    [["process", "web"], ["process", "chores"], ["backup", "anywhere"], ["recover", "ana", "--admin"], ["adopt"]],
+)
 def test_no_process_makes_a_data_folder_anew(tmp_path, command):
     assert "There is no site in" in Site(tmp_path / "moved").broomline(*command).stderr
     assert not any(tmp_path.iterdir())

@@ -87,6 +87,8 @@ def test_a_stopped_site_is_upgraded_whole_even_after_a_kill(site, mailbox):
 
     killed = site.run(sys.executable, "-c", KILLED_IN_THE_LAST_MIGRATION, "process", "prepare")
     assert killed.returncode == -signal.SIGKILL, killed.stderr
+    for command in (["import", __file__, "--device=watch-waiting"], ["recover", "admin"]):
+        assert "An earlier release wrote this site" in site.broomline(*command).stderr
     again = site.broomline("process", "prepare")
     assert (again.returncode, again.stderr) == (0, "")
     assert_whole(site, mailbox)

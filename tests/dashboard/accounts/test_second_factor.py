@@ -127,7 +127,7 @@ def test_an_admin_removes_a_lost_phone(admin):
 
 
 def test_an_operator_recovers_a_locked_out_admin(admin, client, monkeypatch):
-    monkeypatch.setattr("sanitation_site.commands.recover.prepare_site", lambda: None)  # the test's site is ready
+    monkeypatch.setattr("sanitation_site.commands.recover.open_upgraded_site", lambda: None)  # it is open already
     old_browser = log_in()
     add_app(old_browser)
     User.objects.update(is_active=False, is_superuser=False)
