@@ -3,7 +3,9 @@
 import logging
 from typing import Any
 
+from django.core.exceptions import ObjectDoesNotExist
 from django.db import DatabaseError
+from django.http import Http404
 from rest_framework import exceptions, serializers
 from rest_framework.response import Response
 from rest_framework.views import exception_handler
@@ -61,6 +63,8 @@ def as_json(error: Exception, context: dict[str, Any]) -> Response:
         error = exceptions.ValidationError({error.option: str(error)})
     elif isinstance(error, Refusal):
         error = exceptions.ValidationError(str(error))
+    elif isinstance(error, Http404) and _lacks_words_of_ours(error):
+        error = exceptions.NotFound("There is no such record, or it is not one that you may reach.")
     response = exception_handler(error, context)
     if response is None:
         log.error("An API request failed", exc_info=error)
@@ -72,6 +76,11 @@ def as_json(error: Exception, context: dict[str, Any]) -> Response:
         "retry": response.status_code in (408, 429, 503),
     }
     return response
+
+
+def _lacks_words_of_ours(error: Http404) -> bool:
+    """Whether it is bare, or comes from `get_object_or_404`, whose words name a model."""
+    return not error.args or isinstance(error.__context__, ObjectDoesNotExist)
 
 
 def _in_words(detail: object) -> str:
