@@ -89,7 +89,9 @@ class ListedWorkerSerializer(ListedRowSerializer):
     site = serializers.CharField(
         max_length=100, required=False, allow_null=True, help_text="Its name, if the crew's does not settle it."
     )
-    hired = PlausibleDay(required=False, allow_null=True, help_text="A new worker's first day. By default, today.")
+    hired = PlausibleDay(
+        required=False, allow_null=True, help_text="The first day of someone who has yet to start. By default, today."
+    )
     crew_from = PlausibleDay(required=False, allow_null=True, help_text="The first day in `crew`.")
     last_day = PlausibleDay(required=False, allow_null=True, help_text="The last working day of someone who leaves.")
 
@@ -104,7 +106,9 @@ class WorkerEditSerializer(StrictSerializer):
     phone = serializers.CharField(max_length=30, required=False, allow_blank=True)
     crew_id = Id(required=False, help_text="Moves the worker, or brings back a leaver.")
     crew_from = PlausibleDay(required=False, help_text="The first day in that crew. By default, today.")
-    last_day = PlausibleDay(required=False, help_text="Records that the worker leaves after this day.")
+    last_day = PlausibleDay(
+        required=False, allow_null=True, help_text="Records that the worker leaves after this day. Null calls that off."
+    )
 
 
 class Workers(FleetRows):
@@ -180,7 +184,9 @@ class WorkerView(Workers, RowView):
             changes.edit_worker(change, worker, **details)
             if crew:
                 changes.move(change, worker, crew, sent.get("crew_from", worker.site.today()))
-            if "last_day" in sent:
+            if sent.get("last_day"):
                 changes.leave(change, worker, sent["last_day"] + DAY)
+            elif "last_day" in sent:
+                changes.call_off_leaving(change, worker)
 
         return write(request, plan)

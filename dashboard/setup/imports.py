@@ -20,6 +20,7 @@ from fleet.imports.planning import Import, plan_import
 from fleet.imports.sheets import MAX_BYTES
 from fleet.imports.table import SheetTable, read_table
 from fleet.models import Crew, Device
+from fleet.models.names import natural_key
 
 SHOWN_ROWS = 10
 SHOWN_ERRORS = 200
@@ -103,9 +104,10 @@ def _preview_page(request: PageRequest, change: Import, renew: bool, problem: st
         "more_notes": len(change.notes[SHOWN_NOTES:]),
     }
     if change and not change.errors:
+        new_crews = [edit.row.name for edit in change.edits(Crew) if edit.before is None]
         context |= {
             "preview": preview(request, change),
-            "new_crews": [edit.row.name for edit in change.edits(Crew) if edit.before is None],
+            "new_crews": sorted(new_crews, key=natural_key),
             "new_devices": sum(edit.before is None for edit in change.edits(Device)),
             # The browser carries the rows to the next step, so the server keeps nothing of an abandoned import.
             "signed": signing.dumps([table, renew, change.fingerprint], salt=__name__, compress=True),

@@ -18,6 +18,7 @@ from dashboard.audit import log_preview
 from dashboard.setup.sheet import show_sheet
 from fleet.changes import Change, Effect, apply_if
 from fleet.models import AuditEntry, Worker
+from uploads import positions
 
 SHOWN_EFFECTS = 300  # of those that rewrite the past, and again of the others
 Result = TypeVar("Result")
@@ -102,6 +103,7 @@ def preview(request: PageRequest, change: Change) -> dict[str, Any]:
         "rewrites": rewrites[:SHOWN_EFFECTS],
         "more_rewrites": len(rewrites[SHOWN_EFFECTS:]),
         "workers_rewritten": len({id(days.worker) for effect in rewrites for days in effect.past}),
+        "may_delete_positions": any(effect.may_shorten_past_shifts for effect in rewrites) and positions.collected(),
         "others": others[:SHOWN_EFFECTS],
         "more_others": len(others[SHOWN_EFFECTS:]),
     }

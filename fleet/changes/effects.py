@@ -30,6 +30,7 @@ from fleet.models import (
     Site,
     Worker,
 )
+from fleet.models.names import natural_key
 from fleet.models.periods import EARLIEST_DAY
 from fleet.models.rosters import shifts_by_weekday
 from fleet.plans import in_force
@@ -143,6 +144,11 @@ class Effect:
         return self._filled(gettext(self.wording.warning)) if self.past and self.wording.warning else ""
 
     @property
+    def may_shorten_past_shifts(self) -> bool:
+        """Whether time that lay in a shift may then lie in none."""
+        return bool(self.past) and self.wording not in (ENROLLED, JOINS, GETS, NOT_ABSENT)
+
+    @property
     def log_text(self) -> str:
         text = self._filled(self.wording.text)
         if isinstance(self.subject, (Site, Crew, Device)):  # the log may outlive them
@@ -191,7 +197,10 @@ def _past(effect: Effect, now: datetime) -> Iterator[WorkerDays]:
 def _details(draft: Draft) -> Iterator[Effect]:
     """New, deleted and edited sites, crews, workers and devices. A new worker's effect comes with their crew."""
     for model in Site, Crew, Worker, Device:
-        for edit in draft.edits(model):
+        edits = draft.edits(model)
+        if model is Crew:
+            edits = sorted(edits, key=lambda edit: natural_key(edit.row.name))
+        for edit in edits:
             if edit.removed:
                 yield Effect(edit.row, DELETED)
             elif edit.before:

@@ -180,6 +180,26 @@ def leave(change: Change, worker: Worker, day: date) -> None:
     _set_moves(change, worker, moves | {day: None})
 
 
+def reschedule(change: Change, worker: Worker, former_day: date, day: date) -> None:
+    """The move or the start that is recorded for `former_day` takes place on `day` instead."""
+    refuse_invalid(Membership, first_day=day)
+    worker = change.current(worker)
+    moves = moves_of(change, worker)
+    moves[day] = moves.pop(former_day)
+    _set_moves(change, worker, moves)
+
+
+def call_off_leaving(change: Change, worker: Worker) -> None:
+    """The worker stays in their last crew. A leaving after which they come back still holds."""
+    worker = change.current(worker)
+    moves = moves_of(change, worker)
+    if not moves:
+        raise Refusal(_("%(name)s left before their first day, so give them a crew.") % {"name": worker})
+    if moves[max(moves)] is None:
+        del moves[max(moves)]
+        _set_moves(change, worker, moves)
+
+
 def cover(change: Change, worker: Worker, crew: Crew, day: date, instead_of: Worker | None = None) -> Cover:
     """The worker fills in for a day. If the crew is not their own, it borrows them: the day and its hours are its."""
     refuse_invalid(Cover, date=day)
@@ -259,7 +279,10 @@ def _set_moves(change: Change, worker: Worker, moves: Moves) -> None:
     """Make the worker's memberships say this, keeping the rows that already do."""
     moves = _without_repeats(moves)
     for since, former in moves_of(change, worker).items():
-        if former and _crew_on(moves, since) is not former:
+        if since in moves and moves[since] is former:
+            continue
+        was_mistaken = former and _crew_on(moves, since) is not former
+        if was_mistaken or since > worker.site.date_of(change.now):
             change.add(change.new(Retraction, worker=worker, crew=former, first_day=since))
 
     places = {since: Posting(crew) if crew else None for since, crew in moves.items()}

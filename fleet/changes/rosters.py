@@ -10,7 +10,7 @@ from core.clock import DAY, dates
 from core.errors import Refusal
 from fleet.changes.change import Change
 from fleet.changes.draft import refuse_invalid
-from fleet.models import Crew, Hours, Presence, Roster, Worker
+from fleet.models import Crew, Hours, Presence, Retraction, Roster, Worker
 from fleet.models.rosters import refuse_overlaps, shifts_by_weekday
 
 
@@ -58,6 +58,7 @@ def mark_absent(
             return other
         if (other.first_day, other.last_day) == (first_day, last_day):
             absence = other
+    _retract_shorter_absences(change, worker, first_day, last_day)
     _cut_absences(change, worker, first_day, last_day, keep=absence)
     for presence in change.of(Presence, worker):
         if first_day <= presence.date <= last_day:
@@ -98,6 +99,16 @@ def falls_within(week: list[Hours], first_day: date, last_day: date | None) -> b
 
 def _absences(change: Change, worker: Worker, first_day: date, last_day: date) -> list[Roster]:
     return [row for row in change.of(Roster, worker) if row.absent and row.overlaps(first_day, last_day)]
+
+
+def _retract_shorter_absences(change: Change, worker: Worker, first_day: date, last_day: date) -> None:
+    """Note where absences began or ended within these days, so that an old sheet cannot shorten them again."""
+    today = worker.site.date_of(change.now)
+    for absence in _absences(change, worker, first_day, last_day):
+        back_on = absence.last_day + DAY if absence.last_day else date.max
+        for day in absence.first_day, back_on:
+            if first_day < day <= last_day and day >= today:
+                change.add(Retraction(worker=worker, first_day=day))
 
 
 def _cut_absences(change: Change, worker: Worker, first_day: date, last_day: date, keep: Roster | None = None) -> None:

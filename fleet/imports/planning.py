@@ -2,6 +2,7 @@
 
 An office keeps its sheet and imports it again, long after the pages have moved people and swapped watches. So a row
 that only repeats what once held is left alone, with a note, unless its date is later than all that is recorded.
+What is only planned follows a row that gives it a new date. A row that merely leaves it out gets a note.
 """
 
 import re
@@ -10,6 +11,7 @@ from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager
 from datetime import date, datetime
 from functools import cached_property
+from itertools import pairwise
 from typing import NamedTuple, TypeVar
 
 from django.contrib.auth.hashers import UNUSABLE_PASSWORD_PREFIX
@@ -228,6 +230,10 @@ class Import(changes.Change):
         retractions = [row for row in self.of(Retraction, worker) if thing in (row.crew, row.device)]
         return any(day in (None, row.first_day) for row in retractions)
 
+    def once_planned_for(self, worker: Worker, day: date) -> bool:
+        """Whether a move, a leaving, or an absence's start or end was recorded for that day, and has been changed."""
+        return any(row.first_day == day and row.device is None for row in self.of(Retraction, worker))
+
 
 def _without_zeros(number: str) -> str:
     return folded(number).lstrip("0")
@@ -260,6 +266,8 @@ def _plan_worker(change: Import, row: Cells) -> None:
     has_left = last_day is not None and last_day < today
     if worker:
         changes.edit_worker(change, worker, **details)
+        if not has_left:
+            _plan_first_day(change, worker, row)
         if row.get("crew") and not has_left:
             _plan_move(change, worker, row)
     elif has_left:
@@ -272,6 +280,11 @@ def _plan_worker(change: Import, row: Cells) -> None:
             changes.give_code(change, worker.user, worker.name)
     if last_day:
         _plan_leaving(change, worker, last_day + DAY)
+    if not worker._state.adding and not has_left:
+        # Again, because the row may also have put off a move or a leaving that was in the way.
+        if obstacle := _plan_first_day(change, worker, row):
+            change.note(obstacle)
+        _note_other_plans(change, worker, row, today)
     if any(membership.overlaps(today, None) for membership in change.of(Membership, worker)):
         for column in "watch", "tracker":
             if row.get(column):
@@ -291,6 +304,45 @@ def _listed_worker(change: Import, number: str, name: str) -> Worker | None:
     return None
 
 
+def _plan_first_day(change: Import, worker: Worker, row: Cells) -> str | None:
+    """Let someone who has yet to start do so on the row's `hired`. If that is left undone, returns why."""
+    if not row.get("hired") or not (moves := moves_of(change, worker)):
+        return None
+    hired = change.day(row, "hired")
+    assert hired
+    today = worker.site.date_of(change.now)
+    first_day = min(moves)
+    words = {"name": worker.name, "day": first_day}
+    if first_day <= today:
+        if hired <= today or hired in moves:
+            return None
+        return _("%(name)s started on %(day)s, so “hired” is not used. Correct it with “Move or leave”.") % words
+
+    crew_from = change.day(row, "from") if row.get("crew") else None
+    if crew_from and hired < first_day and change.crew(row) is moves[first_day]:
+        return None  # as for a new worker, `from` is the first day
+    wanted = min(hired, crew_from or hired)
+    if wanted == first_day:
+        return None
+    if wanted < today:
+        return _("%(name)s still starts on %(day)s, because “hired” is in the past. Give that date in “from”.") % words
+    if change.once_planned_for(worker, wanted):
+        return _date_was_changed(worker, first_day)
+    if any(first_day < since <= wanted for since in moves):
+        message = _("%(name)s still starts on %(day)s, because they move or leave by “hired”. Change that first.")
+        return message % words
+    changes.reschedule(change, worker, first_day, wanted)
+    return None
+
+
+def _date_was_changed(worker: Worker, planned_day: date) -> str:
+    message = _(
+        "The plan for %(name)s stays on %(day)s, because an earlier plan for the row's date was changed. "
+        "To go back to that date, use “Move or leave”."
+    )
+    return message % {"name": worker.name, "day": planned_day}
+
+
 def _plan_move(change: Import, worker: Worker, row: Cells) -> None:
     crew = change.crew_or_new(row)
     day = change.day(row, "from")
@@ -300,9 +352,19 @@ def _plan_move(change: Import, worker: Worker, row: Cells) -> None:
     if day and last_day and last_day < day:
         return  # the move lapses with their leaving
     latest_move = max((since for since in moves if since <= today), default=date.min)
-    if day and day > latest_move and not change.ever_retracted(worker, crew, day):
-        changes.move(change, worker, crew, day)
-        return
+    if day and day > latest_move:
+        move_before = max((since for since in moves if since <= day), default=date.min)
+        if today < day != move_before and moves.get(move_before) is crew:
+            _put_off_move(change, worker, row, crew, move_before, day)
+            return
+        if not change.ever_retracted(worker, crew, day):
+            changes.move(change, worker, crew, day)
+            return
+        planned_day = next((since for since in moves if since > today and moves[since] is crew), None)
+        if planned_day and moves.get(day) is not crew:
+            change.note(_date_was_changed(worker, planned_day))
+        if planned_day:
+            return
 
     # The row has no date, or one that is about an earlier crew. Someone who has yet to start does so on their day.
     first_day = min(moves, default=today)
@@ -322,6 +384,44 @@ def _plan_move(change: Import, worker: Worker, row: Cells) -> None:
             change.note(_("%(name)s moves from today, because the date in “from” is that of an earlier crew.") % words)
 
 
+def _put_off_move(change: Import, worker: Worker, row: Cells, crew: Crew, recorded_day: date, day: date) -> None:
+    """The row has the worker join the crew on a day that is to come, and later than the recorded one."""
+    hired = change.day(row, "hired")
+    if hired and hired >= recorded_day == min(moves_of(change, worker)) > worker.site.date_of(change.now):
+        return  # it is their first day, which follows `hired`
+    if recorded_day <= worker.site.date_of(change.now):
+        # The date may also be that of the row's watch, or of a move that the row has called off.
+        if not (row.get("watch") or row.get("tracker") or change.once_planned_for(worker, day)):
+            message = _("%(name)s joined %(crew)s on %(day)s, so “from” is not used. Correct it with “Move or leave”.")
+            change.note(message % {"name": worker.name, "crew": crew.name, "day": recorded_day})
+    elif change.once_planned_for(worker, day):
+        change.note(_date_was_changed(worker, recorded_day))
+    else:
+        changes.reschedule(change, worker, recorded_day, day)
+
+
+def _note_other_plans(change: Import, worker: Worker, row: Cells, today: date) -> None:
+    """Name the moves and the leaving to come that the row leaves out. They may be called off, or made on a page."""
+    if all(membership.last_day is None for membership in change.of(Membership, worker)):
+        return  # as for most rows: one crew, for good
+    for (_since, former), (day, crew) in pairwise(moves_of(change, worker).items()):
+        if day <= today or former is None:
+            continue
+        words = {"name": worker.name, "former": former.name, "crew": crew, "day": day, "last_day": day - DAY}
+        if crew is None and "last day" in row and not row["last day"]:
+            message = _(
+                "%(name)s still leaves after %(last_day)s, because an empty “last day” calls nothing off. "
+                "For that, give the crew %(former)s, with %(day)s in “from”."
+            )
+            change.note(message % words)
+        elif crew and row.get("crew") and change.crew(row) is not crew:
+            message = _(
+                "%(name)s still moves to %(crew)s on %(day)s, because the row does not name that day. "
+                "To call it off, give the crew %(former)s, with %(day)s in “from”."
+            )
+            change.note(message % words)
+
+
 def _plan_leaving(change: Import, worker: Worker, first_day_away: date) -> None:
     """A later date than the recorded one, such as a contract's end, must not bring back someone who has gone."""
     moves = moves_of(change, worker)
@@ -331,6 +431,9 @@ def _plan_leaving(change: Import, worker: Worker, first_day_away: date) -> None:
         change.note(_("%(name)s has left already, so their last day stays as it is.") % {"name": worker.name})
     else:
         changes.leave(change, worker, first_day_away)
+        was_to_return_then = moves.get(first_day_away) and first_day_away not in moves_of(change, worker)
+        if was_to_return_then and first_day_away != min(moves):
+            _plan_leaving(change, worker, first_day_away)  # the return has lapsed; now for the leaving before it
 
 
 def _plan_device(change: Import, worker: Worker, row: Cells, column: str) -> None:
@@ -476,6 +579,13 @@ def _plan_assignment(change: Import, wanted: WantedAssignment) -> None:
 # Rosters and absences
 
 
+class WantedAbsence(NamedTuple):
+    number: int  # of the row
+    first_day: date
+    last_day: date
+    gives_end: bool  # or else `until` is empty
+
+
 class WantedRoster(NamedTuple):
     number: int  # of its first row
     owner: Crew | Worker
@@ -538,9 +648,9 @@ def _plan_roster(change: Import, wanted: WantedRoster) -> None:
 
 
 def _plan_absences(change: Import) -> None:
-    change.read_listed(Worker, Roster, Presence)
+    change.read_listed(Worker, Roster, Presence, Retraction)
     kept_from = Revision.objects.values_list("absences_expired_before", flat=True).first() or date.min
-    days_listed: dict[Worker, list[tuple[int, date, date]]] = defaultdict(list)
+    listed: dict[Worker, list[WantedAbsence]] = defaultdict(list)
     for number, row in change.table.rows:
         with change.row(number):
             worker = change.worker(row)
@@ -549,10 +659,10 @@ def _plan_absences(change: Import) -> None:
             if first_day is None:
                 raise Refusal(_("“%(column)s” is empty.") % {"column": "from"})
             last_day = change.day(row, "until") or first_day
-            for other, other_first, other_last in days_listed[worker]:
-                if other_first <= last_day and first_day <= other_last:
-                    raise Refusal(_("Row %(row)d has the same worker on some of those days.") % {"row": other})
-            days_listed[worker].append((number, first_day, last_day))
+            for other in listed[worker]:
+                if other.first_day <= last_day and first_day <= other.last_day:
+                    raise Refusal(_("Row %(row)d has the same worker on some of those days.") % {"row": other.number})
+            listed[worker].append(WantedAbsence(number, first_day, last_day, gives_end=bool(row.get("until"))))
             reason = cells.absence_reason(row.get("reason", ""))
             if last_day < kept_from:
                 change.note(_("The records of those days have expired, so the absence is not kept."))
@@ -560,6 +670,42 @@ def _plan_absences(change: Import) -> None:
                 change.note(_("%(name)s was marked present in that time, so it is left as it is.") % {"name": worker})
             else:
                 changes.mark_absent(change, worker, first_day, last_day, reason)
+    # Only now, because an absence that is longer than one row says may be the sum of several.
+    for worker, wanted in listed.items():
+        for absence in change.of(Roster, worker):
+            if absence.absent and (parts := [part for part in wanted if _lies_within(part, absence)]):
+                with change.row(parts[0].number):
+                    _shorten_absence(change, worker, absence, parts)
+
+
+def _lies_within(wanted: WantedAbsence, absence: Roster) -> bool:
+    return absence.covers(wanted.first_day) and absence.covers(wanted.last_day)
+
+
+def _shorten_absence(change: Import, worker: Worker, absence: Roster, parts: list[WantedAbsence]) -> None:
+    """Cut a recorded absence down to its row, if that frees no day before today. `parts` are the rows within it."""
+    recorded_last = absence.last_day or date.max
+    if sum((part.last_day - part.first_day).days + 1 for part in parts) > (recorded_last - absence.first_day).days:
+        return
+    wanted = parts[0]
+    starts_later = wanted.first_day > absence.first_day
+    if starts_later:
+        first_freed = absence.first_day
+        new_edge = wanted.first_day
+    else:
+        first_freed = new_edge = wanted.last_day + DAY
+
+    if len(parts) > 1 or not wanted.gives_end or (starts_later and wanted.last_day < recorded_last):
+        cause = _("the row may mean only a part of it")
+    elif first_freed < worker.site.date_of(change.now):
+        cause = _("some of the other days have passed")
+    elif change.once_planned_for(worker, new_edge):
+        cause = _("it was lengthened from the row's dates")
+    else:
+        changes.mark_absent(change, worker, wanted.first_day, wanted.last_day, absence.reason, correcting=absence)
+        return
+    message = _("%(name)s stays absent %(first)s – %(last)s, because %(cause)s. To shorten that absence, edit it.")
+    change.note(message % {"name": worker, "first": absence.first_day, "last": absence.last_day or "", "cause": cause})
 
 
 # A lost sheet

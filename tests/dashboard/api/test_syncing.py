@@ -266,27 +266,8 @@ def test_a_list_that_is_read_again_logs_nothing_new_and_takes_as_many_queries_fo
     assert AuditEntry.objects.filter(action="view", crew=make_crew()).count() == 1
 
 
-def test_plans_are_taken_back_as_the_docs_say(api):
-    def crews_of(staff_number):
-        memberships = api.get("memberships", worker=staff_number)["results"]
-        return sorted((row["first_day"], row["crew"]["name"], row["last_day"]) for row in memberships)
-
-    market_id = make_crew().pk
-    hired = {"staff_number": "017", "name": "Ana Example", "crew": "Market", "hired": "2099-02-01"}
-    api.sync("workers", hired | {"last_day": "2099-06-30"})
-    api.send("patch", "workers/017", {"crew_id": market_id, "crew_from": "2099-07-01"})
-    assert crews_of("017") == [("2099-02-01", "Market", None)]
-
-    api.sync("workers", hired | {"crew": "Harbour", "crew_from": "2099-04-01"})
-    api.send("patch", "workers/017", {"crew_id": market_id, "crew_from": "2099-04-01"})
-    assert crews_of("017") == [("2099-02-01", "Market", None)]
-
-    api.sync("workers", hired | {"crew_from": "2099-01-15"})
-    assert crews_of("017") == [("2099-01-15", "Market", None)]
-    api.send("patch", "workers/017", {"last_day": "2099-01-14"})
-    api.send("patch", "workers/017", {"crew_id": market_id, "crew_from": "2099-03-01"})
-    assert crews_of("017") == [("2099-03-01", "Market", None)]
-
-    api.sync("workers", hired | {"crew": "Harbour", "crew_from": "2099-05-02"})
-    api.sync("workers", hired | {"crew": "Harbour", "crew_from": "2099-05-01"})
-    assert crews_of("017") == [("2099-03-01", "Market", "2099-04-30"), ("2099-05-01", "Harbour", None)]
+@pytest.mark.parametrize("path", ["crews/999", "absences/999", "assignments/999"])
+def test_a_missing_record_gets_one_plain_message(api, path):
+    answer = api.ask("get", path)
+    error = "There is no such record, or it is not one that you may reach."
+    assert (answer.status_code, answer.json()) == (404, {"code": "not_found", "error": error, "retry": False})

@@ -22,6 +22,7 @@ from tests.factories import (
     post_and_confirm,
     record,
 )
+from uploads import positions
 
 pytestmark = pytest.mark.django_db
 SUNDAY = date(2026, 6, 7)
@@ -179,3 +180,24 @@ def test_a_finished_day_of_another_crew_cannot_be_borrowed(client, supervisor, m
     make_roster(make_worker("b7", make_crew("Station")), ("06:00", "14:00"))
     answer = post_and_confirm(client, f"/setup/crews/{make_crew().pk}/cover/", {"worker": "b7", "day": MONDAY})
     assert ("cannot cover" in text(answer), Cover.objects.count()) == (True, 0)
+
+
+def test_an_imports_preview_lists_new_crews_in_natural_order(admin_client, worker):
+    file = SimpleUploadedFile("workers.csv", b"staff number,name,crew\n7,A,Ward 10\n8,B,Ward 2")
+    page = text(admin_client.post("/setup/import/", {"kind": "workers", "file": file}))
+    assert "give them a roster: Ward 2, Ward 10" in page
+    assert re.findall(r"(Ward \d+) : New crew", page) == ["Ward 2", "Ward 10"]
+
+
+@pytest.mark.parametrize("collected", [True, False])
+def test_a_preview_warns_of_positions_that_undoing_would_not_bring_back(admin_client, worker, collected):
+    positions.set_collected(collected)
+    file = SimpleUploadedFile("absences.csv", b"staff number,from\n001,2026-06-01")
+    leaving = admin_client.post("/setup/workers/001/move/", {"first_day": MONDAY})
+    absence = admin_client.post("/setup/import/", {"kind": "absences", "file": file})
+    assert ["deleted within two days" in text(page) for page in (leaving, absence)] == [collected] * 2
+
+    change(changes.leave, worker, MONDAY)
+    return_to_work = text(admin_client.post("/setup/workers/001/move/", {"first_day": MONDAY, "crew": make_crew().pk}))
+    assert "rewrites the past" in return_to_work
+    assert "deleted within two days" not in return_to_work

@@ -1,0 +1,199 @@
+"""A nightly sync whose personnel system has changed its mind. Days are numbered from today."""
+
+from random import Random
+
+import pytest
+from django.db import transaction
+from django.utils import timezone
+
+from core.clock import DAY
+from fleet import changes
+from fleet.changes.people import moves_of
+from fleet.models import Roster, Worker
+from tests.factories import change, make_crew
+
+pytestmark = pytest.mark.django_db
+SETTLED = {-90: "Market"}
+MOVING = SETTLED | {10: "Harbour"}
+LEAVING = SETTLED | {10: None}
+STARTING = {10: "Market"}
+
+
+def day(number):
+    return timezone.localdate() + number * DAY
+
+
+def number_of(date):
+    return (date - timezone.localdate()).days
+
+
+def dated(fields):
+    return {name: day(value) if isinstance(value, int) else value for name, value in fields.items()}
+
+
+def enrol(plans):
+    """A worker with these crews by first day, as a manager would enter them."""
+    (first_day, crew), *later = plans.items()
+    worker = change(changes.enrol, "017", "Ana", make_crew(crew), day(first_day))
+    for since, crew in later:
+        if crew:
+            change(changes.move, worker, make_crew(crew), day(since))
+        else:
+            change(changes.leave, worker, day(since))
+    return worker
+
+
+def recorded_plans():
+    moves = moves_of(changes.Change(None), Worker.objects.get())
+    return {number_of(since): crew and crew.name for since, crew in moves.items()}
+
+
+def recorded_absences():
+    return sorted((number_of(row.first_day), number_of(row.last_day), row.reason) for row in Roster.objects.all())
+
+
+def sync(api, path, *rows, **query):
+    """Send the rows twice, which must change nothing the second time. Returns the first answer's notes."""
+    who = {"staff_number": "017", "name": "Ana"} if path == "workers" else {"staff_number": "017"}
+    first, second = (api.sync(path, *(who | dated(row) for row in rows), **query) for _ in range(2))
+    assert not second["changed"], rows
+    return " ".join(first["notes"])
+
+
+@pytest.mark.parametrize(
+    ("plans", "row", "expected"),
+    [
+        (MOVING, {"crew": "Harbour", "crew_from": 20}, SETTLED | {20: "Harbour"}),
+        (MOVING, {"crew": "Harbour", "crew_from": 20, "hired": -90}, SETTLED | {20: "Harbour"}),
+        (MOVING, {"crew": "Harbour", "crew_from": 5}, SETTLED | {5: "Harbour"}),
+        (MOVING, {"crew": "Market", "crew_from": 10}, SETTLED),
+        (LEAVING, {"crew": "Market", "crew_from": 10}, SETTLED),
+        (LEAVING, {"crew": "Market", "last_day": 19}, SETTLED | {20: None}),
+        (STARTING, {"crew": "Market", "hired": 20}, {20: "Market"}),
+        (STARTING, {"hired": 0}, {0: "Market"}),
+        (STARTING, {"crew": "Market", "crew_from": 20}, {20: "Market"}),
+        (STARTING, {"crew": "Market", "hired": 5, "crew_from": 10}, STARTING),
+        (STARTING, {"crew": "Harbour", "hired": 20, "crew_from": 20}, {20: "Harbour"}),
+        (STARTING | {15: None}, {"hired": 20, "last_day": 29}, {20: "Market", 30: None}),
+        (STARTING | {15: None}, {"hired": 2, "last_day": 4}, {2: "Market", 5: None}),
+        (STARTING | {15: None}, {"crew": "Market", "crew_from": 15}, STARTING),
+        (STARTING | {15: "Harbour"}, {"crew": "Market", "crew_from": 15}, STARTING),
+        (STARTING | {15: "Harbour"}, {"crew": "Harbour", "hired": 20, "crew_from": 25}, {20: "Market", 25: "Harbour"}),
+    ],
+)
+def test_what_is_still_to_come_follows_a_dated_row(api, plans, row, expected):
+    enrol(plans)
+    assert (sync(api, "workers", row), recorded_plans()) == ("", expected)
+
+
+@pytest.mark.parametrize(
+    ("plans", "row", "note"),
+    [
+        (MOVING, {"crew": "Market"}, "still moves to Harbour on {day}"),
+        (MOVING, {"crew": "Market", "crew_from": -90}, "give the crew Market, with {day} in “from”"),
+        (MOVING, {"crew": "Market", "crew_from": 5}, "still moves to Harbour on {day}"),
+        (LEAVING, {"crew": "Market", "last_day": None}, "give the crew Market, with {day} in “from”"),
+        (LEAVING, {}, "still leaves"),
+        (SETTLED | {-1: "Harbour"}, {"crew": "Harbour", "crew_from": 10}, "joined Harbour on"),
+        (SETTLED | {-1: None}, {"crew": "Market", "hired": 10}, "is not brought back"),
+        (SETTLED, {"hired": 10}, "started on"),
+        (STARTING, {"hired": -5}, "still starts on {day}, because “hired” is in the past"),
+        (STARTING | {15: "Harbour"}, {"hired": 15}, "still starts on {day}, because they move or leave"),
+    ],
+)
+def test_a_row_that_may_be_old_or_unaware_changes_nothing_and_says_why(api, plans, row, note):
+    enrol(plans)
+    assert note.format(day=day(10)) in sync(api, "workers", row)
+    assert recorded_plans() == plans
+
+
+@pytest.mark.parametrize("new_day", [5, 20])
+@pytest.mark.parametrize(
+    ("plans", "crew", "field"),
+    [(MOVING, "Harbour", "crew_from"), (STARTING, "Market", "crew_from"), (STARTING, "Market", "hired")],
+)
+def test_an_old_list_does_not_bring_back_a_date_that_was_changed(api, plans, crew, field, new_day):
+    enrol(plans)
+    sync(api, "workers", {"crew": crew, field: new_day})
+    assert f"stays on {day(new_day)}" in sync(api, "workers", {"crew": crew, field: 10})
+    assert max(recorded_plans()) == new_day
+
+    # The way that the docs give.
+    taking_back = (
+        {"crew_id": make_crew().pk, "crew_from": day(new_day)} if plans is MOVING else {"last_day": day(new_day - 1)}
+    )
+    api.send("patch", "workers/017", taking_back)
+    api.send("patch", "workers/017", {"crew_id": make_crew(crew).pk, "crew_from": day(10)})
+    assert (sync(api, "workers", {"crew": crew, field: 10}), recorded_plans()) == ("", plans)
+
+
+def test_any_row_run_twice_changes_nothing_the_second_time(api):
+    chance = Random(1)
+    days = [None, None, -90, 0, 5, 10, 15, 20]
+    for _ in range(20):
+        with transaction.atomic():
+            enrol(
+                chance.choice([SETTLED, MOVING, LEAVING, STARTING, STARTING | {15: "Harbour"}, STARTING | {15: None}])
+            )
+            for _ in range(3):
+                row = {name: chance.choice(days) for name in ("hired", "crew_from")}
+                row["crew"] = chance.choice([None, "Market", "Harbour"])
+                row["last_day"] = chance.choice([None, None, 9, 14, 25])
+                sync(api, "workers", row, rewrite_past="true")
+            transaction.set_rollback(True)
+
+
+@pytest.mark.parametrize(
+    ("rows", "expected", "note"),
+    [
+        ([(10, 15)], (10, 15), ""),
+        ([(15, 20)], (15, 20), ""),
+        ([(10, 15), (16, 20)], (10, 20), ""),
+        ([(10, None)], (10, 20), "only a part"),
+        ([(12, 15)], (10, 20), "only a part"),
+        ([(10, 12), (15, 20)], (10, 20), "only a part"),
+    ],
+)
+def test_an_absence_is_shortened_by_one_row_that_keeps_an_end(api, rows, expected, note):
+    change(changes.mark_absent, enrol(SETTLED), day(10), day(20), "leave")
+    notes = sync(api, "absences", *({"first_day": first, "last_day": last} for first, last in rows))
+    assert (recorded_absences(), note in notes, bool(notes)) == ([(*expected, "leave")], True, bool(note))
+
+
+def test_a_running_absence_is_shortened_but_its_past_stays(api):
+    change(changes.mark_absent, enrol(SETTLED), day(-5), day(20))
+    assert "have passed" in sync(api, "absences", {"first_day": -5, "last_day": -2})
+    assert "have passed" in sync(api, "absences", {"first_day": 1, "last_day": 20})
+    assert (sync(api, "absences", {"first_day": -5, "last_day": -1}), recorded_absences()) == ("", [(-5, -1, "")])
+
+
+@pytest.mark.parametrize("edited", [True, False])
+@pytest.mark.parametrize(("first", "last"), [(10, 25), (5, 20)])
+def test_an_old_list_does_not_shorten_an_absence_that_a_manager_lengthened(api, first, last, edited):
+    worker = enrol(SETTLED)
+    row = {"first_day": 10, "last_day": 20}
+    sync(api, "absences", row)
+    change(changes.mark_absent, worker, day(first), day(last), correcting=Roster.objects.get() if edited else None)
+    assert "was lengthened" in sync(api, "absences", row)
+    assert recorded_absences() == [(first, last, "")]
+
+
+def test_a_null_last_day_calls_off_a_leaving_and_a_past_one_only_on_request(api):
+    worker = enrol(MOVING | {20: None})
+    assert [api.send("patch", "workers/017", {"last_day": None})["changed"] for _ in range(2)] == [True, False]
+    assert recorded_plans() == MOVING
+
+    change(changes.leave, worker, day(-5))
+    assert api.ask("patch", "workers/017", {"last_day": None}).status_code == 409
+    api.send("patch", "workers/017", {"last_day": None}, rewrite_past="true")
+    assert recorded_plans() == SETTLED
+
+    change(changes.leave, worker, day(-90))
+    assert "give them a crew" in api.ask("patch", "workers/017", {"last_day": None}).json()["error"]
+
+
+def test_a_move_that_has_taken_place_is_put_off_as_the_docs_say(api):
+    enrol(SETTLED | {-1: "Harbour"})
+    api.send("patch", "workers/017", {"crew_id": make_crew().pk, "crew_from": day(-1)}, rewrite_past="true")
+    api.send("patch", "workers/017", {"crew_id": make_crew("Harbour").pk, "crew_from": day(10)})
+    assert recorded_plans() == MOVING
