@@ -132,11 +132,10 @@ def _outlasts_holiday(roster: Roster, holiday: Roster) -> bool:
 def _first_joined(memberships: dict[int, list[Membership]], eve: date) -> dict[int, date]:
     """By worker's id, a day by which they had joined a crew, if ever. A later day without a crew means they left."""
     joined = {worker_id: eve for worker_id, rows in memberships.items() if any(row.covers(eve) for row in rows)}
-    if others := memberships.keys() - joined.keys():
-        # Someone who left on their first day has only a retraction to show for it.
-        for rows in Membership.objects.all(), Retraction.objects.filter(device=None):
-            for worker_id, day in rows.filter(worker__in=others).values_list("worker").annotate(Min("first_day")):
-                joined[worker_id] = min(day, joined.get(worker_id, day))
+    # Someone who left on their first day has only a retraction. One beside a membership is a first day put off.
+    for rows in Membership.objects.all(), Retraction.objects.filter(device=None):
+        if others := memberships.keys() - joined.keys():
+            joined |= rows.filter(worker__in=others).values_list("worker").annotate(Min("first_day"))
     return joined
 
 

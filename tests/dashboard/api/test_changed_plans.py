@@ -10,6 +10,7 @@ from core.clock import DAY
 from fleet import changes
 from fleet.changes.people import moves_of
 from fleet.models import Roster, Worker
+from fleet.plans import plan_days
 from tests.factories import change, make_crew
 
 pytestmark = pytest.mark.django_db
@@ -105,6 +106,13 @@ def test_a_row_that_may_be_old_or_unaware_changes_nothing_and_says_why(api, plan
     enrol(plans)
     assert note.format(day=day(10)) in sync(api, "workers", row)
     assert recorded_plans() == plans
+
+
+def test_someone_whose_first_day_is_put_off_has_not_left_meanwhile(api):
+    enrol(STARTING)
+    sync(api, "workers", {"hired": 20})
+    plans = plan_days(Worker.objects.get(), day(9), day(20))
+    assert [plan.left for plan in plans] == [False] * 12
 
 
 @pytest.mark.parametrize("new_day", [5, 20])
