@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Self
 from django.conf import settings
 from django.db import models
 from django.utils import timezone
-from django.utils.translation import gettext as translate
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 
 from core.models import Job, Jobs
@@ -16,7 +16,7 @@ from fleet.models.names import SortKeyField
 from fleet.models.periods import Dated, DatedRows
 from matching.geometry import Indices
 from streets import packing
-from timelines.models.reports import Period
+from timelines.models.reports import Period, Schedule
 
 if TYPE_CHECKING:
     from streets.town import Town
@@ -51,7 +51,7 @@ class StreetMap(Job):
     retried_when_set_aside = False
 
     def describe(self) -> str:
-        return translate("Reading a street file")
+        return gettext("Reading a street file")
 
     @property
     def town(self) -> "Town":
@@ -131,7 +131,7 @@ class Round(Job):
         indexes = [*Job.Meta.indexes, models.Index(fields=["site", "date"])]
 
     def describe(self) -> str:
-        return translate("Matching a worker's trail of %(date)s to the streets") % {"date": self.date}
+        return gettext("Matching a worker's trail of %(date)s to the streets") % {"date": self.date}
 
 
 class StreetDay(Job):
@@ -153,7 +153,7 @@ class StreetDay(Job):
         constraints = [models.UniqueConstraint(fields=["site", "date"], name="one_street_day_per_date")]
 
     def describe(self) -> str:
-        return translate("Adding up the streets of %(date)s") % {"date": self.date}
+        return gettext("Adding up the streets of %(date)s") % {"date": self.date}
 
 
 class RecordedSweep(models.Model):
@@ -193,20 +193,23 @@ class IssuedReport(models.Model):
         constraints = [models.UniqueConstraint(fields=["site", "month", "revision"], name="one_report_per_revision")]
 
 
-class ServiceSchedule(Job):
-    """A service report that goes out by email after each period. As a job, it is due when the next one is."""
+class ServiceSchedule(Schedule):
+    """A site's service report that goes out by email."""
 
     owner = models.ForeignKey(settings.AUTH_USER_MODEL, models.CASCADE, related_name="service_schedules")
     site = models.ForeignKey(Site, models.CASCADE, related_name="+")
-    recipients = models.JSONField()
-    language = models.CharField(max_length=10)
     period = models.CharField(_("when"), max_length=5, choices=Period, default=Period.MONTH)
-    next_first = models.DateField()  # the first date of the next period to send
 
     objects = Jobs.as_manager()
 
-    class Meta(Job.Meta):
-        ordering = ["pk"]
+    message_kind = "service_report"
+    id_detail = "schedule"
 
     def describe(self) -> str:
-        return translate("A scheduled service report")
+        return gettext("A scheduled service report")
+
+    def covered_sites(self) -> list[Site]:
+        return [self.site]
+
+    def topic(self, first: date) -> str:
+        return f"{self.pk}:{first}"

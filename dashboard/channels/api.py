@@ -11,7 +11,6 @@ from core.models import Channel, Message
 from dashboard.api.fields import Id
 from dashboard.api.lists import ListQuery, ListView, documented
 from dashboard.api.serializers import CrewNameSerializer, SiteNameSerializer, WorkerReferenceSerializer
-from dashboard.reports import scheduling
 from dashboard.reports.schedules import visible_report_schedules
 from dashboard.streets import schedules as service_schedules
 from fleet.access import Permission, may_read
@@ -113,7 +112,7 @@ class ReportScheduleSerializer(ScheduleSerializer):
 
     @extend_schema_field(MessageSerializer(many=True))
     def get_latest_messages(self, schedule: ReportSchedule) -> Any:
-        return MessageSerializer(scheduling.latest_messages(schedule), many=True).data
+        return MessageSerializer(schedule.latest_messages(), many=True).data
 
 
 @documented("report_schedules", "Reports that go out by email", "Your own. An admin reads all.")
@@ -132,7 +131,7 @@ class ServiceScheduleSerializer(ScheduleSerializer):
 
     @extend_schema_field(MessageSerializer(many=True))
     def get_latest_messages(self, schedule: ServiceSchedule) -> Any:
-        return MessageSerializer(service_schedules.latest_messages(schedule).order_by("pk"), many=True).data
+        return MessageSerializer(schedule.latest_messages(), many=True).data
 
 
 @documented("service_schedules", "Service reports that go out by email", "Your own, and those of sites you manage.")

@@ -19,7 +19,7 @@ from dashboard.reports.forms import ScheduleForm
 from dashboard.reports.table import query
 from dashboard.reports.views import ROWS_PER_PAGE, asks_for_report
 from fleet.access import Permission, may_read
-from timelines.models.reports import ReportSchedule
+from timelines.models.reports import SEND_AT, ReportSchedule
 from timelines.reports import Question
 
 
@@ -38,7 +38,7 @@ def schedules_page(request: PageRequest, asked: Question) -> HttpResponse:
         "email_enabled": settings.EMAIL_ENABLED,
         "subject": wording.subject(asked),
         "query": query(asked),
-        "send_at": scheduling.SEND_AT,
+        "send_at": SEND_AT,
         "page": page,
         "schedules": [_described(order) for order in page],
     }
@@ -57,8 +57,8 @@ def _described(order: ReportSchedule) -> dict[str, Any]:
     return {
         "order": order,
         "about": wording.subject(scheduling.question_of(order, order.next_first)),
-        "next_day": scheduling.send_day(order),
-        "messages": scheduling.latest_messages(order),
+        "next_day": order.send_day(),
+        "messages": order.latest_messages(),
     }
 
 

@@ -77,8 +77,8 @@ def test_one_deferred_or_refused_recipient_of_a_report_affects_no_other(start_se
     owner = supervisor("owner", make_crew())
     addresses = ["slow@example.org", "gone@example.org", "fine@example.org"]
     scheduling.schedule(owner, Question(at(0).date(), at(0).date()), "day", addresses, "en")
-    ReportSchedule.objects.update(next_first=at(0).date())
-    scheduling.queue_due()
+    ReportSchedule.objects.update(next_first=at(0).date(), due=at(33))
+    scheduling.queue_next(*ReportSchedule.objects.claim(1))
     deliver_again()
     assert mailbox.addresses() == ["fine@example.org"]
     client.force_login(owner)

@@ -13,6 +13,7 @@ from registry.models import Activity, ModelVersion
 from tests.factories import MONDAY, at, deliver_due, make_login, work_off
 from timelines import rollups
 from timelines.models import Horizon, Shift
+from timelines.models.reports import ReportSchedule
 from timelines.reports import Question
 
 DAY = {"from": "2026-06-01", "to": "2026-06-01"}
@@ -59,8 +60,8 @@ def test_every_form_gives_the_same_totals_in_each_sites_own_time_zone(city, clie
     settings.EMAIL_ENABLED = True
     row = scheduling.schedule(city.admin, Question(MONDAY, MONDAY, by), "day", ["office@example.org"], "en")
     row.next_first = MONDAY
-    row.save()
-    scheduling.queue_due()
+    scheduling.start(row)
+    scheduling.queue_next(*ReportSchedule.objects.claim(1))
     deliver_due()
     assert xlsx_seconds(django_mail.outbox[0].attachments[0].content) == rows
     assert "Shift time: 1:30" in django_mail.outbox[0].body

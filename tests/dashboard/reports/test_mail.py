@@ -1,19 +1,22 @@
-from datetime import date
+from datetime import date, datetime
 from smtplib import SMTPDataError, SMTPServerDisconnected
+from zoneinfo import ZoneInfo
 
 import pytest
 from django.core.mail.backends.locmem import EmailBackend
 from django.utils import timezone
 
 from core.models import Message
-from dashboard.reports import files, scheduling
-from fleet.models import Crew
+from core.models.jobs import TRIES
+from dashboard.reports import files
+from dashboard.reports.tasks import send_reports
+from fleet.models import Crew, Site
 from tests.factories import MONDAY, at, deliver_due, make_login
 from timelines.models.reports import Period, ReportSchedule
 
 
 def send_due():
-    scheduling.queue_due()
+    send_reports()
     deliver_due()
 
 
@@ -91,6 +94,33 @@ def test_an_email_is_tried_again_only_if_it_surely_did_not_go(
     send_due()
     assert len(mailoutbox) == sent_later
     assert bool(Message.objects.get().error) != bool(sent_later)
+
+
+def test_a_schedule_that_raises_is_set_aside_holds_up_no_other_and_loses_no_period(city, order, clock, mailoutbox):
+    order(recipients="first@example.org")
+    order(recipients="second@example.org")
+    broken = ReportSchedule.objects.first()
+    ReportSchedule.objects.filter(pk=broken.pk).update(recipients=1)
+    for minute in range(TRIES):
+        clock(at(33, minute))
+        send_due()
+    assert [email.to for email in mailoutbox] == [["second@example.org"]]
+    assert "TypeError" in ReportSchedule.objects.set_aside().get(pk=broken.pk, next_first=MONDAY).error
+
+    ReportSchedule.objects.filter(pk=broken.pk).update(recipients=broken.recipients)
+    ReportSchedule.objects.try_once_more()
+    send_due()
+    assert [email.to for email in mailoutbox] == [["second@example.org"], ["first@example.org"]]
+
+
+def test_a_schedule_waits_for_a_site_whose_time_zone_has_changed(order, clock, mailoutbox):
+    order()
+    Site.objects.update(time_zone="Pacific/Honolulu")
+    send_due()
+    assert not mailoutbox
+    clock(datetime(2026, 6, 2, 9, tzinfo=ZoneInfo("Pacific/Honolulu")))
+    send_due()
+    assert len(mailoutbox) == 1
 
 
 def test_a_schedule_needs_email_and_good_addresses_and_is_its_owners_to_stop(city, order, client, settings):

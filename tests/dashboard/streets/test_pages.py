@@ -13,7 +13,7 @@ from django.utils import timezone
 
 from core.clock import DAY, midnight
 from core.jobs import work_through
-from dashboard.streets.schedules import queue_next
+from dashboard.reports.scheduling import queue_next
 from fleet.models import AuditEntry
 from fleet.models.logins import Scope, ServiceToken
 from registry.activities import activities_named
