@@ -21,11 +21,10 @@ from dashboard.api.lists import ListQuery
 from dashboard.api.paging import PAGE_PARAMETERS, paged
 from dashboard.audit import log_view
 from dashboard.models import SHIFTS_OF_WORKER
-from dashboard.reports import wording
 from dashboard.reports.forms import DatesForm, ReportForm
+from dashboard.reports.log_entries import records_shown
 from dashboard.reports.serializers import ReportSerializer, ShiftSerializer, ShiftsSerializer
 from fleet.access import Permission, visible_records
-from fleet.models import AuditEntry
 from fleet.models.logins import Scope
 from registry.activities import legend
 from registry.models import ModelVersion
@@ -82,7 +81,7 @@ class ReportView(APIView):
             "rough_ranges": report.rough_ranges,
             "simulated": report.simulated_data or report.simulated_model,
         }
-        wording.log(user, AuditEntry.Action.VIEW, asked, answer["results"])
+        log_view(request, **records_shown(asked, answer["results"]))
         context = {"report": report, "states": report.legend, "by": asked.by}
         return Response(ReportSerializer(answer, context=context).data)
 

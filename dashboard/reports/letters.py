@@ -14,10 +14,10 @@ from core.spreadsheet import XLSX
 from dashboard.access import home_site
 from dashboard.reports import files, wording
 from dashboard.reports.forms import choices
+from dashboard.reports.log_entries import log_export
 from dashboard.reports.scheduling import question_of
 from dashboard.reports.table import query
 from fleet.access import Permission, may
-from fleet.models import AuditEntry
 from timelines.models.reports import ReportSchedule
 from timelines.reports import Report
 
@@ -33,7 +33,7 @@ def scheduled_report(message: Message) -> outbox.Letter | None:
     with timezone.override(site.zone if site else None):
         report = Report(order.owner, question_of(order, date.fromisoformat(message.details["first"])))
         if not message.error:  # a deferred email is one export, however often it is tried
-            wording.log(order.owner, AuditEntry.Action.EXPORT, report.question, [report.total])
+            log_export(order.owner, report)
         return _letter(order, report)
 
 

@@ -15,13 +15,14 @@ from django.views.decorators.http import require_safe
 from core.clock import DAY
 from core.spreadsheet import XLSX
 from dashboard.access import PageRequest, supervisors
+from dashboard.audit import log_view
 from dashboard.forms import options
 from dashboard.lists import page_of
-from dashboard.reports import files, wording
+from dashboard.reports import files
 from dashboard.reports.forms import ReportForm, choices
+from dashboard.reports.log_entries import log_export, records_shown
 from dashboard.reports.overview import headline, trend
 from dashboard.reports.table import query, shown
-from fleet.models import AuditEntry
 from timelines.models.reports import Grouping, Period
 from timelines.reports import Question, Report
 
@@ -48,7 +49,7 @@ def asks_for_report(view: Callable[[PageRequest, Question], HttpResponse]) -> Ca
 def report_page(request: PageRequest, asked: Question) -> HttpResponse:
     report = Report(request.user, asked)
     page = page_of(request, report, ROWS_PER_PAGE)
-    wording.log(request.user, AuditEntry.Action.VIEW, asked, page)
+    log_view(request, **records_shown(asked, page))
     typed = request.GET.dict() | {"from": str(asked.first), "to": str(asked.last), "by": asked.by}
     links = {
         "query": query(asked),
@@ -87,7 +88,7 @@ def xlsx_file(request: PageRequest, asked: Question) -> HttpResponse:
 
 def _exported(request: PageRequest, asked: Question) -> Report:
     report = Report(request.user, asked)
-    wording.log(request.user, AuditEntry.Action.EXPORT, asked, [report.total])
+    log_export(request.user, report)
     return report
 
 

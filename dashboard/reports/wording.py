@@ -1,19 +1,14 @@
 """What the screen, the files and the email all say about a report."""
 
-from collections.abc import Iterable
 from math import ceil
 
-from django.contrib.auth.models import User
 from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
-from fleet.models import AuditEntry
 from timelines.models import Horizon
 from timelines.models.reports import Grouping
 from timelines.reports import Question, Report, ReportRow
-
-MOST_CREWS_IN_A_SUM = 50
 
 
 def subject(question: Question) -> str:
@@ -120,15 +115,3 @@ def range_on_clock(low_s: int, high_s: int) -> str:
 
 def clock(minutes: int) -> str:
     return f"{minutes // 60:,}:{minutes % 60:02}"
-
-
-def log(user: User, action: AuditEntry.Action, question: Question, rows: Iterable[ReportRow]) -> None:
-    """Log a look at a report, or its export.
-
-    A sum over very many crews tells nothing of any one of them, so it stays out of their workers' logs.
-    """
-    crews = sorted({crew.pk for row in rows for crew in row.crews})
-    if question.worker or (question.by in (Grouping.SITE, Grouping.DATE) and len(crews) > MOST_CREWS_IN_A_SUM):
-        crews = []
-    detail = f"Report by {question.by}, {question.first} to {question.last}"
-    AuditEntry.record(user, action, detail, worker=question.worker, crews=crews, days=(question.first, question.last))

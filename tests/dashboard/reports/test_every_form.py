@@ -7,7 +7,7 @@ import openpyxl
 import pytest
 from django.core import mail as django_mail
 
-from dashboard.reports import scheduling, wording
+from dashboard.reports import log_entries, scheduling, wording
 from fleet.models import AuditEntry, Crew, Membership, Site, Worker
 from registry.models import Activity, ModelVersion
 from tests.factories import MONDAY, at, deliver_due, make_login, work_off
@@ -155,7 +155,7 @@ def test_a_report_says_when_its_first_dates_have_expired(city, client):
 
 
 def test_a_sum_over_many_crews_is_logged_once(city, client, monkeypatch):
-    monkeypatch.setattr(wording, "MOST_CREWS_IN_A_SUM", 1)
+    monkeypatch.setattr(log_entries, "MOST_CREWS_IN_A_SUM", 1)
     client.force_login(city.admin)
     for by in ("date", "crew"):
         client.get("/reports/", DAY | {"by": by})
