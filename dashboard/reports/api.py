@@ -111,7 +111,8 @@ class ShiftsView(APIView):
         page = derived_page(request, f"{SHIFTS_OF_WORKER}{worker.pk}", shifts, serialize)
         simulated_versions = ModelVersion.objects.filter(pk__in=version_ids, simulated=True)
         log_view(request, worker=worker)
-        return Response(page | {"simulated": settings.DEMO == "simulated" or simulated_versions.exists()})
+        simulated = settings.DEMO == "simulated" or simulated_versions.exists()
+        return Response(ShiftsSerializer(page | {"simulated": simulated}).data)
 
 
 def _asked_dates(request: Request) -> Q:

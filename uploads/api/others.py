@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
+from rest_framework import serializers
 from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 from rest_framework.response import Response
@@ -30,18 +31,30 @@ from uploads.feeds import Delivery
 from uploads.intake import Cause
 from uploads.models import Forwarder
 
-ANSWERS = {200: OpenApiTypes.OBJECT, **ERRORS}
 CONTACT_NOTED_EVERY = timedelta(seconds=10)  # all of a server's devices would queue for its row
+
+
+class SensorLoggerReceipt(serializers.Serializer[Any]):
+    samples = serializers.IntegerField(help_text="How many samples of the watch's motion the message held.")
+
+
+class TraccarReceipt(serializers.Serializer[Any]):
+    positions = serializers.IntegerField(help_text="How many are on disk.")
+
+
+class TraccarServerReceipt(TraccarReceipt):
+    warning = serializers.CharField(required=False, help_text="Why the message was refused. Do not send it again.")
 
 
 class SensorLoggerView(DeviceView):
     authentication_classes = [DeviceKeyOrQuery]
+    receipt = SensorLoggerReceipt()  # made once: a site takes hundreds of messages a second
 
     @extend_schema(
         summary="Take the Sensor Logger app's HTTP push",
         description="The device key may also be given as `?token=KEY`.",
         request=OpenApiTypes.OBJECT,
-        responses={**ANSWERS, (499, "text/plain"): OpenApiTypes.STR},
+        responses={200: SensorLoggerReceipt, **ERRORS, (499, "text/plain"): OpenApiTypes.STR},
     )
     def post(self, request: Request) -> HttpResponse:
         check_rate(self.device)
@@ -51,7 +64,7 @@ class SensorLoggerView(DeviceView):
         if isinstance(motion, Refusal):
             intake.note_refusal(self.device, Cause.NO_WATCH_DATA, str(motion))
             return HttpResponse(str(motion), "text/plain; charset=utf-8", 499)  # the app shows it to the wearer
-        return Response({"samples": len(motion or ())})
+        return Response(self.receipt.to_representation({"samples": len(motion or ())}))
 
 
 @group_commit
@@ -84,12 +97,13 @@ class TraccarClientView(SenderView):
     """The app sends a refused position for ever, ahead of all others. So what can never be used gets a 200 too."""
 
     authentication_classes = []  # the key may be in the body
+    receipt = TraccarReceipt()
 
     @extend_schema(
         summary="Take a position from the Traccar Client app, or by the OsmAnd protocol",
         description="Give the device key as the app's device identifier, or as `?token=KEY`.",
         request=OpenApiTypes.OBJECT,
-        responses=ANSWERS,
+        responses={200: TraccarReceipt, **ERRORS},
     )
     def post(self, request: Request) -> Response:
         values: dict[str, Any] = request.query_params.dict()
@@ -108,7 +122,8 @@ class TraccarClientView(SenderView):
             else:
                 values |= dict(parse_qsl(body.decode(errors="replace")))
                 delivery = feeds.read_osmand(values)
-        return Response({"positions": accept(self._identify(request, values), delivery).positions})
+        kept = accept(self._identify(request, values), delivery)
+        return Response(self.receipt.to_representation({"positions": kept.positions}))
 
     def _identify(self, request: Request, values: dict[str, Any]) -> Device:
         key = DeviceKeyOrQuery().key(request) or str(values.get("id") or values.get("deviceid") or "")
@@ -130,7 +145,7 @@ class OwnTracksView(DeviceView):
         summary="Take a position from the OwnTracks app in HTTP mode",
         description="Give the device key as the password, with any user name.",
         request=OpenApiTypes.OBJECT,
-        responses={**ANSWERS, 200: {"type": "array", "items": {"type": "object"}}},
+        responses={200: {"type": "array", "items": {"type": "object"}}, **ERRORS},
     )
     def post(self, request: Request) -> Response:
         delivery = Delivery()
@@ -145,12 +160,13 @@ class TraccarServerView(SenderView):
     """The server keeps few messages for another try, so those that can never be used must not take their place."""
 
     authentication_classes = [ForwarderKey]
+    receipt = TraccarServerReceipt()
 
     @extend_schema(
         summary="Take the positions and events that a Traccar server forwards",
         description="It needs a tracking server's key. A device's `uniqueId` is its serial number here.",
         request=OpenApiTypes.OBJECT,
-        responses=ANSWERS,
+        responses={200: TraccarServerReceipt, **ERRORS},
     )
     def post(self, request: Request) -> Response:
         assert isinstance(request.auth, Forwarder)
@@ -165,8 +181,8 @@ class TraccarServerView(SenderView):
                 raise Refusal(f"{serial} has no key, or a revoked one, so nothing is taken for it. Make it a new key.")
         except Refusal as refusal:
             forwarder.update(last_contact=now, refused_at=now, refusal=intake.printable(str(refusal)))
-            return Response({"positions": 0, "warning": str(refusal)})
+            return Response(self.receipt.to_representation({"positions": 0, "warning": str(refusal)}))
         self.known_device = device
         kept = accept(device, delivery)
         forwarder.exclude(last_contact__gt=now - CONTACT_NOTED_EVERY).update(last_contact=now)
-        return Response({"positions": kept.positions})
+        return Response(self.receipt.to_representation({"positions": kept.positions}))
