@@ -121,10 +121,10 @@ def read_bouts(
 
 def _moment(text: str) -> datetime:
     """The time in a cell, which has no zone unless the cell gives one."""
-    if re.fullmatch(r"\d{10}(\d{3}){0,3}([.,]\d+)?", text):
-        count = _number(text)
-        per_second = 10 ** (len(str(int(count))) - 10)  # seconds since 1970 have ten digits
-        return datetime.fromtimestamp(count / per_second, UTC)
+    # Seconds since 1970 have ten digits, leading zeros included. Each further three make the unit finer.
+    if since_1970 := re.fullmatch(r"\d{10}(?P<finer>(\d{3}){0,3})([.,]\d+)?", text):
+        per_second = 10 ** len(since_1970["finer"])
+        return datetime.fromtimestamp(_number(text) / per_second, UTC)
 
     has_time_of_day = ":" in text or "T" in text
     with suppress(ValueError):

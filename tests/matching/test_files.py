@@ -321,6 +321,12 @@ def test_positions_as_people_save_them_give_the_same(run):
     assert run("--timezone", "Europe/Helsinki", positions=local).stdout == in_helsinki
 
 
+@pytest.mark.parametrize("finer", ["", "000", "000000", "000000000", ".0", "000,0"])
+@pytest.mark.parametrize("seconds", ["1780290000", "0999999999", "0000000000"])
+def test_a_time_since_1970_is_read_in_any_unit_and_with_leading_zeros(seconds, finer):
+    assert tables.Clock().read(seconds + finer) == pytest.approx(int(seconds), abs=1e-3)
+
+
 @pytest.mark.parametrize(
     ("files", "cause"),
     [
