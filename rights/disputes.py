@@ -18,7 +18,6 @@ from timelines.models import Day
 from timelines.models.corrections import Correction
 
 Action = AuditEntry.Action
-State = Dispute.State
 
 
 def decidable_by(user: User) -> QuerySet[Dispute]:
@@ -33,7 +32,7 @@ def open_dispute(user: User, day: Day, start: datetime, end: datetime, activity:
     _check_own(user, day)
     corrections.check_stretch(user, worker, start, end)
     said = corrections.time_by_state(worker, start, end, corrected=True)
-    dispute, is_new = day.disputes.filter(state=State.OPEN).get_or_create(
+    dispute, is_new = day.disputes.filter(state=Dispute.State.OPEN).get_or_create(
         day=day, start=start, end=end, activity=activity, reason=reason, defaults={"record_said": said}
     )
     if is_new:
@@ -46,7 +45,7 @@ def uphold(user: User, dispute: Dispute, answer: str = "") -> None:
     """Close the dispute in the worker's favour. What they said becomes a correction, and so training data."""
     worker = dispute.day.worker
     reason = answer.strip() or dispute.reason
-    _close(user, dispute, State.UPHELD, answer)
+    _close(user, dispute, Dispute.State.UPHELD, answer)
     correction = corrections.correct(user, worker, dispute.start, dispute.end, dispute.activity, reason)
     Dispute.objects.filter(pk=dispute.pk).update(correction=correction)
 
@@ -57,21 +56,21 @@ def reject(user: User, dispute: Dispute, answer: str) -> None:
     corrections.check_impartial(user, dispute.day.worker)
     if not answer.strip():
         raise Refusal(_("Say why the dispute is not upheld. The worker will read it."))
-    _close(user, dispute, State.REJECTED, answer)
+    _close(user, dispute, Dispute.State.REJECTED, answer)
 
 
 @transaction.atomic
 def take_back(user: User, dispute: Dispute) -> None:
     """Close the dispute at the worker's own wish."""
     _check_own(user, dispute.day)
-    _close(user, dispute, State.WITHDRAWN, "")
+    _close(user, dispute, Dispute.State.WITHDRAWN, "")
 
 
 @transaction.atomic
 def withdraw_correction(user: User, correction: Correction) -> bool:
     """Withdraw a correction, and reopen any dispute that it upheld. Says whether there was one."""
     corrections.withdraw(user, correction)
-    undecided = {"state": State.OPEN, "answer": "", "decided": None, "decided_by": "", "correction": None}
+    undecided = {"state": Dispute.State.OPEN, "answer": "", "decided": None, "decided_by": "", "correction": None}
     return bool(Dispute.objects.filter(correction=correction).update(**undecided))
 
 
@@ -81,10 +80,10 @@ def _check_own(user: User, day: Day) -> None:
 
 
 def _close(user: User, dispute: Dispute, state: Dispute.State, answer: str) -> None:
-    still_open = Dispute.objects.filter(pk=dispute.pk, state=State.OPEN)
+    still_open = Dispute.objects.filter(pk=dispute.pk, state=Dispute.State.OPEN)
     if not still_open.update(state=state, answer=answer, decided=timezone.now(), decided_by=user.username):
         raise Refusal(_("This dispute is already closed."))
-    if state == State.WITHDRAWN:
+    if state == Dispute.State.WITHDRAWN:
         _log(user, Action.WITHDRAW, dispute, "dispute")
     else:
         _log(user, Action.DECIDE, dispute, state.value)

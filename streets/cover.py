@@ -30,7 +30,7 @@ REST_FOR_EACH_ROUND = timedelta(milliseconds=4)
 UNFINISHED = Q(tries__gt=0) | Q(due__isnull=False, error__gt="")
 
 
-class Backlog(NamedTuple):
+class RoundBacklog(NamedTuple):
     """The rounds of one site and date that have yet to be matched."""
 
     waiting_since: datetime | None  # of the one that has been due longest
@@ -99,11 +99,11 @@ def add_up(day: StreetDay) -> None:
     )
 
 
-def backlog_of(site_id: int, day: date) -> Backlog:
+def backlog_of(site_id: int, day: date) -> RoundBacklog:
     found = Round.objects.filter(site=site_id, date=day).aggregate(
         since=Min("due", filter=Q(due__lte=timezone.now())), unfinished=Count("pk", filter=UNFINISHED)
     )
-    return Backlog(found["since"], found["unfinished"] > 0)
+    return RoundBacklog(found["since"], found["unfinished"] > 0)
 
 
 def _masks(town: Town, found: Records) -> Masks:

@@ -21,12 +21,12 @@ from timelines.summaries import day_summarised
 from uploads import positions
 from uploads.signals import positions_stored
 
-LIVE_FOR = timedelta(hours=1)
+ROUND_LIVE_FOR = timedelta(hours=1)
 NEAR_MIDNIGHT = timedelta(minutes=15)
 
 
 def _priority(end: datetime) -> Priority:
-    return Priority.LIVE if end > timezone.now() - LIVE_FOR else Priority.BACKLOG
+    return Priority.LIVE if end > timezone.now() - ROUND_LIVE_FOR else Priority.BACKLOG
 
 
 @receiver(day_summarised)

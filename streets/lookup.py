@@ -19,7 +19,7 @@ from streets import packing
 from streets.cover import SLOTS
 from streets.models import StreetDay
 from streets.rounds import STORED_PASS
-from streets.states import Ledger, State, metres, runs
+from streets.states import Ledger, StreetState, metres, runs
 from streets.town import Town
 from timelines.models.reports import Period
 
@@ -47,7 +47,7 @@ class Section:
 
     ends: list[str]  # the streets at its ends, where they have names
     length_m: float
-    metres: dict[State, float]  # of the states that it has. The rest was neither due nor swept
+    metres: dict[StreetState, float]  # of the states that it has. The rest was neither due nor swept
     weekly: bool
     visits: list[Visit]
 
@@ -81,7 +81,7 @@ class Lookup:
         self.due_m = float(self.town.length_m[self.segments][due[self.segments]].sum())
         self.is_over = ledger.is_over(Period.WEEK.around(day)[1] if self.weekly.any() else day)
         self.someone_is_silent = not self.is_over and bool(ledger.unseen_on(day, self.segments).any())
-        self.totals = dict(zip(State, self.metres.sum(axis=1).tolist(), strict=True))
+        self.totals = dict(zip(StreetState, self.metres.sum(axis=1).tolist(), strict=True))
         self._day_is_over = ledger.is_over(day)
         self._sweeps_by_day: dict[date, Records] = {}
 
@@ -95,7 +95,7 @@ class Lookup:
         others = np.concatenate([self._sweeps_on(day) for day in other_days])
         return np.concatenate([found, others[np.isin(others["segment"], self.segments[self.weekly])]])
 
-    def covers(self, *states: State) -> bool:
+    def covers(self, *states: StreetState) -> bool:
         """Whether these states cover the street: nearly all its length, and most of every block.
 
         The ends of a pass are known only to a few metres, but one block left out may be the complainant's.
@@ -108,10 +108,10 @@ class Lookup:
     @property
     def daily_part_was_missed(self) -> bool:
         """Whether the day is over, and more than a corner of what was due on that very day was surely not swept."""
-        missed_m = self.metres[[State.PASSED, State.NOT_VISITED]][:, ~self.weekly].sum()
+        missed_m = self.metres[[StreetState.PASSED, StreetState.NOT_VISITED]][:, ~self.weekly].sum()
         return self._day_is_over and bool(missed_m > CORNER_M)
 
-    def beyond_corners(self, state: State) -> bool:
+    def beyond_corners(self, state: StreetState) -> bool:
         """Whether the street has this state anywhere but on a few metres at its corners."""
         found = runs(np.ascontiguousarray(self.masks[:, self.segments]))
         found = found[found["state"] == state]
@@ -186,7 +186,7 @@ class Lookup:
     def _section(self, group: Indices, along: Doubles, crossings: dict[int, str]) -> Section:
         segments = self.segments[group]
         junctions = self.town.junctions[segments].ravel()[[along[group].argmin(), along[group].argmax()]]
-        lengths = zip(State, self.metres[:, group].sum(axis=1).tolist(), strict=True)
+        lengths = zip(StreetState, self.metres[:, group].sum(axis=1).tolist(), strict=True)
         return Section(
             ends=list(dict.fromkeys(crossings[junction] for junction in junctions.tolist() if junction in crossings)),
             length_m=float(self.town.length_m[segments].sum()),

@@ -20,7 +20,7 @@ from matching.geometry import Doubles, Indices
 from streets import beats, packing, rounds
 from streets.cover import SLOTS
 from streets.models import IssuedReport, StreetMap
-from streets.states import Ledger, State, being_worked_out
+from streets.states import Ledger, StreetState, being_worked_out
 from timelines.models.reports import Period
 
 MOST_DAYS = 366
@@ -29,7 +29,7 @@ MOST_DAYS = 366
 class ServiceLine(NamedTuple):
     """A row of the report. Lengths count once for each time that they were due."""
 
-    metres: list[float]  # in each State
+    metres: list[float]  # in each StreetState
     beat: str | None = None
     street: str | None = None  # empty for streets without a name
     day: date | None = None
@@ -41,16 +41,16 @@ class ServiceLine(NamedTuple):
     @property
     def swept_m(self) -> float:
         """With what supervisors recorded."""
-        return self.metres[State.SWEPT] + self.metres[State.RECORDED]
+        return self.metres[StreetState.SWEPT] + self.metres[StreetState.RECORDED]
 
     @property
-    def by_state(self) -> list[tuple[State, float]]:
-        return list(zip(State, self.metres, strict=True))
+    def by_state(self) -> list[tuple[StreetState, float]]:
+        return list(zip(StreetState, self.metres, strict=True))
 
     @property
-    def notable_states(self) -> list[State]:
+    def notable_states(self) -> list[StreetState]:
         """Those that a table with this total has a column for."""
-        return [state for state, metres in self.by_state if metres or state in (State.SWEPT, State.UNKNOWN)]
+        return [state for state, metres in self.by_state if metres or state in (StreetState.SWEPT, StreetState.UNKNOWN)]
 
 
 @dataclass
@@ -132,7 +132,7 @@ def live_report(site: Site, street_map: StreetMap, first: date, last: date) -> S
 
     # Slots are added up by segment for as long as it stays in one beat. When it moves, its sum becomes an entry.
     beat = np.zeros(len(town), np.int64)
-    slots = np.zeros((len(State), len(town)), np.int32)
+    slots = np.zeros((len(StreetState), len(town)), np.int32)
     entries = []
 
     def close(segments: Indices) -> None:
@@ -148,12 +148,12 @@ def live_report(site: Site, street_map: StreetMap, first: date, last: date) -> S
         counted = np.bitwise_count(ledger.counted_on(day))
         slots += counted
         if not ledger.is_over(day):
-            passed_so_far += counted[State.PASSED]
+            passed_so_far += counted[StreetState.PASSED]
         daily_m.append(np.einsum("ij,j->i", counted, town.length_m) / SLOTS)
     close(np.arange(len(town)))
 
     keys, entry = np.unique(np.concatenate([keys for keys, _slots in entries]), return_inverse=True)
-    sums = np.zeros((len(keys), len(State)), np.int64)
+    sums = np.zeros((len(keys), len(StreetState)), np.int64)
     np.add.at(sums, entry, np.concatenate([counts for _keys, counts in entries]).astype(np.int64))
     return ServiceReport(
         site=site,
@@ -164,7 +164,7 @@ def live_report(site: Site, street_map: StreetMap, first: date, last: date) -> S
         beat=keys // len(town),
         segment=keys % len(town),
         slots=sums,
-        daily_m=np.reshape(daily_m, (-1, len(State))),
+        daily_m=np.reshape(daily_m, (-1, len(StreetState))),
         simulated=settings.DEMO == "simulated",
         passed_so_far=passed_so_far,
     )

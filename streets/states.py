@@ -31,7 +31,7 @@ SETTLING = POSITIONS_DUE + LOOK_AGAIN  # this long after a day's end, its rounds
 USUAL_LAG = timedelta(minutes=2)  # some round nearly always waits, and a notice that is always there goes unread
 
 
-class State(models.IntegerChoices):
+class StreetState(models.IntegerChoices):
     """Where several are true of a stretch, the first counts. The numbers are stored in issued reports."""
 
     SWEPT = 0, _("Swept")
@@ -42,7 +42,7 @@ class State(models.IntegerChoices):
     STILL_DUE = 5, _("Still due")
 
 
-NO_STATE = len(State)  # of a stretch that was neither due nor swept
+NO_STATE = len(StreetState)  # of a stretch that was neither due nor swept
 RUN = np.dtype([("segment", "i4"), ("first_slot", "u1"), ("last_slot", "u1"), ("state", "u1")])
 
 
@@ -110,7 +110,7 @@ class Ledger:
         if plan.weekly[needed].any():
             masks = np.where(plan.weekly, _exclusive(self._week(day)), masks)
         due = plan.daily_on(day) | plan.weekly
-        masks[State.UNKNOWN :] *= due
+        masks[StreetState.UNKNOWN :] *= due
         return masks, due
 
     def counted_on(self, day: date) -> Masks:
@@ -167,7 +167,7 @@ class Ledger:
         so_far = [self._evidence(each) for each in dates(monday, max(day, min(sunday, self.site.date_of(self.now))))]
         masks = np.bitwise_or.reduce([evidence.masks for evidence in so_far])
         for street_map in StreetMap.objects.in_use(self.site).filter(first_day__range=(monday + DAY, day)).reverse():
-            _carry_over(masks[: State.UNKNOWN], street_map.town)
+            _carry_over(masks[: StreetState.UNKNOWN], street_map.town)
         unseen = np.bitwise_or.reduce([evidence.unseen for evidence in so_far])
         return Evidence(masks, unseen, len(so_far) == 7 and so_far[-1].is_over)
 
@@ -215,14 +215,14 @@ def _exclusive(evidence: Evidence) -> Masks:
 
     While there is time left, a street that nobody was seen on is still due, whoever on its beat is silent.
     """
-    masks = np.zeros((len(State), evidence.masks.shape[1]), np.uint32)
+    masks = np.zeros((len(StreetState), evidence.masks.shape[1]), np.uint32)
     free = np.full(evidence.masks.shape[1], WHOLE)
-    unseen = evidence.unseen if evidence.is_over else evidence.unseen & evidence.masks[State.PASSED]
+    unseen = evidence.unseen if evidence.is_over else evidence.unseen & evidence.masks[StreetState.PASSED]
     for state, shown in enumerate(evidence.masks):
-        slots = shown | unseen if state == State.UNKNOWN else shown
+        slots = shown | unseen if state == StreetState.UNKNOWN else shown
         masks[state] = slots & free
         free &= ~slots
-    masks[State.NOT_VISITED if evidence.is_over else State.STILL_DUE] = free
+    masks[StreetState.NOT_VISITED if evidence.is_over else StreetState.STILL_DUE] = free
     return masks
 
 
@@ -260,7 +260,7 @@ class StreetStretch(NamedTuple):
     """An unbroken part of a segment in one state."""
 
     segment: int
-    state: State
+    state: StreetState
     length_m: float
     points: Doubles
 
@@ -271,7 +271,7 @@ def stretches(town: Town, masks: Masks) -> Iterator[StreetStretch]:
     slot_m = town.length_m[found["segment"]] / SLOTS
     from_m = slot_m * found["first_slot"]
     to_m = slot_m * (found["last_slot"] + 1)
-    states = map(State, found["state"].tolist())
+    states = map(StreetState, found["state"].tolist())
     lines = town.parts(found["segment"], from_m, to_m)
     return map(StreetStretch, found["segment"].tolist(), states, (to_m - from_m).tolist(), lines)
 

@@ -22,7 +22,7 @@ PARTS = {
 PRIORITIES = {Priority.LIVE: _("Live"), Priority.BACKLOG: _("Late or imported"), Priority.REPROCESS: _("Reprocessing")}
 
 
-class Part(NamedTuple):
+class SitePart(NamedTuple):
     name: str
     title: StrOrPromise
     purpose: StrOrPromise
@@ -41,10 +41,10 @@ class Backlog(NamedTuple):
     age_s: float  # of the job that has been due the longest
 
 
-def parts() -> list[Part]:
+def parts() -> list[SitePart]:
     seen: dict[str, datetime | None] = dict(Heartbeat.objects.values_list("process", "seen"))
     seen["broker"] = Wakeup.objects.aggregate(last=Max("arrived"))["last"]
-    return [Part(name, *texts, seen.get(name)) for name, texts in PARTS.items()]
+    return [SitePart(name, *texts, seen.get(name)) for name, texts in PARTS.items()]
 
 
 def backlog() -> list[Backlog]:

@@ -86,7 +86,7 @@ class Looks:
 
 
 @dataclass
-class Sheet:
+class OpenSheet:
     """A worksheet that is filled line by line."""
 
     cells: Any  # XlsxWriter's worksheet
@@ -107,7 +107,7 @@ class Sheet:
                 self.cells.write_number(self.line, column, seconds / DAY_S, looks.duration)
 
 
-def _add_sheet(book: Any, name: str, report: Report, label_titles: list[str], figure_titles: list[str]) -> Sheet:
+def _add_sheet(book: Any, name: str, report: Report, label_titles: list[str], figure_titles: list[str]) -> OpenSheet:
     """A sheet with its preface and its header."""
     from dashboard.reports.worksheet import NumbersWorksheet  # it imports XlsxWriter
 
@@ -122,7 +122,7 @@ def _add_sheet(book: Any, name: str, report: Report, label_titles: list[str], fi
     cells.set_column(len(label_titles), len(titles) - 1, 15)
     cells.set_row(header_line, 32)
     keep_header_in_view(cells, header_line)
-    return Sheet(cells, header_line)
+    return OpenSheet(cells, header_line)
 
 
 def _times(report: Report, row: ReportRow) -> list[int | None]:

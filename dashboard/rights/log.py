@@ -24,7 +24,7 @@ LONGEST_ID = 18  # digits; more would overflow the database's integers
 Row = TypeVar("Row", bound=Model)
 
 
-class Line(NamedTuple):
+class LogLine(NamedTuple):
     """An entry, with the words that a template's filters would take most of the page's time to find."""
 
     entry: AuditEntry
@@ -97,12 +97,12 @@ def log_page(request: PageRequest, sources: log.Sources) -> dict[str, Any]:
     return {"lines": _lines(entries), "older": older, "newer": bool(last)}
 
 
-def _lines(entries: list[AuditEntry]) -> list[Line]:
+def _lines(entries: list[AuditEntry]) -> list[LogLine]:
     zone = timezone.get_current_timezone()
     day_in_words = cache(date_format)
     actions = {action: str(AuditEntry.Action(action).label) for action in {entry.action for entry in entries}}
     lines = []
     for entry in entries:
         at = entry.at.astimezone(zone)
-        lines.append(Line(entry, day_in_words(at.date()), f"{at:%H:%M}", f"{at:%S}", actions[entry.action]))
+        lines.append(LogLine(entry, day_in_words(at.date()), f"{at:%H:%M}", f"{at:%S}", actions[entry.action]))
     return lines

@@ -16,7 +16,7 @@ LONGEST_TEXT = 2000
 SECOND = timedelta(seconds=1)
 
 
-class Statement(NamedTuple):
+class StretchStatement(NamedTuple):
     """What somebody says that a worker did in a stretch, and why."""
 
     start: datetime
@@ -58,8 +58,8 @@ class CorrectionForm(forms.Form):
             typed["start"] = self._moment(typed["start"], typed.get("start_second"), timedelta(0))
             typed["end"] = self._moment(typed["end"], typed.get("end_second"), SECOND)
 
-    def stretch(self) -> Statement:
-        return Statement(*(self.cleaned_data[name] for name in Statement._fields))
+    def stretch(self) -> StretchStatement:
+        return StretchStatement(*(self.cleaned_data[name] for name in StretchStatement._fields))
 
     def _moment(self, clock: time, clicked: int | None, back: timedelta) -> datetime:
         """The moment of the shift's day at which the clock showed this, and that is nearest to the shift.

@@ -33,7 +33,7 @@ from streets.anonymity import hides_times, pooled_beats
 from streets.lookup import Lookup, Visit, find_streets
 from streets.models import StreetMap
 from streets.service import ServiceLine
-from streets.states import Ledger, State, being_worked_out, complete_until, stretches
+from streets.states import Ledger, StreetState, being_worked_out, complete_until, stretches
 from uploads.api.errors import Problem
 
 SITE = OpenApiParameter("site", int, description="The site's id. By default, your first site that has streets.")
@@ -200,8 +200,8 @@ class VisitSerializer(serializers.Serializer[Any]):
 class MetresByState(serializers.DictField):
     child = serializers.FloatField()
 
-    def to_representation(self, value: dict[State, float]) -> dict[str, float]:
-        return {state.name.lower(): round(value.get(state, 0), 1) for state in State}
+    def to_representation(self, value: dict[StreetState, float]) -> dict[str, float]:
+        return {state.name.lower(): round(value.get(state, 0), 1) for state in StreetState}
 
 
 class Metres(serializers.FloatField):

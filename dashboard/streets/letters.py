@@ -23,7 +23,7 @@ def service_report(message: Message) -> Letter | None:
     from dashboard.streets.service import find_report, report_url
     from dashboard.templatetags.streets import km
     from streets.anonymity import pooled_report
-    from streets.states import State
+    from streets.states import StreetState
 
     schedule = ServiceSchedule.objects.filter(pk=message.details[ServiceSchedule.id_detail]).first()
     if not schedule:  # it was stopped meanwhile
@@ -34,7 +34,7 @@ def service_report(message: Message) -> Letter | None:
     first, last = Period(schedule.period).around(date.fromisoformat(message.details["first"]))
     report = pooled_report(schedule.owner, find_report(site, StreetMap.objects.in_use(site)[0], first, last))
     total = report.total
-    lengths = zip((_("Due"), *State.labels), (total.due_m, *total.metres), strict=True)
+    lengths = zip((_("Due"), *StreetState.labels), (total.due_m, *total.metres), strict=True)
     link = settings.SITE_URL + report_url(Here(site, []), first, last)
     paragraphs = [
         [service_files.title(report), service_files.standing(report)],

@@ -14,7 +14,7 @@ from fleet.access import inspected_sites
 from streets.anonymity import hides_times
 from streets.lookup import Lookup, find_streets
 from streets.models import StreetMap
-from streets.states import Ledger, State, being_worked_out, complete_until
+from streets.states import Ledger, StreetState, being_worked_out, complete_until
 
 
 @inspectors
@@ -36,7 +36,7 @@ def look_up_page(request: PageRequest, here: Here, newest: StreetMap, template: 
         "hides_times": hides_times(request.user, here.site, day, found.segments),
         "verdict": verdict(found),
         "map": map_data(found.street_map, encode_masks(found.masks * only_this_street), found.segments),
-        "states": State,
+        "states": StreetState,
         "being_worked_out": day < here.site.today() and being_worked_out(here.site, day, day),
         "complete_until": complete_until(here.site, day),
         "now": timezone.now(),
@@ -47,19 +47,19 @@ def look_up_page(request: PageRequest, here: Here, newest: StreetMap, template: 
 def verdict(found: Lookup) -> str:
     """The answer in one sentence. It says "not swept" only of a street about which nothing is unknown."""
     totals = found.totals
-    if found.covers(State.SWEPT):
+    if found.covers(StreetState.SWEPT):
         return _("The street was swept.")
-    if found.covers(State.SWEPT, State.RECORDED):
-        if found.beyond_corners(State.SWEPT):
+    if found.covers(StreetState.SWEPT, StreetState.RECORDED):
+        if found.beyond_corners(StreetState.SWEPT):
             return _("The street was swept, in part according to a supervisor's record.")
         return _("A supervisor recorded the street as swept.")
-    if found.beyond_corners(State.SWEPT):
+    if found.beyond_corners(StreetState.SWEPT):
         return _("Part of the street was swept.")
-    if totals[State.RECORDED]:
+    if totals[StreetState.RECORDED]:
         return _("A supervisor recorded part of it as swept.")
     if not found.due_m:
         return _("The street was not due that day, and no sweeping was recorded.")
-    if found.beyond_corners(State.UNKNOWN):
+    if found.beyond_corners(StreetState.UNKNOWN):
         return _("It is not known whether the street was swept.")
     if not found.is_over and found.daily_part_was_missed:
         return _("Part of the street was due that day, and was not swept. Another part is due by the end of the week.")
@@ -67,6 +67,6 @@ def verdict(found: Lookup) -> str:
         return _("The street is still due, unless someone whose positions are missing has swept it.")
     if not found.is_over:
         return _("The street is still due.")
-    if totals[State.SWEPT] or totals[State.UNKNOWN]:
+    if totals[StreetState.SWEPT] or totals[StreetState.UNKNOWN]:
         return _("The street was due, and was not swept, but perhaps for a few metres.")
     return _("The street was due, and was not swept.")

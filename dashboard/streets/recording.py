@@ -14,7 +14,7 @@ from dashboard.streets.pages import Here, asked_day, encode_masks, map_data, nei
 from fleet.access import supervised_sites
 from streets import recording
 from streets.models import RecordedSweep, StreetMap
-from streets.states import Ledger, State
+from streets.states import Ledger, StreetState
 
 
 @supervisors
@@ -47,7 +47,7 @@ def record_page(request: PageRequest, here: Here, newest: StreetMap) -> HttpResp
         "form": form,
         "map": map_data(street_map, runs, on_street if len(on_street) else theirs, choosable=theirs.tolist()),
         "has_beats": len(theirs) > 0,
-        "states": State,
+        "states": StreetState,
         "records": records,
     }
     return here.render(request, "record", context | neighbours(day, here.site))

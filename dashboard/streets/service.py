@@ -33,7 +33,7 @@ from streets import service
 from streets.anonymity import pooled_report
 from streets.models import StreetMap
 from streets.service import ServiceLine, ServiceReport
-from streets.states import NO_STATE, State, being_worked_out, complete_until
+from streets.states import NO_STATE, StreetState, being_worked_out, complete_until
 from timelines.models.reports import Period
 
 DRAFT = "draft"  # as a revision: the month as the data stand now
@@ -145,7 +145,7 @@ def _shown(here: Here, report: ServiceReport) -> dict[str, Any]:
         "notes": service_files.notes(report),
         "query": "?" + report_url(here, report.first, report.last, revision=revision).partition("?")[2],
         "total": report.total,
-        "states": State,
+        "states": StreetState,
         "trend": trend,
         "busiest_m": max((line.due_m for line in trend), default=0),
         "map": map_data(report.street_map, encode_looks(_looks(report)), report.segment),
@@ -156,20 +156,21 @@ def _shown(here: Here, report: ServiceReport) -> dict[str, Any]:
 
 
 def _looks(report: ServiceReport) -> Indices:
-    """For each segment, the State that sums up the period."""
+    """For each segment, the StreetState that sums up the period."""
     count = len(report.street_map.town)
     slots = np.array([np.bincount(report.segment, column, count) for column in report.slots.T])
-    slots[State.PASSED] -= report.passed_so_far
-    slots[State.STILL_DUE] += report.passed_so_far
-    decided = slots[: State.STILL_DUE].sum(axis=0)
-    missed = slots[State.PASSED] + slots[State.NOT_VISITED]
+    slots[StreetState.PASSED] -= report.passed_so_far
+    slots[StreetState.STILL_DUE] += report.passed_so_far
+    decided = slots[: StreetState.STILL_DUE].sum(axis=0)
+    missed = slots[StreetState.PASSED] + slots[StreetState.NOT_VISITED]
     notable = MISSED_FROM * decided
     conditions = {
-        State.NOT_VISITED: missed > notable,
-        State.STILL_DUE: slots[State.STILL_DUE] > decided,  # a few metres must not stand for the whole segment
-        State.UNKNOWN: slots[State.UNKNOWN] > notable,
-        State.RECORDED: slots[State.RECORDED] > notable,
-        State.SWEPT: decided > 0,
+        StreetState.NOT_VISITED: missed > notable,
+        StreetState.STILL_DUE: slots[StreetState.STILL_DUE]
+        > decided,  # a few metres must not stand for the whole segment
+        StreetState.UNKNOWN: slots[StreetState.UNKNOWN] > notable,
+        StreetState.RECORDED: slots[StreetState.RECORDED] > notable,
+        StreetState.SWEPT: decided > 0,
     }
     return np.select(list(conditions.values()), list(map(int, conditions)), NO_STATE)
 

@@ -10,10 +10,10 @@ from django.utils.translation import gettext as _
 from core.spreadsheet import keep_header_in_view, write_text
 from matching.geojson import feature_collection
 from streets.service import ServiceLine, ServiceReport
-from streets.states import State
+from streets.states import StreetState
 
 GEOJSON = "application/geo+json"
-STATE_KEYS = [f"{state.name.lower()}_m" for state in State]
+STATE_KEYS = [f"{state.name.lower()}_m" for state in StreetState]
 
 
 def title(report: ServiceReport) -> str:
@@ -107,7 +107,7 @@ def _add_sheet(book: Any, report: ServiceReport, name: str, label_titles: list[s
 
     header_row = len(above) + 1
     header = book.add_format({"bold": True, "text_wrap": True, "bottom": 1})
-    figure_titles = [_("%(title)s (km)") % {"title": text} for text in (_("Due"), *State.labels)]
+    figure_titles = [_("%(title)s (km)") % {"title": text} for text in (_("Due"), *StreetState.labels)]
     for column, text in enumerate([*label_titles, *figure_titles]):
         write_text(sheet, header_row, column, text, header)
 
@@ -131,6 +131,6 @@ def _add_sheet(book: Any, report: ServiceReport, name: str, label_titles: list[s
     write_figures(total_row, report.total, book.add_format({"num_format": "#,##0.00", "bold": True, "top": 1}))
 
     sheet.set_column(0, len(label_titles) - 1, 28)
-    sheet.set_column(len(label_titles), len(label_titles) + len(State), 15)
+    sheet.set_column(len(label_titles), len(label_titles) + len(StreetState), 15)
     sheet.set_row(header_row, 48)
     keep_header_in_view(sheet, header_row)

@@ -21,7 +21,7 @@ from fleet.plans import members_now
 from streets.anonymity import pooled_beats
 from streets.models import StreetDay, StreetMap
 from streets.service import ServiceLine
-from streets.states import Ledger, State, being_worked_out, complete_until, metres
+from streets.states import Ledger, StreetState, being_worked_out, complete_until, metres
 from timelines.trails import last_positions
 from uploads import positions
 
@@ -52,7 +52,7 @@ def map_page(request: PageRequest, here: Here, newest: StreetMap) -> HttpRespons
     names = {pk: name for pk, name in beat_names.items() if pk in metres_of_beat}
     beat = next((pk for pk, name in names.items() if name == request.GET.get("beat")), None)
 
-    silent = segments[ledger.unseen_on(day, segments) & (by_state[State.STILL_DUE] > 0)]
+    silent = segments[ledger.unseen_on(day, segments) & (by_state[StreetState.STILL_DUE] > 0)]
 
     is_today = day == site.today()
     may_follow = is_today and Permission.SUPERVISE in permissions(request) and positions.collected()
@@ -66,7 +66,7 @@ def map_page(request: PageRequest, here: Here, newest: StreetMap) -> HttpRespons
         "weekly_beats": {names.get(pk) for pk in np.unique(beat_id[plan.weekly]).tolist()},
         "silent_beats": {names.get(pk) for pk in np.unique(beat_id[silent]).tolist()},
         "beat_url": here.url("streets", date=day, crew=crew.pk if crew else ""),
-        "states": State,
+        "states": StreetState,
         "crews": crews,
         "crew": crew,
         "workers": workers,

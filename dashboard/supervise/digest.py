@@ -13,7 +13,7 @@ from dashboard.supervise.strips import seconds_between
 from fleet.models import Crew, Site, Worker
 from registry.activities import legend
 from streets.models import StreetMap
-from streets.states import Ledger, State, metres
+from streets.states import Ledger, StreetState, metres
 from timelines import rollups
 from timelines.models import Day, Shift
 from timelines.models.days import known_until
@@ -100,7 +100,7 @@ def _streets_by_crew(site: Site, day: date, wanted: set[int]) -> dict[int, tuple
     segments = np.flatnonzero(due)
     by_state = metres(street_map.town, masks, segments)
     crew_ids, crew_index = np.unique(ledger.plan(day).crew[segments], return_inverse=True)
-    swept_m = np.bincount(crew_index, by_state[State.SWEPT] + by_state[State.RECORDED])
+    swept_m = np.bincount(crew_index, by_state[StreetState.SWEPT] + by_state[StreetState.RECORDED])
     due_m = np.bincount(crew_index, by_state.sum(axis=0))
     by_crew = zip(crew_ids.tolist(), swept_m.tolist(), due_m.tolist(), strict=True)
     return {crew_id: (swept, due) for crew_id, swept, due in by_crew if crew_id in wanted}

@@ -19,14 +19,14 @@ from registry.activities import legend
 from streets.models import EVERY_WEEKDAY, BeatTerms, Round, StreetMap
 from streets.rounds import passes_of, site_of, swept_m
 from streets.service import ServiceLine
-from streets.states import State
+from streets.states import StreetState
 from timelines.models import Shift
 from timelines.trails import worker_positions
 
 register = template.Library()
 
 TRACK_EVERY_S = 10
-LOOKS = [f"look-{state.name.lower()}" for state in State]
+LOOKS = [f"look-{state.name.lower()}" for state in StreetState]
 
 
 @register.filter
@@ -43,7 +43,7 @@ def share_of(part: float, whole: float) -> float | None:
 
 
 @register.filter
-def as_cells(line: ServiceLine, states: list[State]) -> SafeString:
+def as_cells(line: ServiceLine, states: list[StreetState]) -> SafeString:
     """A row's bar and figures. Template tags would take seconds over a city's streets."""
     shares = "".join(
         f'<i class="swatch {LOOKS[state]}" style="flex:{metres:.0f}"></i>'

@@ -42,7 +42,7 @@ Grid = list[list[str]]
 CellAddress = tuple[int, int]  # row and column, from 0
 
 
-class Sheet(NamedTuple):
+class ImportedSheet(NamedTuple):
     name: str  # empty for text
     grid: Grid
     code_page: str = ""  # in which text that is not Unicode was read
@@ -57,7 +57,7 @@ class Survey(NamedTuple):
     digits: dict[CellAddress, int]  # how many a cell shows at least
 
 
-def read_sheets(data: bytes) -> Iterator[Sheet]:
+def read_sheets(data: bytes) -> Iterator[ImportedSheet]:
     """Each visible sheet or, for text, each way to split it."""
     if len(data) > MAX_BYTES:
         raise Refusal(_("The file is larger than the limit of 5 MB."))
@@ -81,10 +81,10 @@ def read_sheets(data: bytes) -> Iterator[Sheet]:
             ) from None
         if len(grid) > MAX_LINES:
             raise Refusal(_("The file has too many lines."))
-        yield Sheet("", grid, code_page)
+        yield ImportedSheet("", grid, code_page)
 
 
-def _read_workbook(data: bytes) -> list[Sheet]:
+def _read_workbook(data: bytes) -> list[ImportedSheet]:
     try:
         archive = ZipFile(io.BytesIO(data))
         _refuse_unpacked(sum(member.file_size for member in archive.infolist()))
@@ -97,7 +97,7 @@ def _read_workbook(data: bytes) -> list[Sheet]:
         surveys = {name: _survey(archive.read(path), digits_by_style, text_sizes) for path, name in names.items()}
         _refuse_too_large(list(surveys.values()))
         book = CalamineWorkbook.from_filelike(io.BytesIO(data))
-        return [Sheet(name, _read_sheet(book, name, survey.digits)) for name, survey in surveys.items()]
+        return [ImportedSheet(name, _read_sheet(book, name, survey.digits)) for name, survey in surveys.items()]
     except Refusal:
         raise
     except Exception as error:  # zip, zlib, XML and calamine each have errors of their own

@@ -9,7 +9,7 @@ from django.utils.translation import gettext as _
 
 from core.errors import Refusal
 from fleet.imports.columns import KINDS, LONGEST_TITLE, columns_by_title, simplified
-from fleet.imports.sheets import Sheet, read_sheets
+from fleet.imports.sheets import ImportedSheet, read_sheets
 
 MAX_ROWS = 10_000
 MAX_COLUMNS = 200
@@ -37,7 +37,7 @@ class SheetTable(NamedTuple):
 class Header(NamedTuple):
     """A line that may be the header."""
 
-    sheet: Sheet
+    sheet: ImportedSheet
     line: int  # from 0
     columns: set[str]
     missing: list[str]
@@ -55,7 +55,7 @@ def read_table(data: bytes, kind: str) -> SheetTable:
     return table
 
 
-def _headers(sheets: list[Sheet], kind: str) -> Iterator[Header]:
+def _headers(sheets: list[ImportedSheet], kind: str) -> Iterator[Header]:
     by_title = columns_by_title(KINDS[kind])
     for sheet in sheets:
         for line, cells in enumerate(sheet.grid[:HEADER_WITHIN]):

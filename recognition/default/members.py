@@ -7,7 +7,7 @@ from numpy.typing import NDArray
 
 from core.kernels import Floats
 from recognition.default import network
-from recognition.default.network import Network
+from recognition.default.network import NeuralNetwork
 from recognition.default.subwindows import COLUMNS, subwindows, subwindows_by_size
 from recognition.learning.examples import UNLABELLED, Truth, balanced_weights
 from recognition.learning.forest import Forest, grow
@@ -105,5 +105,5 @@ def vote(parameters: Parameters, described: Floats) -> tuple[Floats, Floats]:
         if size in forests:
             votes.append(forests[size].margins(rows.T).T * (TREES_SHARE / len(forests)))
         if size == NETWORK_S:
-            votes.append(Network.from_arrays(parameters.arrays).logits(rows) * (1 - TREES_SHARE))
+            votes.append(NeuralNetwork.from_arrays(parameters.arrays).logits(rows) * (1 - TREES_SHARE))
     return np.sum(votes, axis=0), rows_by_size[max(SUBWINDOWS_S)]

@@ -40,12 +40,12 @@ class Layers(NamedTuple):
         return np.asarray(hidden @ self.output_weights + self.output_bias)
 
 
-class Network(NamedTuple):
+class NeuralNetwork(NamedTuple):
     scaler: Floats  # (2, inputs): each feature's mean, and 1 / its standard deviation
     layers: Layers
 
     @classmethod
-    def from_arrays(cls, arrays: dict[str, Floats]) -> "Network":
+    def from_arrays(cls, arrays: dict[str, Floats]) -> "NeuralNetwork":
         return cls(arrays["scaler"], Layers(*(arrays[name] for name in Layers._fields)))
 
     def arrays(self) -> dict[str, Floats]:
@@ -125,7 +125,7 @@ class Trainer:
             output_weights=self._initial_weights(HIDDEN, classes),
             output_bias=np.zeros(classes, np.float32),
         )
-        self.network = Network(scaler, layers)
+        self.network = NeuralNetwork(scaler, layers)
         self.first_moments = [np.zeros(array.size, np.float32) for array in layers]
         self.second_moments = [np.zeros(array.size, np.float32) for array in layers]
         self.steps_done = 0

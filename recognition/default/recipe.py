@@ -13,7 +13,7 @@ from recognition.default.changes import HeldOutVotes
 from recognition.default.decoding import Decoded, decode
 from recognition.default.members import Described, TrainingSet
 from recognition.default.movement import describe
-from recognition.default.network import Network, Trainer
+from recognition.default.network import NeuralNetwork, Trainer
 from recognition.default.novelty import Prototypes
 from recognition.default.self_training import Teacher, Unlabelled, self_train
 from recognition.default.subwindows import subwindows
@@ -157,7 +157,7 @@ def _fit_tolerance(folds: Folds[Described], fitted: list[Parameters], classes: i
     return novelty.tolerance(np.concatenate(novelties), np.concatenate(activities), folds, classes)
 
 
-def _network_votes(network: Network, features: Floats) -> Floats:
+def _network_votes(network: NeuralNetwork, features: Floats) -> Floats:
     return network.logits(subwindows(features, members.NETWORK_S))
 
 

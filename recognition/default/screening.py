@@ -13,7 +13,7 @@ from numpy.typing import NDArray
 
 from core.kernels import Floats
 from recognition.default.members import NETWORK_S, Described, TrainingSet
-from recognition.default.network import Network, Trainer
+from recognition.default.network import NeuralNetwork, Trainer
 from recognition.default.subwindows import pool, subwindows
 from recognition.learning.examples import UNLABELLED, balanced_weights
 from recognition.learning.folds import Folds
@@ -61,7 +61,7 @@ def _drop_the_few_that_pass(native: list[NDArray[np.bool_]], unlabelled: list[De
         own &= (passed[example.person] > failed[example.person])[example.truth]
 
 
-def _fit_discriminator(labelled: list[Described], unlabelled: list[Described], stage: Stage) -> Network:
+def _fit_discriminator(labelled: list[Described], unlabelled: list[Described], stage: Stage) -> NeuralNetwork:
     known = TrainingSet.of(labelled)
     known_rows = known.rows(NETWORK_S, known.truth != UNLABELLED)
     rows = np.concatenate([known_rows, TrainingSet.of(unlabelled).rows(NETWORK_S)])
@@ -71,7 +71,7 @@ def _fit_discriminator(labelled: list[Described], unlabelled: list[Described], s
     return trainer.network
 
 
-def _limits(discriminator: Network, held_out: list[Described], classes: int) -> Floats:
+def _limits(discriminator: NeuralNetwork, held_out: list[Described], classes: int) -> Floats:
     """The most foreignness that each activity's seconds may have. One that nobody here showed has no limit."""
     scores = np.concatenate([_foreignness(discriminator, example) for example in held_out])
     truth = np.concatenate([example.truth for example in held_out])
@@ -81,7 +81,7 @@ def _limits(discriminator: Network, held_out: list[Described], classes: int) -> 
     return limits
 
 
-def _foreignness(discriminator: Network, example: Described) -> Floats:
+def _foreignness(discriminator: NeuralNetwork, example: Described) -> Floats:
     """The log-odds that each second is unlabelled, smoothed."""
     logits = discriminator.logits(subwindows(example.features, NETWORK_S))
     return pool(np.diff(logits, axis=1), np.full(len(logits), NEARBY, np.float32))[:, 0]

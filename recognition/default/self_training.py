@@ -16,7 +16,7 @@ from recognition.default.augmentation import Variety, varied_in_order
 from recognition.default.decoding import decode
 from recognition.default.members import NETWORK_S, TrainingSet
 from recognition.default.movement import describe
-from recognition.default.network import Network, Trainer
+from recognition.default.network import NeuralNetwork, Trainer
 from recognition.default.subwindows import subwindows
 from recognition.learning.examples import UNLABELLED, Example
 from recognition.learning.forest import Forest
@@ -50,7 +50,7 @@ class Unlabelled(NamedTuple):
 class Teacher:
     """Labels the recorded seconds of unlabelled examples, end to end, with a network as it stands at the time."""
 
-    def __init__(self, network: Network, detector: Forest, unlabelled: list[Unlabelled]) -> None:
+    def __init__(self, network: NeuralNetwork, detector: Forest, unlabelled: list[Unlabelled]) -> None:
         self.network = network
         self.rows = [subwindows(each.recorded, NETWORK_S) for each in unlabelled]
         self.change = np.concatenate(

@@ -11,7 +11,7 @@ from matching.geometry import Plane, metres_per_degree
 from registry.activities import activities_named
 from streets import beats, cover, importing, rounds
 from streets.models import EVERY_WEEKDAY, Round, StreetDay, StreetMap
-from streets.states import Ledger, State, metres
+from streets.states import Ledger, StreetState, metres
 from tests.factories import MONDAY, work_off
 from timelines.models import Day
 from timelines.models.corrections import Correction
@@ -126,5 +126,5 @@ def stored_states(site, day=MONDAY):
     found = {}
     for street, name in enumerate(town.names[1:], 1):
         lengths = metres(town, masks, np.flatnonzero(town.street == street)).sum(axis=1)
-        found[name] = State(lengths.argmax()).name.lower() if lengths.max() > 50 else None
+        found[name] = StreetState(lengths.argmax()).name.lower() if lengths.max() > 50 else None
     return found

@@ -61,7 +61,7 @@ class Details(serializers.Serializer[Any]):
 
 
 @extend_schema_field({"type": "array", "items": {"type": "array", "items": {"type": "number"}}})
-class RowsField(serializers.Field[Any, Any, Any, Any]):
+class SamplesField(serializers.Field[Any, Any, Any, Any]):
     def to_internal_value(self, data: Any) -> NDArray[np.float64]:
         if not isinstance(data, np.ndarray) or data.ndim != 2:  # see uploads.api.arrays
             raise serializers.ValidationError("Give a list of one or more samples, each three numbers: [x, y, z].")
@@ -108,7 +108,7 @@ class ReportedEvent(Position):
 
 
 class JsonSamples(Details):
-    samples = RowsField(required=False, help_text="[x, y, z] for each sample, with gravity.")
+    samples = SamplesField(required=False, help_text="[x, y, z] for each sample, with gravity.")
     samples_base64 = Base64(required=False, help_text="In place of samples and unit: a binary body, in base64.")
     times_ms = TimesField(required=False, help_text="In place of start and rate_hz: milliseconds since 1970 UTC.")
 

@@ -1,4 +1,4 @@
-"""The one table reader. A file is a `Table`, as text or as Parquet; its `Layout` says which column is which."""
+"""The one table reader. A file is a `SampleTable`, as text or as Parquet; its `Layout` says which column is which."""
 
 from collections import deque
 from collections.abc import Callable, Iterator
@@ -39,7 +39,7 @@ THREADS = 2
 PAPER_RATE_HZ = 25
 
 
-class Table(Protocol):
+class SampleTable(Protocol):
     names: list[str]  # tidied; empty where a column has none
     first_rows: list[pa.Array]  # an array per column, from which to judge what it holds
 
@@ -59,7 +59,7 @@ class Layout:
     rate_hz: float | None = None
 
 
-def find_layout(format: str, table: Table, options: ReadOptions) -> Layout:
+def find_layout(format: str, table: SampleTable, options: ReadOptions) -> Layout:
     """The layout of a table from the columns that the user names, and from the header for the rest."""
     chosen = chosen_columns(table.names, options.columns) if options.columns else {}
     if chosen:
@@ -91,7 +91,7 @@ def find_layout(format: str, table: Table, options: ReadOptions) -> Layout:
     return replace(layout, rate_hz=PAPER_RATE_HZ) if is_the_papers else layout
 
 
-def read_table(table: Table, layout: Layout, options: ReadOptions) -> Signal:
+def read_table(table: SampleTable, layout: Layout, options: ReadOptions) -> Signal:
     time = layout.time
     decimals = [*layout.axes, *(layout.gravity or ())]
     used = {*decimals, *(time.columns if time else ()), layout.label, layout.person}

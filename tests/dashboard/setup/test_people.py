@@ -2,7 +2,7 @@ import pytest
 from django.contrib.auth.models import User
 
 from fleet.imports.columns import KINDS
-from fleet.imports.sheets import Sheet, read_sheets
+from fleet.imports.sheets import ImportedSheet, read_sheets
 from fleet.models import Crew, LoginCode, Site, Worker
 from tests.factories import MONDAY, make_crew, make_login, make_worker, post_and_confirm
 
@@ -62,5 +62,5 @@ def test_only_unused_crews_and_sites_are_deleted(client):
 
 def test_a_template_holds_its_columns(client):
     assert list(read_sheets(client.get("/setup/import/rosters.xlsx").content)) == [
-        Sheet("rosters", [KINDS["rosters"].columns])
+        ImportedSheet("rosters", [KINDS["rosters"].columns])
     ]

@@ -19,7 +19,7 @@ from fleet.models.logins import Scope, ServiceToken
 from registry.activities import activities_named
 from streets import beats, cover, importing, rounds
 from streets.models import Beat, Round, ServiceSchedule, StreetDay, StreetMap
-from streets.states import State
+from streets.states import StreetState
 from tests.factories import MONDAY, at, deliver_due, make_crew, make_login, make_worker
 from tests.streets.town import ROUND, do, import_streets, make_beat, segments_of, settle, street_file
 from timelines import corrections
@@ -129,11 +129,11 @@ def test_a_few_metres_round_a_corner_are_not_part_of_the_street(town):
     do(town.worker, at(6), (0, 0), ("sweep", 1400, 400, 0), ("sweep", 40, 400, 12), ("daily", 2160, 400, 12))
     settle()
     page = look_up(logged_in(town.admin), "Mill Lane")
-    assert 0 < page.context["found"].totals[State.SWEPT] < 15
+    assert 0 < page.context["found"].totals[StreetState.SWEPT] < 15
     assert page.context["verdict"] == "The street was due, and was not swept, but perhaps for a few metres."
 
 
-@pytest.mark.parametrize(("now", "look"), [(at(12), State.STILL_DUE), (at(12) + DAY, State.NOT_VISITED)])
+@pytest.mark.parametrize(("now", "look"), [(at(12), StreetState.STILL_DUE), (at(12) + DAY, StreetState.NOT_VISITED)])
 def test_the_reports_map_calls_a_passed_street_missed_only_once_its_day_is_over(town, monkeypatch, now, look):
     do(town.worker, at(6), *ROUND)
     settle()
@@ -141,7 +141,7 @@ def test_the_reports_map_calls_a_passed_street_missed_only_once_its_day_is_over(
     monkeypatch.setattr(timezone, "now", lambda: now)
     runs = b64decode(client.get("/streets/report/", ONE_DAY).context["map"]["runs"])
     assert {runs[segment] // cover.SLOTS for segment in segments_of(town.site, "Mill Lane")} == {look}
-    assert {runs[segment] // cover.SLOTS for segment in segments_of(town.site, "High Street")} == {State.SWEPT}
+    assert {runs[segment] // cover.SLOTS for segment in segments_of(town.site, "High Street")} == {StreetState.SWEPT}
 
 
 def test_the_reports_map_does_not_let_a_few_metres_stand_for_a_segment_that_is_still_due(town, monkeypatch):
@@ -149,9 +149,9 @@ def test_the_reports_map_does_not_let_a_few_metres_stand_for_a_segment_that_is_s
     settle()
     client = logged_in(town.admin)
     monkeypatch.setattr(timezone, "now", lambda: at(12))
-    assert look_up(client, "Mill Lane").context["found"].totals[State.SWEPT] > 0
+    assert look_up(client, "Mill Lane").context["found"].totals[StreetState.SWEPT] > 0
     runs = b64decode(client.get("/streets/report/", ONE_DAY).context["map"]["runs"])
-    assert {runs[segment] // cover.SLOTS for segment in segments_of(town.site, "Mill Lane")} == {State.STILL_DUE}
+    assert {runs[segment] // cover.SLOTS for segment in segments_of(town.site, "Mill Lane")} == {StreetState.STILL_DUE}
 
 
 def test_the_map_and_the_look_up_say_that_a_street_still_due_may_have_been_swept(town, monkeypatch):
