@@ -26,9 +26,9 @@ from uploads import pairing
 CHANNEL_SECRET = "a-channels-secret"
 VALUES = {
     "beats-from-column": {"beat_column": "name", "crew_column": ""},
-    "channel-add-messenger": {"url": f"json://receiver.invalid/{CHANNEL_SECRET}"},
-    "channel-add-push": {"endpoint": f"https://fcm.googleapis.com/{CHANNEL_SECRET}", **KEYS},
-    "channel-add-webhook": {"url": f"https://receiver.invalid/{CHANNEL_SECRET}"},
+    "channel-messenger-new": {"url": f"json://receiver.invalid/{CHANNEL_SECRET}"},
+    "channel-push-new": {"endpoint": f"https://fcm.googleapis.com/{CHANNEL_SECRET}", **KEYS},
+    "channel-webhook-new": {"url": f"https://receiver.invalid/{CHANNEL_SECRET}"},
     "channel-choose": {"least_severity": 2},
     "device-assign": {"start": "2019-01-01T06:00", "end": "2019-01-01T14:00"},
     "device-assignment": {"start": "2021-01-01T06:00"},
@@ -39,7 +39,7 @@ VALUES = {
     "setup-crew-edit": {"name": "Another"},
     "setup-crew-new": {"hours-0-start": "06:00", "hours-0-end": "14:00"},
     "setup-roster": {"hours-0-end": "08:00"},
-    "setup-site": {"name": "Another"},
+    "setup-site-edit": {"name": "Another"},
     "setup-worker-edit": {"name": "Another"},
     "worker-erase": {"staff_number": "001"},
 }
@@ -113,17 +113,17 @@ def _(scene, form):
     return {"crew": make_crew("Another").pk}
 
 
-@before("setup-present")
+@before("setup-absence-unmark")
 def _(scene, form):
     form.action = reverse(form.name, args=["001", date(2026, 5, 1)])  # the scene's day of absence
 
 
-@before("setup-unmark-present")
+@before("setup-presence-unmark")
 def _(scene, form):
     change(changes.mark_present, scene.worker, MONDAY)
 
 
-@before("beat-add")
+@before("beat-new")
 def _(scene, form):
     return {"segments": segments_of(scene.site, "High Street")[0]}
 

@@ -68,8 +68,8 @@ def test_no_form_leaves_a_secret_behind(scene, addresses, log_text):
             leaks += [(form.name, secret) for secret in secrets if secret in stored]
     assert not leaks
     assert {"login", "login-code", "account-password", "account_reauthenticate", "pair"} <= took_secrets
-    assert {"channel-add-push", "channel-add-messenger", "channel-add-webhook"} <= took_secrets
-    assert {"pair", "device-card", "server-new", "channel-add-webhook"} <= gave_secrets
+    assert {"channel-push-new", "channel-messenger-new", "channel-webhook-new"} <= took_secrets
+    assert {"pair", "device-card", "server-new", "channel-webhook-new"} <= gave_secrets
     assert {"account-token", "device-key", "setup-worker-code", "service-token-new"} <= gave_secrets
 
 

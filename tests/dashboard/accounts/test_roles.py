@@ -119,7 +119,7 @@ def test_a_manager_gives_back_a_supervisors_only_crew_unless_an_admin_took_it(cl
     post_and_confirm(client, edit, {"name": crew.name})
     assert not supervisor.crews.exists()
     assert not access.managed_logins(far_manager)
-    client.post(reverse("setup-login", args=[supervisor.pk]), {"username": "renamed", "is_active": "on"})
+    client.post(reverse("setup-login-edit", args=[supervisor.pk]), {"username": "renamed", "is_active": "on"})
     post_and_confirm(client, edit, {"name": crew.name, "supervisors": supervisor.pk})
     assert crew.supervisors.get().username == "renamed"
     access.set_roles(supervisor, crews=[])

@@ -15,7 +15,7 @@ WHO_MAY = {
     "street-record": SUPERVISORS,
     "street-record-withdraw": CREW,
     "beats": MANAGERS,
-    "beat-add": MANAGERS,
+    "beat-new": MANAGERS,
     "beats-from-column": MANAGERS,
     "beat-edit": SITE_MANAGERS,
     "beat-end": SITE_MANAGERS,
