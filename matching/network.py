@@ -167,13 +167,13 @@ def _cut(
     return cut, first_of_part
 
 
-@kernel
 def _measure(points: Doubles, scale: Doubles, first_point: Indices) -> Doubles:
-    """Each point's distance along its line, where `scale` gives the metres in a unit at each point."""
-    along = np.zeros(len(points))
-    for line in range(len(first_point) - 1):
-        for point in range(first_point[line] + 1, first_point[line + 1]):
-            east = (points[point, 0] - points[point - 1, 0]) * scale[point, 0]
-            north = (points[point, 1] - points[point - 1, 1]) * scale[point, 1]
-            along[point] = along[point - 1] + np.hypot(east, north)
-    return along
+    """Each point's distance along its line, where `scale` gives the metres in a unit at each point.
+
+    It is no kernel, since a process that needs only lengths would load 60 MB of compiler to run one.
+    """
+    legs = np.hypot(*(np.diff(points, axis=0, prepend=points[:1]) * scale).T)
+    starts = first_point[:-1]
+    legs[starts] = 0
+    running = legs.cumsum()
+    return running - running[starts].repeat(np.diff(first_point))
