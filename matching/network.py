@@ -175,5 +175,5 @@ def _measure(points: Doubles, scale: Doubles, first_point: Indices) -> Doubles:
     legs = np.hypot(*(np.diff(points, axis=0, prepend=points[:1]) * scale).T)
     starts = first_point[:-1]
     legs[starts] = 0
-    running = legs.cumsum()
+    running: Doubles = legs.cumsum()
     return running - running[starts].repeat(np.diff(first_point))
