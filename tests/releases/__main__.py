@@ -24,7 +24,11 @@ def write():
         (settings.DATA / "contents.json").write_text(json.dumps(contents.contents(), indent=1) + "\n")
         transaction.set_rollback(True)
     connection.cursor().execute("VACUUM")
+    # The thread that commits for others keeps its connection, so closing this one would leave SQLite's log behind.
+    connection.cursor().execute("PRAGMA wal_checkpoint(TRUNCATE)")
     connection.close()
+    for side_file in settings.DATA.glob("*.sqlite3-*"):
+        side_file.unlink()
     shutil.rmtree(settings.DATA / "broker", ignore_errors=True)
 
 
