@@ -135,7 +135,8 @@ def _first_joined(memberships: dict[int, list[Membership]], eve: date) -> dict[i
     # Someone who left on their first day has only a retraction. One beside a membership is a first day put off.
     for rows in Membership.objects.all(), Retraction.objects.filter(device=None):
         if others := memberships.keys() - joined.keys():
-            joined |= rows.filter(worker__in=others).values_list("worker").annotate(Min("first_day"))
+            first_days = rows.filter(worker__in=others).values_list("worker").annotate(Min("first_day"))
+            joined.update(first_days)
     return joined
 
 

@@ -203,13 +203,9 @@ class ServiceSchedule(Schedule):
     objects = Jobs.as_manager()
 
     message_kind = "service_report"
-    id_detail = "schedule"
 
     def describe(self) -> str:
         return gettext("A scheduled service report")
 
     def covered_sites(self) -> list[Site]:
         return [self.site]
-
-    def topic(self, first: date) -> str:
-        return f"{self.pk}:{first}"

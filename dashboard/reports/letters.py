@@ -24,7 +24,7 @@ from timelines.reports import Report
 
 @outbox.kind("report")
 def scheduled_report(message: Message) -> outbox.Letter | None:
-    order = ReportSchedule.objects.filter(pk=message.details[ReportSchedule.id_detail]).first()
+    order = ReportSchedule.objects.filter(pk=message.details["schedule_id"]).first()
     if not order:  # it was stopped meanwhile
         return None
     if not _still_allowed(order):

@@ -1,7 +1,6 @@
 """Scheduled reports. When a period is over, each recipient's email goes into the outbox, once."""
 
 from datetime import date
-from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -54,5 +53,5 @@ def queue_next(order: Schedule) -> None:
     order.next_first = order.send_day()
     if order.finish(next_first=order.next_first, due=order.send_time()):
         recipients = [to for address in order.recipients for to in outbox.by_email(address, order.language)]
-        details: dict[str, Any] = {order.id_detail: order.pk, "first": first.isoformat()}
-        outbox.send(order.message_kind, recipients, topic=order.topic(first), **details)
+        topic = order.topic(first)
+        outbox.send(order.message_kind, recipients, topic=topic, schedule_id=order.pk, first=first.isoformat())

@@ -25,7 +25,7 @@ def service_report(message: Message) -> Letter | None:
     from streets.anonymity import pooled_report
     from streets.states import StreetState
 
-    schedule = ServiceSchedule.objects.filter(pk=message.details[ServiceSchedule.id_detail]).first()
+    schedule = ServiceSchedule.objects.filter(pk=message.details["schedule_id"]).first()
     if not schedule:  # it was stopped meanwhile
         return None
     if not schedule.owner.is_active or not inspected_sites(schedule.owner).filter(pk=schedule.site_id).exists():

@@ -166,8 +166,8 @@ def _looks(report: ServiceReport) -> Indices:
     notable = MISSED_FROM * decided
     conditions = {
         StreetState.NOT_VISITED: missed > notable,
-        StreetState.STILL_DUE: slots[StreetState.STILL_DUE]
-        > decided,  # a few metres must not stand for the whole segment
+        # A few metres must not stand for the whole segment.
+        StreetState.STILL_DUE: slots[StreetState.STILL_DUE] > decided,
         StreetState.UNKNOWN: slots[StreetState.UNKNOWN] > notable,
         StreetState.RECORDED: slots[StreetState.RECORDED] > notable,
         StreetState.SWEPT: decided > 0,

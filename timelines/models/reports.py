@@ -60,7 +60,6 @@ class Schedule(Job):
     next_first = models.DateField()  # the first date of the next period to send
 
     message_kind: ClassVar[str]
-    id_detail: ClassVar[str]  # the key of the schedule's id in a message's `details`
 
     class Meta(Job.Meta):
         abstract = True
@@ -71,7 +70,7 @@ class Schedule(Job):
 
     def topic(self, first: date) -> str:
         """The topic of the messages for the period that begins on this date."""
-        raise NotImplementedError
+        return f"{self.pk} {first}"
 
     def send_day(self) -> date:
         """The date on which the next period goes out."""
@@ -101,7 +100,6 @@ class ReportSchedule(Schedule):
     objects = Jobs.as_manager()
 
     message_kind = "report"
-    id_detail = "schedule_id"
 
     def describe(self) -> str:
         return gettext("A scheduled report")
@@ -110,6 +108,3 @@ class ReportSchedule(Schedule):
         if within := self.crew or self.worker:
             return [within.site]
         return [self.site] if self.site else list(supervised_sites(self.owner))
-
-    def topic(self, first: date) -> str:
-        return f"{self.pk} {first}"
