@@ -1,5 +1,6 @@
 import click
 
+from sanitation_site import environment
 from sanitation_site.start import open_upgraded_site
 
 
@@ -18,4 +19,7 @@ def command(username: str, admin: bool) -> None:
     from dashboard.accounts.recovery import recover
 
     login, code = recover(username, make_admin=admin)
-    click.echo(f"Open {settings.SITE_URL}{reverse('login-code')} and give the username {login} with the code {code}")
+    path = reverse("login-code")
+    # Without the setting, only `serve` knows which host and port it was given.
+    page = settings.SITE_URL + path if environment.text("BROOMLINE_URL") else f"{path} at the site's address"
+    click.echo(f"Open {page} and give the username {login} with the code {code}")

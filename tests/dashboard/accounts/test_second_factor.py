@@ -140,6 +140,16 @@ def test_an_operator_recovers_a_locked_out_admin(admin, client, monkeypatch):
     assert AuditEntry.objects.filter(note__detail__contains="Recovered from the command line").exists()
 
 
+def test_recovering_names_the_address_only_if_it_is_set(admin, settings, monkeypatch):
+    monkeypatch.setattr("sanitation_site.commands.recover.open_upgraded_site", lambda: None)
+    monkeypatch.delenv("BROOMLINE_URL", raising=False)
+    assert CliRunner().invoke(main, ["recover", "admin"]).output.startswith("Open /login/code/ at the site's address ")
+
+    settings.SITE_URL = "https://fleet.example"
+    monkeypatch.setenv("BROOMLINE_URL", settings.SITE_URL)
+    assert CliRunner().invoke(main, ["recover", "admin"]).output.startswith("Open https://fleet.example/login/code/ ")
+
+
 def test_a_passkey_logs_in_without_a_password(live_server, visit, admin):
     visitor = visit(live_server, "admin", width=390)
     page = visitor.page
