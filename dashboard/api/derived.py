@@ -37,17 +37,21 @@ def id_for(*key: object) -> int:
 def derived_page(
     request: Request, list_name: str, rows: Any, serialize: Callable[[list[Any]], Iterable[dict[str, Any]]]
 ) -> dict[str, Any]:
-    """The answer to a request for this queryset or sequence. `serialize` gives each row's answer, with an `id`."""
+    """The asked page of this queryset or sequence as `results`, with the fields of `DerivedPageSerializer`.
+
+    `serialize` gives each row's answer, with an `id`, in the same order. It serves only to find what has changed.
+    """
     asked = asked_of_list(request, ListQuery)
     if "changed_since" not in asked:
-        page = paged(request, rows)
-        return DerivedPageSerializer(page).data | {"results": serialize(page["results"])}
+        return paged(request, rows)
 
-    answers = {answer["id"]: answer for answer in serialize(list(rows))}
+    all_rows = list(rows)
+    answers = list(serialize(all_rows))
+    rows_by_id = {answer["id"]: row for answer, row in zip(answers, all_rows, strict=True)}
     reader = list_reader(user_of(request), list_name, circumstances=None, has_stamps=False)
-    noticed_at = notice(reader, {row_id: digest(answer) for row_id, answer in answers.items()}, whole=True)
+    noticed_at = notice(reader, {answer["id"]: digest(answer) for answer in answers}, whole=True)
     noticed = set(reader.sightings.filter(at__gt=asked["changed_since"]).values_list("row_id", flat=True))
-    changed = noticed.intersection(answers)
+    changed = noticed.intersection(rows_by_id)
 
     remaining = sorted(row_id for row_id in changed if row_id > asked.get("after", 0))
     page = first_page_of(request, remaining, id_of=int)
@@ -55,5 +59,5 @@ def derived_page(
     if page["next"]:
         page["next"] = replace_query_param(page["next"], "as_of", as_of.isoformat())
     deleted = sorted(noticed - changed) if wants_deletions(asked) else []
-    page |= {"count": len(changed), "as_of": as_of, "deleted": deleted}
-    return DerivedPageSerializer(page).data | {"results": [answers[row_id] for row_id in page["results"]]}
+    results = [rows_by_id[row_id] for row_id in page["results"]]
+    return page | {"count": len(changed), "as_of": as_of, "deleted": deleted, "results": results}

@@ -107,4 +107,5 @@ class LostFilesView(APIView):
     def get(self, request: Request) -> Response:
         reader_of(request, Permission.ADMINISTER)
         losses = Loss.objects.order_by("-noticed", "pk")
-        return Response(derived_page(request, "lost files", losses, lambda rows: LossSerializer(rows, many=True).data))
+        page = derived_page(request, "lost files", losses, lambda rows: LossSerializer(rows, many=True).data)
+        return Response(LossesSerializer(page).data)

@@ -129,11 +129,6 @@ class ShiftsSerializer(DerivedPageSerializer):
     results = ShiftSerializer(many=True)
     simulated = serializers.BooleanField(help_text=SIMULATED)
 
-    def to_representation(self, instance: dict[str, Any]) -> dict[str, Any]:
-        # `derived_page` has put the rows through `ShiftSerializer` already, to compare them with what was last seen.
-        self.fields["results"] = serializers.ListField()
-        return super().to_representation(instance)
-
 
 class ReportSerializer(PageSerializer):
     results = ReportRowSerializer(many=True)
