@@ -1,6 +1,6 @@
 """What the fleet's tables hold about people. See `core.personal_data`.
 
-Rosters, covers and marks of presence expire with results, so `timelines` declares them.
+Rosters, covers, marks of presence and retracted absences expire with results, so `timelines` declares them.
 """
 
 from collections.abc import Iterator
@@ -18,7 +18,6 @@ from fleet.models import (
     Device,
     Hours,
     Membership,
-    Retraction,
     Revision,
     Rewrite,
     RewrittenRow,
@@ -68,12 +67,6 @@ class Rewrites(Table):
 @declare(RewrittenRow)
 class RewrittenRows(WorkerTable):
     title = _("Former crews, watches and hours, kept for undoing")
-    not_exported = "They are what the record no longer says."
-
-
-@declare(Retraction)
-class Retractions(WorkerTable):
-    title = _("Crews and watches that were recorded by mistake")
     not_exported = "They are what the record no longer says."
 
 

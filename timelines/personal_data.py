@@ -25,7 +25,7 @@ from core.personal_data import (
     part_of,
 )
 from fleet.changes import forget_covers
-from fleet.models import Cover, Device, Membership, Presence, Revision, Roster
+from fleet.models import Cover, Device, Membership, Presence, Retraction, Revision, Roster
 from recognition.bouts import MARGIN_S, NO_DATA, WAITING
 from registry.activities import legend
 from registry.personal_data import seconds_in_words
@@ -175,6 +175,16 @@ class Rosters(AttendanceTable):
     def codes(self) -> Iterator[tuple[str, Any]]:
         yield from super().codes()
         yield "weekdays", _("1 is Monday and 7 is Sunday")
+
+
+@declare(Retraction)
+class Retractions(AttendanceTable):
+    """Only those of absences have a last day, and so expire."""
+
+    title = _("Crews, watches and absences that were corrected")
+    not_exported = "They are what the record no longer says."
+    first_date = "first_day"
+    dated_by = "last_day"
 
 
 @declare(Cover)

@@ -122,7 +122,7 @@ class AbsenceView(Absences, RowView):
     @documented_write("absence_delete", "Delete an absence")
     def delete(self, request: Request, pk: int) -> Response:
         absence = self._managed(request, pk)
-        return write(request, lambda change: change.remove(absence))
+        return write(request, lambda change: changes.delete_roster(change, absence))
 
     def _managed(self, request: Request, pk: int) -> Any:
         return self.find(request, pk=pk, worker__in=managed_workers(manager_of(request)))

@@ -78,7 +78,7 @@ def delete(request: PageRequest, pk: int) -> HttpResponse:
 
     def plan(change: changes.Change) -> None:
         _refuse_others_days(request.user, roster.owner, roster.first_day, roster.last_day)
-        change.remove(roster)
+        changes.delete_roster(change, roster)
 
     title = _("Delete a roster of %(name)s") % {"name": roster.owner}
     return change_page(request, title, button_form(request), plan, _address_of(roster.owner), submit=_("Delete"))

@@ -9,7 +9,16 @@ membership, an assignment or a roster does none of that, and leaves the timeline
 """
 
 from fleet.changes.change import Change, apply_if, fleet_changed, making
-from fleet.changes.devices import assign, edit_device, enrol_device, give_key, hand_over, revoke_key, unassign
+from fleet.changes.devices import (
+    assign,
+    edit_device,
+    enrol_device,
+    give_key,
+    hand_over,
+    reschedule_hand_over,
+    revoke_key,
+    unassign,
+)
 from fleet.changes.effects import Effect, WorkerDays
 from fleet.changes.people import (
     add_crew,
@@ -30,7 +39,7 @@ from fleet.changes.people import (
     save_site,
     set_supervisors,
 )
-from fleet.changes.rosters import end_absence, mark_absent, mark_present, set_roster, unmark_present
+from fleet.changes.rosters import delete_roster, end_absence, mark_absent, mark_present, set_roster, unmark_present
 from fleet.changes.undoing import recent_rewrites, undo
 
 __all__ = [
@@ -45,6 +54,7 @@ __all__ = [
     "call_off_leaving",
     "cover",
     "delete_crew",
+    "delete_roster",
     "edit_device",
     "edit_worker",
     "end_absence",
@@ -64,6 +74,7 @@ __all__ = [
     "recent_rewrites",
     "rename_crew",
     "reschedule",
+    "reschedule_hand_over",
     "revoke_key",
     "save_site",
     "set_roster",

@@ -90,11 +90,30 @@ def assign(
         row = change.add(change.new(Assignment, device=device, worker=worker, start=start, end=end))
     else:
         row = change.current(correcting)
-        if row.worker is not worker or row.device is not device:
+        changes_planned_day = row.start > change.now and worker.site.date_of(row.start) != worker.site.date_of(start)
+        if row.worker is not worker or row.device is not device or changes_planned_day:
             _retract(change, row)
         change.update(row, device=device, worker=worker, start=start, end=end)
     refuse_overlap(change, row)
     return row
+
+
+def reschedule_hand_over(change: Change, assignment: Assignment, at: datetime) -> None:
+    """The assignment begins at that moment instead. What it was to end goes on until then, as far as that is free.
+
+    If another hand-over is in the way, it is refused before anything is edited.
+    """
+    assignment = change.current(assignment)
+    at = _whole_second(at)
+    formers = [row for row in _rivals(change, assignment.device, assignment.worker) if row.start < assignment.start]
+    if any(row.start >= at for row in formers):
+        raise Refusal(_("Another hand-over lies between the two dates."))
+    ended_by_it = [row for row in formers if row.end == assignment.start or row.covers(at)]
+    for row in ended_by_it:
+        rivals = _rivals(change, row.device, row.worker)
+        next_starts = [other.start for other in rivals if other is not assignment and other.start > row.start]
+        change.update(row, end=min([at, *next_starts]))
+    assign(change, assignment.device, assignment.worker, at, assignment.end, correcting=assignment)
 
 
 def unassign(change: Change, assignment: Assignment) -> None:

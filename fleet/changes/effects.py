@@ -38,6 +38,9 @@ from fleet.plans import in_force
 Action = AuditEntry.Action
 SECOND = timedelta(seconds=1)
 
+# Given the rows that hold at a date or moment, and that date or moment: what they say, such as a crew.
+ValueAt = Callable[[list[Any], Any], Any]
+
 
 class Wording(NamedTuple):
     """Untranslated, because the log is kept in English. No wording names a person: an erasure need not edit it."""
@@ -47,30 +50,69 @@ class Wording(NamedTuple):
     warning: str = ""  # what follows for days that have begun
 
 
+class Wordings(NamedTuple):
+    """The ways to tell that a worker has `new` in place of `old` for a time. Which is true depends on its start."""
+
+    plain: Wording  # they go from `old` to `new` then
+    earlier: Wording  # the same, which was recorded for a later time
+    later: Wording  # nothing happens then any more, and `old` comes later
+    called_off: Wording  # nothing happens then any more
+    instead: Wording  # they go to `new` then, but not from `old`
+
+
 PASSES_ON = gettext_noop("The record of that time passes to the supervisors of %(new)s.")
 REWORKED = gettext_noop("The shifts of that time are worked out again.")
 HIDDEN = gettext_noop("That time has no shifts any more, whatever the watch recorded.")
+BECOMES_THEIRS = gettext_noop("What %(new)s recorded in that time becomes theirs.")
+NOT_THEIRS = gettext_noop("What %(old)s recorded in that time is no longer theirs, and shows as no data.")
+OTHER_RECORD = gettext_noop(
+    "What %(old)s recorded in that time is no longer theirs. Where %(new)s has nothing, no data shows."
+)
 
 ENROLLED = Wording(Action.ENROL, gettext_noop("Enrolled in %(new)s"))
-JOINS = Wording(Action.MOVE, gettext_noop("Joins %(new)s"), PASSES_ON)
-MOVES = Wording(Action.MOVE, gettext_noop("Moves from %(old)s to %(new)s"), PASSES_ON)
-LEAVES = Wording(Action.LEAVE, gettext_noop("Leaves %(old)s"), HIDDEN)
+JOINS = Wordings(
+    plain=Wording(Action.MOVE, gettext_noop("Joins %(new)s"), PASSES_ON),
+    earlier=Wording(Action.MOVE, gettext_noop("Starts in %(new)s earlier"), PASSES_ON),
+    later=Wording(Action.MOVE, gettext_noop("Stays in %(new)s, and leaves later"), PASSES_ON),
+    called_off=Wording(Action.MOVE, gettext_noop("Stays in %(new)s, and does not leave"), PASSES_ON),
+    instead=Wording(Action.MOVE, gettext_noop("Joins %(new)s"), PASSES_ON),
+)
+MOVES = Wordings(
+    plain=Wording(Action.MOVE, gettext_noop("Moves from %(old)s to %(new)s"), PASSES_ON),
+    earlier=Wording(Action.MOVE, gettext_noop("Moves from %(old)s to %(new)s earlier"), PASSES_ON),
+    later=Wording(Action.MOVE, gettext_noop("Stays in %(new)s, and moves to %(old)s later"), PASSES_ON),
+    called_off=Wording(Action.MOVE, gettext_noop("Stays in %(new)s, and does not move to %(old)s"), PASSES_ON),
+    instead=Wording(Action.MOVE, gettext_noop("Joins %(new)s instead of %(old)s"), PASSES_ON),
+)
+LEAVES = Wordings(
+    plain=Wording(Action.LEAVE, gettext_noop("Leaves %(old)s"), HIDDEN),
+    earlier=Wording(Action.LEAVE, gettext_noop("Leaves %(old)s earlier"), HIDDEN),
+    later=Wording(Action.MOVE, gettext_noop("Is not in %(old)s yet, and starts later"), HIDDEN),
+    called_off=Wording(Action.MOVE, gettext_noop("Is not in %(old)s after all"), HIDDEN),
+    instead=Wording(Action.LEAVE, gettext_noop("Leaves, and so is not in %(old)s"), HIDDEN),
+)
 COVERS = Wording(Action.COVER, gettext_noop("Covers in %(new)s"), PASSES_ON)
 COVER_ENDS = Wording(Action.COVER, gettext_noop("No longer covers in %(old)s"), REWORKED)
-GETS = Wording(
-    Action.ASSIGN,
-    gettext_noop("Gets %(new)s"),
-    gettext_noop("What %(new)s recorded in that time becomes theirs."),
+GETS = Wordings(
+    plain=Wording(Action.ASSIGN, gettext_noop("Gets %(new)s"), BECOMES_THEIRS),
+    earlier=Wording(Action.ASSIGN, gettext_noop("Gets %(new)s earlier"), BECOMES_THEIRS),
+    later=Wording(Action.ASSIGN, gettext_noop("Keeps %(new)s, and gives it up later"), BECOMES_THEIRS),
+    called_off=Wording(Action.ASSIGN, gettext_noop("Keeps %(new)s after all"), BECOMES_THEIRS),
+    instead=Wording(Action.ASSIGN, gettext_noop("Gets %(new)s"), BECOMES_THEIRS),
 )
-GIVES_UP = Wording(
-    Action.ASSIGN,
-    gettext_noop("Gives up %(old)s"),
-    gettext_noop("What %(old)s recorded in that time is no longer theirs, and shows as no data."),
+SWAPS = Wordings(
+    plain=Wording(Action.ASSIGN, gettext_noop("Has %(new)s in place of %(old)s"), OTHER_RECORD),
+    earlier=Wording(Action.ASSIGN, gettext_noop("Gets %(new)s in place of %(old)s earlier"), OTHER_RECORD),
+    later=Wording(Action.ASSIGN, gettext_noop("Keeps %(new)s, and gets %(old)s later"), OTHER_RECORD),
+    called_off=Wording(Action.ASSIGN, gettext_noop("Keeps %(new)s, and does not get %(old)s"), OTHER_RECORD),
+    instead=Wording(Action.ASSIGN, gettext_noop("Has %(new)s in place of %(old)s"), OTHER_RECORD),
 )
-SWAPS = Wording(
-    Action.ASSIGN,
-    gettext_noop("Has %(new)s in place of %(old)s"),
-    gettext_noop("What %(old)s recorded in that time is no longer theirs. Where %(new)s has nothing, no data shows."),
+GIVES_UP = Wordings(
+    plain=Wording(Action.ASSIGN, gettext_noop("Gives up %(old)s"), NOT_THEIRS),
+    earlier=Wording(Action.ASSIGN, gettext_noop("Gives up %(old)s earlier"), NOT_THEIRS),
+    later=Wording(Action.ASSIGN, gettext_noop("Does not have %(old)s yet, and gets it later"), NOT_THEIRS),
+    called_off=Wording(Action.ASSIGN, gettext_noop("Does not have %(old)s after all"), NOT_THEIRS),
+    instead=Wording(Action.ASSIGN, gettext_noop("Has nothing in place of %(old)s"), NOT_THEIRS),
 )
 OTHER_HOURS = Wording(Action.ROSTER, gettext_noop("New hours"), REWORKED)
 DAYS_OFF = Wording(Action.ROSTER, gettext_noop("Days off"), HIDDEN)
@@ -146,7 +188,7 @@ class Effect:
     @property
     def may_shorten_past_shifts(self) -> bool:
         """Whether time that lay in a shift may then lie in none."""
-        return bool(self.past) and self.wording not in (ENROLLED, JOINS, GETS, NOT_ABSENT)
+        return bool(self.past) and self.wording not in (ENROLLED, *JOINS, *GETS, NOT_ABSENT)
 
     @property
     def log_text(self) -> str:
@@ -245,14 +287,14 @@ def _crews(draft: Draft) -> Iterator[Effect]:
     def crew_on(memberships: list[Membership], day: date) -> Crew | None:
         return memberships[0].own_crew if memberships else None
 
-    for worker, before, after in _by_owner(draft.edits(Membership), "worker"):
-        for difference in _differences(before, after, crew_on):
+    for edited in _by_owner(draft.edits(Membership), "worker"):
+        worker = edited.owner
+        for difference in _differences(edited.before, edited.after, crew_on):
             if worker._state.adding:
                 wording = ENROLLED
-            elif difference.old and difference.new:
-                wording = MOVES
             else:
-                wording = JOINS if difference.new else LEAVES
+                wordings = MOVES if difference.old and difference.new else (JOINS if difference.new else LEAVES)
+                wording = _true_wording(wordings, difference, edited, draft.of(Membership, worker), crew_on)
             yield _dated(worker, wording, difference)
 
 
@@ -326,8 +368,12 @@ def _devices(draft: Draft) -> Iterator[Effect]:
         for is_tracker in {row.device.is_tracker for row in before + after}:
             old_rows = [row for row in before if row.device.is_tracker == is_tracker]
             new_rows = [row for row in after if row.device.is_tracker == is_tracker]
-            for start, end, old, new in _differences(old_rows, new_rows, device_at):
-                wording = SWAPS if old and new else (GETS if new else GIVES_UP)
+            edited = _EditedRows(worker, old_rows, new_rows)
+            all_rows = [row for row in draft.of(Assignment, worker) if row.device.is_tracker == is_tracker]
+            for difference in _differences(old_rows, new_rows, device_at):
+                start, end, old, new = difference
+                wordings = SWAPS if old and new else (GETS if new else GIVES_UP)
+                wording = _true_wording(wordings, difference, edited, all_rows, device_at)
                 last_day = worker.site.date_of(end - SECOND) if end else None
                 days = WorkerDays(worker, worker.site.date_of(start), last_day)
                 yield Effect(worker, wording, old, new, start=start, end=end, reach=[days])
@@ -373,8 +419,42 @@ def _by_owner(edits: Iterable[Edit], link: str) -> Iterable[_EditedRows]:
     return found.values()
 
 
-def _differences(before: list[Any], after: list[Any], value_at: Callable[[list[Any], Any], Any]) -> list[Difference]:
-    """Where the two lists of rows give different values. `value_at` gets the rows that hold at a date or moment."""
+def _true_wording(
+    wordings: Wordings, difference: Difference, edited: _EditedRows, all_rows: list[Any], value_at: ValueAt
+) -> Wording:
+    """The wording that says what happens at the difference's start. `all_rows` are the worker's, after the edits."""
+    if len(all_rows) == 1 and not edited.before:  # as for each first watch of an import
+        return wordings.plain
+    edited_ids = {id(row) for row in edited.after}
+    unedited = [row for row in all_rows if id(row) not in edited_ids]
+    recorded = _transitions(edited.before + unedited, value_at)
+    planned = _transitions(all_rows, value_at)
+    start = difference.start
+
+    if start not in planned:
+        added_later = _only_in(planned, recorded, after=start)
+        return wordings.later if difference.old in added_later else wordings.called_off
+    previous_start = max((since for since in planned if since < start), default=None)
+    if planned.get(previous_start) != difference.old:
+        return wordings.instead
+    dropped_later = _only_in(recorded, planned, after=start)
+    return wordings.earlier if difference.new in dropped_later else wordings.plain
+
+
+def _only_in(transitions: dict[Any, Any], others: dict[Any, Any], after: Any) -> list[Any]:
+    """The values of those transitions after a date or moment that the `others` lack."""
+    return [value for since, value in transitions.items() if since > after and (since, value) not in others.items()]
+
+
+def _transitions(rows: list[Any], value_at: ValueAt) -> dict[Any, Any]:
+    """Each date or moment at which the rows' value changes, with the value from then on."""
+    stretches = _differences([], rows, value_at)
+    ends = {stretch.end: None for stretch in stretches if stretch.end}
+    return ends | {stretch.start: stretch.new for stretch in stretches}
+
+
+def _differences(before: list[Any], after: list[Any], value_at: ValueAt) -> list[Difference]:
+    """Where the two lists of rows give different values."""
     if len(before) + len(after) == 1:  # as for each new worker of an import
         start, end = _span((before or after)[0])
         difference = Difference(start, end, value_at(before, start), value_at(after, start))

@@ -281,7 +281,7 @@ def _set_moves(change: Change, worker: Worker, moves: Moves) -> None:
     for since, former in moves_of(change, worker).items():
         if since in moves and moves[since] is former:
             continue
-        was_mistaken = former and _crew_on(moves, since) is not former
+        was_mistaken = _crew_on(moves, since) is not former
         if was_mistaken or since > worker.site.date_of(change.now):
             change.add(change.new(Retraction, worker=worker, crew=former, first_day=since))
 

@@ -58,15 +58,23 @@ def mark_absent(
             return other
         if (other.first_day, other.last_day) == (first_day, last_day):
             absence = other
-    _retract_shorter_absences(change, worker, first_day, last_day)
     _cut_absences(change, worker, first_day, last_day, keep=absence)
     for presence in change.of(Presence, worker):
         if first_day <= presence.date <= last_day:
             change.remove(presence)
     if absence is None:
         return change.add(Roster(worker=worker, first_day=first_day, last_day=last_day, absent=True, reason=reason))
+    if (absence.first_day, absence.last_day) != (first_day, last_day):
+        _retract(change, absence)
     change.update(absence, first_day=first_day, last_day=last_day, absent=True, reason=reason, week=[])
     return absence
+
+
+def delete_roster(change: Change, roster: Roster) -> None:
+    """Delete hours, days off or an absence."""
+    roster = change.current(roster)
+    _retract(change, roster)
+    change.remove(roster)
 
 
 def end_absence(change: Change, worker: Worker, day: date) -> None:
@@ -101,14 +109,10 @@ def _absences(change: Change, worker: Worker, first_day: date, last_day: date) -
     return [row for row in change.of(Roster, worker) if row.absent and row.overlaps(first_day, last_day)]
 
 
-def _retract_shorter_absences(change: Change, worker: Worker, first_day: date, last_day: date) -> None:
-    """Note where absences began or ended within these days, so that an old sheet cannot shorten them again."""
-    today = worker.site.date_of(change.now)
-    for absence in _absences(change, worker, first_day, last_day):
-        back_on = absence.last_day + DAY if absence.last_day else date.max
-        for day in absence.first_day, back_on:
-            if first_day < day <= last_day and day >= today:
-                change.add(Retraction(worker=worker, first_day=day))
+def _retract(change: Change, roster: Roster) -> None:
+    """Note the dates of an absence that is about to lose them, so that an old sheet cannot bring them back."""
+    if roster.absent and roster.worker and roster.last_day:
+        change.add(Retraction(worker=roster.worker, first_day=roster.first_day, last_day=roster.last_day))
 
 
 def _cut_absences(change: Change, worker: Worker, first_day: date, last_day: date, keep: Roster | None = None) -> None:
@@ -116,6 +120,7 @@ def _cut_absences(change: Change, worker: Worker, first_day: date, last_day: dat
     for absence in _absences(change, worker, first_day, last_day):
         if absence is keep:
             continue
+        _retract(change, absence)
         begins_earlier = absence.first_day < first_day
         ends_later = (absence.last_day or date.max) > last_day
         if begins_earlier and ends_later:

@@ -231,8 +231,20 @@ class Import(changes.Change):
         return any(day in (None, row.first_day) for row in retractions)
 
     def once_planned_for(self, worker: Worker, day: date) -> bool:
-        """Whether a move, a leaving, or an absence's start or end was recorded for that day, and has been changed."""
-        return any(row.first_day == day and row.device is None for row in self.of(Retraction, worker))
+        """Whether a move or a leaving was recorded for that day, and has been changed."""
+        retractions = [row for row in self.of(Retraction, worker) if row.device is None and row.last_day is None]
+        return any(row.first_day == day for row in retractions)
+
+    def once_left_on(self, worker: Worker, day: date) -> bool:
+        """Whether a leaving was recorded with that first day away, and has been changed."""
+        retractions = [row for row in self.of(Retraction, worker) if not (row.crew or row.device or row.last_day)]
+        return any(row.first_day == day for row in retractions)
+
+    def once_absent(self, worker: Worker, first_day: date, last_day: date) -> bool:
+        """Whether an absence had just these dates, and none has them now."""
+        absences = [(row.first_day, row.last_day) for row in self.of(Roster, worker) if row.absent]
+        retracted = [(row.first_day, row.last_day) for row in self.of(Retraction, worker)]
+        return (first_day, last_day) in retracted and (first_day, last_day) not in absences
 
 
 def _without_zeros(number: str) -> str:
@@ -429,6 +441,12 @@ def _plan_leaving(change: Import, worker: Worker, first_day_away: date) -> None:
     has_gone = moves.get(latest_move) is None and latest_move <= worker.site.date_of(change.now)
     if has_gone and latest_move < first_day_away:
         change.note(_("%(name)s has left already, so their last day stays as it is.") % {"name": worker.name})
+    elif change.once_left_on(worker, first_day_away) and (first_day_away, None) not in moves.items():
+        message = _(
+            "“last day” is not used for %(name)s, because a leaving after that day was changed or called off. "
+            "To go back to it, use “Move or leave”."
+        )
+        change.note(message % {"name": worker.name})
     else:
         changes.leave(change, worker, first_day_away)
         was_to_return_then = moves.get(first_day_away) and first_day_away not in moves_of(change, worker)
@@ -442,10 +460,38 @@ def _plan_device(change: Import, worker: Worker, row: Cells, column: str) -> Non
     if device.is_tracker != (column == "tracker"):
         raise Refusal(_("“%(serial)s” is in the wrong one of the columns “watch” and “tracker”.") % {"serial": device})
     start = change.moment(row, "from", worker.site)
-    if start and _is_latest(change, worker, device, start):
+    if start and (planned := _planned_for_other_day(change, worker, device, start)):
+        _reschedule_hand_over(change, planned, start)
+    elif start and _is_latest(change, worker, device, start):
         changes.hand_over(change, device, worker, start)
     else:
         _hand_over_now(change, worker, device, max(start or change.now, change.now))
+
+
+def _planned_for_other_day(change: Import, worker: Worker, device: Device, start: datetime) -> Assignment | None:
+    """The hand-over to come, if any, to which a row with this start gives a new day."""
+    pairings = [row for row in change.of(Assignment, worker) if row.device is device and row.overlaps(start, None)]
+    planned = min(pairings, key=lambda row: row.start, default=None)
+    if planned is None or planned.start <= change.now:
+        return None
+    day = worker.site.date_of(start)
+    is_new_day = day >= worker.site.date_of(change.now) and day != worker.site.date_of(planned.start)
+    return planned if is_new_day else None
+
+
+def _reschedule_hand_over(change: Import, planned: Assignment, start: datetime) -> None:
+    worker = planned.worker
+    if change.ever_retracted(worker, planned.device, worker.site.date_of(start)):
+        cause = _("An earlier plan for the row's date was changed.")
+    else:
+        try:
+            changes.reschedule_hand_over(change, planned, start)
+            return
+        except Refusal as refusal:
+            cause = str(refusal)
+    message = _("%(name)s still gets %(device)s on %(day)s. %(cause)s Correct it on the watch's page.")
+    day = worker.site.date_of(planned.start)
+    change.note(message % {"name": worker.name, "device": planned.device, "day": day, "cause": cause})
 
 
 def _is_latest(change: Import, worker: Worker, device: Device, start: datetime) -> bool:
@@ -557,6 +603,9 @@ def _plan_assignment(change: Import, wanted: WantedAssignment) -> None:
         return
     if start and end and end <= start:
         raise Refusal(_("The end must be after the start."))
+    if start and end is None and (planned := _planned_for_other_day(change, worker, device, start)):
+        _reschedule_hand_over(change, planned, start)
+        return
     pairings = [row for row in change.of(Assignment, worker) if row.device is device]
     if start is None and end and end <= change.now:
         # It records a return, of the watch that the worker last had before then.
@@ -668,6 +717,12 @@ def _plan_absences(change: Import) -> None:
                 change.note(_("The records of those days have expired, so the absence is not kept."))
             elif any(first_day <= presence.date <= last_day for presence in change.of(Presence, worker)):
                 change.note(_("%(name)s was marked present in that time, so it is left as it is.") % {"name": worker})
+            elif change.once_absent(worker, first_day, last_day):
+                message = _(
+                    "The row is not used for %(name)s, because an absence with its dates was changed or deleted. "
+                    "To go back to them, use the worker's page."
+                )
+                change.note(message % {"name": worker})
             else:
                 changes.mark_absent(change, worker, first_day, last_day, reason)
     # Only now, because an absence that is longer than one row says may be the sum of several.
@@ -688,19 +743,15 @@ def _shorten_absence(change: Import, worker: Worker, absence: Roster, parts: lis
     if sum((part.last_day - part.first_day).days + 1 for part in parts) > (recorded_last - absence.first_day).days:
         return
     wanted = parts[0]
+    if change.once_absent(worker, wanted.first_day, wanted.last_day):
+        return  # the row has its note already
     starts_later = wanted.first_day > absence.first_day
-    if starts_later:
-        first_freed = absence.first_day
-        new_edge = wanted.first_day
-    else:
-        first_freed = new_edge = wanted.last_day + DAY
+    first_freed = absence.first_day if starts_later else wanted.last_day + DAY
 
     if len(parts) > 1 or not wanted.gives_end or (starts_later and wanted.last_day < recorded_last):
         cause = _("the row may mean only a part of it")
     elif first_freed < worker.site.date_of(change.now):
         cause = _("some of the other days have passed")
-    elif change.once_planned_for(worker, new_edge):
-        cause = _("it was lengthened from the row's dates")
     else:
         changes.mark_absent(change, worker, wanted.first_day, wanted.last_day, absence.reason, correcting=absence)
         return

@@ -66,14 +66,15 @@ class RewrittenRow(models.Model):
 class Retraction(models.Model):
     """A crew or a watch that a worker was recorded to have, until a correction took all of that time away.
 
-    It keeps an old spreadsheet from bringing the mistake back. So does one for a planned move whose day has changed.
-    With neither a crew nor a device, it is the day on which a leaving, or an absence's start or end, was once planned.
+    It keeps an old spreadsheet from bringing the mistake back. So does one for a planned move or hand-over whose day
+    has changed. With neither a crew nor a device, it is a leaving that was changed or, with a last day, an absence.
     """
 
     worker = models.ForeignKey(Worker, models.CASCADE, related_name="retractions")
     crew = models.ForeignKey(Crew, models.SET_NULL, null=True, related_name="+")
     device = models.ForeignKey(Device, models.CASCADE, null=True, related_name="+")
     first_day = models.DateField()
+    last_day = models.DateField(null=True)
 
 
 class Deletion(models.Model):

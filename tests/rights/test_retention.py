@@ -7,7 +7,7 @@ from django.utils import timezone
 from core import personal_data
 from core.clock import DAY
 from fleet import changes
-from fleet.models import ApiToken, AuditEntry, Cover, Presence, Roster, Worker
+from fleet.models import ApiToken, AuditEntry, Cover, Presence, Retraction, Roster, Worker
 from registry.models import Activity, ModelVersion
 from rights import disputes, retention
 from rights.models import Dispute
@@ -176,6 +176,16 @@ def test_absences_covers_and_presences_go_after_their_days_and_an_old_list_bring
     headers = {"Authorization": f"Bearer {ApiToken.issue(admin)}"}
     answer = client.post("/api/v1/absences/", old_list, "application/json", headers=headers)
     assert (answer.status_code, "expired" in answer.text, Roster.objects.count()) == (200, True, 1)
+
+
+def test_the_dates_of_a_deleted_absence_expire_too(worker, admin):
+    yesterday = worker.site.today() - DAY
+    for day in MONDAY, yesterday:
+        change(changes.delete_roster, change(changes.mark_absent, worker, day, day))
+    change(changes.unassign, worker.assignments.get())
+    keep(admin, None, 30)
+    retention.expire()
+    assert set(Retraction.objects.values_list("device", "last_day")) == {(worker.watch.pk, None), (None, yesterday)}
 
 
 def test_an_absence_stays_while_the_day_that_it_shaped_is_disputed(worker, admin):

@@ -1,17 +1,20 @@
 """A nightly sync whose personnel system has changed its mind. Days are numbered from today."""
 
+from datetime import UTC
 from random import Random
 
 import pytest
 from django.db import transaction
 from django.utils import timezone
 
-from core.clock import DAY
+from core.clock import DAY, midnight
 from fleet import changes
 from fleet.changes.people import moves_of
-from fleet.models import Roster, Worker
+from fleet.imports.planning import plan_import
+from fleet.imports.table import read_table
+from fleet.models import Assignment, AuditEntry, Roster, Worker
 from fleet.plans import plan_days
-from tests.factories import change, make_crew
+from tests.factories import change, make_crew, make_worker
 
 pytestmark = pytest.mark.django_db
 SETTLED = {-90: "Market"}
@@ -182,7 +185,7 @@ def test_an_old_list_does_not_shorten_an_absence_that_a_manager_lengthened(api, 
     row = {"first_day": 10, "last_day": 20}
     sync(api, "absences", row)
     change(changes.mark_absent, worker, day(first), day(last), correcting=Roster.objects.get() if edited else None)
-    assert "was lengthened" in sync(api, "absences", row)
+    assert "was changed or deleted" in sync(api, "absences", row)
     assert recorded_absences() == [(first, last, "")]
 
 
@@ -205,3 +208,166 @@ def test_a_move_that_has_taken_place_is_put_off_as_the_docs_say(api):
     api.send("patch", "workers/017", {"crew_id": make_crew().pk, "crew_from": day(-1)}, rewrite_past="true")
     api.send("patch", "workers/017", {"crew_id": make_crew("Harbour").pk, "crew_from": day(10)})
     assert recorded_plans() == MOVING
+
+
+def told(effects):
+    """Each of an answer's effects, with the numbers of its days."""
+    days = {str(day(number)): number for number in range(-1, 40)}
+    return [(effect["text"], days.get(effect["first_day"]), days.get(effect["last_day"])) for effect in effects]
+
+
+@pytest.mark.parametrize(
+    ("plans", "row", "expected"),
+    [
+        (STARTING, {"hired": 20}, [("Is not in Market yet, and starts later", 10, 19)]),
+        (STARTING, {"hired": 5}, [("Starts in Market earlier", 5, 9)]),
+        (STARTING, {"last_day": 9}, [("Is not in Market after all", 10, None)]),
+        (STARTING, {"crew": "Harbour", "crew_from": 10}, [("Joins Harbour instead of Market", 10, None)]),
+        (SETTLED, {"crew": "Harbour", "crew_from": 10}, [("Moves from Market to Harbour", 10, None)]),
+        (MOVING, {"crew": "Harbour", "crew_from": 20}, [("Stays in Market, and moves to Harbour later", 10, 19)]),
+        (MOVING, {"crew": "Harbour", "crew_from": 5}, [("Moves from Market to Harbour earlier", 5, 9)]),
+        (MOVING, {"crew": "Market", "crew_from": 10}, [("Stays in Market, and does not move to Harbour", 10, None)]),
+        (MOVING, {"crew": "Parks", "crew_from": 10}, [("Joins Parks instead of Harbour", 10, None)]),
+        (MOVING, {"last_day": 9}, [("Leaves, and so is not in Harbour", 10, None)]),
+        (MOVING, {"last_day": 4}, [("Leaves Market", 5, 9), ("Is not in Harbour after all", 10, None)]),
+        (LEAVING, {"last_day": 19}, [("Stays in Market, and leaves later", 10, 19)]),
+        (LEAVING, {"last_day": 4}, [("Leaves Market earlier", 5, 9)]),
+        (LEAVING, {"crew": "Market", "crew_from": 10}, [("Stays in Market, and does not leave", 10, None)]),
+        (LEAVING, {"crew": "Market", "crew_from": 20}, [("Joins Market", 20, None)]),
+    ],
+)
+def test_a_changed_plan_is_told_as_what_it_is(api, plans, row, expected):
+    for name in "Harbour", "Parks":
+        make_crew(name)
+    worker = enrol(plans)
+    earlier_entries = AuditEntry.objects.filter(worker=worker).count()
+    answer = api.sync("workers", {"staff_number": "017", "name": "Ana"} | dated(row))
+    assert told(answer["effects"]) == expected
+    logged = AuditEntry.objects.filter(worker=worker).order_by("pk")[earlier_entries:]
+    assert [(entry.note.detail.split(":")[0], entry.action == "leave") for entry in logged] == [
+        (text, text.startswith("Leaves")) for text, _first, _last in expected
+    ]
+
+
+def import_staff(*rows):
+    """Import rows of staff number, watch and `from`, all in Harbour. The same again must change nothing."""
+    lines = [f"{number},Worker {number},Harbour,{watch},{day(since)}" for number, watch, since in rows]
+    table = read_table("\n".join(["staff number,name,crew,watch,from", *lines]).encode(), "workers")
+    planned = plan_import(table)
+    planned.apply()
+    assert not plan_import(table)
+    return planned
+
+
+def planned_watches():
+    """By staff number and watch, the day on which the worker gets it and that on which they give it up."""
+    return {
+        (row.worker.staff_number, row.device.serial): (
+            number_of(row.start.date()) if row.start > timezone.now() else None,
+            row.end and number_of(row.end.date()),
+        )
+        for row in Assignment.objects.all()
+    }
+
+
+def watch_effects(planned):
+    return {effect.subject.staff_number: effect.text for effect in planned.effects if effect.start}
+
+
+@pytest.mark.parametrize(
+    ("new_day", "taker", "giver"),
+    [
+        (20, "Keeps watch-001, and gets watch-002 later", "Keeps watch-002, and gives it up later"),
+        (5, "Gets watch-002 in place of watch-001 earlier", "Gives up watch-002 earlier"),
+    ],
+)
+def test_a_hand_over_follows_its_row_and_not_an_old_one(new_day, taker, giver):
+    make_worker("001")
+    make_worker("002")
+    import_staff(("001", "watch-002", 10))
+    assert watch_effects(import_staff(("001", "watch-002", new_day))) == {"001": taker, "002": giver}
+    expected = {
+        ("001", "watch-001"): (None, new_day),
+        ("002", "watch-002"): (None, new_day),
+        ("001", "watch-002"): (new_day, None),
+    }
+    assert planned_watches() == expected
+    assert f"still gets watch-002 on {day(new_day)}" in import_staff(("001", "watch-002", 10)).notes[-1]
+    assert planned_watches() == expected
+
+
+@pytest.mark.parametrize("new_day", [5, 20])
+def test_an_exchange_of_two_watches_follows_both_rows(new_day):
+    make_worker("001")
+    make_worker("002")
+    for since in 10, new_day:
+        import_staff(("001", "watch-002", since), ("002", "watch-001", since))
+    assert planned_watches() == {
+        ("001", "watch-001"): (None, new_day),
+        ("002", "watch-002"): (None, new_day),
+        ("001", "watch-002"): (new_day, None),
+        ("002", "watch-001"): (new_day, None),
+    }
+
+
+def test_a_hand_over_is_not_brought_forward_past_another():
+    worker = make_worker("001")
+    change(changes.hand_over, worker.watch, make_worker("002"), midnight(day(7), UTC))
+    import_staff(("003", "watch-001", 10))
+    assert "Another hand-over lies between" in import_staff(("003", "watch-001", 5)).notes[-1]
+    assert planned_watches()["003", "watch-001"] == (10, None)
+
+
+def test_a_first_watch_is_put_off_brought_forward_and_called_off(api):
+    enrol(STARTING)
+    change(changes.enrol_device, "W-1")
+    texts = []
+    for since in 10, 20, 15:
+        answer = api.sync("assignments", {"staff_number": "017", "watch": "W-1", "start": midnight(day(since), UTC)})
+        assert planned_watches() == {("017", "W-1"): (since, None)}
+        texts += [effect["text"] for effect in answer["effects"]]
+    texts += [effect["text"] for effect in api.send("delete", f"assignments/{Assignment.objects.get().pk}")["effects"]]
+    assert texts == [
+        "Gets W-1",
+        "Does not have W-1 yet, and gets it later",
+        "Gets W-1 earlier",
+        "Does not have W-1 after all",
+    ]
+
+
+@pytest.mark.parametrize("listed", [9, -5])
+@pytest.mark.parametrize("last_day", [4, 19, None])
+def test_an_old_list_does_not_bring_back_a_leaving_that_a_manager_changed(api, listed, last_day):
+    enrol(SETTLED)
+    sync(api, "workers", {"last_day": listed}, rewrite_past="true")
+    api.send("patch", "workers/017", dated({"last_day": last_day}), rewrite_past="true")
+    assert "was changed or called off" in sync(api, "workers", {"last_day": listed})
+    assert recorded_plans() == SETTLED | ({last_day + 1: None} if last_day else {})
+
+    assert (sync(api, "workers", {"last_day": 29}), recorded_plans()) == ("", SETTLED | {30: None})
+
+
+def test_a_changed_absence_does_not_hold_up_a_leaving(api):
+    enrol(SETTLED)
+    for first, last in (10, 20), (5, 25):
+        sync(api, "absences", {"first_day": first, "last_day": last})
+    for last_day in 9, 20:
+        assert (sync(api, "workers", {"last_day": last_day}), max(recorded_plans())) == ("", last_day + 1)
+
+
+@pytest.mark.parametrize("kept", [[(10, 15)], [(15, 20)], [(10, 11), (13, 20)], []])
+def test_an_old_list_does_not_bring_back_days_that_a_manager_took_from_an_absence(api, kept):
+    worker = enrol(SETTLED)
+    row = {"first_day": 10, "last_day": 20}
+    sync(api, "absences", row)
+    absence = Roster.objects.get()
+    if len(kept) == 1:
+        change(changes.mark_absent, worker, *map(day, kept[0]), correcting=absence)
+    elif kept:
+        change(changes.end_absence, worker, day(12))
+    else:
+        api.send("delete", f"absences/{absence.pk}")
+    assert "was changed or deleted" in sync(api, "absences", row)
+    assert recorded_absences() == [(*days, "") for days in kept]
+
+    assert (sync(api, "absences", row | {"last_day": 22}), recorded_absences()) == ("", [(10, 22, "")])
