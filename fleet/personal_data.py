@@ -30,7 +30,7 @@ part_of(Hours, "roster")
 
 
 @declare(Worker)
-class Workers(WorkerTable):
+class WorkerDetails(WorkerTable):
     worker = "pk"
     title = _("Name and staff number")
     description = _("Your name, staff number, phone number and site.")
@@ -48,7 +48,7 @@ class Memberships(WorkerTable):
 
 
 @declare(Assignment)
-class Assignments(WorkerTable):
+class AssignmentRecords(WorkerTable):
     title = _("Watch assignments")
     description = _("Which watch you had, and when.")
     sheet_name = "watches"

@@ -20,7 +20,7 @@ def broker() -> dict[str, Any]:
     folders = dict.fromkeys(("data_folder_in", "data_folder_out"), str(settings.DATA / "broker"))
     return {
         "broker_url": "filesystem://localhost",
-        "broker_transport": "sanitation_site.file_broker:Transport",
+        "broker_transport": "sanitation_site.file_broker:FileTransport",
         "broker_transport_options": {**folders, "polling_interval": 0.1},
     }
 

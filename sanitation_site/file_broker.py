@@ -14,7 +14,7 @@ from kombu.transport import filesystem
 from kombu.utils.json import dumps, loads
 
 
-class Channel(filesystem.Channel):
+class FileChannel(filesystem.Channel):
     def _queue_bind(self, *binding: Any) -> None:
         """Celery addresses each task straight to its queue, so no routing table is needed."""
 
@@ -44,5 +44,5 @@ class Channel(filesystem.Channel):
         return list(Path(self.data_folder_in).glob(f"*.{queue}.msg"))
 
 
-class Transport(filesystem.Transport):
-    Channel = Channel
+class FileTransport(filesystem.Transport):
+    Channel = FileChannel

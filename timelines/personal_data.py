@@ -58,7 +58,7 @@ def first_kept_moment(cutoff: datetime) -> datetime:
 
 
 @declare(Day)
-class Days(WorkerTable):
+class DayRecords(WorkerTable):
     title = _("Days on record")
     sheet_name = "days"
     columns = ["date", ("crew", "crew__name"), "rostered", "absent", ("outside_roster_s", "outside_s")]
@@ -75,7 +75,7 @@ class Days(WorkerTable):
 
 
 @declare(Shift)
-class Shifts(WorkerTable):
+class ShiftRecords(WorkerTable):
     worker = "day__worker"
     title = _("Shifts")
     description = _("Your shifts, with what the model guessed that you were doing at each moment.")
@@ -207,7 +207,7 @@ class Presences(AttendanceTable):
 
 
 @declare(Block)
-class Blocks(WatchTable):
+class BlockRecords(WatchTable):
     title = _("The model's answers, in blocks")
     not_exported = "The bouts give the same answers for each shift."
     periods = [RESULTS]
@@ -271,7 +271,7 @@ class Corrections(WorkerTable):
 
 
 @declare(Alert)
-class Alerts(WorkerTable):
+class AlertRecords(WorkerTable):
     login_names = ["acknowledged_by", "closed_by"]
     free_text = ["note"]
     title = _("Alerts")

@@ -88,7 +88,7 @@ class WatchesView(FleetRows, ListView):
         return super().changed(since) | Q(pk__in=moved.values("device"))
 
 
-class Assignments(WorkersRows):
+class VisibleAssignments(WorkersRows):
     serializer = AssignmentSerializer
     compared = ["pk"]
 
@@ -103,7 +103,7 @@ class Assignments(WorkersRows):
 
 
 @documented("assignments", "Who has, or had, which watch", "A supervisor reads only what their crews have now.")
-class AssignmentsView(Assignments, ListView):
+class AssignmentsView(VisibleAssignments, ListView):
     scopes = {"GET": Scope.READ_WATCHES, "POST": Scope.WRITE_WATCHES}
 
     @documented_write(
@@ -120,7 +120,7 @@ class AssignmentsView(Assignments, ListView):
 
 
 @documented("assignment", "One assignment")
-class AssignmentView(Assignments, RowView):
+class AssignmentView(VisibleAssignments, RowView):
     scopes = {"GET": Scope.READ_WATCHES, "PATCH": Scope.WRITE_WATCHES, "DELETE": Scope.WRITE_WATCHES}
 
     @documented_write("assignment_edit", "End or correct an assignment", AssignmentEditSerializer)

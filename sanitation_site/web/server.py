@@ -18,7 +18,7 @@ UNSENT_BYTES = 2**16
 OPEN_FILES = 10_240  # the most that macOS allows
 
 wsgi_app = "sanitation_site.wsgi"
-worker_class = f"{__name__}.Worker"
+worker_class = f"{__name__}.WebWorker"
 preload_app = True
 workers = 2
 threads = 2500  # for each worker, and started only as needed: one for each request under way
@@ -29,7 +29,7 @@ loglevel = "warning"
 control_socket_disable = True
 
 
-class Worker(ThreadWorker):  # type: ignore[misc]
+class WebWorker(ThreadWorker):  # type: ignore[misc]
     core: int | None = None
 
     def handle(self, connection: Any) -> Any:
@@ -73,11 +73,11 @@ def when_ready(server: Any) -> None:
     server.log.error_log.addFilter(_is_no_time_out)
 
 
-def pre_fork(server: Any, worker: Worker) -> None:
+def pre_fork(server: Any, worker: WebWorker) -> None:
     worker.core = least_taken_core([other.core for other in server.WORKERS.values()])
 
 
-def post_fork(server: Any, worker: Worker) -> None:
+def post_fork(server: Any, worker: WebWorker) -> None:
     take_turns_on(worker.core)
 
 
