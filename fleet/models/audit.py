@@ -57,7 +57,7 @@ class AuditEntry(models.Model):
         RETAIN = "retain", _("Set retention")
         ENROL = "enrol", _("Enrolled")
         EDIT = "edit", _("Changed details")
-        MOVE = "move", _("Moved")
+        MOVE = "move", _("Changed who is in a crew")
         LEAVE = "leave", _("Recorded a leaving")
         COVER = "cover", _("Borrowed")
         ROSTER = "roster", _("Changed a roster")
