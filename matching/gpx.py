@@ -1,7 +1,8 @@
 """The track points of a GPX file, of version 1.0 or 1.1."""
 
+from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple, NoReturn
+from typing import NoReturn
 from xml.parsers import expat
 
 from core.errors import Refusal
@@ -13,15 +14,12 @@ MOST_ELEMENTS = 4 * MOST_POINTS  # and as many attributes
 MOST_NAMES = 1_000
 LONGEST_TAG = 500_000  # or text; in characters
 DEEPEST = 32
+LONGEST_TIME = 50  # characters
 SNIFFED_BYTES = 4096
+PART = 2**20  # characters. Expat reads an unfinished tag again with each part, so they must not be short
 
-
-class TrackPoint(NamedTuple):
-    """As the file writes them. GPX gives times in UTC, and degrees in WGS 84."""
-
-    time: str
-    lat: str
-    lon: str
+# Time, latitude and longitude, as the file writes them. GPX gives times in UTC, and degrees in WGS 84.
+TrackPoint = tuple[str, str, str]
 
 
 def is_gpx(path: Path) -> bool:
@@ -30,34 +28,48 @@ def is_gpx(path: Path) -> bool:
     return b"<gpx" in head or b":gpx " in head
 
 
-def read_track_points(path: Path) -> list[TrackPoint]:
-    """Those of all tracks, in the file's order. Routes and waypoints are plans, not places where someone was."""
+def read_track_points(path: Path) -> Iterator[TrackPoint]:
+    """Those of all tracks, in the file's order. Routes and waypoints are plans, not places where someone was.
+
+    They come as they are parsed, so the file may still be refused after the last.
+    """
     if path.stat().st_size > LARGEST_BYTES:
         raise Refusal(f"The GPX file is over the limit of {LARGEST_BYTES // 10**6} MB: split it by day.")
     text = decode_text(path.read_bytes()).text.lstrip()
     _check_markup(text)
-    collector = _Collector()
-    parser = expat.ParserCreate(intern=collector.names)
-    parser.buffer_text = True  # or else each line of text costs a call
-    parser.StartElementHandler = collector.start
-    parser.EndElementHandler = collector.end
-    parser.CharacterDataHandler = collector.text
-    parser.StartDoctypeDeclHandler = _refuse_doctype
-    try:
-        # In one piece: fed in parts, expat reads a long attribute again for each of them.
-        parser.Parse(text, True)
-    except expat.ExpatError as error:
-        raise Refusal(f"The GPX file is damaged or cut short: {error}.") from None
-    if not collector.points:
+    points: list[TrackPoint] = []
+    parser = _parser_that_fills(points)
+    count = 0
+    for first in range(0, len(text), PART):
+        try:
+            parser.Parse(text[first : first + PART], first + PART >= len(text))
+        except expat.ExpatError as error:
+            raise Refusal(f"The GPX file is damaged or cut short: {error}.") from None
+        count += len(points)
+        _check_count(count)
+        yield from points
+        points.clear()
+    if not count:
         raise Refusal("The GPX file holds no track: export the recorded track, not a route or waypoints.")
-    return collector.points
+
+
+def _check_count(points: int) -> None:
+    if points > MOST_POINTS:
+        raise Refusal(f"The GPX file holds over {MOST_POINTS:,} points: split it by day.")
 
 
 def _check_markup(text: str) -> None:
     """Refuse by counting what would take seconds to parse. Expat reads all of a tag's attributes before it reports."""
-    elements = text.count("<") - text.count("</")
+    end_tags = text.count("</")
+    elements = text.count("<") - end_tags
     if max(elements, text.count("=")) > MOST_ELEMENTS:
         raise Refusal(f"The GPX file holds over {MOST_ELEMENTS:,} elements or attributes: split it by day.")
+    # The counts are exact unless a comment, a CDATA section or a processing instruction holds what looks like a tag.
+    if "<!" not in text and text.find("<?", 1) < 0:
+        _check_count(text.count("<trkpt "))
+        ends_early = "gpx>" not in text[-SNIFFED_BYTES:]  # if not, expat will say in which line the damage lies
+        if ends_early and elements - text.startswith("<?") > end_tags + text.count("/>"):
+            raise Refusal("The GPX file is damaged or cut short: it ends before its elements do.")
     position = 0
     while len(text) - position > LONGEST_TAG:
         position = text.rfind("<", position + 1, position + LONGEST_TAG + 1)
@@ -69,31 +81,38 @@ def _refuse_doctype(*_: object) -> NoReturn:
     raise Refusal("The file declares a document type, which GPX never does.")
 
 
-class _Collector:
-    def __init__(self) -> None:
-        self.points: list[TrackPoint] = []
-        self.names: dict[str, str] = {}  # of elements and attributes; expat keeps each that it meets here
-        self.open_elements: list[str] = []
-        self.attributes: dict[str, str] = {}  # of the open point
-        self.time = ""
+def _parser_that_fills(points: list[TrackPoint]) -> expat.XMLParserType:
+    """Its handlers run for millions of elements, so they do little, and only a point's time has one for its text."""
+    names: dict[str, str] = {}  # of elements and attributes; expat keeps each that it meets here
+    parser = expat.ParserCreate(intern=names)
+    open_elements = [""]  # the document itself comes first
+    point: dict[str, str] = {}  # the attributes of the open one
+    time_parts: list[str] = []
 
-    def start(self, name: str, attributes: dict[str, str]) -> None:
-        self.open_elements.append(name.rpartition(":")[2])
-        if len(self.open_elements) > DEEPEST:
+    def start(name: str, attributes: dict[str, str]) -> None:
+        nonlocal point
+        if ":" in name:
+            name = name.rpartition(":")[2]
+        if name == "trkpt":
+            point = attributes
+            time_parts.clear()
+        elif name == "time" and open_elements[-1] == "trkpt":
+            parser.CharacterDataHandler = time_parts.append
+        open_elements.append(name)
+        if len(open_elements) > DEEPEST + 1:
             raise Refusal(f"The GPX file nests its elements over {DEEPEST} deep.")
-        if len(self.names) > MOST_NAMES:
+        if len(names) > MOST_NAMES:
             raise Refusal(f"The GPX file uses over {MOST_NAMES:,} different names for its elements and attributes.")
-        if self.open_elements[-1] == "trkpt":
-            self.attributes = attributes
-            self.time = ""
 
-    def text(self, text: str) -> None:
-        if self.open_elements[-2:] == ["trkpt", "time"]:
-            self.time = (self.time + text).strip()[:50]
+    def end(_name: str) -> None:
+        name = open_elements.pop()
+        if name == "time":
+            parser.CharacterDataHandler = None
+        elif name == "trkpt":
+            points.append(("".join(time_parts).strip()[:LONGEST_TIME], point.get("lat", ""), point.get("lon", "")))
 
-    def end(self, name: str) -> None:
-        if self.open_elements.pop() != "trkpt":
-            return
-        if len(self.points) == MOST_POINTS:
-            raise Refusal(f"The GPX file holds over {MOST_POINTS:,} points: split it by day.")
-        self.points.append(TrackPoint(self.time, self.attributes.get("lat", ""), self.attributes.get("lon", "")))
+    parser.buffer_text = True  # or else each line of text costs a call
+    parser.StartElementHandler = start
+    parser.EndElementHandler = end
+    parser.StartDoctypeDeclHandler = _refuse_doctype
+    return parser

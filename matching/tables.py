@@ -3,9 +3,9 @@
 import csv
 import io
 import re
+import sys
 import unicodedata
-from collections.abc import Callable, Collection
-from contextlib import suppress
+from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, tzinfo
 from itertools import islice
 from pathlib import Path
@@ -26,6 +26,9 @@ YEARS = range(1900, 3000)
 HEADER_WITHIN = 30  # lines
 NO_ACTIVITY = {"unsure", "not_worn", "no_data", "waiting", ""}
 NO_VALUE = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
+# Seconds since 1970 have ten digits, leading zeros included. Each further three make the unit finer.
+SINCE_1970 = re.compile(r"\d{10}(?P<finer>(\d{3}){0,3})([.,]\d+)?")
+DIGIT = re.compile(r"\d")
 
 # The titles that each column may have, in lower case and without punctuation or a unit in brackets.
 TITLES = {
@@ -40,6 +43,7 @@ TITLES = {
 }
 
 Readers = dict[str, Callable[[str], Any]]  # for each column, what turns a cell into its value
+NumberedRow = tuple[int, Sequence[str]]  # the number of a line or point, and a cell for each of the readers
 
 
 class Bouts(NamedTuple):
@@ -57,11 +61,12 @@ class Clock:
     def read(self, text: str) -> float:
         """Seconds since 1970, from ISO 8601 or from seconds, milliseconds, microseconds or nanoseconds since then."""
         moment = _moment(text)
-        moment = moment.replace(tzinfo=moment.tzinfo or self.zone)
+        if self.zone and not moment.tzinfo:
+            moment = moment.replace(tzinfo=self.zone)
         self.first = self.first or moment
-        if bool(moment.tzinfo) != bool(self.first.tzinfo):
+        if (moment.tzinfo is None) != (self.first.tzinfo is None):
             raise ValueError("cannot be compared with the other times, since only some have an offset: give --timezone")
-        return moment.replace(tzinfo=moment.tzinfo or UTC).timestamp()
+        return (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
 
     def write(self, second: float) -> str:
         """In the manner of the first time that was read."""
@@ -76,16 +81,16 @@ def read_fixes(path: Path, clock: Clock) -> Records:
     """
     readers: Readers = {
         "time": clock.read,
-        "lat": lambda text: _bounded(text, -90, 90),
-        "lon": lambda text: _bounded(text, -180, 180),
-        "accuracy_m": lambda text: _bounded(text, 0, 1e9),
+        "lat": _number_between(-90, 90),
+        "lon": _number_between(-180, 180),
+        "accuracy_m": _number_between(0, 1e9),
     }
     if gpx.is_gpx(path):
-        points = enumerate(gpx.read_track_points(path), 1)
-        rows = [_values(point._asdict(), readers, f"Track point {number}") for number, point in points]
+        points = enumerate(((*point, "") for point in gpx.read_track_points(path)), 1)  # with no accuracy
+        rows = _values(points, readers, "Track point")
     else:
-        rows = _rows(path, readers, optional="accuracy_m")
-    fixes = np.array(rows, FIX)
+        rows = _values(_rows(path, readers, optional="accuracy_m"), readers, "Line")
+    fixes = np.fromiter(rows, FIX)
     fixes = fixes[~np.isnan(fixes["lat"] + fixes["lon"]) & ((fixes["lat"] != 0) | (fixes["lon"] != 0))]
     fixes.sort()
     distinct: Records = fixes[np.diff(fixes["time"], prepend=-np.inf) > 0]
@@ -96,22 +101,27 @@ def read_bouts(
     path: Path, clock: Clock, sweeping: Collection[str], walking: Collection[str], sure_from: float
 ) -> Bouts:
     """Sorted by time. `sweeping` and `walking` name activities, and a bout with less confidence is unsure."""
+    read_confidence = _number_between(0, 1)
     readers: Readers = {
         "start": clock.read,
         "end": clock.read,
         "activity": str,
-        "confidence": lambda text: 1.0 if text.lower() in NO_VALUE else _bounded(text, 0, 1),
+        "confidence": lambda text: 1.0 if text.lower() in NO_VALUE else read_confidence(text),
     }
     gaits = {name.casefold(): WALKING for name in walking} | {name.casefold(): SWEEPING for name in sweeping}
     spellings = {name.casefold(): name for name in (*walking, *sweeping)}
-    rows = sorted(set(_rows(path, readers, optional="confidence")))
+    rows = sorted(dict.fromkeys(_values(_rows(path, readers, optional="confidence"), readers, "Line")))
+    latest_end = -np.inf
+    for start, end, _activity, _confidence in rows:
+        if end < start:
+            raise Refusal(f"The bout from {clock.write(start)} ends before it starts.")
+        if start < latest_end:
+            raise Refusal(f"Two bouts overlap at {clock.write(start)}. Give the bouts of one person.")
+        latest_end = end
+
     bouts = np.zeros(len(rows), BOUT)
     activities = []
     for index, (start, end, activity, confidence) in enumerate(rows):
-        if end < start:
-            raise Refusal(f"The bout from {clock.write(start)} ends before it starts.")
-        if index and start < bouts["end"][index - 1]:
-            raise Refusal(f"Two bouts overlap at {clock.write(start)}. Give the bouts of one person.")
         key = activity.casefold().rstrip(".")
         is_unsure = key in NO_ACTIVITY or confidence < sure_from
         bouts[index] = (start, end, UNSURE if is_unsure else gaits.get(key, STANDING), confidence)
@@ -121,17 +131,20 @@ def read_bouts(
 
 def _moment(text: str) -> datetime:
     """The time in a cell, which has no zone unless the cell gives one."""
-    # Seconds since 1970 have ten digits, leading zeros included. Each further three make the unit finer.
-    if since_1970 := re.fullmatch(r"\d{10}(?P<finer>(\d{3}){0,3})([.,]\d+)?", text):
+    has_time_of_day = ":" in text or "T" in text
+    if not has_time_of_day and (since_1970 := SINCE_1970.fullmatch(text)):
         per_second = 10 ** len(since_1970["finer"])
         return datetime.fromtimestamp(_number(text) / per_second, UTC)
 
-    has_time_of_day = ":" in text or "T" in text
-    with suppress(ValueError):
-        moment = datetime.fromisoformat(re.sub(r" ?(UTC|GMT|z)$", "Z", text.replace("/", "-")))
-        if has_time_of_day and moment.year in YEARS:
-            return moment
-    raise ValueError("is not a time such as 2026-06-01T06:00:00+02:00")
+    if text.endswith(("UTC", "GMT", "z")):
+        text = re.sub(r" ?(UTC|GMT|z)$", "Z", text)
+    try:
+        moment = datetime.fromisoformat(text.replace("/", "-"))
+    except ValueError:
+        moment = None
+    if not moment or not has_time_of_day or moment.year not in YEARS:
+        raise ValueError("is not a time such as 2026-06-01T06:00:00+02:00")
+    return moment
 
 
 def _number(text: str) -> float:
@@ -143,15 +156,21 @@ def _number(text: str) -> float:
         raise ValueError("is not a number") from None
 
 
-def _bounded(text: str, least: float, most: float) -> float:
-    number = _number(text)
-    if number < least or number > most:
-        raise ValueError(f"is not between {least:g} and {most:g}")
-    return number
+def _number_between(least: float, most: float) -> Callable[[str], float]:
+    def read(text: str) -> float:
+        try:
+            number = float(text) if text else np.nan  # as most cells can be read
+        except ValueError:
+            number = _number(text)
+        if number < least or number > most:
+            raise ValueError(f"is not between {least:g} and {most:g}")
+        return number
+
+    return read
 
 
-def _rows(path: Path, readers: Readers, optional: str) -> list[tuple[Any, ...]]:
-    """The table's rows, with a value for each of `readers`. A missing optional column has empty cells."""
+def _rows(path: Path, readers: Readers, optional: str) -> Iterator[NumberedRow]:
+    """The table's rows. A missing optional column has empty cells."""
     required = [name for name in readers if name != optional]
     raw_lines = _lines(path)
     try:
@@ -161,8 +180,11 @@ def _rows(path: Path, readers: Readers, optional: str) -> list[tuple[Any, ...]]:
             for header in islice(lines, HEADER_WITHIN):
                 places = _places(header, readers)
                 if places.keys() >= set(required):
-                    rows = (_row(cells, header, places, readers, lines.line_num) for cells in lines)
-                    return [row for row in rows if row]
+                    columns = [places.get(name, sys.maxsize) for name in readers]
+                    for cells in filter(None, lines):
+                        if texts := _texts(cells, columns, len(header), lines.line_num):
+                            yield lines.line_num, texts
+                    return
     except csv.Error as error:
         raise Refusal(f"The file is not CSV: {error}.") from None
     raise Refusal(f"No header row names the columns {', '.join(required)}.")
@@ -176,7 +198,7 @@ def _lines(path: Path) -> list[str]:
     lines = list(islice(io.StringIO(decode_text(data).text, newline=""), MAX_LINES + 1))
     if len(lines) > MAX_LINES:
         raise Refusal(f"The file passes the limit of {MAX_LINES:,} lines: split it by day.")
-    if any(len(line) > MAX_LINE_LENGTH for line in lines):
+    if max(map(len, lines), default=0) > MAX_LINE_LENGTH:
         raise Refusal(f"The file is not CSV, or a line passes the limit of {MAX_LINE_LENGTH:,} characters.")
     return lines
 
@@ -192,25 +214,27 @@ def _places(header: list[str], names: Collection[str]) -> dict[str, int]:
     return places
 
 
-def _row(
-    cells: list[str], header: list[str], places: dict[str, int], readers: Readers, line: int
-) -> tuple[Any, ...] | None:
-    """None for a blank row, a repeated header or a note."""
-    texts = {name: cells[place].strip() if place < len(cells) else "" for name, place in places.items()}
-    cells_with_digits = sum(bool(re.search(r"\d", text)) for text in texts.values())
-    begins_with_digit = re.match(r"\d", "".join(cells))
-    if cells_with_digits < 2 and not begins_with_digit:
+def _texts(cells: list[str], columns: list[int], header_width: int, line: int) -> list[str] | None:
+    """A row's cells in these columns. None for a blank row, a repeated header or a note."""
+    width = len(cells)
+    texts = [cells[column].strip() if column < width else "" for column in columns]
+    begins_with_digit = (cells[0] or "".join(cells))[:1].isdecimal()
+    if not begins_with_digit and sum(bool(DIGIT.search(text)) for text in texts) < 2:
         return None
-    if "".join(cells[len(header) :]).strip():
+    if width > header_width and "".join(cells[header_width:]).strip():
         raise Refusal(f"Line {line} has more cells than the header has columns.")
-    return _values(texts, readers, f"Line {line}")
+    return texts
 
 
-def _values(texts: dict[str, str], readers: Readers, where: str) -> tuple[Any, ...]:
-    values = []
-    for name, read in readers.items():
+def _values(rows: Iterable[NumberedRow], readers: Readers, row_name: str) -> Iterator[tuple[Any, ...]]:
+    """For each row, what the readers make of its cells."""
+    functions = list(readers.values())
+    for number, texts in rows:
+        values: list[Any] = []
         try:
-            values.append(read(texts.get(name, "")))
+            for read, text in zip(functions, texts):  # noqa: B905  # `strict` would take a tenth of the time
+                values.append(read(text))
         except ValueError as error:
-            raise Refusal(f"{where}: the {name} {texts[name][:40]!r} {error}.") from None
-    return tuple(values)
+            name = list(readers)[len(values)]
+            raise Refusal(f"{row_name} {number}: the {name} {text[:40]!r} {error}.") from None
+        yield tuple(values)

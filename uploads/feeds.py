@@ -63,8 +63,10 @@ class Delivery:
 
     def add_position(self, time: object, lat: object, lon: object, accuracy_m: object = None) -> None:
         """Add a position as a feed gives it. A time without an offset is in UTC."""
-        with self.skipping("A position"):
+        try:  # `skipping` would take longer than the reading itself
             self.points.append(fixes.fix(read_time(time, assume_utc=True), read_place(lat, lon, accuracy_m)))
+        except Refusal as refusal:
+            self.skip(f"A position: {refusal}")
 
     def add_event(self, kind: Event.Kind, time: object, *place: object) -> None:
         """Add an event, with as much of its time and place as can be read."""
@@ -91,12 +93,16 @@ class Delivery:
 def read_time(value: object, *, assume_utc: bool = False) -> datetime:
     """ISO 8601, or seconds or milliseconds since 1970."""
     try:
-        if (number := _number(value)) is not None:
+        has_colon = isinstance(value, str) and ":" in value  # quicker to see than that it is no number
+        if not has_colon and (number := _number(value)) is not None:
             return from_micros(round(number * (1000 if abs(number) >= SMALLEST_MS else 10**6)))
-        moment = datetime.fromisoformat(LOST_PLUS.sub("+", str(value)[:50].strip()))
-        if moment.tzinfo is None and not assume_utc:
+        text = str(value)[:50].strip()
+        moment = datetime.fromisoformat(LOST_PLUS.sub("+", text) if " " in text else text)
+        if moment.tzinfo:
+            return moment.astimezone(UTC)
+        if not assume_utc:
             raise Refusal("Give the time's offset from UTC too, as in 2027-01-02T06:00:00Z.")
-        return moment.replace(tzinfo=moment.tzinfo or UTC).astimezone(UTC)
+        return moment.replace(tzinfo=UTC)
     except (ValueError, OverflowError):
         raise Refusal("The time must be ISO 8601, or seconds or milliseconds since 1970.") from None
 
@@ -116,7 +122,7 @@ def read_place(lat: object = None, lon: object = None, accuracy_m: object = None
 
 
 def _number(value: object) -> float | None:
-    if isinstance(value, bool) or not isinstance(value, int | float | str):
+    if not isinstance(value, (str, float, int)) or isinstance(value, bool):
         return None
     try:
         number = float(value)

@@ -67,10 +67,14 @@ def test_a_track_is_stored_once_however_it_was_saved(tracked, tmp_path, saved):
         (GPX.replace("time>", "when>"), "have no times"),
         (GPX.replace("2026", "1999"), "before 2010"),
         (GPX.replace("<gpx", '<!DOCTYPE gpx [<!ENTITY a "b">]><gpx'), "document type"),
-        ("<gpx>" + "<a>" * 100, "32 deep"),
+        (GPX.removesuffix("</gpx>\n"), "ends before its elements do"),
+        (GPX.replace("</trk>", ""), "mismatched tag: line 13"),
+        ("<gpx>" + "<a>" * 32 + "</a>" * 32 + "</gpx>", "32 deep"),
         pytest.param("<gpx>" + "<a/>" * 2_000_000, "2,000,000 elements", id="many elements"),
         pytest.param("<gpx " + "=" * 2_000_001, "elements or attributes", id="many attributes"),
-        pytest.param("<gpx>" + "".join(f"<a{n}/>" for n in range(1000)), "1,000 different names", id="many names"),
+        pytest.param(
+            "<gpx>" + "".join(f"<a{n}/>" for n in range(1000)) + "</gpx>", "1,000 different names", id="many names"
+        ),
         pytest.param("<gpx" + " " * 500_000 + "/>", "500,000 characters", id="long tag"),
     ],
     ids=lambda value: value[:15],
@@ -103,6 +107,28 @@ def test_limits_and_the_sites_switch_hold_for_files_too(tracked, tmp_path, monke
     positions.set_collected(False)
     with pytest.raises(Refusal, match="does not collect"):
         imported(tracked.device, tmp_path, GPX.encode())
+
+
+@pytest.mark.parametrize("wrapping", ["<!-- {} -->", "<![CDATA[{}]]>", "<?note {} ?>"])
+def test_what_only_looks_like_a_point_counts_for_no_limit(tracked, tmp_path, monkeypatch, wrapping):
+    monkeypatch.setattr(gpx, "MOST_POINTS", 2)
+    data = GPX.replace("Café", wrapping.format('<trkpt lat="1" lon="1">')).encode()
+    assert imported(tracked.device, tmp_path, data).startswith("2 positions")
+    monkeypatch.setattr(gpx, "MOST_POINTS", 1)
+    with pytest.raises(Refusal, match="over 1 points"):
+        imported(tracked.device, tmp_path, data)
+
+
+def test_a_track_is_the_same_wherever_its_parts_end(tracked, tmp_path, monkeypatch):
+    monkeypatch.setattr(gpx, "PART", 7)
+    imported(tracked.device, tmp_path, GPX.encode())
+    assert track(tracked) == TRACK
+
+
+def test_points_without_times_are_counted_as_skipped(tracked, tmp_path):
+    data = GPX.replace("<trkseg>", '<trkseg><trkpt lat="12" lon="77"/>').encode()
+    outcome = imported(tracked.device, tmp_path, data)
+    assert outcome.endswith("The time must be ISO 8601, or seconds or milliseconds since 1970. In all, 2 were skipped.")
 
 
 def test_a_track_for_the_wrong_watch_can_be_removed(tracked, admin_client):

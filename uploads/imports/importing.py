@@ -1,7 +1,7 @@
 """A device file into uploads or positions, for `broomline import` and the import page alike."""
 
 import hashlib
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import replace
 from datetime import UTC, datetime, tzinfo
 from pathlib import Path
@@ -57,10 +57,7 @@ def log_for_wearers(user: User | None, deed: str, device: Device, start: datetim
 def _import_positions(device: Device, path: Path, progress: Progress, user: User | None) -> Imported:
     if not positions.collected():
         raise Refusal(_("This site does not collect positions. An admin can turn them on under Watches, Positions."))
-    points = gpx.read_track_points(path)
-    if not any(point.time for point in points):
-        raise Refusal(_("The track's points have no times. Export the recorded track, with its times."))
-    track, warning = _read_track(points)
+    track, warning = _read_track(gpx.read_track_points(path))
     start, end = fixes.span(track)
     log_for_wearers(user, "Imported positions", device, start, end)
     stored = 0
@@ -75,11 +72,18 @@ def _import_positions(device: Device, path: Path, progress: Progress, user: User
     return Imported(f"{outcome} {warning}".strip(), positions_start=start, positions_end=end)
 
 
-def _read_track(points: list[gpx.TrackPoint]) -> tuple[Fixes, str]:
+def _read_track(points: Iterable[gpx.TrackPoint]) -> tuple[Fixes, str]:
     """The usable points, and a warning about the others. Refused if there is none."""
     delivery = Delivery()
-    for point in points:
-        delivery.add_position(*point)
+    has_times = False
+    for time, lat, lon in points:
+        has_times = has_times or bool(time)
+        if not time and delivery.reason:  # only the first reason is told, and finding one is slow
+            delivery.skipped += 1
+        else:
+            delivery.add_position(time, lat, lon)
+    if not has_times:
+        raise Refusal(_("The track's points have no times. Export the recorded track, with its times."))
     track = intake.possible_fixes(delivery)
     if not len(track):
         raise Refusal(delivery.reason)
