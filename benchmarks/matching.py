@@ -22,9 +22,8 @@ import numpy as np
 import shapely
 
 from matching.geometry import Plane, metres_per_degree
-from matching.network import join_lines
 from matching.passes import SWEPT, match
-from matching.simulation import grid_town, simulate_round, straight_legs
+from matching.simulation import grid_town, joined, simulate_round, straight_legs
 from matching.steps import STANDING, SWEEPING, WALKING
 from matching.street_files import read_streets
 from matching.tables import Clock, read_bouts, read_fixes
@@ -230,7 +229,7 @@ def scaling() -> None:
     click.echo("\n| Segments | Hours | CPU ms |\n|---|---|---|")
     for side, hours in ((30, 3), (30, 12), (160, 3), (160, 12)):
         lines = grid_town(side, side, (24.9, 60.2))
-        network, _sources = join_lines(lines, np.zeros(len(lines), int))
+        network = joined(lines)
         rounds = [simulate_round(network, seed, seconds=hours * 3600) for seed in range(5)]
         match(network, rounds[0].fixes, rounds[0].bouts)
         began = time.process_time()
@@ -246,7 +245,7 @@ def false_claims(trials: int = 400) -> None:
     """
     plane = Plane(np.array([24.9, 60.2]), metres_per_degree(60.2))
     street = shapely.linestrings(plane.to_degrees(np.array([[0.0, 0.0], [1000.0, 0.0]])))
-    network, _sources = join_lines(np.array([street]), np.zeros(1, int))
+    network = joined(np.array([street]))
     cases = {f"{minutes} minutes on one spot": [(SWEEPING, 60 * minutes, 300, 3)] for minutes in (3, 5, 10, 20)}
     for away_m in (20, 30, 40):
         to_and_fro = [(SWEEPING, 300, east, away_m) for east in (390, 300, 390, 300)]

@@ -1,5 +1,6 @@
 """Longitudes and latitudes as metres, and GCJ-02 as WGS 84. Points are arrays of shape (count, 2), longitude first."""
 
+from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -47,6 +48,33 @@ class Plane(NamedTuple):
 
     def to_degrees(self, points: Doubles) -> Doubles:
         return points / self.scale + self.origin
+
+
+@dataclass(frozen=True)
+class Polylines:
+    """Lines as two arrays. As an object each, a large file's would take seconds and hundreds of megabytes."""
+
+    points: Doubles  # line after line
+    first_point: Indices  # (lines + 1): where each line begins in `points`
+
+    def __len__(self) -> int:
+        return len(self.first_point) - 1
+
+    def boxes(self) -> Doubles:
+        """West, south, east and north of each line."""
+        firsts = self.first_point[:-1]
+        return np.hstack([np.minimum.reduceat(self.points, firsts), np.maximum.reduceat(self.points, firsts)])
+
+    def select(self, lines: Indices) -> "Polylines":
+        return self.runs(self.first_point[lines], np.diff(self.first_point)[lines])
+
+    def runs(self, firsts: Indices, counts: Indices) -> "Polylines":
+        """New lines, each of a number of consecutive points."""
+        first_point = np.append(0, counts.cumsum())
+        if np.array_equal(first_point, self.first_point) and np.array_equal(firsts, first_point[:-1]):
+            return self
+        taken = np.arange(first_point[-1]) + (firsts - first_point[:-1]).repeat(counts)
+        return Polylines(self.points.take(taken, axis=0), first_point)
 
 
 def from_gcj02(points: Doubles) -> Doubles:

@@ -7,7 +7,7 @@ import shapely
 
 from core.errors import Refusal
 from core.kernels import kernel
-from matching.geometry import Doubles, Indices, Record, Records
+from matching.geometry import Doubles, Indices, Polylines, Record, Records
 
 JOIN_WITHIN_M = 1.5  # a line that ends this near another meets it
 ROUNDING_M = 1e-6
@@ -16,6 +16,9 @@ ROUNDING_M = 1e-6
 MAX_NEIGHBOURS = 5_000_000  # pairs of lines whose bounding boxes nearly meet, in either order
 MAX_COMPARISONS = 200_000_000  # of a leg with a neighbour's leg, end or bounding box
 MAX_MEETINGS = 3_000_000
+
+BATCH_NEIGHBOURS = 1_000_000
+STRIP_M = 100  # lines are looked up strip by strip, which keeps their neighbours in the processor's cache
 
 MEETING = np.dtype([("line", "i8", 2), ("place_m", "f8", 2)])
 COUNTS = np.dtype([("meetings", "i8"), ("comparisons", "i8")])
@@ -32,8 +35,7 @@ class FlatLines(NamedTuple):
 
 def find_meetings(lines: FlatLines) -> Records:
     """Each MEETING. A line's end also meets the line itself, which closes a ring or a loop at the end of a close."""
-    firsts = lines.first_point[:-1]
-    boxes = np.hstack([np.minimum.reduceat(lines.points, firsts), np.maximum.reduceat(lines.points, firsts)])
+    boxes = Polylines(lines.points, lines.first_point).boxes()
     boxes += np.array([-1, -1, 1, 1]) * JOIN_WITHIN_M / 2
     shapes = shapely.box(*boxes.T)
     tree = shapely.STRtree(shapes)
@@ -41,18 +43,31 @@ def find_meetings(lines: FlatLines) -> Records:
     meetings = np.empty(MAX_MEETINGS + 1, MEETING)
     counts = np.zeros(1, COUNTS)
     neighbours = 0
-    batch = MAX_NEIGHBOURS // len(shapes) + 1  # so that even lines which all overlap give a bounded answer
-    for first in range(0, len(shapes), batch):
-        ones, others = tree.query(shapes[first : first + batch])
+    for batch in _batches(boxes):
+        ones, others = tree.query(shapes[batch])
         neighbours += len(ones)
         if neighbours > MAX_NEIGHBOURS:
             raise _tangled(f"{MAX_NEIGHBOURS:,} pairs of neighbouring lines")
-        _meet(lines, boxes, ones + first, others, meetings, counts, MAX_COMPARISONS)
+        _meet(lines, boxes, batch[ones], others, meetings, counts, MAX_COMPARISONS)
         if counts["meetings"][0] > MAX_MEETINGS:
             raise _tangled(f"{MAX_MEETINGS:,} places where lines meet or end")
         if counts["comparisons"][0] > MAX_COMPARISONS:
             raise _tangled(f"{MAX_COMPARISONS:,} pairs of neighbouring pieces of line")
     return meetings[: counts["meetings"][0]]
+
+
+def _batches(boxes: Doubles) -> list[Indices]:
+    """The lines in groups whose neighbours fit in memory, even if all lines overlap. Near lines come together."""
+    west, south, east, north = boxes.T
+    order = np.lexsort((west, south // STRIP_M))
+    most_neighbours = np.minimum(_count_overlaps(west, east), _count_overlaps(south, north))
+    batch_of_line = most_neighbours[order].cumsum() // BATCH_NEIGHBOURS
+    return np.split(order, np.flatnonzero(np.diff(batch_of_line)) + 1)
+
+
+def _count_overlaps(starts: Doubles, ends: Doubles) -> Indices:
+    """For each interval, how many of them it meets."""
+    return np.searchsorted(np.sort(starts), ends, side="right") - np.searchsorted(np.sort(ends), starts)
 
 
 def _tangled(limit: str) -> Refusal:

@@ -11,7 +11,7 @@ from numpy.typing import NDArray
 
 from core.errors import Refusal
 from core.kernels import kernel
-from matching.geometry import Doubles, Indices, Plane, metres_per_degree
+from matching.geometry import Doubles, Indices, Plane, Polylines, metres_per_degree
 from matching.meetings import FlatLines, find_meetings
 
 Lines = NDArray[Any]  # of shapely LineStrings
@@ -46,8 +46,7 @@ class Network:
 
     @cached_property
     def lines(self) -> Lines:
-        owners = np.repeat(np.arange(len(self)), np.diff(self.first_point))
-        return np.asarray(shapely.linestrings(self.points, indices=owners))
+        return as_shapes(Polylines(self.points, self.first_point))
 
     @cached_property
     def tree(self) -> shapely.STRtree:
@@ -61,15 +60,19 @@ class Network:
         return [points[first:after] for first, after in pairwise(first_point.tolist())]
 
 
-def join_lines(lines: Lines, levels: Indices) -> tuple[Network, Indices]:
+def as_shapes(lines: Polylines) -> Lines:
+    owners = np.repeat(np.arange(len(lines)), np.diff(lines.first_point))
+    return np.asarray(shapely.linestrings(lines.points, indices=owners))
+
+
+def join_lines(lines: Polylines, levels: Indices) -> tuple[Network, Indices]:
     """Cut lines into segments wherever they meet. Returns the network and, for each segment, the line it came from.
 
     Lines meet where one ends on or just beside another, and where two cross on the same level: a bridge does not meet
     the road below. No point is moved, so every segment lies on its line.
     """
     lines, sources = _pieces(lines)
-    points, owners = shapely.get_coordinates(lines, return_index=True)
-    first_point = np.searchsorted(owners, np.arange(len(lines) + 1))
+    points, first_point = lines.points, lines.first_point
     flat_points = Plane.around(points).to_metres(points)
     along = _measure(flat_points, np.ones_like(flat_points), first_point)
     lengths = along[first_point[1:] - 1]
@@ -77,22 +80,25 @@ def join_lines(lines: Lines, levels: Indices) -> tuple[Network, Indices]:
     # Each mark is a place at which a line is cut. Those of a meeting come in pairs, and become one junction.
     meetings = find_meetings(FlatLines(flat_points, along, first_point, levels[sources]))
     meeting_lines, meeting_places = meetings["line"].ravel(), meetings["place_m"].ravel()
-    extra_lines, extra_places = _shortening_marks(meeting_lines, meeting_places)
+    order = _order_along_lines(meeting_lines, meeting_places)
+    extra_lines, extra_places = _shortening_marks(meeting_lines[order], meeting_places[order])
     mark_lines = np.concatenate([meeting_lines, extra_lines])
     mark_places = np.concatenate([meeting_places, extra_places])
-    order = np.lexsort((mark_places, mark_lines))
-    same_line = np.diff(mark_lines[order]) == 0
-    is_new_cut = np.concatenate([[True], ~same_line | (np.diff(mark_places[order]) >= SAME_PLACE_M)])
+    if len(extra_lines):
+        order = _order_along_lines(mark_lines, mark_places)
+    mark_lines, mark_places = mark_lines[order], mark_places[order]
+    is_new_cut = np.concatenate([[True], (np.diff(mark_lines) != 0) | (np.diff(mark_places) >= SAME_PLACE_M)])
+    # A line has one cut more than it has segments.
+    if is_new_cut.sum() - len(lines) > MAX_SEGMENTS:
+        raise Refusal(f"The streets pass the limit of {MAX_SEGMENTS:,} segments. Cut the file to your town.")
     cut_of_mark = np.empty(len(order), np.int64)
     cut_of_mark[order] = np.cumsum(is_new_cut) - 1
-    cut_lines = mark_lines[order][is_new_cut]
-    cut_places = mark_places[order][is_new_cut]
+    cut_lines = mark_lines[is_new_cut]
+    cut_places = mark_places[is_new_cut]
     is_last_cut = np.append(np.diff(cut_lines) != 0, True)
     cut_places[is_last_cut] = lengths[cut_lines[is_last_cut]]
 
     starts = np.flatnonzero(~is_last_cut)
-    if len(starts) > MAX_SEGMENTS:
-        raise Refusal(f"The streets pass the limit of {MAX_SEGMENTS:,} segments. Cut the file to your town.")
     junction_of_cut = components(len(cut_lines), cut_of_mark[: meeting_lines.size].reshape(-1, 2))
     segment_points, segment_first_point = _cut(
         points, along, first_point, cut_lines[starts], cut_places[starts], cut_places[starts + 1]
@@ -114,23 +120,26 @@ def components(count: int, links: Indices) -> Indices:
     return np.asarray(csgraph.connected_components(graph, directed=False)[1], np.int64)
 
 
-def _pieces(lines: Lines) -> tuple[Lines, Indices]:
+def _pieces(lines: Polylines) -> tuple[Polylines, Indices]:
     """The lines in pieces of at most MAX_PIECE_LEGS, and the line that each piece came from."""
-    counts = np.ceil((shapely.get_num_coordinates(lines) - 1) / MAX_PIECE_LEGS).astype(np.int64)
-    sources = np.repeat(np.arange(len(lines)), counts)
-    pieces = lines[sources]
-    for line in np.flatnonzero(counts > 1):
-        points = shapely.get_coordinates(lines[line])
-        first_piece = int(np.searchsorted(sources, line))
-        for piece, first in enumerate(range(0, len(points) - 1, MAX_PIECE_LEGS), first_piece):
-            pieces[piece] = shapely.linestrings(points[first : first + MAX_PIECE_LEGS + 1])
-    return pieces, sources
+    legs = np.diff(lines.first_point) - 1
+    sources = np.repeat(np.arange(len(lines)), np.ceil(legs / MAX_PIECE_LEGS).astype(np.int64))
+    pieces_before = np.arange(len(sources)) - np.searchsorted(sources, sources)  # on the same line
+    legs_before = pieces_before * MAX_PIECE_LEGS
+    piece_legs = np.minimum(legs[sources] - legs_before, MAX_PIECE_LEGS)
+    return lines.runs(lines.first_point[sources] + legs_before, piece_legs + 1), sources
+
+
+def _order_along_lines(lines: Indices, places: Doubles) -> Indices:
+    """The order by line and then by place. As whole numbers, they sort several times as fast as with `lexsort`."""
+    by_place = np.argsort(places)
+    keys = lines[by_place] * len(places) + np.arange(len(places))
+    order: Indices = by_place[np.sort(keys) % len(places)]
+    return order
 
 
 def _shortening_marks(lines: Indices, places: Doubles) -> tuple[Indices, Doubles]:
-    """The lines and places of the cuts that keep segments short, given those where lines meet or end."""
-    order = np.lexsort((places, lines))
-    lines, places = lines[order], places[order]
+    """The lines and places of the cuts that keep segments short, given in order those where lines meet or end."""
     marks = []
     for before in np.flatnonzero((np.diff(lines) == 0) & (np.diff(places) > MAX_SEGMENT_M)):
         pieces = int(np.ceil((places[before + 1] - places[before]) / MAX_SEGMENT_M))

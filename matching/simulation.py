@@ -8,8 +8,8 @@ import numpy as np
 import shapely
 from scipy.signal import lfilter
 
-from matching.geometry import Doubles, Plane, Records, metres_per_degree
-from matching.network import Lines, Network
+from matching.geometry import Doubles, Plane, Polylines, Records, metres_per_degree
+from matching.network import Lines, Network, join_lines
 from matching.steps import BOUT, FIX, STANDING, SWEEPING, WALKING
 
 START = 1_780_290_000
@@ -23,6 +23,12 @@ def grid_town(columns: int, rows: int, origin: tuple[float, float], block_m: flo
     corners += np.random.default_rng(seed).normal(0, block_m / 12, corners.shape)
     degrees = Plane(np.array(origin), metres_per_degree(origin[1])).to_degrees(corners).round(7)
     return np.concatenate([shapely.linestrings(degrees), shapely.linestrings(degrees.transpose(1, 0, 2))])
+
+
+def joined(lines: Lines) -> Network:
+    """The network of some lines that all lie on one level."""
+    first_point = np.append(0, shapely.get_num_coordinates(lines).cumsum())
+    return join_lines(Polylines(shapely.get_coordinates(lines), first_point), np.zeros(len(lines), np.int64))[0]
 
 
 def gps_error(seconds: int, rng: np.random.Generator, typical_m: float = 7, lasting_s: float = 60) -> Doubles:

@@ -2,11 +2,12 @@
 
 import codecs
 import re
+import struct
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from itertools import groupby
-from typing import Any, NamedTuple
+from itertools import groupby, starmap
+from typing import Any
 
 import msgspec
 import numpy as np
@@ -14,8 +15,8 @@ import shapely
 
 from core.errors import Refusal
 from matching import pbf
-from matching.geometry import Doubles, Indices, Plane, from_gcj02
-from matching.network import Lines, Network, join_lines
+from matching.geometry import Doubles, Indices, Plane, Polylines, from_gcj02
+from matching.network import Network, as_shapes, join_lines
 
 MAX_BYTES = 100_000_000
 MAX_UNPACKED_BYTES = 300_000_000  # of an .osm.pbf
@@ -38,6 +39,7 @@ STREET_KINDS = {
     *("unclassified", "residential", "living_street", "pedestrian", "service", "busway", "road"),
 }
 PATH_KINDS = {"footway", "path", "cycleway"}
+READ_KINDS = STREET_KINDS | PATH_KINDS
 NO_STREET_KINDS = {
     *("motorway", "motorway_link", "steps", "track", "bridleway", "corridor", "elevator", "platform", "raceway"),
     *("construction", "proposed", "abandoned", "bus_stop", "rest_area", "services"),
@@ -45,6 +47,7 @@ NO_STREET_KINDS = {
 KEPT_TAGS = ("name", "ref", "highway", "footway", "service", "area", "bridge", "tunnel", "layer")
 PAVEMENT_WITHIN_M = 25
 WKB_HEADER_BYTES = 9  # of a line: its byte order, its type and its number of points
+POINT = struct.Struct("2d")
 OTHER_FORMATS = {
     b"PK\3\4": "a zip archive",
     b"\0\0\x27\x0a": "a shapefile",
@@ -72,8 +75,8 @@ class GeoJSON(Feature):
     crs: msgspec.Raw = NULL
 
 
-class Line(NamedTuple):
-    points: Doubles
+class Line(msgspec.Struct, gc=False):
+    points: bytes  # each a POINT: an array for each line would take longer to make than the line takes to parse
     properties: Properties
 
 
@@ -116,10 +119,9 @@ def read_streets(data: bytes, crs: str = "") -> StreetFile:
         raise Refusal("The file has no streets. They must be lines, such as centre lines, and not points or areas.")
     lines = _as_wgs84(streets, crs)
     _check_size(lines)
-    # A street that is drawn twice would share each pass with its twin.
-    distinct = np.sort(np.unique(shapely.to_wkb(shapely.normalize(lines)), return_index=True)[1])
-    levels = np.array([_level(streets[index].properties) for index in distinct])
-    network, sources = join_lines(lines[distinct], levels)
+    distinct = _without_twins(lines)
+    levels = np.array([_level(streets[index].properties) for index in distinct.tolist()])
+    network, sources = join_lines(lines.select(distinct), levels)
     if not len(network):
         raise Refusal("No line of the file is as much as a metre long.")
     pavement_m, pavements = _pavements(network, _as_wgs84(paths, crs)) if paths else (network.pavement_m, 0)
@@ -149,6 +151,7 @@ def _osm_lines(data: bytes, osm_format: str) -> Iterator[Line | None]:
     locations = osmium.NodeLocationsForWays(osmium.index.create_map("flex_mem"))
     locations.ignore_errors()
     ways = osmium.FileProcessor(file, osmium.osm.WAY).with_filter(osmium.filter.KeyFilter("highway"))
+    wkb_factory = osmium.geom.WKBFactory()
     node_count = 0
     way: Any
     try:
@@ -157,30 +160,31 @@ def _osm_lines(data: bytes, osm_format: str) -> Iterator[Line | None]:
             osmium.apply(nodes, locations)
         for way in ways.with_filter(locations):
             tags = {key: way.tags[key] for key in KEPT_TAGS if key in way.tags}
-            if tags["highway"] not in STREET_KINDS | PATH_KINDS:
+            if tags["highway"] not in READ_KINDS:
                 yield None
                 continue
             node_count += len(way.nodes)
             if node_count > MAX_POINTS:
                 raise _too_many_lines()
-            parts = _way_parts(way)
-            yield from (Line(points, tags) for points in parts)
+            parts = _way_parts(way, wkb_factory)
+            for points in parts:
+                yield Line(points, tags)
             if not parts:
                 yield None
     except (RuntimeError, ValueError, osmium.InvalidLocationError) as error:
         raise Refusal(f"The OpenStreetMap extract is damaged or cut short: {error}") from None
 
 
-def _way_parts(way: Any) -> list[Doubles]:
+def _way_parts(way: Any, wkb_factory: Any) -> list[bytes]:
     """The points of a way. An extract lacks the nodes beyond its edge, so a way that leaves and returns has several."""
     import osmium
 
     # osmium gives a whole way as hexadecimal WKB, ten times as fast as node by node.
     with suppress(osmium.InvalidLocationError, RuntimeError):
-        wkb = osmium.geom.WKBFactory().create_linestring(way.nodes, osmium.geom.ALL)
-        return [np.frombuffer(bytes.fromhex(wkb), offset=WKB_HEADER_BYTES).reshape(-1, 2)]
+        wkb = wkb_factory.create_linestring(way.nodes, osmium.geom.ALL)
+        return [bytes.fromhex(wkb)[WKB_HEADER_BYTES:]]
     places = [_place_of(node) for node in way.nodes]
-    return [np.array(list(run)) for is_inside, run in groupby(places, bool) if is_inside]
+    return [_points(list(run)) for is_inside, run in groupby(places, bool) if is_inside]
 
 
 def _place_of(node: Any) -> tuple[float, float] | None:
@@ -266,14 +270,18 @@ def _geometry(feature: Feature, number: int) -> Any:
     return msgspec.json.decode(text)
 
 
-def _points(coordinates: list[Any]) -> Doubles:
+def _points(coordinates: list[Any]) -> bytes:
     """Raises ValueError unless each point begins with two numbers. Heights are dropped."""
+    try:
+        return b"".join(starmap(POINT.pack, coordinates))
+    except struct.error:  # there are heights, numbers in quotes or faults
+        pass
     if max(map(len, coordinates)) > 2:
         coordinates = [point[:2] for point in coordinates]
     points = np.array(coordinates, float)
     if points.shape[1:] != (2,) or not np.isfinite(points).all():
         raise ValueError
-    return points
+    return points.tobytes()
 
 
 def _line_parts(geometry: Any) -> list[Any]:
@@ -314,7 +322,7 @@ def _sort_out(shapes: Iterator[Line | None]) -> tuple[list[Line], list[Line], in
     shape_count = point_count = 0
     for line in shapes:
         shape_count += 1
-        point_count += len(line.points) if line else 0
+        point_count += len(line.points) // POINT.size if line else 0
         if shape_count > MAX_LINES or point_count > MAX_POINTS:
             raise _too_many_lines()
         if not line or _is_one_spot(line.points):
@@ -329,9 +337,22 @@ def _sort_out(shapes: Iterator[Line | None]) -> tuple[list[Line], list[Line], in
     return streets, paths, shape_count - len(streets) - len(paths)
 
 
-def _is_one_spot(points: Doubles) -> bool:
+def _is_one_spot(points: bytes) -> bool:
     # Most lines end elsewhere than they begin, which is quicker to see.
-    return points[0].tolist() == points[-1].tolist() and bool((points == points[0]).all())
+    ends_at_start = POINT.unpack_from(points) == POINT.unpack_from(points, -POINT.size)
+    return ends_at_start and len(set(POINT.iter_unpack(points))) == 1
+
+
+def _without_twins(lines: Polylines) -> Indices:
+    """The lines that repeat no earlier one. A street that is drawn twice would share each pass with its twin."""
+    # Twins have the same bounding box, so only lines that share theirs need to be compared.
+    boxes = lines.boxes()
+    _boxes, box_of_line, sharers = np.unique(boxes.view(f"V{boxes[0].nbytes}"), return_inverse=True, return_counts=True)
+    is_kept = sharers[box_of_line.ravel()] == 1
+    suspects = np.flatnonzero(~is_kept)
+    shapes = shapely.normalize(as_shapes(lines.select(suspects)))
+    is_kept[suspects[np.unique(shapely.to_wkb(shapes), return_index=True)[1]]] = True
+    return np.flatnonzero(is_kept)
 
 
 def _level(tags: Properties) -> int:
@@ -346,8 +367,8 @@ def _level(tags: Properties) -> int:
     return is_bridge - is_tunnel
 
 
-def _as_wgs84(lines: list[Line], crs: str) -> Lines:
-    points = np.concatenate([line.points for line in lines])
+def _as_wgs84(lines: list[Line], crs: str) -> Polylines:
+    points = np.frombuffer(bytearray().join(line.points for line in lines)).reshape(-1, 2)
     is_gcj02 = re.fullmatch(r"gcj-?02", crs.strip(), re.IGNORECASE)
     if crs and not is_gcj02:
         points = _converted(points, crs)
@@ -360,8 +381,8 @@ def _as_wgs84(lines: list[Line], crs: str) -> Lines:
             f"The file's coordinates, such as {points[0, 0]:.0f}, {points[0, 1]:.0f}, are not degrees, and it names no "
             "projection. Give its EPSG code."
         )
-    owners = np.repeat(np.arange(len(lines)), [len(line.points) for line in lines])
-    return np.asarray(shapely.linestrings(from_gcj02(points) if is_gcj02 else points, indices=owners))
+    first_point = np.cumsum([0, *(len(line.points) for line in lines)]) // POINT.size
+    return Polylines(from_gcj02(points) if is_gcj02 else points, first_point)
 
 
 def _converted(points: Doubles, crs: str) -> Doubles:
@@ -383,24 +404,24 @@ def _converted(points: Doubles, crs: str) -> Doubles:
     return np.column_stack(transformer.transform(*points.T))
 
 
-def _check_size(lines: Lines) -> None:
-    points, owners = shapely.get_coordinates(lines, return_index=True)
-    east, north = Plane.around(points).to_metres(points).T
+def _check_size(lines: Polylines) -> None:
+    east, north = Plane.around(lines.points).to_metres(lines.points).T
     if (width_km := max(np.ptp(east), np.ptp(north)) / 1000) > MAX_WIDTH_KM:
         raise Refusal(
             f"The streets spread over {width_km:,.0f} km, and the limit is {MAX_WIDTH_KM} km. "
             "Cut the file to your town, and look for a stray point, such as 0, 0."
         )
     steps_m = np.hypot(np.diff(east), np.diff(north))
-    if steps_m.sum(where=np.diff(owners) == 0) > MAX_LENGTH_KM * 1000:
+    steps_m[lines.first_point[1:-1] - 1] = 0  # from one line to the next
+    if steps_m.sum() > MAX_LENGTH_KM * 1000:
         raise Refusal(f"The streets are longer than the limit of {MAX_LENGTH_KM:,} km.")
 
 
-def _pavements(network: Network, paths: Lines) -> tuple[Doubles, int]:
+def _pavements(network: Network, path_lines: Polylines) -> tuple[Doubles, int]:
     """How far each segment's pavements lie from it, and how many of the paths run beside a street."""
     plane = Plane.around(network.points)
     streets = shapely.transform(network.lines, plane.to_metres)
-    paths = shapely.transform(paths, plane.to_metres)
+    paths = shapely.transform(as_shapes(path_lines), plane.to_metres)
     # Each path is judged at three points. It runs beside a street where its distance stays the same over a few metres.
     path_of_point: Indices = np.repeat(np.arange(len(paths)), 3)
     places = shapely.length(paths)[path_of_point] * np.tile([0.2, 0.5, 0.8], len(paths))

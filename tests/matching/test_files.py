@@ -80,6 +80,33 @@ def test_a_line_of_many_points_stays_whole_and_meets_others_anywhere():
     assert not network.components(7, town.network.junctions).any()
 
 
+def test_only_a_line_with_the_same_points_is_a_twin():
+    ring = [[0, 50], [50, 50], [50, 90], [0, 50]]
+    same_ring = [[50, 90], [50, 50], [0, 50], [50, 90]]
+    same_box = [[0, 50], [0, 90], [50, 90]]
+    town = read_streets(geojson(ring, MAIN, same_ring, same_box, MAIN[::-1]))
+    assert town.left_out == 2
+    assert town.network.length_m.sum() == pytest.approx(154 + 200 + 90, abs=0.5)
+
+
+def test_lines_meet_alike_in_batches_of_any_size(monkeypatch):
+    data = geojson(*np.random.default_rng(0).uniform(0, 400, (30, 3, 2)).tolist())
+    at_once = read_streets(data).network
+    monkeypatch.setattr(meetings, "BATCH_NEIGHBOURS", 1)
+    one_by_one = read_streets(data).network
+    assert np.array_equal(one_by_one.points, at_once.points)
+    assert np.array_equal(one_by_one.junctions, at_once.junctions)
+
+
+def test_as_many_segments_as_the_limit_are_taken(monkeypatch):
+    data = geojson([[0, 0], [600, 0]], [[50, -9], [50, 9]], [[0, 50], [0.1, 50]])
+    monkeypatch.setattr(network, "MAX_SEGMENTS", 6)
+    assert len(read_streets(data).network) == 6
+    monkeypatch.setattr(network, "MAX_SEGMENTS", 5)
+    with pytest.raises(Refusal, match="limit of 5 segments"):
+        read_streets(data)
+
+
 def test_pavements_count_for_their_street():
     town = read_streets(
         geojson(
@@ -334,6 +361,9 @@ def test_a_time_since_1970_is_read_in_any_unit_and_with_leading_zeros(seconds, f
         ({"positions": POSITIONS.replace("2026-06-01", "01/06/2026")}, "Line 2: the time '01/06/2026"),
         ({"positions": POSITIONS.replace("2026", "2025")}, "no time in common"),
         ({"positions": POSITIONS.replace(",60.", ",160.")}, "not between -90 and 90"),
+        ({"positions": POSITIONS + f"{stamp(500)},60,east"}, "Line 42: the lon 'east' is not a number"),
+        ({"positions": '<gpx><trkpt lat="60" lon="24"/></gpx>'}, "Track point 1: the time '' is not a time"),
+        ({"bouts": BOUTS + f"{stamp(500)},{stamp(450)},walk\n"}, "ends before it starts"),
         ({"positions": "a,b\n"}, "time, lat, lon"),
         ({"positions": POSITIONS.replace("2026", "0001")}, "Line 2: the time '0001"),
         ({"positions": POSITIONS + "\n" * tables.MAX_LINES}, "limit of 500,000 lines"),

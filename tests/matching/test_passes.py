@@ -5,9 +5,8 @@ import pytest
 import shapely
 
 from matching.geometry import Plane, metres_per_degree
-from matching.network import join_lines
 from matching.passes import PASSED, PERHAPS_SWEPT, SWEPT, match
-from matching.simulation import START, grid_town, simulate_round, straight_legs
+from matching.simulation import START, grid_town, joined, simulate_round, straight_legs
 from matching.steps import BOUT, STANDING, SWEEPING, UNSURE, WALKING
 
 PLANE = Plane(np.array([24.9, 60.2]), metres_per_degree(60.2))
@@ -16,7 +15,7 @@ SEEDS = range(6)
 
 def network_of(*lines):
     degrees = np.array([shapely.linestrings(PLANE.to_degrees(np.array(line, float))) for line in lines])
-    return join_lines(degrees, np.zeros(len(lines), int))[0]
+    return joined(degrees)
 
 
 # Two long streets 300 m apart, and a cross street every 200 m.
@@ -213,7 +212,7 @@ def test_a_round_in_another_town_gives_nothing():
 
 def test_simulated_rounds_are_found():
     lines = grid_town(10, 10, (116.4, 39.9), block_m=150)
-    network, _sources = join_lines(lines, np.zeros(len(lines), int))
+    network = joined(lines)
     both = said = true = 0
     for seed, pace in enumerate((0.15, 0.3, 0.7)):
         made = simulate_round(network, seed, pace=pace)
