@@ -37,7 +37,7 @@ def find_meetings(lines: FlatLines) -> Records:
     """Each MEETING. A line's end also meets the line itself, which closes a ring or a loop at the end of a close."""
     boxes = Polylines(lines.points, lines.first_point).boxes()
     boxes += np.array([-1, -1, 1, 1]) * JOIN_WITHIN_M / 2
-    shapes = shapely.box(*boxes.T)
+    shapes = np.asarray(shapely.linestrings(boxes.reshape(-1, 2, 2)))  # diagonals: the tree sees only their boxes
     tree = shapely.STRtree(shapes)
 
     meetings = np.empty(MAX_MEETINGS + 1, MEETING)

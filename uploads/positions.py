@@ -52,9 +52,14 @@ def _expired_before() -> QuerySet[PositionSettings, datetime | None]:
     return PositionSettings.objects.values_list("expired_before", flat=True)
 
 
+def possible_times() -> tuple[datetime, datetime]:
+    """From 2010 until a clock's error from now."""
+    return EARLIEST, timezone.now() + LARGEST_CLOCK_ERROR
+
+
 def possible(new: Fixes) -> Fixes:
     """Those that lie neither before 2010 nor in the future."""
-    return new[fixes.within(new, [(EARLIEST, timezone.now() + LARGEST_CLOCK_ERROR)])]
+    return new[fixes.within(new, [possible_times()])]
 
 
 @transaction.atomic(savepoint=False)

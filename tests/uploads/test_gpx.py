@@ -94,6 +94,7 @@ def test_a_long_track_is_read_once_and_refused_only_if_no_point_is_usable(tracke
     misdated = [1999] * 20_000
     with pytest.raises(Refusal, match="before 2010"):
         imported(tracked.device, tmp_path, track_in(*misdated))
+    assert imported(tracked.device, tmp_path, track_in(*misdated, "never", 2026)).startswith("1 positions")
     assert imported(tracked.device, tmp_path, track_in(1999, 2026, *misdated)).startswith("1 positions")
     with patch("uploads.feeds.read_place", wraps=feeds.read_place) as read_place:
         assert imported(tracked.device, tmp_path, track_in(1999, 1999, 2026, 2026)).startswith("2 positions")
