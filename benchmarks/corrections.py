@@ -23,7 +23,7 @@ from recognition.pipeline import recognise
 from recognition.signal.recording import MICROS, LabelledRecording, LabelledSpan
 
 UNSEEN_WHEN_TUNING = 10
-COLUMNS = ("Error, new workers", "Error, other workers", "Unsure, other workers", "Unsure, training people held out")
+COLUMNS = ("Error, new workers", "Unsure, new workers", "Error, other workers", "Unsure, other workers")
 
 
 def halves(person: LabelledRecording) -> tuple[LabelledRecording, LabelledRecording]:
@@ -59,14 +59,14 @@ def error(people: list[LabelledRecording], model: Model) -> float:
     return np.mean([1 - evaluate([person], model)["accuracy"] for person in people])
 
 
+def unsure(people: list[LabelledRecording], model: Model) -> float:
+    """The share of their seconds."""
+    return 1 - evaluate(people, model)["coverage"]
+
+
 def figures(model: Model, new: list[LabelledRecording], others: list[LabelledRecording]) -> list[float]:
     """In the order of COLUMNS."""
-    return [
-        error(new, model),
-        error(others, model),
-        1 - evaluate(others, model)["coverage"],
-        1 - model.scores["coverage"],
-    ]
+    return [figure(people, model) for people in (new, others) for figure in (error, unsure)]
 
 
 def print_row(title: str, before: list[float], after: list[float]) -> None:

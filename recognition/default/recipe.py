@@ -34,7 +34,12 @@ Voter = Callable[[Floats], Floats]  # from the features of each second to its vo
 
 def accepts(shapes: Shapes, classes: int) -> bool:
     shared = members.shapes(classes) | {"trees_change": (1, changes.CONTRASTS), "smoothing": (2,)}
-    return shapes in (shared | novelty.shapes(classes), shared | version_1.shapes(classes))
+    novelties = (
+        novelty.shapes(classes, corrected=False),
+        novelty.shapes(classes, corrected=True),
+        version_1.shapes(classes),
+    )
+    return any(shapes == shared | each for each in novelties)
 
 
 def predict(parameters: Parameters, xyz: Floats, start: int) -> Predictions:
@@ -77,10 +82,12 @@ def fit(folds: Folds[Example], unlabelled: list[Example], classes: int, stage: S
         taught = _learn_from_unlabelled(trainers, labelled, varied, described, classes, self_training_stage)
 
     fitted = []
-    for number, step in enumerate(forests_stage.split(len(turns))):
-        forests = members.fit_forests(taught[number], classes, step)
-        prototypes = novelty.fit(labelled[number], classes)
-        fitted.append(Parameters(forests, trainers[number].network.arrays() | prototypes._asdict()))
+    for turn, data, trainer, step in zip(turns, taught, trainers, forests_stage.split(len(turns)), strict=True):
+        forests = members.fit_forests(data, classes, step)
+        # Were they in the held-out turns too, the tolerance and the threshold would tighten, and take back their gain.
+        corrections = described.corrections if turn is None else []
+        prototypes = novelty.fit(described.labels(turn), corrections, classes)
+        fitted.append(Parameters(forests, trainer.network.arrays() | prototypes._asdict()))
 
     detectors, smoothing = _fit_changes(described, [partial(_joint_votes, each) for each in fitted], changes_stage)
     for parameters, detector in zip(fitted, detectors, strict=True):

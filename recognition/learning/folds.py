@@ -54,10 +54,14 @@ class Folds(Generic[Item]):
         """Which fold each fit leaves out. The last, None, is the final fit on everything."""
         return [*range(len(self.held_out)), None]
 
+    def labels(self, turn: int | None) -> list[Item]:
+        """The labels that this turn may learn from."""
+        other_folds = [item for number, fold in enumerate(self.held_out) if number != turn for item in fold]
+        return [*other_folds, *self.unnamed]
+
     def labelled(self, turn: int | None) -> list[Item]:
         """The labels and corrections that this turn may learn from."""
-        other_folds = [item for number, fold in enumerate(self.held_out) if number != turn for item in fold]
-        return [*other_folds, *self.unnamed, *self.not_held_out(self.corrections, turn)]
+        return [*self.labels(turn), *self.not_held_out(self.corrections, turn)]
 
     def not_held_out(self, items: list[Owned], turn: int | None) -> list[Owned]:
         """Leave out what belongs to the people on whom this turn is scored."""

@@ -20,6 +20,7 @@ from recognition.learning.examples import Example, sample_unlabelled
 from recognition.learning.folds import split
 from recognition.learning.progress import Stage
 from recognition.learning.training import train
+from recognition.model import load_model
 from recognition.pipeline import recognise_block
 from recognition.signal.recording import MICROS, Recording, UnlabelledRecording
 from tests.recognition.toys import SHIFT, START, dataset, model, perform
@@ -82,6 +83,7 @@ def test_corrections_teach_but_leave_the_scored_seconds_alone():
     assert not seconds["unsure"].any()
     assert [each["person"] for each in trained.scores["people"]] == ["a", "b", "c"]
     assert trained.labels == model().labels
+    assert load_model(trained.to_bytes()).to_bytes() == trained.to_bytes()
 
 
 def test_a_turn_learns_nothing_of_the_people_whom_it_is_scored_on():
