@@ -11,11 +11,16 @@ from sanitation_site import data_folder
 def start_django() -> None:
     """Load the settings and the apps, which makes a data folder if there is none."""
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "sanitation_site.settings")
+    gc.disable()  # modules are no garbage, and searching them is a sixth of a start
     import django
 
     import sanitation_site.celery  # noqa: F401  # so that tasks are sent to this site's broker
 
     django.setup()
+    # A request or a job makes thousands of objects, and each few would set off a search of all of Django for garbage.
+    gc.freeze()
+    gc.set_threshold(10_000)  # at 50,000, one page in several waits 50 ms for the garbage of the others
+    gc.enable()
     atexit.register(_end_quickly)
 
 
@@ -38,9 +43,6 @@ def start_process() -> None:
 
     default_storage.needs_mark = True  # type: ignore[attr-defined]
     connection_created.connect(wait_fairly)
-    # A request or a job makes thousands of objects, and each few would set off a search of all of Django for garbage.
-    gc.freeze()
-    gc.set_threshold(10_000)  # at 50,000, one page in several waits 50 ms for the garbage of the others
 
 
 def open_site() -> None:

@@ -13,7 +13,7 @@ from tests import databases
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright runs an event loop on the tests' thread
 # Training sets this before it imports XGBoost, but a test module may import that first. Its threads would then spin.
 os.environ["OMP_WAIT_POLICY"] = "passive"
-
+gc.set_threshold(50_000)
 
 # These start sites, train on real recordings or open every page. Begun last, one would leave the other cores idle.
 SLOWEST = (
@@ -42,7 +42,6 @@ def pytest_collection_modifyitems(config, items):
 def pytest_collection_finish():
     """Spare the garbage collector the modules that are loaded by now, as the web server does."""
     gc.freeze()
-    gc.set_threshold(50_000)
 
 
 def needed(found, reason):

@@ -1,4 +1,3 @@
-import gc
 import os
 from pathlib import Path
 
@@ -30,7 +29,6 @@ def command(port: int, recordings: Path | None) -> None:
 
     def prepare() -> None:
         click.echo("Making the demo …", err=True)
-        gc.set_threshold(50_000)  # by default, collecting garbage is a third of the migrations' time
         with being_trained(data_folder() / "demo.model", recordings) as wait_for_model:
             prepare_here()
             from sanitation_site.demo.running import fill
