@@ -61,7 +61,7 @@ class StreetMap(Job):
 @lru_cache(maxsize=8)
 def _town(pk: int, created: datetime) -> "Town":
     """A map never changes once it is read. `created` tells it from one that had its id before a restore."""
-    from streets.town import Town  # here, to keep numba and shapely out of processes that never draw a street
+    from streets.town import Town  # here, to keep shapely out of processes that never draw a street
 
     return Town.unpack(StreetMap.objects.values_list("packed_town", flat=True).get(pk=pk))
 

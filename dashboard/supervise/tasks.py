@@ -3,6 +3,6 @@ from core.background import task
 
 @task("chores", every_s=300)
 def renew_digest() -> None:
-    from dashboard.supervise import digest  # it loads the streets' kernels, which the other processes never need
+    from dashboard.supervise import digest  # it loads pages and streets, which the other processes never need
 
     digest.renew()

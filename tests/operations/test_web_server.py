@@ -124,7 +124,7 @@ def test_web_workers_share_a_core_only_when_all_are_taken():
     assert set(taken[: len(cores)]) == set(taken[len(cores) :]) == cores
 
 
-def test_a_worker_loads_no_heavy_library_before_it_has_work_for_it():
+def test_no_process_loads_a_heavy_library_before_it_has_work_for_it():
     code = """
 import sys
 from sanitation_site.start import start_django
@@ -132,6 +132,8 @@ start_django()
 from core.discovery import import_all
 import_all("tasks")
 print({"numba", "pyarrow", "scipy", "shapely"} & sys.modules.keys())
+import sanitation_site.urls
+print({"numba", "pyarrow", "scipy"} & sys.modules.keys())
 """
     environment = os.environ | {"DJANGO_SETTINGS_MODULE": "tests.settings"}
-    assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True) == "set()\n"
+    assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True) == "set()\nset()\n"

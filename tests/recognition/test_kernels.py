@@ -10,8 +10,12 @@ from core.kernels import kernel
 from kernel_constants import FACTOR
 
 @kernel
+def product(x, y):
+    return x * y
+
+@kernel
 def scaled(x):
-    return x * FACTOR
+    return product(x, FACTOR)
 """
 
 
@@ -23,7 +27,7 @@ def test_a_cached_kernel_follows_a_constant_that_it_imports(tmp_path, monkeypatc
     for factor in (2, 3, 2):
         importlib.import_module("kernel_constants").FACTOR = factor
         scaled = importlib.import_module("kernel_user").scaled
-        found.append((scaled(10), bool(scaled.stats.cache_hits)))
+        found.append((scaled(10), bool(scaled.compiled.stats.cache_hits)))
         del sys.modules["kernel_user"]
     assert found == [(20, False), (30, False), (20, True)]
 

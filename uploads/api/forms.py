@@ -15,7 +15,6 @@ from rest_framework.request import Request
 from core.clock import to_micros
 from core.errors import Refusal
 from recognition.formats import ReadOptions, check_gravity, put_in_order
-from recognition.formats.files import read_bytes
 from recognition.signal.recording import LARGEST_MG, MG_PER_UNIT, MICROS, Recording, even_times, to_mg
 from uploads import codec
 from uploads.api.arrays import parse_upload
@@ -167,6 +166,8 @@ def _from_json(body: bytes, delivery: Delivery) -> tuple[dict[str, Any], Recordi
 
 
 def _from_csv(body: bytes, query: dict[str, Any]) -> tuple[dict[str, Any], Recording]:
+    from recognition.formats.files import read_bytes  # it loads pyarrow, which other bodies do not need
+
     details = _DETAILS.run_validation(query)
     if b"\0" in body[:1000]:
         raise Refusal("The body is not CSV text. If it is gzipped, send Content-Encoding: gzip.")

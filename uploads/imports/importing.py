@@ -17,7 +17,6 @@ from core.errors import Refusal
 from fleet.models import AuditEntry, Device, Site
 from matching import gpx
 from recognition.formats import Reading, ReadOptions
-from recognition.formats.files import read_file
 from recognition.signal.recording import MICROS, Recording
 from uploads import fixes, intake, positions, samples
 from uploads.feeds import Delivery, read_time
@@ -103,6 +102,8 @@ def _import_samples(
     device: Device, path: Path, options: ReadOptions, progress: Progress, user: User | None
 ) -> Imported:
     """Store an upload for each hour."""
+    from recognition.formats.files import read_file  # it loads pyarrow, and only one process reads such files
+
     reading = read_file(path, replace(options, site_timezone=time_zone_of(device)))
     recording = reading.in_utc()
     samples.check_times(recording)

@@ -11,6 +11,7 @@ from core.background import at_low_priority, task, wake
 from core.jobs import work_through
 from fleet.models import Device
 from recognition.formats import ReadOptions
+from uploads.imports.importing import import_file
 from uploads.models import FileImport
 
 
@@ -32,8 +33,6 @@ def read_waiting_files() -> None:
 
 
 def _read(job: FileImport) -> None:
-    from uploads.imports.importing import import_file  # its readers are heavy, and only one process needs them
-
     options = dict(job.options)
     if options.get("start"):
         options["start"] = datetime.fromisoformat(options["start"])

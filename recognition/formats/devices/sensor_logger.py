@@ -6,7 +6,7 @@ from contextlib import contextmanager
 from dataclasses import replace
 from itertools import chain, groupby
 from operator import itemgetter
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import orjson
@@ -19,9 +19,11 @@ from recognition.formats.options import DEFAULTS, ReadOptions
 from recognition.formats.reading import make_readings
 from recognition.formats.signal import LARGEST_VALUE, METRIC, G, Piece, Signal
 from recognition.formats.tables.columns import find_named, triples
-from recognition.formats.tables.layout import Layout
-from recognition.formats.tables.text import TextTable
 from recognition.signal.recording import Recording
+
+if TYPE_CHECKING:  # they load pyarrow, which a push does not need
+    from recognition.formats.tables.layout import Layout
+    from recognition.formats.tables.text import TextTable
 
 Streams = dict[str, list[Any]]  # a push's entries by sensor, named in lower case without spaces
 
@@ -36,7 +38,7 @@ SWITCH_ON = "switch on Wrist Motion and Heart Rate (Apple Watch) or Watch Total 
 USUAL_RATE_HZ = 100
 
 
-def csv_layout(table: TextTable, layout: Layout, options: ReadOptions) -> Layout | None:
+def csv_layout(table: "TextTable", layout: "Layout", options: ReadOptions) -> "Layout | None":
     """The app's layout, or None if the table is not the app's. In Wrist Motion, acceleration lacks its gravity."""
     if find_named(table.names, ("secondselapsed", "rotationratex")) is None:
         return None
