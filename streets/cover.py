@@ -5,8 +5,10 @@ the segment's first point, so that passes of several people and days are joined 
 """
 
 from collections import defaultdict
+from collections.abc import Iterator
 from datetime import date, datetime, timedelta
-from typing import NamedTuple
+from itertools import islice
+from typing import Any, NamedTuple
 
 import numpy as np
 from django.db.models import Count, Min, Q
@@ -26,6 +28,7 @@ SLOTS = 32
 WHOLE = np.uint32(2**SLOTS - 1)
 # Adding up reads every round, so a large site's day is added up less often: about once a minute for 15,000 workers.
 REST_FOR_EACH_ROUND = timedelta(milliseconds=4)
+ROUNDS_AT_ONCE = 500  # the passes of a whole city would take hundreds of megabytes
 # A job that was claimed, and has no result yet: it is being worked on, has failed, or waits for an outage to end.
 UNFINISHED = Q(tries__gt=0) | Q(due__isnull=False, error__gt="")
 
@@ -59,24 +62,29 @@ def add_up(day: StreetDay) -> None:
     as_of = timezone.now()
     backlog = backlog_of(day.site_id, day.date)
     complete_until = day.complete_until if backlog.has_unfinished else backlog.waiting_since or as_of
-    fields = ("crew", "end", "unseen", "packed_reach", "packed_passes")
-    rounds = list(Round.objects.filter(site=day.site_id, date=day.date).values_list(*fields, named=True))
     town = StreetMap.objects.in_use(day.site_id)[0].town
-    found = np.frombuffer(b"".join(passes_of(row.packed_passes).data for row in rounds), STORED_PASS)
-    sweeps = found.compress(found["outcome"] == passes.SWEPT)
-    cover = Coverage(
-        swept=_masks(town, sweeps),
-        doubtful=_masks(town, found.compress(found["outcome"] == passes.PERHAPS_SWEPT)),
-        passed=_masks(town, found.compress(found["outcome"] == passes.PASSED)),
-        unseen=np.zeros(len(town), np.uint32),
-    )
-
+    cover = Coverage.unpack(b"", len(town))
+    sweeps = bytearray()  # of STORED_PASS
     reach_of_crew: dict[int | None, NDArray[np.uint8]] = defaultdict(lambda: np.zeros(len(town) // 8 + 1, np.uint8))
-    for row in rounds:
-        if row.packed_reach:
-            bits = packing.unpack_plain(row.packed_reach, BITS)
-            reach_of_crew[row.crew][: len(bits)] |= bits
-    unseen_crews = {row.crew for row in rounds if row.unseen}
+    unseen_crews = set()
+    crews = set()
+    ends = []
+    for rounds in _batches_of_rounds(day):
+        found = np.frombuffer(b"".join(passes_of(row.packed_passes).data for row in rounds), STORED_PASS)
+        swept = found.compress(found["outcome"] == passes.SWEPT)
+        sweeps += swept.tobytes()
+        _mark(cover.swept, town, swept)
+        _mark(cover.doubtful, town, found.compress(found["outcome"] == passes.PERHAPS_SWEPT))
+        _mark(cover.passed, town, found.compress(found["outcome"] == passes.PASSED))
+        for row in rounds:
+            crews.add(row.crew)
+            ends.append(row.end)
+            if row.unseen:
+                unseen_crews.add(row.crew)
+            if row.packed_reach:
+                bits = packing.unpack_plain(row.packed_reach, BITS)
+                reach_of_crew[row.crew][: len(bits)] |= bits
+
     for terms in BeatTerms.objects.filter(beat__site=day.site_id).on(day.date):
         if terms.crew_id in unseen_crews:
             cover.unseen[terms.segments] = WHOLE
@@ -86,16 +94,16 @@ def add_up(day: StreetDay) -> None:
             cover.doubtful[segments[within_reach]] = WHOLE
 
     packed_cover = packing.pack(np.array(cover))
-    packed_sweeps = packing.pack_by_segment(sweeps)
+    packed_sweeps = packing.pack_by_segment(np.frombuffer(sweeps, STORED_PASS))
     # Stored even if a round has changed meanwhile, or a busy site's map would never move on. The job then stays due.
     StreetDay.objects.filter(Q(as_of=None) | Q(as_of__lte=as_of), pk=day.pk).update(
         as_of=as_of,
         complete_until=complete_until,
-        end=max((row.end for row in rounds), default=None),
-        crew_ids=sorted({row.crew for row in rounds if row.crew}),
+        end=max(ends, default=None),
+        crew_ids=sorted(crews - {None}),
         packed_cover=packed_cover,
         packed_sweeps=packed_sweeps,
-        rests_until=as_of + REST_FOR_EACH_ROUND * len(rounds),
+        rests_until=as_of + REST_FOR_EACH_ROUND * len(ends),
     )
 
 
@@ -106,10 +114,17 @@ def backlog_of(site_id: int, day: date) -> RoundBacklog:
     return RoundBacklog(found["since"], found["unfinished"] > 0)
 
 
-def _masks(town: Town, found: Records) -> Masks:
-    """The slots whose middles these passes cover."""
+def _batches_of_rounds(day: StreetDay) -> Iterator[list[Any]]:
+    """All from one query, so that they are of one moment."""
+    fields = ("crew", "end", "unseen", "packed_reach", "packed_passes")
+    rounds = Round.objects.filter(site=day.site_id, date=day.date).values_list(*fields, named=True)
+    unread = rounds.iterator(ROUNDS_AT_ONCE)
+    while batch := list(islice(unread, ROUNDS_AT_ONCE)):
+        yield batch
+
+
+def _mark(masks: Masks, town: Town, found: Records) -> None:
+    """Set the slots whose middles these passes cover."""
     slot_m = town.length_m[found["segment"]] / SLOTS
     first, after = (np.rint(found[end] / slot_m).clip(0, SLOTS).astype(np.int64) for end in ("from_m", "to_m"))
-    masks = np.zeros(len(town), np.uint32)
     np.bitwise_or.at(masks, found["segment"], ((1 << after) - (1 << first)).astype(np.uint32))
-    return masks

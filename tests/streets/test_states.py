@@ -398,6 +398,23 @@ def test_storing_a_batch_does_not_deadlock_with_marking_its_rounds(town, monkeyp
     assert not monday.exclude(error="", due=None).exists()
 
 
+def test_a_day_adds_up_alike_however_many_rounds_are_read_at_once(town, monkeypatch):
+    def added_up():
+        StreetDay.objects.update(rests_until=None)
+        StreetDay.objects.mark_stale()
+        settle()
+        return StreetDay.objects.values_list("packed_cover", "packed_sweeps", "crew_ids", "end").get(date=MONDAY)
+
+    other = make_crew("Harbour")
+    make_roster(other, ("06:00", "07:00"), last_day=MONDAY)
+    do(make_worker("002", other), at(6), (0, 300), ("sweep", 1400, 400, 300), silent=(1400, 3600))
+    do(town.worker, at(6), *ROUND)
+    together = added_up()
+    monkeypatch.setattr(cover, "ROUNDS_AT_ONCE", 1)
+    assert added_up() == together
+    assert states(town.site) == AS_DONE | {"North Road": "swept"}
+
+
 def test_a_large_sites_day_is_not_added_up_at_every_turn(town, monkeypatch):
     monkeypatch.setattr(cover, "REST_FOR_EACH_ROUND", timedelta(minutes=1))
     do(town.worker, at(6), *ROUND)
