@@ -6,6 +6,7 @@ from typing import Any
 
 import click
 
+from core.call_stack import in_one_chunk
 from core.errors import Refusal
 from sanitation_site import commands
 
@@ -22,6 +23,7 @@ class Commands(click.Group):
         command: click.Command = import_module(f"{commands.__name__}.{cmd_name}").command
         return command
 
+    @in_one_chunk
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

@@ -62,6 +62,7 @@ INSTALLED_APPS = [
     "dashboard",
 ]
 MIDDLEWARE = [
+    "core.call_stack.in_one_chunk",
     "django.middleware.security.SecurityMiddleware",
     "sanitation_site.web.static_files.serve",
     "sanitation_site.web.compression.CompressionMiddleware",

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from django.db import connection
 
+from core.call_stack import in_one_chunk
 from tests import databases
 
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright runs an event loop on the tests' thread
@@ -39,9 +40,12 @@ def pytest_collection_modifyitems(config, items):
         items.sort(key=rank)
 
 
-def pytest_collection_finish():
-    """Spare the garbage collector the modules that are loaded by now, as the web server does."""
+def pytest_collection_finish(session):
+    """As the site's processes do, spare the garbage collector what is loaded by now, and give deep calls room."""
     gc.freeze()
+    for item in session.items:
+        item.setup = in_one_chunk(item.setup)
+        item.runtest = in_one_chunk(item.runtest)
 
 
 def needed(found, reason):
