@@ -17,9 +17,8 @@ FRAME_WORDS = 2**15  # such a frame gets a chunk of twice its size. Memory that 
 def in_one_chunk(function: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
     """Run a function with room on the stack for all that it calls. This also serves as a middleware."""
 
-    @wraps(function)
     def run(*arguments: Arguments.args, **options: Arguments.kwargs) -> Result:
         return function(*arguments, **options)
 
     run.__code__ = run.__code__.replace(co_stacksize=FRAME_WORDS)
-    return run
+    return wraps(function)(run)

@@ -10,6 +10,7 @@ from django.db import connection
 
 from core.call_stack import in_one_chunk
 from tests import databases
+from tests.warm_up import warm_up
 
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright runs an event loop on the tests' thread
 # Training sets this before it imports XGBoost, but a test module may import that first. Its threads would then spin.
@@ -27,6 +28,11 @@ SLOWEST = (
     "tests/recognition/test_unlabelled.py",
     "tests/recognition/test_training.py",
 )
+
+
+def pytest_xdist_setupnodes(config):
+    if config.args_source == pytest.Config.ArgsSource.TESTPATHS:  # the whole suite
+        warm_up(config.rootpath)
 
 
 @pytest.hookimpl(trylast=True)

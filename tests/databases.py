@@ -21,15 +21,18 @@ KEPT_IN = ROOT / ".pytest_cache" / "databases"
 MIGRATE = "from sanitation_site import start, upgrading; start.start_django(); upgrading.upgrade()"
 
 
-def copy_sqlite(target):
-    """Put an empty database at this path."""
-
+def kept_sqlite():
     def make(path):
         _migrate(path.parent)
         (path.parent / "broomline.sqlite3").rename(path)
 
+    return _kept("sqlite3", make)
+
+
+def copy_sqlite(target):
+    """Put an empty database at this path."""
     target.parent.mkdir(exist_ok=True)
-    shutil.copy(_kept("sqlite3", make), target)
+    shutil.copy(kept_sqlite(), target)
     with closing(sqlite3.connect(target)) as database, database:
         database.execute("UPDATE django_migrations SET applied = strftime('%Y-%m-%d %H:%M:%f')")
 
