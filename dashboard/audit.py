@@ -1,9 +1,10 @@
 """Writing a look at workers' records to the log. Every page and API answer that shows one calls a function here."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from datetime import date, timedelta
 
 from django.contrib.auth.models import User
+from django.db import transaction
 from django.db.models import Exists, IntegerField, OuterRef, QuerySet, Subquery, Value
 from django.http import HttpRequest
 from django.utils import timezone
@@ -37,6 +38,15 @@ def log_view(
     if "X-Refresh" in request.headers and _just_logged(user, detail, worker, crew_ids):
         return
     AuditEntry.record(user, AuditEntry.Action.VIEW, detail, worker=worker, crews=sorted(crew_ids), days=days)
+
+
+def log_views(request: HttpRequest, workers: Collection[Worker], detail: str = "") -> None:
+    """As `log_view` for each worker on a page of a list, but with one wait for the disk."""
+    if not workers:
+        return
+    with transaction.atomic():
+        for worker in workers:
+            log_view(request, worker=worker, detail=detail)
 
 
 def log_workers(request: HttpRequest | Request, worker_ids: set[int], *, by_crew: bool = False) -> None:
