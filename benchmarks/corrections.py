@@ -15,6 +15,7 @@ from pathlib import Path
 
 import numpy as np
 
+from benchmarks.recognition_first_day import NOBODY_SWEEPS, surely_sweeping, sweeping_answers
 from recognition.evaluation.scoring import evaluate
 from recognition.learning.datasets import load_dataset
 from recognition.learning.training import train
@@ -69,6 +70,15 @@ def figures(model: Model, new: list[LabelledRecording], others: list[LabelledRec
     return [figure(people, model) for people in (new, others) for figure in (error, unsure)]
 
 
+def phantom_sweeping(before: Model, after: Model, data: Path) -> list[str]:
+    """A line for each dataset in which nobody sweeps."""
+    lines = []
+    for name in NOBODY_SWEEPS:
+        old, new = (surely_sweeping(each, sweeping_answers(each, data / name), truly=False) for each in (before, after))
+        lines.append(f"Surely sweeping in {name}: {old:.1%} to {new:.1%}")
+    return lines
+
+
 def print_row(title: str, before: list[float], after: list[float]) -> None:
     changes = (f"{old:.1%} to {new:.1%}" for old, new in zip(before, after, strict=True))
     print(f"| {title} |", " | ".join(changes), "|", flush=True)
@@ -89,6 +99,7 @@ def main() -> None:
     print(f"{len(known)} people to train on, {len(unseen)} unseen\n")
     print("| Corrections each |", " | ".join(COLUMNS), "|\n|" + "---|" * (len(COLUMNS) + 1))
     first = train(known, threads=options.threads)
+    phantom = []
     for minutes in options.minutes:
         befores = []
         afters = []
@@ -97,10 +108,14 @@ def main() -> None:
             others = unseen[1 - group :: 2]
             made = [corrections(half, first, minutes) for half in read]
             befores.append(figures(first, scored, others))
-            afters.append(figures(train(known, threads=options.threads, corrections=made), scored, others))
+            corrected = train(known, threads=options.threads, corrections=made)
+            afters.append(figures(corrected, scored, others))
+            if "sweep" in first.labels:
+                phantom += phantom_sweeping(first, corrected, options.dataset.parent)
             print_row(f"{minutes:g} min, group {group + 1}", befores[-1], afters[-1])
         print_row(f"{minutes:g} min, mean", np.mean(befores, axis=0), np.mean(afters, axis=0))
-    print(f"\n{time.process_time():.0f} CPU seconds")
+    print("", *phantom, sep="\n")
+    print(f"{time.process_time():.0f} CPU seconds")
 
 
 if __name__ == "__main__":
