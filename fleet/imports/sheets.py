@@ -80,7 +80,7 @@ def read_sheets(data: bytes) -> Iterator[ImportedSheet]:
                 _("The file is neither xlsx nor CSV, or has a quotation mark that is never closed.")
             ) from None
         if len(grid) > MAX_LINES:
-            raise Refusal(_("The file has too many lines."))
+            raise Refusal(_("The file has more lines than the limit of 100,000, empty ones included."))
         yield ImportedSheet("", grid, code_page)
 
 

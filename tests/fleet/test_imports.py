@@ -169,6 +169,15 @@ def test_a_small_workbook_that_would_fill_the_memory_is_refused(sheets, addresse
         plan(file.getvalue())
 
 
+def test_the_limits_of_lines_and_columns_are_as_the_docs_state():
+    longest = b"," * 199 + b"serial\n" + b"\n" * 99_998 + b"," * 199 + b"17\n"
+    assert read_table(longest, "watches").rows == [(100_000, {"watch": "17"})]
+    with pytest.raises(Refusal, match="limit of 100,000"):
+        read_table(longest + b"\n", "watches")
+    with pytest.raises(Refusal, match="watch"):
+        read_table(b"," + longest, "watches")
+
+
 def test_cells_without_addresses_are_read_within_the_same_limits():
     def with_row(number):
         file = io.BytesIO()
