@@ -48,14 +48,15 @@ def assign(request: PageRequest, pk: int, assignment_pk: int | None = None) -> H
         if request.method == "GET":
             log_view(request, worker=assignment.worker)
     form = AssignmentForm(request, initial)
-    return change_page(
-        request,
-        _("Who wore %(watch)s") % {"watch": device},
-        form,
-        lambda change: changes.assign(change, device, **form.cleaned_data, correcting=assignment),
-        _address_of(device),
-        intro=_zone_note(),
-    )
+
+    def plan(change: changes.Change) -> None:
+        if assignment:
+            changes.correct_assignment(change, assignment, **form.cleaned_data)
+        else:
+            changes.assign(change, device, **form.cleaned_data)
+
+    title = _("Who wore %(watch)s") % {"watch": device}
+    return change_page(request, title, form, plan, _address_of(device), intro=_zone_note())
 
 
 @managers

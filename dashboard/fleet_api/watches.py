@@ -130,11 +130,11 @@ class AssignmentView(VisibleAssignments, RowView):
 
         def plan(change: changes.Change) -> None:
             row = change.current(found)
-            changes.assign(change, row.device, row.worker, sent.get("start", row.start), sent.get("end", row.end), row)
+            changes.correct_assignment(change, row, row.worker, sent.get("start", row.start), sent.get("end", row.end))
 
         return write(request, plan)
 
-    @documented_write("assignment_delete", "Delete an assignment, so that its time is nobody's")
+    @documented_write("assignment_delete", "Delete an assignment, or call off a planned hand-over")
     def delete(self, request: Request, pk: int) -> Response:
         assignment = self._managed(request, pk)
         return write(request, lambda change: changes.unassign(change, assignment))

@@ -11,11 +11,11 @@ membership, an assignment or a roster does none of that, and leaves the timeline
 from fleet.changes.change import Change, apply_if, fleet_changed, making
 from fleet.changes.devices import (
     assign,
+    correct_assignment,
     edit_device,
     enrol_device,
     give_key,
     hand_over,
-    reschedule_hand_over,
     revoke_key,
     unassign,
 )
@@ -52,6 +52,7 @@ __all__ = [
     "apply_if",
     "assign",
     "call_off_leaving",
+    "correct_assignment",
     "cover",
     "delete_crew",
     "delete_roster",
@@ -74,7 +75,6 @@ __all__ = [
     "recent_rewrites",
     "rename_crew",
     "reschedule",
-    "reschedule_hand_over",
     "revoke_key",
     "save_site",
     "set_roster",

@@ -49,8 +49,8 @@ def revoke_key(change: Change, device: Device) -> None:
 def hand_over(change: Change, device: Device, worker: Worker | None, at: datetime | None = None) -> Assignment | None:
     """From that moment, or from now, the device is the worker's. Without a worker, it is taken back.
 
-    It ends what the device and the worker had then, and corrects a hand-over of the same moment. A later assignment
-    that is in the way is refused.
+    It ends what the device and the worker had then, and corrects a hand-over of the same moment, or the time of this
+    one if it is planned already. A later assignment that is in the way is refused.
     """
     at = _whole_second(at or change.now)
     device = change.current(device)
@@ -58,12 +58,13 @@ def hand_over(change: Change, device: Device, worker: Worker | None, at: datetim
     rivals = _rivals(change, device, worker)
     pairings = [row for row in rivals if row.device is device and row.worker is worker and row.overlaps(at, None)]
     pairing = min(pairings, key=lambda row: row.start, default=None)
-    for former in rivals:
-        if former is not pairing and former.covers(at):
-            if former.start == at:
-                unassign(change, former)
-            else:
-                change.update(former, end=at)
+    if pairing and change.now < pairing.start < at:
+        return correct_assignment(change, pairing, pairing.worker, at, None)
+    others = [row for row in rivals if row is not pairing]
+    for row in others:
+        if row.start == at:
+            unassign(change, row)
+    _end_at(change, others, at)
     if worker is None:
         return None
     start = min(at, pairing.start) if pairing else at
@@ -98,29 +99,50 @@ def assign(
     return row
 
 
-def reschedule_hand_over(change: Change, assignment: Assignment, at: datetime) -> None:
-    """The assignment begins at that moment instead. What it was to end goes on until then, as far as that is free.
+def correct_assignment(
+    change: Change, assignment: Assignment, worker: Worker, start: datetime, end: datetime | None
+) -> Assignment:
+    """Give an assignment another worker or other times.
 
-    If another hand-over is in the way, it is refused before anything is edited.
+    One that is still to come is a hand-over: what it was to end goes on, and it ends what the device and the worker
+    have at its new start. If it would be brought forward past another, it is refused before anything is edited.
     """
     assignment = change.current(assignment)
-    at = _whole_second(at)
-    formers = [row for row in _rivals(change, assignment.device, assignment.worker) if row.start < assignment.start]
-    if any(row.start >= at for row in formers):
-        raise Refusal(_("Another hand-over lies between the two dates."))
-    ended_by_it = [row for row in formers if row.end == assignment.start or row.covers(at)]
-    for row in ended_by_it:
-        rivals = _rivals(change, row.device, row.worker)
-        next_starts = [other.start for other in rivals if other is not assignment and other.start > row.start]
-        change.update(row, end=min([at, *next_starts]))
-    assign(change, assignment.device, assignment.worker, at, assignment.end, correcting=assignment)
+    worker = change.current(worker)
+    start = _whole_second(start)
+    is_replanned = assignment.start > change.now and (start != assignment.start or worker is not assignment.worker)
+    if is_replanned:
+        formers = [row for row in _rivals(change, assignment.device, worker) if row.start < assignment.start]
+        if any(row.start >= start and row.overlaps(start, end) for row in formers):
+            raise Refusal(_("Another hand-over lies between the two dates."))
+        _lengthen_formers(change, assignment, until=max(assignment.end, start) if assignment.end else None)
+        _end_at(change, formers, start)
+    return assign(change, assignment.device, worker, start, end, correcting=assignment)
 
 
 def unassign(change: Change, assignment: Assignment) -> None:
-    """The assignment was a mistake: its time becomes nobody's."""
+    """The assignment was a mistake: its time becomes nobody's. If it is still to come, what it was to end goes on."""
     assignment = change.current(assignment)
+    if assignment.start > change.now:
+        _lengthen_formers(change, assignment, until=assignment.end)
     _retract(change, assignment)
     change.remove(assignment)
+
+
+def _lengthen_formers(change: Change, assignment: Assignment, until: datetime | None) -> None:
+    """The assignments that end as this one begins go on, as far as their devices and workers are otherwise free."""
+    for former in _rivals(change, assignment.device, assignment.worker):
+        if former.end == assignment.start:
+            rivals = _rivals(change, former.device, former.worker)
+            next_starts = [row.start for row in rivals if row is not assignment and row.start > former.start]
+            change.update(former, end=min(filter(None, [until, *next_starts]), default=None))
+
+
+def _end_at(change: Change, assignments: list[Assignment], at: datetime) -> None:
+    """End those that are under way at that moment."""
+    for row in assignments:
+        if row.start < at and row.covers(at):
+            change.update(row, end=at)
 
 
 def refuse_overlap(change: Change, assignment: Assignment) -> None:

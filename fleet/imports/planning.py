@@ -485,7 +485,7 @@ def _reschedule_hand_over(change: Import, planned: Assignment, start: datetime) 
         cause = _("An earlier plan for the row's date was changed.")
     else:
         try:
-            changes.reschedule_hand_over(change, planned, start)
+            changes.correct_assignment(change, planned, worker, start, planned.end)
             return
         except Refusal as refusal:
             cause = str(refusal)
@@ -500,6 +500,8 @@ def _is_latest(change: Import, worker: Worker, device: Device, start: datetime) 
     for row in history:
         if row.device.is_tracker == device.is_tracker and (row.start >= start or (row.end and row.end > start)):
             return False
+        if row.worker is worker and row.device is device and row.covers(start):
+            return False  # it would repeat the latest
     return not change.ever_retracted(worker, device, worker.site.date_of(start))
 
 

@@ -5,6 +5,7 @@ from random import Random
 
 import pytest
 from django.db import transaction
+from django.urls import reverse
 from django.utils import timezone
 
 from core.clock import DAY, midnight
@@ -12,9 +13,9 @@ from fleet import changes
 from fleet.changes.people import moves_of
 from fleet.imports.planning import plan_import
 from fleet.imports.table import read_table
-from fleet.models import Assignment, AuditEntry, Roster, Worker
+from fleet.models import Assignment, AuditEntry, Device, Roster, Worker
 from fleet.plans import plan_days
-from tests.factories import change, make_crew, make_worker
+from tests.factories import change, make_crew, make_login, make_worker
 
 pytestmark = pytest.mark.django_db
 SETTLED = {-90: "Market"}
@@ -316,6 +317,90 @@ def test_a_hand_over_is_not_brought_forward_past_another():
     import_staff(("003", "watch-001", 10))
     assert "Another hand-over lies between" in import_staff(("003", "watch-001", 5)).notes[-1]
     assert planned_watches()["003", "watch-001"] == (10, None)
+
+
+def plan_hand_over(end=None):
+    """Worker 001 is to get the watch of 002 on day 10. Worker 003 has one too."""
+    taker, giver, _other = map(make_worker, ["001", "002", "003"])
+    planned = change(changes.hand_over, giver.watch, taker, midnight(day(10), UTC))
+    return change(changes.correct_assignment, planned, taker, planned.start, end and midnight(day(end), UTC))
+
+
+def handed_over(since, taker="001", watch="002"):
+    """What `planned_watches` gives if one of the three workers gets another's watch on that day."""
+    own = {(number, f"watch-{number}"): (None, None) for number in ("001", "002", "003")}
+    if since is None:
+        return own
+    ended = {(number, f"watch-{number}"): (None, since) for number in (taker, watch)}
+    return own | ended | {(taker, f"watch-{watch}"): (since, None)}
+
+
+@pytest.mark.parametrize("new_day", [5, 20, None])
+def test_a_hand_over_that_is_edited_or_deleted_leaves_no_watch_nobodys(api, new_day):
+    address = f"assignments/{plan_hand_over().pk}"
+    if new_day:
+        api.send("patch", address, {"start": midnight(day(new_day), UTC)})
+    else:
+        texts = {effect["text"] for effect in api.send("delete", address)["effects"]}
+        assert texts == {"Keeps watch-001, and does not get watch-002", "Keeps watch-002 after all"}
+    assert planned_watches() == handed_over(new_day)
+    assert import_staff(("001", "watch-002", 10)).notes
+    assert planned_watches() == handed_over(new_day)
+
+
+@pytest.mark.parametrize(
+    ("page", "worker", "new_day"),
+    [
+        ("device-assignment", "001", 5),
+        ("device-assignment", "001", 20),
+        ("device-assignment", "003", 10),
+        ("device-assignment", "003", 20),
+        ("device-hand-over", "001", 5),
+        ("device-hand-over", "001", 20),
+        ("device-hand-over", "003", 10),
+        ("device-unassign", "001", None),
+    ],
+)
+def test_a_hand_over_is_changed_on_the_pages(client, page, worker, new_day):
+    planned = plan_hand_over()
+    client.force_login(make_login("office", admin=True))
+    ids = [planned.device_id] if page == "device-hand-over" else [planned.device_id, planned.pk]
+    typed = {"worker": worker, "start": f"{day(new_day)}T00:00"} if new_day else {}
+    assert client.post(reverse(page, args=ids), typed).status_code == 302
+    assert planned_watches() == handed_over(new_day, worker)
+
+
+def test_a_hand_over_that_gets_another_watch_leaves_the_first_with_its_wearer():
+    planned = plan_hand_over()
+    change(changes.hand_over, Device.objects.get(serial="watch-003"), planned.worker, planned.start)
+    assert planned_watches() == handed_over(10, watch="003")
+
+
+def test_a_list_does_not_change_the_hour_of_a_hand_over():
+    planned = plan_hand_over()
+    table = read_table(f"staff number,name,watch,from\n001,Worker 001,watch-002,{day(10)} 14:00".encode(), "workers")
+    plan_import(table).apply()
+    assert Assignment.objects.get(pk=planned.pk).start == planned.start
+
+
+def test_a_called_off_hand_over_gives_back_only_its_own_time():
+    change(changes.unassign, plan_hand_over(end=12))
+    assert planned_watches() == handed_over(None) | {("001", "watch-001"): (None, 12), ("002", "watch-002"): (None, 12)}
+
+
+def test_a_called_off_hand_over_leaves_the_other_half_of_an_exchange():
+    planned = plan_hand_over()
+    giver = Worker.objects.get(staff_number="002")
+    change(changes.hand_over, Device.objects.get(serial="watch-001"), giver, planned.start)
+    change(changes.unassign, planned)
+    assert planned_watches() == handed_over(10, taker="002", watch="001")
+
+
+def test_the_time_of_a_deleted_assignment_that_has_begun_is_nobodys():
+    worker = make_worker("001")
+    begun = change(changes.hand_over, worker.watch, make_worker("002"), midnight(day(-1), UTC))
+    change(changes.unassign, begun)
+    assert planned_watches() == {("001", "watch-001"): (None, -1), ("002", "watch-002"): (None, -1)}
 
 
 def test_a_first_watch_is_put_off_brought_forward_and_called_off(api):
