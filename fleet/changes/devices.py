@@ -91,8 +91,8 @@ def assign(
         row = change.add(change.new(Assignment, device=device, worker=worker, start=start, end=end))
     else:
         row = change.current(correcting)
-        changes_planned_day = row.start > change.now and worker.site.date_of(row.start) != worker.site.date_of(start)
-        if row.worker is not worker or row.device is not device or changes_planned_day:
+        changes_planned_start = row.start > change.now and row.start != start
+        if row.worker is not worker or row.device is not device or changes_planned_start:
             _retract(change, row)
         change.update(row, device=device, worker=worker, start=start, end=end)
     refuse_overlap(change, row)

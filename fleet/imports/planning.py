@@ -460,23 +460,24 @@ def _plan_device(change: Import, worker: Worker, row: Cells, column: str) -> Non
     if device.is_tracker != (column == "tracker"):
         raise Refusal(_("“%(serial)s” is in the wrong one of the columns “watch” and “tracker”.") % {"serial": device})
     start = change.moment(row, "from", worker.site)
-    if start and (planned := _planned_for_other_day(change, worker, device, start)):
-        _reschedule_hand_over(change, planned, start)
+    if start and (planned := _planned_for_other_time(change, worker, device, start)):
+        # This date is also the crew's, and says nothing of the hour.
+        if worker.site.date_of(start) != worker.site.date_of(planned.start):
+            _reschedule_hand_over(change, planned, start)
     elif start and _is_latest(change, worker, device, start):
         changes.hand_over(change, device, worker, start)
     else:
         _hand_over_now(change, worker, device, max(start or change.now, change.now))
 
 
-def _planned_for_other_day(change: Import, worker: Worker, device: Device, start: datetime) -> Assignment | None:
-    """The hand-over to come, if any, to which a row with this start gives a new day."""
+def _planned_for_other_time(change: Import, worker: Worker, device: Device, start: datetime) -> Assignment | None:
+    """The hand-over to come, if any, to which a row with this start gives a new time."""
     pairings = [row for row in change.of(Assignment, worker) if row.device is device and row.overlaps(start, None)]
     planned = min(pairings, key=lambda row: row.start, default=None)
     if planned is None or planned.start <= change.now:
         return None
-    day = worker.site.date_of(start)
-    is_new_day = day >= worker.site.date_of(change.now) and day != worker.site.date_of(planned.start)
-    return planned if is_new_day else None
+    day_has_passed = worker.site.date_of(start) < worker.site.date_of(change.now)
+    return None if day_has_passed or start == planned.start else planned
 
 
 def _reschedule_hand_over(change: Import, planned: Assignment, start: datetime) -> None:
@@ -500,8 +501,6 @@ def _is_latest(change: Import, worker: Worker, device: Device, start: datetime) 
     for row in history:
         if row.device.is_tracker == device.is_tracker and (row.start >= start or (row.end and row.end > start)):
             return False
-        if row.worker is worker and row.device is device and row.covers(start):
-            return False  # it would repeat the latest
     return not change.ever_retracted(worker, device, worker.site.date_of(start))
 
 
@@ -605,7 +604,7 @@ def _plan_assignment(change: Import, wanted: WantedAssignment) -> None:
         return
     if start and end and end <= start:
         raise Refusal(_("The end must be after the start."))
-    if start and end is None and (planned := _planned_for_other_day(change, worker, device, start)):
+    if start and end is None and (planned := _planned_for_other_time(change, worker, device, start)):
         _reschedule_hand_over(change, planned, start)
         return
     pairings = [row for row in change.of(Assignment, worker) if row.device is device]

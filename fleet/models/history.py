@@ -66,7 +66,7 @@ class RewrittenRow(models.Model):
 class Retraction(models.Model):
     """A crew or a watch that a worker was recorded to have, until a correction took all of that time away.
 
-    It keeps an old spreadsheet from bringing the mistake back. So does one for a planned move or hand-over whose day
+    It keeps an old spreadsheet from bringing the mistake back. So does one for a planned move or hand-over whose time
     has changed. With neither a crew nor a device, it is a leaving that was changed or, with a last day, an absence.
     """
 

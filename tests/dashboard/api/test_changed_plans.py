@@ -15,7 +15,7 @@ from fleet.imports.planning import plan_import
 from fleet.imports.table import read_table
 from fleet.models import Assignment, AuditEntry, Device, Roster, Worker
 from fleet.plans import plan_days
-from tests.factories import change, make_crew, make_login, make_worker
+from tests.factories import at, change, make_crew, make_login, make_worker
 
 pytestmark = pytest.mark.django_db
 SETTLED = {-90: "Market"}
@@ -376,11 +376,29 @@ def test_a_hand_over_that_gets_another_watch_leaves_the_first_with_its_wearer():
     assert planned_watches() == handed_over(10, watch="003")
 
 
-def test_a_list_does_not_change_the_hour_of_a_hand_over():
+def test_a_staff_list_does_not_change_the_hour_of_a_hand_over():
     planned = plan_hand_over()
     table = read_table(f"staff number,name,watch,from\n001,Worker 001,watch-002,{day(10)} 14:00".encode(), "workers")
     plan_import(table).apply()
     assert Assignment.objects.get(pk=planned.pk).start == planned.start
+
+
+@pytest.mark.parametrize("hour", [2, 7])
+@pytest.mark.parametrize("by_list", [True, False])
+def test_the_hour_of_a_hand_over_is_changed_and_an_old_list_does_not_undo_that(api, hour, by_list):
+    """As when the giver's night shift runs on into the day of the hand-over."""
+    make_worker("001")
+    make_worker("002")
+    old_row = {"staff_number": "001", "watch": "watch-002", "start": at(5, day=day(10))}
+    api.sync("assignments", old_row)
+    start = at(hour, day=day(10))
+    if by_list:
+        api.sync("assignments", old_row | {"start": start})
+    else:
+        api.send("patch", f"assignments/{Assignment.objects.get(end=None).pk}", {"start": start})
+    assert api.sync("assignments", old_row | {"start": start})["notes"] == []
+    assert "was changed" in api.sync("assignments", old_row)["notes"][0]
+    assert [row.end or row.start for row in Assignment.objects.all()] == [start] * 3
 
 
 def test_a_called_off_hand_over_gives_back_only_its_own_time():
