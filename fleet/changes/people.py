@@ -283,7 +283,7 @@ def _set_moves(change: Change, worker: Worker, moves: Moves) -> None:
             continue
         was_mistaken = _crew_on(moves, since) is not former
         if was_mistaken or since > worker.site.date_of(change.now):
-            change.add(change.new(Retraction, worker=worker, crew=former, first_day=since))
+            change.add(change.new(Retraction, worker=worker, crew=former, first_day=since, is_leaving=former is None))
 
     places = {since: Posting(crew) if crew else None for since, crew in moves.items()}
     for row in sorted(change.of(Cover, worker), key=lambda row: row.date):

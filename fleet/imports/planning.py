@@ -237,8 +237,7 @@ class Import(changes.Change):
 
     def once_left_on(self, worker: Worker, day: date) -> bool:
         """Whether a leaving was recorded with that first day away, and has been changed."""
-        retractions = [row for row in self.of(Retraction, worker) if not (row.crew or row.device or row.last_day)]
-        return any(row.first_day == day for row in retractions)
+        return any(row.is_leaving and row.first_day == day for row in self.of(Retraction, worker))
 
     def once_absent(self, worker: Worker, first_day: date, last_day: date) -> bool:
         """Whether an absence had just these dates, and none has them now."""

@@ -67,7 +67,7 @@ class Retraction(models.Model):
     """A crew or a watch that a worker was recorded to have, until a correction took all of that time away.
 
     It keeps an old spreadsheet from bringing the mistake back. So does one for a planned move or hand-over whose time
-    has changed. With neither a crew nor a device, it is a leaving that was changed or, with a last day, an absence.
+    has changed. It may also be a leaving that was changed or, with a last day, an absence.
     """
 
     worker = models.ForeignKey(Worker, models.CASCADE, related_name="retractions")
@@ -75,6 +75,7 @@ class Retraction(models.Model):
     device = models.ForeignKey(Device, models.CASCADE, null=True, related_name="+")
     first_day = models.DateField()
     last_day = models.DateField(null=True)
+    is_leaving = models.BooleanField(default=False)  # a move also has no crew, once that is deleted
 
 
 class Deletion(models.Model):

@@ -474,3 +474,10 @@ def test_an_old_list_does_not_bring_back_days_that_a_manager_took_from_an_absenc
     assert recorded_absences() == [(*days, "") for days in kept]
 
     assert (sync(api, "absences", row | {"last_day": 22}), recorded_absences()) == ("", [(10, 22, "")])
+
+
+def test_a_called_off_move_to_a_deleted_crew_does_not_hold_up_a_leaving(api):
+    worker = enrol(MOVING)
+    change(changes.move, worker, make_crew("Market"), day(10))
+    change(changes.delete_crew, make_crew("Harbour"))
+    assert (sync(api, "workers", {"last_day": 9}), recorded_plans()) == ("", LEAVING)
