@@ -8,7 +8,7 @@ import gc
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cache, partial
-from itertools import chain
+from itertools import chain, islice
 from typing import Any, TypeVar
 
 import orjson
@@ -37,6 +37,13 @@ def without_collecting_garbage() -> Iterator[None]:
         yield
     finally:
         gc.enable()
+
+
+def in_batches(rows: models.QuerySet[Any, Any], size: int) -> Iterator[list[Any]]:
+    """The rows, with only so many in memory at a time. All come from one query, so they are of one moment."""
+    unread = rows.iterator(size)
+    while batch := list(islice(unread, size)):
+        yield batch
 
 
 def among(ids: Iterable[int]) -> RawSQL:

@@ -5,16 +5,15 @@ the segment's first point, so that passes of several people and days are joined 
 """
 
 from collections import defaultdict
-from collections.abc import Iterator
 from datetime import date, datetime, timedelta
-from itertools import islice
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 from django.db.models import Count, Min, Q
 from django.utils import timezone
 from numpy.typing import NDArray
 
+from core import bulk
 from matching import passes
 from matching.geometry import Records
 from streets import packing
@@ -69,7 +68,9 @@ def add_up(day: StreetDay) -> None:
     unseen_crews = set()
     crews = set()
     ends = []
-    for rounds in _batches_of_rounds(day):
+    fields = ("crew", "end", "unseen", "packed_reach", "packed_passes")
+    all_rounds = Round.objects.filter(site=day.site_id, date=day.date).values_list(*fields, named=True)
+    for rounds in bulk.in_batches(all_rounds, ROUNDS_AT_ONCE):
         found = np.frombuffer(b"".join(passes_of(row.packed_passes).data for row in rounds), STORED_PASS)
         swept = found.compress(found["outcome"] == passes.SWEPT)
         sweeps += swept.tobytes()
@@ -112,15 +113,6 @@ def backlog_of(site_id: int, day: date) -> RoundBacklog:
         since=Min("due", filter=Q(due__lte=timezone.now())), unfinished=Count("pk", filter=UNFINISHED)
     )
     return RoundBacklog(found["since"], found["unfinished"] > 0)
-
-
-def _batches_of_rounds(day: StreetDay) -> Iterator[list[Any]]:
-    """All from one query, so that they are of one moment."""
-    fields = ("crew", "end", "unseen", "packed_reach", "packed_passes")
-    rounds = Round.objects.filter(site=day.site_id, date=day.date).values_list(*fields, named=True)
-    unread = rounds.iterator(ROUNDS_AT_ONCE)
-    while batch := list(islice(unread, ROUNDS_AT_ONCE)):
-        yield batch
 
 
 def _mark(masks: Masks, town: Town, found: Records) -> None:

@@ -6,7 +6,6 @@ Rollups only save time: whatever is stale or missing is added up from the shifts
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
 from datetime import date, datetime
-from itertools import islice
 from typing import Any
 
 import numpy as np
@@ -17,7 +16,7 @@ from django.dispatch import receiver
 from django.utils import timezone
 from numpy.typing import NDArray
 
-from core import prepared
+from core import bulk, prepared
 from core.aggregates import Joined
 from core.clock import DAY, dates
 from fleet.models import Crew
@@ -91,8 +90,7 @@ class Tallier:
         groups = days.values_list(*fields, "shifts__version_ids").annotate(**counts, **joined).order_by()
 
         by_key: dict[tuple[Any, ...], Tallies] = {}
-        unread = groups.iterator(GROUPS_AT_ONCE)
-        while batch := list(islice(unread, GROUPS_AT_ONCE)):
+        for batch in bulk.in_batches(groups, GROUPS_AT_ONCE):
             tallies = self._tallies_of([group[len(fields) :] for group in batch])
             for group, tally in zip(batch, tallies, strict=True):
                 key = group[: len(fields)]
