@@ -94,9 +94,10 @@ def running_site(host: str, port: int, prepare: Callable[[], object] = prepare_h
         raise Refusal(f"Cannot listen on {host}:{port}: {os.strerror(error.errno or 0)}. Try another --port.") from None
     services = Services(host, port)
     os.environ["BROOMLINE_URL"] = os.environ.get("BROOMLINE_URL") or services.url
-    endings = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+    endings = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGALRM)
     for ending in endings:
         signal.signal(ending, signal.default_int_handler)
+    sys.unraisablehook = _repeat_lost_interrupt
     try:
         prepare()
         services.start()
@@ -108,6 +109,17 @@ def running_site(host: str, port: int, prepare: Callable[[], object] = prepare_h
         for ending in endings:
             signal.signal(ending, signal.SIG_IGN)
         services.stop()
+
+
+def _repeat_lost_interrupt(unraisable: "sys.UnraisableHookArgs") -> None:
+    """Python drops an exception that is raised in a finaliser or a callback from C. If it was Ctrl-C, raise it again.
+
+    An alarm does that a moment later, since a signal sent from here would be handled here, and dropped too.
+    """
+    if unraisable.exc_type is KeyboardInterrupt:
+        signal.setitimer(signal.ITIMER_REAL, 0.05)
+    else:
+        sys.__unraisablehook__(unraisable)
 
 
 def _spawn(arguments: list[str]) -> subprocess.Popen[bytes]:

@@ -135,3 +135,26 @@ def test_the_demo_keeps_out_of_a_real_sites_folder(tmp_path):
     with pytest.raises(subprocess.CalledProcessError) as refusal:
         broomline("demo", env={"BROOMLINE_DATA": str(tmp_path)})
     assert "holds a real site" in refusal.value.stderr
+
+
+INTERRUPTED_IN_A_FINALISER = """
+import signal, sys, time
+from sanitation_site.services import running_site
+
+class Interrupted:
+    def __del__(self):
+        signal.raise_signal(signal.SIGINT)
+
+def prepare():
+    Interrupted()
+    time.sleep(10)
+    sys.exit("It went on.")
+
+with running_site("127.0.0.1", 0, prepare):
+    pass
+"""
+
+
+def test_ctrl_c_stops_a_site_even_if_it_lands_in_a_finaliser():
+    done = subprocess.run([sys.executable, "-c", INTERRUPTED_IN_A_FINALISER], capture_output=True, text=True)
+    assert (done.returncode, done.stderr) == (0, "")
