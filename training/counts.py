@@ -65,6 +65,15 @@ def count_due(seconds: float = inf) -> None:
     jobs.work_through(Person.objects.select_related("worker__site"), _count, seconds)
 
 
+def count_before_training() -> None:
+    """Count all that is due, and also those whose samples may have come since their last count.
+
+    A count decides who is held out, and it is too late for that once a model has learnt from them.
+    """
+    Person.objects.filter(held_out=None, missing_s__gt=0).mark_stale()
+    count_due()
+
+
 def count_now(person: Person) -> None:
     their_job = Person.objects.filter(pk=person.pk)
     their_job.mark_stale()

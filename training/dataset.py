@@ -36,7 +36,7 @@ class SiteDataset(NamedTuple):
 
 def training_set() -> SiteDataset:
     """Gather the training set, and mark its people as trained on."""
-    counts.count_due()
+    counts.count_before_training()
     people = dict(split.training_people())
     labelled = [item for recordings in people.values() for item in recordings.labelled]
     corrected = [item for recordings in people.values() for item in recordings.corrected]

@@ -8,6 +8,7 @@ from fleet.models import Worker
 from registry import versions
 from registry.models import ModelVersion
 from rights import erasure
+from sanitation_site.demo import simulator
 from tests.factories import at, make_login, make_roster, make_worker, record, work_off
 from tests.training.helpers import (
     SCRIPT,
@@ -22,7 +23,9 @@ from tests.training.helpers import (
     train_now,
 )
 from training import checks, counts, split, unlabelled
+from training.dataset import training_set
 from training.models import Check, Person, Run
+from uploads import samples
 
 pytestmark = pytest.mark.django_db
 
@@ -194,3 +197,15 @@ def test_a_model_trained_on_a_simulated_demo_is_marked_and_never_scored(settings
     version = train_now()
     assert (version.simulated, version.scores, version.checked.scores) == (True, None, None)
     assert versions.load(version).simulated
+
+
+def test_someone_whose_samples_came_just_before_a_training_can_still_be_held_out():
+    for number in range(3):
+        labelled_worker(number)
+    fourth = make_worker("staff-3")
+    walked_beside = simulator.perform(SCRIPT, int(at(8).timestamp()), 3)
+    fourth.did = walked_beside.labels
+    label_all(fourth)
+    samples.store(fourth.watch, "late", walked_beside.recording)
+    assert training_set().contents["people"] == 3
+    assert Person.objects.get(held_out=True, checkable=True).worker == fourth
