@@ -144,6 +144,20 @@ def test_an_admin_sets_the_chain_and_is_told_while_it_reaches_nobody(db, client)
     assert "could reach nobody" in client.get("/alerts/").text
 
 
+def test_an_email_channel_without_an_address_leads_to_the_account(db, client, settings):
+    settings.EMAIL_ENABLED = True
+    admin = make_login("admin", admin=True)
+    client.force_login(admin)
+    link = '<a href="/account/">Your account</a>'
+    admin.email = ""
+    admin.save()
+    assert link in client.get("/channels/").text
+    admin.email = "admin@fleet.example"
+    admin.save()
+    page = client.get("/channels/").text
+    assert (link in page, admin.email in page) == (False, True)
+
+
 def test_a_webhooks_address_and_secret_are_never_shown_again_and_its_test_has_an_outcome(db, client):
     client.force_login(make_login("admin", admin=True))
     with receiver() as server:
