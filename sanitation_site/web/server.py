@@ -15,6 +15,7 @@ STALLED_AFTER_S = 60
 LINGER_S = 10
 MOST_DISCARDED = 2**30
 UNSENT_BYTES = 2**16
+TCP_NOTSENT_LOWAT = getattr(socket, "TCP_NOTSENT_LOWAT", 25)  # conda's Python for Linux does not name it
 OPEN_FILES = 10_240  # the most that macOS allows
 
 wsgi_app = "sanitation_site.wsgi"
@@ -69,7 +70,7 @@ def when_ready(server: Any) -> None:
         for direction in (socket.SO_RCVTIMEO, socket.SO_SNDTIMEO):
             listener.setsockopt(socket.SOL_SOCKET, direction, timeval)
         # Left to itself, the kernel takes megabytes for each slow reader, until it has no memory for anyone.
-        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, UNSENT_BYTES)
+        listener.setsockopt(socket.IPPROTO_TCP, TCP_NOTSENT_LOWAT, UNSENT_BYTES)
     server.log.error_log.addFilter(_is_no_time_out)
 
 

@@ -137,3 +137,16 @@ print({"numba", "pyarrow", "scipy"} & sys.modules.keys())
 """
     environment = os.environ | {"DJANGO_SETTINGS_MODULE": "tests.settings"}
     assert subprocess.check_output([sys.executable, "-c", code], env=environment, text=True) == "set()\nset()\n"
+
+
+def test_the_listener_is_set_up_on_a_python_that_lacks_a_socket_options_name():
+    code = """
+import socket
+from unittest.mock import Mock
+vars(socket).pop("TCP_NOTSENT_LOWAT", None)
+from sanitation_site.web import server
+listener = socket.create_server(("127.0.0.1", 0))
+server.when_ready(Mock(LISTENERS=[listener]))
+assert listener.getsockopt(socket.IPPROTO_TCP, server.TCP_NOTSENT_LOWAT) == server.UNSENT_BYTES
+"""
+    subprocess.run([sys.executable, "-c", code], check=True)
