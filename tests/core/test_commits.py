@@ -85,7 +85,10 @@ def test_a_writer_that_waits_fairly_gets_the_lock_or_gives_up_in_time(monkeypatc
 def test_the_log_is_emptied_once_no_reader_needs_it_and_writers_go_on_meanwhile(monkeypatch):
     file = connection.settings_dict["NAME"]
     Loss.objects.create(name="before")
-    with closing(sqlite3.connect(file, isolation_level=None)) as reader, closing(sqlite3.connect(file, 0)) as writer:
+    with (
+        closing(sqlite3.connect(file, isolation_level=None)) as reader,
+        closing(sqlite3.connect(file, timeout=0)) as writer,
+    ):
         reader.execute("BEGIN")
         reader.execute("SELECT * FROM core_loss").fetchall()
 
