@@ -67,7 +67,7 @@ def unsure(people: list[LabelledRecording], model: Model) -> float:
 
 def figures(model: Model, new: list[LabelledRecording], others: list[LabelledRecording]) -> list[float]:
     """In the order of COLUMNS."""
-    return [figure(people, model) for people in (new, others) for figure in (error, unsure)]
+    return [error(new, model), unsure(new, model), error(others, model), unsure(others, model)]
 
 
 def phantom_sweeping(before: Model, after: Model, data: Path) -> list[str]:

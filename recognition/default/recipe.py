@@ -84,7 +84,8 @@ def fit(folds: Folds[Example], unlabelled: list[Example], classes: int, stage: S
     fitted = []
     for turn, data, trainer, step in zip(turns, taught, trainers, forests_stage.split(len(turns)), strict=True):
         forests = members.fit_forests(data, classes, step)
-        # Were they in the held-out turns too, the tolerance and the threshold would tighten, and take back their gain.
+        # Only the final model has prototypes of corrections. In held-out turns they would tighten the tolerance and
+        # the threshold, which would make other workers unsure again.
         corrections = described.corrections if turn is None else []
         prototypes = novelty.fit(described.labels(turn), corrections, classes)
         fitted.append(Parameters(forests, trainer.network.arrays() | prototypes._asdict()))
