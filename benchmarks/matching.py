@@ -36,7 +36,7 @@ VALHALLA_FIELDS = [
 ]
 
 
-class Town:
+class MarkedTown:
     """Marks a point every two metres of every street, so that a stretch claimed twice counts once."""
 
     def __init__(self, folder: Path) -> None:
@@ -81,7 +81,7 @@ def gait_at(bouts, times):
     return bouts["gait"][np.searchsorted(bouts["start"], times, "right") - 1]
 
 
-def broomline(town: Town):
+def broomline(town: MarkedTown):
     def claim(fixes, bouts):
         found = match(town.network, fixes, bouts).passes
         swept = found[found["outcome"] == SWEPT]
@@ -91,7 +91,7 @@ def broomline(town: Town):
     return claim
 
 
-def corridor(town: Town, width_m: float = 14, averaging_s: int = 60):
+def corridor(town: MarkedTown, width_m: float = 14, averaging_s: int = 60):
     """Every street within reach of the track, as fleet trackers draw it."""
 
     def claim(fixes, bouts):
@@ -104,7 +104,9 @@ def corridor(town: Town, width_m: float = 14, averaging_s: int = 60):
     return claim
 
 
-def with_fastmm(town: Town, averaging_s: int = 60, error_m: float = 50, radius_m: float = 50, reverse_m: float = 20):
+def with_fastmm(
+    town: MarkedTown, averaging_s: int = 60, error_m: float = 50, radius_m: float = 50, reverse_m: float = 20
+):
     """With the best settings of a small search. It does better without the pauses."""
     network = fastmm.Network()
     for number, (line, (first, last)) in enumerate(zip(town.segments, town.network.junctions.tolist(), strict=True)):
@@ -132,7 +134,7 @@ def with_fastmm(town: Town, averaging_s: int = 60, error_m: float = 50, radius_m
     return claim
 
 
-def valhalla_actor(town: Town):
+def valhalla_actor(town: MarkedTown):
     """Valhalla, with tiles of the same centre lines that the other methods get."""
     import osmium
     import valhalla
@@ -161,7 +163,9 @@ def valhalla_actor(town: Town):
     return actor
 
 
-def with_valhalla(town: Town, averaging_s: int = 60, error_m: float = 30, radius_m: float = 50, turn_cost: float = 50):
+def with_valhalla(
+    town: MarkedTown, averaging_s: int = 60, error_m: float = 30, radius_m: float = 50, turn_cost: float = 50
+):
     """Its matcher Meili, on foot, with the best settings of a small search."""
     from valhalla.midgard.utils import decode_polyline
 
@@ -272,7 +276,7 @@ def false_claims(trials: int = 400) -> None:
     "--simulated", default=8, show_default=True, help="Rounds a town for each other pace, fix rate and error."
 )
 def main(folders: tuple[Path, ...], simulated: int) -> None:
-    towns = [Town(folder) for folder in folders]
+    towns = [MarkedTown(folder) for folder in folders]
     methods = {town: {name: prepare(town) for name, prepare in METHODS.items()} for town in towns}
     click.echo("| Rounds | Method | Precision | Recall | F1 | CPU ms a round |\n|---|---|---|---|---|---|")
     compare("All towns", {town: town.recorded_rounds() for town in towns}, methods)

@@ -98,7 +98,9 @@ def build() -> None:
     east, north = town.middles.T
     of_beat = np.array_split(np.lexsort((east, (north - north.min()) // 500)), BEATS)
     wanted = {
-        f"Beat {number}": beats.Wanted(segments, crews[number * CREWS // BEATS], EVERY_WEEKDAY if number % 10 else "")
+        f"Beat {number}": beats.WantedTerms(
+            segments, crews[number * CREWS // BEATS], EVERY_WEEKDAY if number % 10 else ""
+        )
         for number, segments in enumerate(of_beat)
     }
     beats.save(site, wanted, FIRST_DAY)

@@ -42,11 +42,11 @@ def read(name: str, parse: Callable[[bytes], Parsed], about: str = "", row: Quer
     except FileNotFoundError:
         if row is not None:
             row.get()
-        raise lost(name, Loss.Problem.MISSING, about) from None
+        raise lost(name, Loss.Fault.MISSING, about) from None
     try:
         return parse(data)
     except ValueError as error:
-        raise lost(name, Loss.Problem.DAMAGED, about) from error
+        raise lost(name, Loss.Fault.DAMAGED, about) from error
 
 
 def write_draft(name: str, data: bytes) -> DiscardedFile:
@@ -73,16 +73,16 @@ def local_copy(name: str) -> Iterator[Path]:
             with default_storage.open(name) as source, path.open("wb") as copy:
                 shutil.copyfileobj(source, copy)
         except FileNotFoundError:
-            raise lost(name, Loss.Problem.MISSING) from None
+            raise lost(name, Loss.Fault.MISSING) from None
         yield path
 
 
-def lost(name: str, problem: Loss.Problem, about: str = "") -> LostFile:
+def lost(name: str, problem: Loss.Fault, about: str = "") -> LostFile:
     """List a file as lost, and give the error to raise."""
     # A full disk must not turn the noting of one fault into another.
     with suppress(DatabaseError), transaction.atomic():
         Loss.objects.get_or_create(name=name, defaults={"problem": problem, "about": about[:200]})
-    if problem == Loss.Problem.MISSING:
+    if problem == Loss.Fault.MISSING:
         return LostFile(_("The stored file %(name)s is missing.") % {"name": name})
     return LostFile(_("The stored file %(name)s is damaged.") % {"name": name})
 
@@ -92,7 +92,7 @@ def forget_restored() -> None:
     for loss in Loss.objects.iterator():
         with suppress(FileNotFoundError):
             modified = default_storage.get_modified_time(loss.name)
-            if loss.problem == Loss.Problem.MISSING or modified > loss.noticed:
+            if loss.problem == Loss.Fault.MISSING or modified > loss.noticed:
                 loss.delete()
 
 

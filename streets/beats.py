@@ -21,7 +21,7 @@ from streets.models import Beat, BeatTerms, StreetDay, StreetMap
 from streets.town import Town
 
 
-class Wanted(NamedTuple):
+class WantedTerms(NamedTuple):
     """What a beat is to be."""
 
     segments: Indices
@@ -46,7 +46,7 @@ def lock(site: Site) -> StreetMap:
 
 
 @transaction.atomic
-def save(site: Site, wanted_by_name: Mapping[str, Wanted], first_day: date) -> list[str]:
+def save(site: Site, wanted_by_name: Mapping[str, WantedTerms], first_day: date) -> list[str]:
     """Make or change the beats of these names. Returns the names of other beats that lose streets to them."""
     street_map = lock(site)
     _check_day(site, street_map, first_day)
@@ -88,7 +88,7 @@ def end(beat: Beat, first_day_without: date) -> None:
     _changed(beat.site, first_day_without)
 
 
-def from_columns(site: Site, town: Town, beat_column: str, crew_column: str, weekdays: str) -> dict[str, Wanted]:
+def from_columns(site: Site, town: Town, beat_column: str, crew_column: str, weekdays: str) -> dict[str, WantedTerms]:
     """A beat for each value of a column.
 
     Its crew is the one that `crew_column` names for most of its streets, or else the one that has the beat's name, or
@@ -111,7 +111,7 @@ def from_columns(site: Site, town: Town, beat_column: str, crew_column: str, wee
                 if fold(crew_name) not in crews:
                     raise Refusal(_("This site has no crew called “%(name)s”.") % {"name": crew_name})
                 crew = crews[fold(crew_name)]
-        wanted[name] = Wanted(segments, crew, weekdays)
+        wanted[name] = WantedTerms(segments, crew, weekdays)
     return wanted
 
 

@@ -11,7 +11,7 @@ from timelines.models import Shift
 from timelines.models.days import TIME_TO_SEND
 from timelines.summaries import BETWEEN_SHIFTS_S
 
-EVENT = Channel.Event.SHIFT_FINISHED
+EVENT = Channel.Announcement.SHIFT_FINISHED
 LOOKS_BACK = timedelta(days=2)  # so that neither a site that was down nor a late upload leaves a shift out
 
 

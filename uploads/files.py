@@ -38,12 +38,12 @@ def stored_bytes(row: Upload, offset: int = 0, size: int | None = None) -> bytes
         except FileNotFoundError:
             current = Upload.objects.get(pk=row.pk, digest=row.digest)
             if current.file == row.file:
-                raise lost(row, Loss.Problem.MISSING) from None
+                raise lost(row, Loss.Fault.MISSING) from None
             row.file = current.file
             row.position = current.position
 
 
-def lost(upload: Upload, problem: Loss.Problem) -> LostFile:
+def lost(upload: Upload, problem: Loss.Fault) -> LostFile:
     return files.lost(upload.file, problem, about=f"{upload.device}, {upload.start:%Y-%m-%d}")
 
 

@@ -61,7 +61,7 @@ class FileImports(Table):
 
 
 @declare(Upload)
-class Uploads(WatchTable):
+class UploadRecords(WatchTable):
     title = _("Raw samples")
     description = _("How your wrist moves, as your watch measures it many times a second.")
     size_column = "size"

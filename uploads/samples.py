@@ -255,7 +255,7 @@ def load(row: Upload, start: datetime | None = None, end: datetime | None = None
         try:
             recording = codec.decode(own_bytes)
         except ValueError:
-            files.lost(single, Loss.Problem.DAMAGED)
+            files.lost(single, Loss.Fault.DAMAGED)
             yield Stored(single, None, None)
         else:
             yield Stored(single, own_bytes, recording)
@@ -304,5 +304,5 @@ def _placed(loaded: Iterator[Stored], whole: bool) -> list[Recording]:
             pieces.append(_corrected(recording, upload))
         elif whole:
             exists = default_storage.exists(upload.file)
-            raise files.lost(upload, Loss.Problem.DAMAGED if exists else Loss.Problem.MISSING)
+            raise files.lost(upload, Loss.Fault.DAMAGED if exists else Loss.Fault.MISSING)
     return pieces

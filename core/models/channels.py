@@ -36,7 +36,7 @@ class Channel(models.Model):
         EMERGENCIES = Severity.EMERGENCY.value, _("Emergencies only")
         NONE = Severity.EMERGENCY.value + 1, _("Nothing")
 
-    class Event(models.TextChoices):
+    class Announcement(models.TextChoices):
         """What a webhook can be told of, besides alerts."""
 
         SHIFT_FINISHED = "shift.finished", _("Finished shifts")

@@ -19,12 +19,12 @@ CONTENTS = {
 class Loss(models.Model):
     """A stored file that something needed, and found missing or damaged."""
 
-    class Problem(models.TextChoices):
+    class Fault(models.TextChoices):
         MISSING = "missing", gettext_lazy("Missing")
         DAMAGED = "damaged", gettext_lazy("Damaged")
 
     name = models.CharField(max_length=200, primary_key=True)  # in the storage
-    problem = models.CharField(max_length=10, choices=Problem)
+    problem = models.CharField(max_length=10, choices=Fault)
     about = models.CharField(max_length=200, blank=True)  # such as a watch and a date; never a person's name
     noticed = models.DateTimeField(default=timezone.now)
 

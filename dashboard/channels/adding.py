@@ -80,7 +80,7 @@ class WebhookForm(forms.ModelForm[Channel]):
         help_text=_("It is never shown again."),
     )
     events = forms.MultipleChoiceField(
-        label=_("Also tell it of"), choices=Channel.Event, required=False, widget=forms.CheckboxSelectMultiple
+        label=_("Also tell it of"), choices=Channel.Announcement, required=False, widget=forms.CheckboxSelectMultiple
     )
 
     class Meta:

@@ -83,7 +83,7 @@ class LossSerializer(serializers.Serializer[Any]):
     id = serializers.SerializerMethodField()
     name = serializers.CharField(help_text="In the storage.")
     contents = serializers.CharField()
-    problem = serializers.ChoiceField(Loss.Problem.values)
+    problem = serializers.ChoiceField(Loss.Fault.values)
     noticed = serializers.DateTimeField()
 
     def get_id(self, loss: Loss) -> int:

@@ -100,7 +100,7 @@ def _beat_page(request: PageRequest, here: Here, street_map: StreetMap, terms: B
                 if beat:
                     beat.name = asked["name"]
                     beat.save()
-                wanted = beats.Wanted(asked["segments"], asked["crew"], asked["weekdays"])
+                wanted = beats.WantedTerms(asked["segments"], asked["crew"], asked["weekdays"])
                 _save(request, here, {asked["name"]: wanted}, form)
         except Refusal as refusal:
             form.add_error(None, str(refusal))
@@ -114,7 +114,7 @@ def _beat_page(request: PageRequest, here: Here, street_map: StreetMap, terms: B
 
 
 @transaction.atomic
-def _save(request: PageRequest, here: Here, wanted: dict[str, beats.Wanted], form: BeatForm | ColumnsForm) -> None:
+def _save(request: PageRequest, here: Here, wanted: dict[str, beats.WantedTerms], form: BeatForm | ColumnsForm) -> None:
     first_day = form.cleaned_data["first_day"]
     losers = beats.save(here.site, wanted, first_day)
     AuditEntry.record(request.user, AuditEntry.Action.EDIT, f"Beats from {first_day}: {', '.join(wanted)[:500]}")

@@ -124,7 +124,7 @@ def issue(request: PageRequest, here: Here, street_map: StreetMap) -> HttpRespon
         issued = service.issue(request.user, here.site, first)
         url = report_url(here, first, last, revision=issued.revision)
         facts = {"id": issued.pk, "site": here.site.pk, "month": f"{first:%Y-%m}", "revision": issued.revision}
-        outbox.announce(Channel.Event.REPORT_ISSUED, topic=str(issued.pk), url=settings.SITE_URL + url, **facts)
+        outbox.announce(Channel.Announcement.REPORT_ISSUED, topic=str(issued.pk), url=settings.SITE_URL + url, **facts)
     messages.success(request, _("Revision %(number)d is issued.") % {"number": issued.revision})
     return redirect(url)
 

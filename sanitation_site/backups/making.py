@@ -92,7 +92,7 @@ def back_up(folder: Path, *, update: bool) -> tuple[Manifest, set[str]]:
         _remove_unlisted(folder, manifest)
 
     missing = needed - copies.checksums.keys()
-    for problem, names in ((Loss.Problem.MISSING, missing), (Loss.Problem.DAMAGED, damaged)):
+    for problem, names in ((Loss.Fault.MISSING, missing), (Loss.Fault.DAMAGED, damaged)):
         for name in names:
             files.lost(name, problem)
     return manifest, missing | damaged

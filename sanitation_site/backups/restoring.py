@@ -41,7 +41,7 @@ def restore(folder: Path) -> Manifest:
     upgrade()
     mark_storage()
     for name in manifest.damaged:
-        files.lost(name, Loss.Problem.DAMAGED)
+        files.lost(name, Loss.Fault.DAMAGED)
     marker.unlink()
     return manifest
 

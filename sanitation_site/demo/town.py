@@ -50,7 +50,7 @@ def store(site: Site, town: Town) -> None:
     in_crews = Membership.objects.filter(crew__site=site, crew__name__in=fleet.CREWS).on(site.today())
     members = in_crews.order_by("worker")[: BEATS_EAST * BEATS_NORTH]
     wanted = {
-        _beat_name(member.worker): beats.Wanted(
+        _beat_name(member.worker): beats.WantedTerms(
             np.flatnonzero(east * BEATS_NORTH + north == number), member.crew, EVERY_WEEKDAY
         )
         for number, member in enumerate(members)

@@ -69,7 +69,7 @@ def segments_of(site, *names):
 
 
 def make_beat(crew, name="Centre", streets=tuple(STREETS), weekdays=EVERY_WEEKDAY, first_day=MONDAY):
-    return beats.save(crew.site, {name: beats.Wanted(segments_of(crew.site, *streets), crew, weekdays)}, first_day)
+    return beats.save(crew.site, {name: beats.WantedTerms(segments_of(crew.site, *streets), crew, weekdays)}, first_day)
 
 
 def trail(start, place, *legs, every_s=15):

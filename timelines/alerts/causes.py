@@ -23,7 +23,7 @@ SHIFT_FIELDS = (
 )
 
 
-class Cause(NamedTuple):
+class AlertCause(NamedTuple):
     worker_id: int
     kind: str
     amount: int  # see Alert.amount
@@ -37,7 +37,7 @@ class WatchState(NamedTuple):
     battery: int | None
 
 
-def causes_at(site: Site, now: datetime) -> Iterator[Cause]:
+def causes_at(site: Site, now: datetime) -> Iterator[AlertCause]:
     members = members_now([site], now).values("worker")  # a leaver may not have handed the watch back yet
     held = Assignment.objects.of_watches().filter(worker__in=members).at(now)
     columns = held.values_list("worker", "device", "device__last_contact", "device__battery")
@@ -50,13 +50,13 @@ def _workers_with_open(kind: str) -> set[int]:
     return set(Alert.objects.open().filter(kind=kind).values_list("worker", flat=True))
 
 
-def _about_watches(watches: dict[int, WatchState], limits: Limits, now: datetime) -> Iterator[Cause]:
+def _about_watches(watches: dict[int, WatchState], limits: Limits, now: datetime) -> Iterator[AlertCause]:
     already_low = _workers_with_open(Kind.LOW_BATTERY)
     misdated = Upload.objects.filter(bad_clock=True, received__gt=now - DAY)
     failing = {*misdated.values_list("device", flat=True), *Block.objects.set_aside().values_list("device", flat=True)}
     for worker_id, (device_id, last_contact, battery) in watches.items():
         if device_id in failing:
-            yield Cause(worker_id, Kind.FAILED_UPLOADS, 0, limits)
+            yield AlertCause(worker_id, Kind.FAILED_UPLOADS, 0, limits)
         if battery is None or last_contact is None:
             continue
         if worker_id in already_low:
@@ -64,10 +64,10 @@ def _about_watches(watches: dict[int, WatchState], limits: Limits, now: datetime
         else:
             is_low = battery < limits.battery_percent and now - last_contact < BATTERY_KNOWN_FOR
         if is_low:
-            yield Cause(worker_id, Kind.LOW_BATTERY, battery, limits)
+            yield AlertCause(worker_id, Kind.LOW_BATTERY, battery, limits)
 
 
-def _about_shifts(site: Site, watches: dict[int, WatchState], now: datetime) -> Iterator[Cause]:
+def _about_shifts(site: Site, watches: dict[int, WatchState], now: datetime) -> Iterator[AlertCause]:
     limits_for = cache(partial(limits_on, site.pk))
     pauses = pause_codes()
     rostered = Shift.objects.filter(day__worker__site=site, day__rostered=True)
@@ -80,7 +80,7 @@ def _about_shifts(site: Site, watches: dict[int, WatchState], now: datetime) -> 
         worker_id = shift.day.worker_id
         limits = limits_for(*dates_of(shift, site, now))
         watch = watches.get(worker_id)
-        cause = partial(Cause, worker_id, limits=limits)
+        cause = partial(AlertCause, worker_id, limits=limits)
 
         # While the summary lags behind, a watch that called in may have brought samples that it does not show yet.
         may_lag = shift.day.due is not None and worker_id not in already_silent

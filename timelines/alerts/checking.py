@@ -9,7 +9,7 @@ from core import bulk, outbox
 from core.models import Channel
 from fleet.models import Site
 from fleet.plans import members_now
-from timelines.alerts.causes import Cause, causes_at
+from timelines.alerts.causes import AlertCause, causes_at
 from timelines.alerts.recipients import Topic, recipients_by_topic
 from timelines.models import Shift
 from timelines.models.alerts import ABOUT_A_SHIFT, SEVERITIES, Alert
@@ -46,7 +46,7 @@ def check_site(site: Site, now: datetime) -> None:
             _tell(site, now, by_email=any(cause.limits.email for cause in causes.values()))
 
 
-def _alert(cause: Cause, crew_id: int | None, day: date, now: datetime) -> bulk.RowValues:
+def _alert(cause: AlertCause, crew_id: int | None, day: date, now: datetime) -> bulk.RowValues:
     return {
         "worker_id": cause.worker_id,
         "crew_id": crew_id,

@@ -26,7 +26,7 @@ NO_LONGER_COLLECTED = _("This site no longer collects positions. Those of earlie
 
 
 @declare(Trail)
-class Trails(WatchTable):
+class TrailRecords(WatchTable):
     title = _("Positions")
     size_column = "size"
     periods = [TRAILS]

@@ -116,11 +116,11 @@ def test_an_erasure_leaves_no_digest_of_the_worker_and_reaches_every_copy(api):
 
 
 def test_lost_files_come_and_go(api):
-    losses = [Loss.objects.create(name=f"samples/{name}", problem=Loss.Problem.MISSING) for name in "abcde"]
+    losses = [Loss.objects.create(name=f"samples/{name}", problem=Loss.Fault.MISSING) for name in "abcde"]
     copy = api.copy("system/lost-files")
     assert [copy.catch_up(), copy.catch_up()] == [5, 0]
     losses[0].delete()
-    Loss.objects.filter(pk=losses[1].pk).update(problem=Loss.Problem.DAMAGED)
+    Loss.objects.filter(pk=losses[1].pk).update(problem=Loss.Fault.DAMAGED)
     assert [copy.catch_up(), copy.catch_up()] == [1, 0]
     assert len(copy.rows) == 4
 

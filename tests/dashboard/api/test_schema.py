@@ -78,7 +78,7 @@ def worker(town, model_file):  # noqa: F811
     town.admin.service_schedules.create(site=town.site, **schedule)
     ProviderGroup.objects.create(name="foremen").crews.add(town.crew)
     Forwarder.objects.create(name="The city's", key_hash="0")
-    Loss.objects.create(name="samples/gone", problem=Loss.Problem.MISSING)
+    Loss.objects.create(name="samples/gone", problem=Loss.Fault.MISSING)
     FileImport.objects.create(device=worker.watch, name="monday.csv", options={})
     record(worker.watch, EPOCH, ("walk", 5))  # a wrong clock
     events.store(worker.watch.pk, events.Reported("sos", None, None))

@@ -117,7 +117,7 @@ def test_a_long_street_with_one_block_left_out_is_not_called_swept(town):
 )
 def test_a_part_that_is_due_once_a_week_does_not_hide_that_the_daily_part_was_missed(town, monkeypatch, now, verdict):
     weekly_part = segments_of(town.site, "North Road")[:1]
-    beats.save(town.site, {"Weekly": beats.Wanted(weekly_part, town.crew, "")}, MONDAY)
+    beats.save(town.site, {"Weekly": beats.WantedTerms(weekly_part, town.crew, "")}, MONDAY)
     do(town.worker, at(6), *ROUND)
     settle()
     client = logged_in(town.admin)
