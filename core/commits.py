@@ -5,13 +5,13 @@ from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial, wraps
-from queue import SimpleQueue
 from time import monotonic, sleep
-from typing import Any, NamedTuple, ParamSpec, TypeVar
+from typing import Any, ParamSpec, TypeVar
 
 from django.db import OperationalError, connection, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 
+from core.batching import Batcher
 from core.scheduling import run_on_waking
 
 Arguments = ParamSpec("Arguments")
@@ -22,15 +22,6 @@ TRY_EVERY_S = 0.001
 CHECKPOINT_PATIENCE_S = 0.1
 BETWEEN_CHECKPOINTS_S = 1
 CHECKPOINT_TRIES = 6
-
-
-class Write(NamedTuple):
-    work: Callable[[], Any]
-    outcome: Future[Any]
-
-
-_waiting: SimpleQueue[Write] = SimpleQueue()
-_committer = ThreadPoolExecutor(1, initializer=run_on_waking)
 
 
 def group_commit(work: Callable[Arguments, Result]) -> Callable[Arguments, Result]:
@@ -44,36 +35,33 @@ def group_commit(work: Callable[Arguments, Result]) -> Callable[Arguments, Resul
     def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Result:
         if connection.vendor != "sqlite" or connection.in_atomic_block:
             return work(*args, **kwargs)
-        outcome: Future[Result] = Future()
-        _waiting.put(Write(partial(work, *args, **kwargs), outcome))
-        _committer.submit(_commit_waiting)
+        outcome: Future[Result] = _commit_with_others(partial(work, *args, **kwargs))
         return outcome.result()
 
     return run
 
 
-def _commit_waiting() -> None:
-    writes = [_waiting.get() for _ in range(_waiting.qsize())]
-    if not writes:  # they went with the commit before
-        return
-    try:
-        with transaction.atomic():
-            answers = [_attempt(write) for write in writes]
-    except Exception as error:
-        answers = [partial(write.outcome.set_exception, error) for write in writes]
-    for answer in answers:
-        answer()
+def _commit(writes: list[Callable[[], Any]]) -> list[Future[Any]]:
+    with transaction.atomic():
+        return [_attempt(write) for write in writes]
 
 
-def _attempt(write: Write) -> Callable[[], None]:
-    """Do one write, and give what tells its caller. An error undoes only this one, unless the disk has undone all."""
+_commit_with_others = Batcher(_commit, ThreadPoolExecutor(1, initializer=run_on_waking))
+
+
+def _attempt(write: Callable[[], Any]) -> Future[Any]:
+    """Do one write, and give its outcome. An error undoes only this one, unless the disk has undone all."""
+    outcome: Future[Any] = Future()
     try:
         with transaction.atomic():
-            return partial(write.outcome.set_result, write.work())
+            result = write()
     except Exception as error:
         if transaction.get_rollback():
             raise
-        return partial(write.outcome.set_exception, error)
+        outcome.set_exception(error)
+    else:
+        outcome.set_result(result)
+    return outcome
 
 
 def wait_fairly(connection: BaseDatabaseWrapper, **_: Any) -> None:

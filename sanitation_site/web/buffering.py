@@ -5,7 +5,6 @@ whole body, has one of a few Django threads answer, and sends the answer on. Onl
 the database and the storage.
 """
 
-import json
 import logging
 from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
@@ -14,6 +13,7 @@ from tempfile import SpooledTemporaryFile
 from typing import IO, Any
 from wsgiref.types import StartResponse, WSGIApplication, WSGIEnvironment
 
+import orjson
 from django.core.files.storage import FileSystemStorage, default_storage
 from django.db import connection, connections
 from django.http import StreamingHttpResponse
@@ -21,6 +21,7 @@ from django.utils import translation
 from rest_framework.exceptions import APIException
 
 from core.scheduling import give_way, run_on_waking
+from sanitation_site.web.streams import Streams
 from uploads.api.bodies import LARGEST_BODY, SMALL_BODY
 from uploads.api.errors import CutShort, Unavailable, as_json
 from uploads.api.shortcut import ROUTINE_PATHS
@@ -41,6 +42,7 @@ class Buffered:
         self.small_requests = ThreadPoolExecutor(8, initializer=run_on_waking)
         self.large_requests = ThreadPoolExecutor(2)
         self.unbuffered_requests = ThreadPoolExecutor(8)
+        self.streams = Streams(self.routine_requests)
 
     def __call__(self, environ: WSGIEnvironment, start_response: StartResponse) -> Iterator[bytes]:
         environ.pop("wsgi.file_wrapper", None)  # so that Django always gives its own kind of response
@@ -48,6 +50,9 @@ class Buffered:
         try:
             with ExitStack() as cleanup:
                 threads = self._receive(environ, cleanup)
+                if threads is self.routine_requests and (receipt := self.streams.receipt(environ)):
+                    yield _as_json("200 OK", {}, receipt, start_response)
+                    return
                 response, language = threads.submit(self._answer, environ, start_response).result()
         except (CutShort, Unavailable) as problem:
             # When a mast fails, thousands of these come at once. Django would make pages wait for them.
@@ -124,9 +129,15 @@ def _discard(body: IO[bytes]) -> None:
 def _ask_to_send_again(problem: APIException, start_response: StartResponse) -> bytes:
     """The same answer as the API gives."""
     answer = as_json(problem, {})
-    content = json.dumps(answer.data).encode()
-    headers = dict(answer.headers) | {"Content-Type": "application/json", "Content-Length": str(len(content))}
-    start_response(f"{answer.status_code} {answer.reason_phrase}", list(headers.items()))
+    status = f"{answer.status_code} {answer.reason_phrase}"
+    return _as_json(status, dict(answer.headers), answer.data, start_response)
+
+
+def _as_json(status: str, headers: dict[str, str], data: object, start_response: StartResponse) -> bytes:
+    """Begin an answer that Django did not make, and give its body."""
+    content = orjson.dumps(data)
+    usual = {"Content-Type": "application/json", "Content-Length": str(len(content)), "Cache-Control": "no-store"}
+    start_response(status, list((headers | usual).items()))
     return content
 
 

@@ -32,7 +32,7 @@ def in_one_commit(*calls):
         futures = []
         for call in calls:
             futures.append(pool.submit(add, *call))
-            eventually(lambda: commits._waiting.qsize() == len(futures))
+            eventually(lambda: len(commits._commit_with_others.waiting) == len(futures))
         go_on.set()
     return futures
 

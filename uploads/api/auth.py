@@ -16,9 +16,20 @@ from fleet.models import Device
 from uploads.models import Forwarder
 
 
+def _senders() -> QuerySet[Device]:
+    """The devices, with the fields that every request needs."""
+    return Device.objects.only("key_hash", "serial", "is_tracker", "allowance_used_until", "last_useful")
+
+
 @prepared.select
 def _devices_with(key_hash: str) -> QuerySet[Device]:
-    return Device.objects.filter(key_hash=key_hash).only("serial", "is_tracker", "allowance_used_until", "last_useful")
+    return _senders().filter(key_hash=key_hash)
+
+
+def devices_by_key(keys: list[str]) -> dict[str, Device]:
+    """The device of each key that is right."""
+    keys_by_hash: dict[str | None, str] = {hash_key(key): key for key in keys if key}
+    return {keys_by_hash[device.key_hash]: device for device in _senders().filter(key_hash__in=keys_by_hash)}
 
 
 def device_with_key(key: str) -> Device:

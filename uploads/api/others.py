@@ -1,11 +1,10 @@
-"""Other people's apps and servers, each answered in the way that it needs."""
+"""Other people's tracking apps and servers, each answered in the way that it needs."""
 
 from contextlib import suppress
 from datetime import timedelta
 from typing import Any
 from urllib.parse import parse_qsl
 
-from django.http import HttpResponse
 from django.utils import timezone
 from drf_spectacular.types import OpenApiTypes
 from drf_spectacular.utils import extend_schema
@@ -14,28 +13,18 @@ from rest_framework.exceptions import AuthenticationFailed
 from rest_framework.request import Request
 from rest_framework.response import Response
 
-from core.bulk import RowValues
-from core.commits import group_commit
 from core.errors import Refusal
 from fleet.models import Device
-from recognition.formats.devices.sensor_logger import read_push
-from recognition.signal.recording import Recording
-from uploads import feeds, fragments, intake, samples
+from uploads import feeds, intake
 from uploads.api.auth import DeviceKeyOrPassword, DeviceKeyOrQuery, ForwarderKey, device_with_key
 from uploads.api.base import DeviceView, SenderView, accept
-from uploads.api.bodies import parse_body, parse_json, short_message
-from uploads.api.contact import check_rate, note_contact, note_streaming
+from uploads.api.bodies import parse_json, short_message
 from uploads.api.errors import ERRORS
 from uploads.errors import TooMuch
 from uploads.feeds import Delivery
-from uploads.intake import Cause
 from uploads.models import Forwarder
 
 CONTACT_NOTED_EVERY = timedelta(seconds=10)  # all of a server's devices would queue for its row
-
-
-class SensorLoggerReceipt(serializers.Serializer[Any]):
-    samples = serializers.IntegerField(help_text="How many samples of the watch's motion the message held.")
 
 
 class TraccarReceipt(serializers.Serializer[Any]):
@@ -44,53 +33,6 @@ class TraccarReceipt(serializers.Serializer[Any]):
 
 class TraccarServerReceipt(TraccarReceipt):
     warning = serializers.CharField(required=False, help_text="Why the message was refused. Do not send it again.")
-
-
-class SensorLoggerView(DeviceView):
-    authentication_classes = [DeviceKeyOrQuery]
-    receipt = SensorLoggerReceipt()  # made once: a site takes hundreds of messages a second
-
-    @extend_schema(
-        summary="Take the Sensor Logger app's HTTP push",
-        description="The device key may also be given as `?token=KEY`.",
-        request=OpenApiTypes.OBJECT,
-        responses={200: SensorLoggerReceipt, **ERRORS, (499, "text/plain"): OpenApiTypes.STR},
-    )
-    def post(self, request: Request) -> HttpResponse:
-        check_rate(self.device)
-        session_name, delivery, motion = parse_body(request, _read_push)
-        rows = fragments.rows_of(self.device, session_name, motion) if isinstance(motion, Recording) else []
-        _store_push(self.device, delivery, rows)
-        if isinstance(motion, Refusal):
-            intake.note_refusal(self.device, Cause.NO_WATCH_DATA, str(motion))
-            return HttpResponse(str(motion), "text/plain; charset=utf-8", 499)  # the app shows it to the wearer
-        return Response(self.receipt.to_representation({"samples": len(motion or ())}))
-
-
-@group_commit
-def _store_push(device: Device, delivery: Delivery, fragment_rows: list[RowValues]) -> None:
-    """Most messages take one statement. A transaction round it would triple the trips to PostgreSQL."""
-    fragments.keep(fragment_rows)
-    kept = intake.store_positions(device, delivery)
-    is_useful = kept.positions > 0 if device.is_tracker else bool(fragment_rows)
-    if is_useful:
-        note_streaming(device)
-    else:
-        note_contact(device)
-
-
-def _read_push(body: bytes) -> tuple[str, Delivery, Recording | Refusal | None]:
-    """The session's name, the positions, and the watch's motion or why it cannot be used."""
-    message = parse_json(body)
-    session_name = str(message.get("sessionId", ""))
-    delivery = feeds.read_sensor_logger(message)
-    try:
-        if recording := read_push(message):
-            samples.check_times(recording)
-            samples.check_span(recording)
-    except Refusal as refusal:
-        return session_name, delivery, Refusal(str(refusal))  # without the traceback, which holds the whole message
-    return session_name, delivery, recording
 
 
 class TraccarClientView(SenderView):
