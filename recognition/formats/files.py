@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from io import BytesIO
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
@@ -81,7 +82,7 @@ def read_people(path: Path, options: ReadOptions = DEFAULTS) -> list[Reading]:
 def read_bytes(data: bytes, options: ReadOptions = DEFAULTS) -> Reading:
     """A piece of a recording in any CSV form, however short. Nothing is unpacked, so the caller's size limit holds."""
     with _refusing_damage():
-        signal = _read_text(Source(BytesIO(data), len(data)), options)
+        signal = _read_text(Source(partial(BytesIO, data), len(data), len(data)), options)
         return _only_person(make_readings(signal, options))
 
 
@@ -111,8 +112,22 @@ def _read_any(file: BinaryIO, options: ReadOptions) -> Signal:
         return read_table(table, find_layout("parquet", table, options), options)
     if magic in (b"PK\3\4", b"PK\5\6"):
         return _read_archive(Archive(ZipFile(file), size), options)
-    is_gzip = magic.startswith(b"\x1f\x8b")
-    return _read_stream(Source(open_gzip(file) if is_gzip else file, size), options)
+    if magic.startswith(b"\x1f\x8b"):
+        source = Source(lambda: open_gzip(_rewound(file)), _stated_gzip_size(file, size), size)
+    else:
+        source = Source(partial(_rewound, file), size, size)
+    return _read_stream(source, options)
+
+
+def _rewound(file: BinaryIO) -> BinaryIO:
+    file.seek(0)
+    return file
+
+
+def _stated_gzip_size(file: BinaryIO, size: int) -> int:
+    """The unpacked size that ends a gzip file. It is too small if there are several members, or over 4 GiB."""
+    file.seek(max(size - 4, 0))
+    return int.from_bytes(file.read(), "little")
 
 
 def _read_stream(source: Source, options: ReadOptions) -> Signal:
@@ -201,7 +216,7 @@ class Archive:
         if is_encrypted or member.compress_type not in (ZIP_STORED, ZIP_DEFLATED):
             raise Refusal("The zip has a password or an unusual compression: unpack it first.")
         check_size(member.file_size, self.size)
-        return Source(self.file.open(member), self.size)
+        return Source(partial(self.file.open, member), member.file_size, self.size)
 
 
 def _read_archive(archive: Archive, options: ReadOptions) -> Signal:

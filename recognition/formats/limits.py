@@ -1,7 +1,7 @@
 """How much a file may hold. Every reader takes its bytes through a `Source`, which enforces this."""
 
 import codecs
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import IO
 
 from core.errors import Refusal
@@ -13,6 +13,8 @@ MAX_EXPANSION = 200
 ALWAYS_UNPACKED_BYTES = 32 * 10**6
 HEAD_BYTES = 1 << 16
 CHUNK_BYTES = 1 << 20
+SMALLEST_SAMPLE_BYTES = 4  # Axivity's
+NEARLY_TOO_MANY = 0.99  # of the limit; a file of just eight days stays below it
 
 
 def check_samples(count: int) -> None:
@@ -29,28 +31,59 @@ def check_size(size: int, packed_size: int) -> None:
 
 
 class Source:
-    """A stream that is read once. Its `head` is enough to recognise the format.
+    """A stream that is read from its start, a chunk at a time. Its `head` is enough to recognise the format.
 
-    A byte order mark is dropped, and text that it marks as UTF-16 is handed on as UTF-8.
+    `from_start` gives the stream at its first byte, and ends any earlier reading. `stated_size` is how long the file
+    says that the stream is, which may be wrong. A byte order mark is dropped, and text that it marks as UTF-16 is
+    handed on as UTF-8.
     """
 
-    def __init__(self, stream: IO[bytes], packed_size: int) -> None:
-        self.stream = stream
+    def __init__(self, from_start: Callable[[], IO[bytes]], stated_size: int, packed_size: int) -> None:
+        self.from_start = from_start
+        self.stated_size = stated_size
         self.packed_size = packed_size
-        head = stream.read(HEAD_BYTES)
-        is_utf16 = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
-        self.utf16 = codecs.getincrementaldecoder("utf-16")() if is_utf16 else None
-        self.head = self._recoded(head).removeprefix(codecs.BOM_UTF8)
+        self._begin()
 
     def chunks(self, skip: int = 0) -> Iterator[bytes]:
         """All the bytes after the first `skip`, which must lie within the head."""
-        chunk = self.head[skip:] + self._recoded(self.stream.read(CHUNK_BYTES))
+        chunk = self.head[skip:] + self._next_chunk()
         size = skip
         while chunk:
             size += len(chunk)
             check_size(size, self.packed_size)
             yield chunk
-            chunk = self._recoded(self.stream.read(CHUNK_BYTES))
+            chunk = self._next_chunk()
+
+    def count_ahead(self, sample_counts: Iterator[int]) -> None:
+        """Refuse too many samples before any is decoded, which would take seconds and a gigabyte.
+
+        `sample_counts` reads `chunks`, and says how many samples each has. Counting goes on only while the whole
+        stream would nearly pass the limit at the density so far, so other files lose the time of one chunk at most.
+        """
+        if self.stated_size < MAX_SAMPLES * SMALLEST_SAMPLE_BYTES:
+            return
+        count = 0
+        for samples in sample_counts:
+            count += samples
+            check_samples(count)
+            expected_in_all = count * self.stated_size / self.bytes_read
+            if expected_in_all < NEARLY_TOO_MANY * MAX_SAMPLES:
+                break
+        self._begin()
+
+    def _begin(self) -> None:
+        """Go to the start, and read the head."""
+        self.stream = self.from_start()
+        head = self.stream.read(HEAD_BYTES)
+        self.bytes_read = len(head)
+        is_utf16 = head.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))
+        self.utf16 = codecs.getincrementaldecoder("utf-16")() if is_utf16 else None
+        self.head = self._recoded(head).removeprefix(codecs.BOM_UTF8)
+
+    def _next_chunk(self) -> bytes:
+        data = self.stream.read(CHUNK_BYTES)
+        self.bytes_read += len(data)
+        return self._recoded(data)
 
     def _recoded(self, data: bytes) -> bytes:
         return self.utf16.decode(data).encode() if self.utf16 else data

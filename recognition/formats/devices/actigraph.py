@@ -28,6 +28,7 @@ RECORD_HEADER = struct.Struct("<xBIH")  # separator, type, wall-clock second, pa
 PACKED_RECORD = 0  # 12 bits a value, in the order y, x, z
 INT16_RECORD = 26  # in the order x, y, z
 INT16_SAMPLE_BYTES = 6
+PACKED_SAMPLE_NIBBLES = 9
 SWAP_X_AND_Y = [1, 0, 2]
 COUNTS_PER_G = {"NEO": 341, "CLE": 341, "MOS": 256}  # by serial number, where the file states no scale
 # A log of noise would take minutes to search, so only this many records may be useless, plus some for each useful one.
@@ -112,6 +113,7 @@ def read_gt3x(info: Source, log: Source) -> Signal:
 
 
 def _pieces(log: Source, rate_hz: float, has_turned_axes: bool) -> Iterator[Piece]:
+    log.count_ahead(map(_count_samples, _sample_records(log)))
     for records in _sample_records(log):
         # Records of one type and size are decoded together, as one array.
         for (type, _), alike in groupby(records, key=lambda record: (record.type, len(record.payload))):
@@ -124,15 +126,25 @@ def _pieces(log: Source, rate_hz: float, has_turned_axes: bool) -> Iterator[Piec
             yield Piece(times.ravel(), values)
 
 
+def _count_samples(records: list[Record]) -> int:
+    return sum(_samples_in(record.type, len(record.payload)) for record in records)
+
+
+def _samples_in(type: int, payload_bytes: int) -> int:
+    if type == INT16_RECORD:
+        return payload_bytes // INT16_SAMPLE_BYTES
+    return payload_bytes * 2 // PACKED_SAMPLE_NIBBLES
+
+
 def _decode(type: int, payloads: NDArray[np.uint8]) -> NDArray[np.int16]:
     """Counts of shape (records, samples, 3), from payloads of shape (records, bytes)."""
     records, size = payloads.shape
+    samples = _samples_in(type, size)
     if type == INT16_RECORD:
-        whole_samples = payloads[:, : size - size % INT16_SAMPLE_BYTES]
+        whole_samples = payloads[:, : samples * INT16_SAMPLE_BYTES]
         return whole_samples.copy().view("<i2").reshape(records, -1, 3)
     # A value is three nibbles, and a sample nine. Take the two bytes around each value, shift it to the top of
     # their 16 bits, and shift it down again as a signed number, which extends its sign.
-    samples = size * 2 // 9
     first_nibbles = np.arange(samples * 3) * 3
     first_bytes = first_nibbles // 2
     words = payloads[:, first_bytes].astype(np.uint16) << 8 | payloads[:, first_bytes + 1]

@@ -13,6 +13,11 @@ from recognition.formats.tables.times import TimeColumn
 
 HEADER_BYTES = 1024
 BLOCK_BYTES = 512
+BLOCK_HEADER = np.dtype(
+    {"names": ["packing", "samples"], "formats": ["u1", "<u2"], "offsets": [25, 28], "itemsize": BLOCK_BYTES}
+)
+BYTES_FOR_SAMPLES = 480  # of a block
+PACKED_SAMPLE_BYTES = 4  # where a block states no bytes per axis
 RATE_BYTE = 36  # of the header; its low four bits give the rate
 DATA_BLOCK = int.from_bytes(b"AX", "little")
 COUNTS_PER_G = 256
@@ -36,6 +41,7 @@ def read_cwa(source: Source) -> Signal:
 
 
 def _pieces(source: Source) -> Iterator[Piece]:
+    source.count_ahead(map(_count_samples, _sound_blocks(source)))
     for series in read_parts(source.head[:HEADER_BYTES], _sound_blocks(source)):
         samples = series["high_frequency"]
         times = _respaced(samples["datetime"] // 1000, blocks=len(series["low_frequency"]["datetime"]))
@@ -53,6 +59,14 @@ def _sound_blocks(source: Source) -> Iterator[bytes]:
         is_data = blocks[:, 0] == DATA_BLOCK
         is_sound = blocks.sum(axis=1, dtype=np.uint16) == 0
         yield blocks[is_data & is_sound].tobytes()
+
+
+def _count_samples(blocks: bytes) -> int:
+    """As many as each block states, or else as it has room for."""
+    headers = np.frombuffer(blocks, BLOCK_HEADER)
+    axes, bytes_per_axis = np.divmod(headers["packing"], 16)
+    sample_bytes = np.maximum(axes * bytes_per_axis, PACKED_SAMPLE_BYTES).astype(np.int64)
+    return int(np.minimum(headers["samples"], BYTES_FOR_SAMPLES // sample_bytes).sum())
 
 
 def _respaced(times: Times, blocks: int) -> Times:

@@ -17,6 +17,7 @@ from recognition.formats.tables.times import time_column, utc_offset
 
 CSV_ROW = re.compile(rb'"?\d+[-/.]\d+[-/.]\d+ ')  # begins with a date
 PAGE = b"Recorded Data"
+SAMPLE_DIGITS = 12
 # Eight lines of `key:value`, then up to 300 samples of 12 digits.
 SOUND_PAGE = re.compile(PAGE + rb"\r?\n(?:[ -9;-~]{0,80}:[ -~]{0,80}\r?\n){8}[0-9A-Fa-f]{1,3600}(?:\r?\n|\Z)")
 
@@ -57,14 +58,20 @@ def _with_rate_and_offset(signal: Signal, header: bytes) -> Signal:
 
 
 def _pieces(source: Source, header: bytes) -> Iterator[Piece]:
+    source.count_ahead(map(_count_samples, _sound_pages(source, len(header))))
     # actfast wants its notes in UTF-8, and reserves memory for as many pages as the header claims.
     safe_header = re.sub(rb"(?<=Number of Pages:)[^\r\n]*", b"1", header.decode(errors="replace").encode())
-    for series in read_parts(safe_header, _sound_pages(source, len(header))):
+    for series in read_parts(safe_header, map(b"".join, _sound_pages(source, len(header)))):
         samples = series["high_frequency"]
         yield Piece(samples["datetime"] // 1000, samples["acceleration"].astype(np.float64))
 
 
-def _sound_pages(source: Source, skip: int) -> Iterator[bytes]:
+def _count_samples(pages: list[bytes]) -> int:
+    last_lines = (page.rstrip().rpartition(b"\n")[2] for page in pages)
+    return sum(len(digits) // SAMPLE_DIGITS for digits in last_lines)
+
+
+def _sound_pages(source: Source, skip: int) -> Iterator[list[bytes]]:
     """The pages of each chunk. A damaged one is left out and leaves a gap, since actfast would lose its place there."""
     rest = b""
     for chunk in source.chunks(skip):
@@ -73,5 +80,5 @@ def _sound_pages(source: Source, skip: int) -> Iterator[bytes]:
         rest = data[last_page:]
         if len(rest) > CHUNK_BYTES:
             raise Refusal("This GENEActiv file is damaged: a page has no end.")
-        yield b"".join(SOUND_PAGE.findall(data, 0, last_page))
-    yield b"".join(SOUND_PAGE.findall(rest))
+        yield SOUND_PAGE.findall(data, 0, last_page)
+    yield SOUND_PAGE.findall(rest)

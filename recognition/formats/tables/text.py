@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from functools import partial
 from typing import NamedTuple
 
+import numpy as np
 import pyarrow as pa
 from pyarrow import csv as arrow_csv
 
@@ -72,6 +73,12 @@ class TextTable:
         return TextTable(self.source, skip=len(self.preamble) + 1)
 
     def batches(self, columns: list[int], decimals: list[int]) -> Iterator[Batch]:
+        self.source.count_ahead(map(self._count_rows, self._blocks()))
+        for block in self._blocks():
+            yield partial(self._parse, block, columns, decimals)
+
+    def _blocks(self) -> Iterator[memoryview]:
+        """The whole rows of each chunk."""
         rest = b""
         for chunk in self.source.chunks(self.offset):
             block = rest + chunk
@@ -79,9 +86,19 @@ class TextTable:
             rest = block[end:]
             if len(rest) > MAX_ROW_BYTES:
                 raise Refusal(f"A row is longer than the limit of {MAX_ROW_BYTES:,} bytes.")
-            yield partial(self._parse, memoryview(block)[:end], columns, decimals)
+            yield memoryview(block)[:end]
         if rest:
-            yield partial(self._parse, rest, columns, decimals)
+            yield memoryview(rest)
+
+    def _count_rows(self, block: memoryview) -> int:
+        """How many rows `_parse` would find: the lines that are not empty, unless quotes may join some."""
+        characters = np.frombuffer(block, np.uint8)
+        if (characters == ord('"')).any():
+            return len(self._parse(block, [0], [])[0])
+        is_line_end = (characters == ord("\n")) | (characters == ord("\r"))
+        begins_line = is_line_end[:-1] & ~is_line_end[1:]
+        begins_with_line = not is_line_end[:1].all()
+        return int(np.count_nonzero(begins_line)) + begins_with_line
 
     def _other_header(self) -> list[str]:
         """The names in the last line above the rows, if it has enough of them to be a header."""

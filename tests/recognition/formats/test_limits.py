@@ -2,13 +2,14 @@ import gzip
 import io
 import subprocess
 import sys
+from unittest.mock import Mock
 
 import pyarrow as pa
 import pytest
 from pyarrow import parquet
 
 from core.errors import Refusal
-from recognition.formats import ReadOptions, limits
+from recognition.formats import ReadOptions, limits, reading
 from recognition.formats.files import read_bytes, read_file
 from tests.recognition.formats.writers import WRITERS, gt3x_of, swinging, written, zipped
 
@@ -22,6 +23,62 @@ def test_every_reader_stops_at_the_sample_limit(read, monkeypatch, name):
     monkeypatch.setattr(limits, "MAX_SAMPLES", 500)
     with pytest.raises(Refusal, match="limit of 500 samples"):
         read(written(name, *swinging(6)))
+
+
+def check_counted_exactly(read, monkeypatch, data, samples):
+    """At the limit the file gives what it gives far below it, and one sample past the limit it is refused unread."""
+    monkeypatch.setattr(limits, "HEAD_BYTES", 4000)
+    monkeypatch.setattr(limits, "CHUNK_BYTES", 9000)
+    expected = read(data).recording
+    monkeypatch.setattr(limits, "NEARLY_TOO_MANY", 0)
+    monkeypatch.setattr(limits, "MAX_SAMPLES", samples)
+    recording = read(data).recording
+    assert (recording.times == expected.times).all()
+    assert (recording.mg == expected.mg).all()
+    monkeypatch.setattr(limits, "MAX_SAMPLES", samples - 1)
+    monkeypatch.setattr(reading.GrowingSamples, "add", Mock(side_effect=AssertionError))
+    with pytest.raises(Refusal, match=f"limit of {samples - 1:,} samples"):
+        read(data)
+
+
+@pytest.mark.parametrize("name", WRITERS)
+def test_every_reader_counts_its_samples_before_it_reads_them(read, monkeypatch, name):
+    check_counted_exactly(read, monkeypatch, written(name, *swinging(24)), 2400)
+
+
+SAVED = {
+    "gzip": gzip.compress,
+    "zip": lambda data: zipped({"a.csv": data}),
+    "UTF-16": lambda data: data.decode().encode("utf-16"),
+    "CR": lambda data: data.replace(b"\n", b"\r"),
+    "empty lines": lambda data: data.replace(b"\n", b"\r\r\n\n"),
+    "no last line end": bytes.rstrip,
+    "notes of two lines": lambda data: data.replace(b"\n", b',"a\nb"\n').replace(b'z,"a\nb"', b"z,note"),
+}
+
+
+@pytest.mark.parametrize("saved", SAVED)
+def test_a_table_s_rows_are_counted_however_it_was_saved(read, monkeypatch, saved):
+    check_counted_exactly(read, monkeypatch, SAVED[saved](written("csv", *swinging(24))), 2400)
+
+
+@pytest.mark.parametrize(("name", "lost"), [("axivity-cwa", 40), ("geneactiv-bin", 300)])
+def test_a_damaged_block_s_samples_are_not_counted(read, monkeypatch, name, lost):
+    data = bytearray(written(name, *swinging(24)))
+    data[-100] = ord("?")
+    check_counted_exactly(read, monkeypatch, bytes(data), 2400 - lost)
+
+
+@pytest.mark.parametrize(("samples_in_a_chunk", "chunks_counted"), [(90, 1), (100, 10)])
+def test_counting_goes_on_only_in_a_file_that_may_pass_the_limit(monkeypatch, samples_in_a_chunk, chunks_counted):
+    monkeypatch.setattr(limits, "MAX_SAMPLES", 1000)
+    monkeypatch.setattr(limits, "HEAD_BYTES", 0)
+    monkeypatch.setattr(limits, "CHUNK_BYTES", 500)
+    source = limits.Source(lambda: io.BytesIO(bytes(5000)), 5000, 5000)
+    count = Mock(return_value=samples_in_a_chunk)
+    source.count_ahead(map(count, source.chunks()))
+    assert count.call_count == chunks_counted
+    assert b"".join(source.chunks()) == bytes(5000)
 
 
 def test_an_oversized_file_is_refused_unread(tmp_path):
