@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
 from datetime import UTC, datetime, tzinfo
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TextIO
 
 import numpy as np
 
@@ -22,12 +22,16 @@ from matching.steps import BOUT, FIX, STANDING, SWEEPING, UNSURE, WALKING
 MAX_BYTES = 50_000_000
 MAX_LINES = 500_000
 MAX_LINE_LENGTH = 5000
+MAX_ACTIVITIES = 1000
+LONGEST_NORMALISED = 100  # characters
 YEARS = range(1900, 3000)
 HEADER_WITHIN = 30  # lines
 NO_ACTIVITY = {"unsure", "not_worn", "no_data", "waiting", ""}
 NO_VALUE = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 # Seconds since 1970 have ten digits, leading zeros included. Each further three make the unit finer.
 SINCE_1970 = re.compile(r"\d{10}(?P<finer>(\d{3}){0,3})([.,]\d+)?")
+# Each separator, and its full-width form that a Chinese keyboard types.
+SEPARATORS = {",": "，", ";": "；", "\t": "\t", "|": "｜"}
 DIGIT = re.compile(r"\d")
 
 # The titles that each column may have, in lower case and without punctuation or a unit in brackets.
@@ -105,8 +109,8 @@ def read_bouts(
     readers: Readers = {
         "start": clock.read,
         "end": clock.read,
-        "activity": str,
-        "confidence": lambda text: 1.0 if text.lower() in NO_VALUE else read_confidence(text),
+        "activity": _activity_reader(),
+        "confidence": lambda text: 1.0 if _normalised(text).lower() in NO_VALUE else read_confidence(text),
     }
     gaits = {name.casefold(): WALKING for name in walking} | {name.casefold(): SWEEPING for name in sweeping}
     spellings = {name.casefold(): name for name in (*walking, *sweeping)}
@@ -129,8 +133,32 @@ def read_bouts(
     return Bouts(bouts, activities)
 
 
+def _normalised(cell: str) -> str:
+    """With plain letters, digits and spaces for full-width and other special ones.
+
+    A long cell is no title or value, and stays as it is: normalising a run of accents takes quadratic time.
+    """
+    return unicodedata.normalize("NFKC", cell) if len(cell) <= LONGEST_NORMALISED else cell
+
+
+def _activity_reader() -> Callable[[str], str]:
+    """Normalises each different name once, since some letters take a microsecond each."""
+    names: dict[str, str] = {}
+
+    def read(text: str) -> str:
+        if text not in names:
+            if len(names) == MAX_ACTIVITIES:
+                raise ValueError(f"passes the limit of {MAX_ACTIVITIES:,} different activities")
+            names[text] = _normalised(text)
+        return names[text]
+
+    return read
+
+
 def _moment(text: str) -> datetime:
     """The time in a cell, which has no zone unless the cell gives one."""
+    if not text.isascii():
+        text = _normalised(text)
     has_time_of_day = ":" in text or "T" in text
     if not has_time_of_day and (since_1970 := SINCE_1970.fullmatch(text)):
         per_second = 10 ** len(since_1970["finer"])
@@ -148,6 +176,8 @@ def _moment(text: str) -> datetime:
 
 
 def _number(text: str) -> float:
+    if not text.isascii():
+        text = _normalised(text)
     if text.lower() in NO_VALUE:
         return np.nan
     try:
@@ -172,42 +202,65 @@ def _number_between(least: float, most: float) -> Callable[[str], float]:
 def _rows(path: Path, readers: Readers, optional: str) -> Iterator[NumberedRow]:
     """The table's rows. A missing optional column has empty cells."""
     required = [name for name in readers if name != optional]
-    raw_lines = _lines(path)
+    file = _open_text(path)
     try:
-        for separator in ",;\t|":
-            normalised = (unicodedata.normalize("NFKC", line) for line in raw_lines)
-            lines = csv.reader(normalised, delimiter=separator, skipinitialspace=True)
-            for header in islice(lines, HEADER_WITHIN):
+        for separator, wide_separator in SEPARATORS.items():
+            file.seek(0)
+            plain_lines = (line.replace(wide_separator, separator) for line in file)
+            titles = csv.reader(plain_lines, delimiter=separator, skipinitialspace=True)
+            for header in islice(titles, HEADER_WITHIN):
                 places = _places(header, readers)
                 if places.keys() >= set(required):
                     columns = [places.get(name, sys.maxsize) for name in readers]
-                    for cells in filter(None, lines):
-                        if texts := _texts(cells, columns, len(header), lines.line_num):
-                            yield lines.line_num, texts
+                    lines = _with_plain_separators(file, separator, len(header))
+                    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
+                    for cells in filter(None, rows):
+                        line_number = titles.line_num + rows.line_num
+                        if texts := _texts(cells, columns, len(header), line_number):
+                            yield line_number, texts
                     return
     except csv.Error as error:
         raise Refusal(f"The file is not CSV: {error}.") from None
     raise Refusal(f"No header row names the columns {', '.join(required)}.")
 
 
-def _lines(path: Path) -> list[str]:
+def _open_text(path: Path) -> TextIO:
+    """The file's text in memory, once it is known to be within the limits."""
+    # StringIO would take four bytes for each character, and a list of the lines as much again.
+    text = io.TextIOWrapper(io.BytesIO(_as_utf8(path)), "utf-8", newline="")
+    line_lengths = list(map(len, islice(text, MAX_LINES + 1)))
+    if len(line_lengths) > MAX_LINES:
+        raise Refusal(f"The file passes the limit of {MAX_LINES:,} lines: split it by day.")
+    if max(line_lengths, default=0) > MAX_LINE_LENGTH:
+        raise Refusal(f"The file is not CSV, or a line passes the limit of {MAX_LINE_LENGTH:,} characters.")
+    return text
+
+
+def _as_utf8(path: Path) -> bytes:
     with path.open("rb") as file:  # it may be a pipe, whose size is not known
         data = file.read(MAX_BYTES + 1)
     if len(data) > MAX_BYTES:
         raise Refusal(f"The file is larger than the limit of {MAX_BYTES // 10**6} MB: split it by day.")
-    lines = list(islice(io.StringIO(decode_text(data).text, newline=""), MAX_LINES + 1))
-    if len(lines) > MAX_LINES:
-        raise Refusal(f"The file passes the limit of {MAX_LINES:,} lines: split it by day.")
-    if max(map(len, lines), default=0) > MAX_LINE_LENGTH:
-        raise Refusal(f"The file is not CSV, or a line passes the limit of {MAX_LINE_LENGTH:,} characters.")
-    return lines
+    text = decode_text(data).text
+    del data  # or else the file is in memory three times
+    return text.encode()
+
+
+def _with_plain_separators(lines: Iterable[str], separator: str, width: int) -> Iterator[str]:
+    """Full-width separators count only in a line that is short of cells. In any other they belong to a note."""
+    wide_separator = SEPARATORS[separator]
+    for line in lines:
+        if wide_separator in line and line.count(separator) < width - 1:
+            yield line.replace(wide_separator, separator)
+        else:
+            yield line
 
 
 def _places(header: list[str], names: Collection[str]) -> dict[str, int]:
     """For each of `names` that the header has a title for, the first such column."""
     places: dict[str, int] = {}
     for place, cell in enumerate(header):
-        title = re.sub(r"[(\[].*|[\W_]", "", cell).lower()
+        title = re.sub(r"[(\[].*|[\W_]", "", _normalised(cell)).lower()
         for name in names:
             if title in TITLES[name]:
                 places.setdefault(name, place)
