@@ -1,5 +1,6 @@
 """Turning a file that someone saved into text."""
 
+import codecs
 from math import inf
 from typing import NamedTuple
 
@@ -27,3 +28,14 @@ def decode_text(data: bytes) -> DecodedText:
     if best is None or (best.encoding in CODE_PAGES and best.chaos > MOST_CHAOS):
         raise Refusal(UNKNOWN_ENCODING)
     return DecodedText(str(best), CODE_PAGES.get(best.encoding, ""))
+
+
+def is_utf8(data: bytes) -> bool:
+    """It goes piece by piece, since the whole as text can take four times the memory."""
+    pieces = (data[first : first + 2**16] for first in range(0, len(data), 2**16))
+    try:
+        for _text in codecs.iterdecode(pieces, "utf-8"):
+            pass
+    except UnicodeDecodeError:
+        return False
+    return True

@@ -54,7 +54,7 @@ class Plane(NamedTuple):
 class Polylines:
     """Lines as two arrays. As an object each, a large file's would take seconds and hundreds of megabytes."""
 
-    points: Doubles  # line after line
+    points: Doubles  # (points, 2), line after line
     first_point: Indices  # (lines + 1): where each line begins in `points`
 
     def __len__(self) -> int:

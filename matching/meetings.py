@@ -1,13 +1,16 @@
 """Where loose lines meet: where one ends on or beside another, and where two cross on the same level."""
 
-from typing import NamedTuple
+from dataclasses import dataclass
 
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
 from core.errors import Refusal
 from core.kernels import kernel
 from matching.geometry import Doubles, Indices, Polylines, Record, Records
+
+LinePairs = NDArray[np.int32]  # (pairs, 2)
 
 JOIN_WITHIN_M = 1.5  # a line that ends this near another meets it
 ROUNDING_M = 1e-6
@@ -24,36 +27,42 @@ MEETING = np.dtype([("line", "i8", 2), ("place_m", "f8", 2)])
 COUNTS = np.dtype([("meetings", "i8"), ("comparisons", "i8")])
 
 
-class FlatLines(NamedTuple):
-    """A leg runs from one point of a line to the next, and has the index of the first."""
+@dataclass(frozen=True)
+class FlatLines(Polylines):
+    """Lines in metres. A leg runs from one point of a line to the next, and has the index of the first."""
 
-    points: Doubles  # (points, 2), in metres, line after line
     along_m: Doubles  # (points): each one's place on its line
-    first_point: Indices  # (lines + 1)
     levels: Indices  # (lines)
 
 
 def find_meetings(lines: FlatLines) -> Records:
     """Each MEETING. A line's end also meets the line itself, which closes a ring or a loop at the end of a close."""
-    boxes = Polylines(lines.points, lines.first_point).boxes()
-    boxes += np.array([-1, -1, 1, 1]) * JOIN_WITHIN_M / 2
-    shapes = np.asarray(shapely.linestrings(boxes.reshape(-1, 2, 2)))  # diagonals: the tree sees only their boxes
-    tree = shapely.STRtree(shapes)
-
+    boxes = lines.boxes() + np.array([-1, -1, 1, 1]) * JOIN_WITHIN_M / 2
     meetings = np.empty(MAX_MEETINGS + 1, MEETING)
     counts = np.zeros(1, COUNTS)
-    neighbours = 0
+    arrays = (lines.points, lines.along_m, lines.first_point, lines.levels)  # a kernel takes no dataclass
+    for pairs in _neighbours(boxes):
+        _meet(*arrays, boxes, pairs, meetings, counts, MAX_COMPARISONS)
+        if counts["meetings"][0] > MAX_MEETINGS:
+            raise tangled(f"{MAX_MEETINGS:,} places where lines meet or end")
+        if counts["comparisons"][0] > MAX_COMPARISONS:
+            raise tangled(f"{MAX_COMPARISONS:,} pairs of neighbouring pieces of line")
+    return meetings[: counts["meetings"][0]]
+
+
+def _neighbours(boxes: Doubles) -> list[LinePairs]:
+    """The pairs of lines whose boxes meet, in batches. All are found first, so that too many are never compared."""
+    shapes = np.asarray(shapely.linestrings(boxes.reshape(-1, 2, 2)))  # diagonals: the tree sees only their boxes
+    tree = shapely.STRtree(shapes)
+    found = []
+    count = 0
     for batch in _batches(boxes):
         ones, others = tree.query(shapes[batch])
-        neighbours += len(ones)
-        if neighbours > MAX_NEIGHBOURS:
-            raise _tangled(f"{MAX_NEIGHBOURS:,} pairs of neighbouring lines")
-        _meet(lines, boxes, batch[ones], others, meetings, counts, MAX_COMPARISONS)
-        if counts["meetings"][0] > MAX_MEETINGS:
-            raise _tangled(f"{MAX_MEETINGS:,} places where lines meet or end")
-        if counts["comparisons"][0] > MAX_COMPARISONS:
-            raise _tangled(f"{MAX_COMPARISONS:,} pairs of neighbouring pieces of line")
-    return meetings[: counts["meetings"][0]]
+        count += len(ones)
+        if count > MAX_NEIGHBOURS:
+            raise tangled(f"{MAX_NEIGHBOURS:,} pairs of neighbouring lines")
+        found.append(np.stack([batch[ones], others], axis=1, dtype=np.int32))
+    return found
 
 
 def _batches(boxes: Doubles) -> list[Indices]:
@@ -70,30 +79,32 @@ def _count_overlaps(starts: Doubles, ends: Doubles) -> Indices:
     return np.searchsorted(np.sort(starts), ends, side="right") - np.searchsorted(np.sort(ends), starts)
 
 
-def _tangled(limit: str) -> Refusal:
+def tangled(limit: str) -> Refusal:
     return Refusal(f"Too many lines lie over one another for a map of streets: the limit is {limit}.")
 
 
 @kernel
 def _meet(
-    lines: FlatLines,
+    points: Doubles,
+    along_m: Doubles,
+    first_point: Indices,
+    levels: Indices,
     boxes: Doubles,
-    ones: Indices,
-    others: Indices,
+    pairs: LinePairs,
     meetings: Records,
     counts: Records,
     most_comparisons: int,
 ) -> None:
     """Add the meetings of these pairs of lines, until `meetings` is full or the comparisons are used up."""
     count = counts[0]
-    for pair, one in enumerate(ones):
-        other = others[pair]
-        for end in (lines.first_point[one], lines.first_point[one + 1] - 1):
-            place_m = _place_beside(lines, other, lines.points[end, 0], lines.points[end, 1], count)
+    for pair in range(len(pairs)):
+        one, other = pairs[pair, 0], pairs[pair, 1]
+        for end in (first_point[one], first_point[one + 1] - 1):
+            place_m = _place_beside(points, along_m, first_point, other, end, count)
             if place_m >= 0:
-                _add(meetings, count, one, other, lines.along_m[end], place_m)
-        if one < other and lines.levels[one] == lines.levels[other]:
-            _add_crossings(lines, one, other, boxes[other], meetings, count)
+                _add(meetings, count, one, other, along_m[end], place_m)
+        if one < other and levels[one] == levels[other]:
+            _add_crossings(points, along_m, first_point, one, other, boxes[other], meetings, count)
         if count.meetings == len(meetings) or count.comparisons > most_comparisons:
             return
 
@@ -108,12 +119,14 @@ def _add(meetings: Records, count: Record, one: int, other: int, one_m: float, o
 
 
 @kernel
-def _place_beside(lines: FlatLines, line: int, x: float, y: float, count: Record) -> float:
+def _place_beside(
+    points: Doubles, along_m: Doubles, first_point: Indices, line: int, point: int, count: Record
+) -> float:
     """The first place on a line that is nearest to a point, or -1 if that is not within JOIN_WITHIN_M."""
-    points, along_m = lines.points, lines.along_m
+    x, y = points[point, 0], points[point, 1]
     nearest_m = JOIN_WITHIN_M + 2 * ROUNDING_M
     place_m = -1.0
-    for leg in range(lines.first_point[line], lines.first_point[line + 1] - 1):
+    for leg in range(first_point[line], first_point[line + 1] - 1):
         east, north = points[leg + 1, 0] - points[leg, 0], points[leg + 1, 1] - points[leg, 1]
         off_east, off_north = x - points[leg, 0], y - points[leg, 1]
         share = (off_east * east + off_north * north) / max(east**2 + north**2, ROUNDING_M**2)
@@ -122,18 +135,24 @@ def _place_beside(lines: FlatLines, line: int, x: float, y: float, count: Record
         if distance_m < nearest_m - ROUNDING_M:
             nearest_m = distance_m
             place_m = along_m[leg] + share * (along_m[leg + 1] - along_m[leg])
-    count.comparisons += lines.first_point[line + 1] - lines.first_point[line] - 1
+    count.comparisons += first_point[line + 1] - first_point[line] - 1
     return place_m
 
 
 @kernel
 def _add_crossings(
-    lines: FlatLines, one: int, other: int, other_box: Doubles, meetings: Records, count: Record
+    points: Doubles,
+    along_m: Doubles,
+    first_point: Indices,
+    one: int,
+    other: int,
+    other_box: Doubles,
+    meetings: Records,
+    count: Record,
 ) -> None:
     """Add the places where two lines cross or touch, but for their ends."""
-    points, along_m = lines.points, lines.along_m
-    first, last = lines.first_point[one], lines.first_point[one + 1] - 1
-    other_first, other_last = lines.first_point[other], lines.first_point[other + 1] - 1
+    first, last = first_point[one], first_point[one + 1] - 1
+    other_first, other_last = first_point[other], first_point[other + 1] - 1
     count.comparisons += last - first
     latest_m = -1.0  # a shared point is found with the legs on both sides of it
     for leg in range(first, last):

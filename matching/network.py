@@ -24,16 +24,11 @@ MAX_SEGMENTS = 500_000
 
 
 @dataclass(frozen=True)
-class Network:
-    """A place on a segment is given in metres from the segment's first point."""
+class Network(Polylines):
+    """Its lines are segments, in longitude and latitude. A place on one is given in metres from its first point."""
 
-    points: Doubles  # (points, 2): longitude and latitude, segment after segment
-    first_point: Indices  # (segments + 1): where each segment begins in `points`
     junctions: Indices  # (segments, 2): the junction at each end. Segments meet where these are equal
     pavement_m: Doubles  # (segments): how far from the centre line a mapped pavement lies, or 0
-
-    def __len__(self) -> int:
-        return len(self.junctions)
 
     @cached_property
     def along_m(self) -> Doubles:
@@ -46,7 +41,7 @@ class Network:
 
     @cached_property
     def lines(self) -> Lines:
-        return as_shapes(Polylines(self.points, self.first_point))
+        return as_shapes(self)
 
     @cached_property
     def tree(self) -> shapely.STRtree:
@@ -78,7 +73,7 @@ def join_lines(lines: Polylines, levels: Indices) -> tuple[Network, Indices]:
     lengths = along[first_point[1:] - 1]
 
     # Each mark is a place at which a line is cut. Those of a meeting come in pairs, and become one junction.
-    meetings = find_meetings(FlatLines(flat_points, along, first_point, levels[sources]))
+    meetings = find_meetings(FlatLines(flat_points, first_point, along, levels[sources]))
     meeting_lines, meeting_places = meetings["line"].ravel(), meetings["place_m"].ravel()
     order = _order_along_lines(meeting_lines, meeting_places)
     extra_lines, extra_places = _shortening_marks(meeting_lines[order], meeting_places[order])

@@ -12,10 +12,13 @@ from typing import Any
 import msgspec
 import numpy as np
 import shapely
+from numpy.typing import NDArray
 
 from core.errors import Refusal
+from core.text import is_utf8
 from matching import pbf
 from matching.geometry import Doubles, Indices, Plane, Polylines, from_gcj02
+from matching.meetings import tangled
 from matching.network import Network, as_shapes, join_lines
 
 MAX_BYTES = 100_000_000
@@ -28,6 +31,7 @@ MAX_CELLS = 4_000_000  # that all features fill together
 MAX_PROPERTIES_BYTES = 100_000  # of one feature, and of the file's `crs`
 BRACKETS_A_FEATURE = 6  # besides those of its points
 COMMAS_A_BRACKET = 4  # a point has up to four numbers
+SMALL_GEOMETRY_BYTES = 10_000  # parsed, it takes little memory whatever it holds
 MAX_WIDTH_KM = 300
 MAX_LENGTH_KM = 30_000
 
@@ -46,6 +50,10 @@ NO_STREET_KINDS = {
 }
 KEPT_TAGS = ("name", "ref", "highway", "footway", "service", "area", "bridge", "tunnel", "layer")
 PAVEMENT_WITHIN_M = 25
+# Of a point on a path and a segment, or its straight pieces, whose bounding box lies within PAVEMENT_WITHIN_M.
+MAX_PATH_NEIGHBOURS = 30_000_000
+MAX_PATH_COMPARISONS = 300_000_000
+CROWDING_SAMPLE = 300  # points
 WKB_HEADER_BYTES = 9  # of a line: its byte order, its type and its number of points
 POINT = struct.Struct("2d")
 OTHER_FORMATS = {
@@ -113,23 +121,26 @@ def read_streets(data: bytes, crs: str = "") -> StreetFile:
         collection = _parse_json(data)
         shapes = _geojson_lines(collection)
         crs = crs or _stated_crs(collection)
+        del collection  # so that its features are freed once they are read
 
     streets, paths, left_out = _sort_out(shapes)
     if not streets:
         raise Refusal("The file has no streets. They must be lines, such as centre lines, and not points or areas.")
     lines = _as_wgs84(streets, crs)
+    properties = [street.properties for street in streets]
+    del streets  # `lines` has their points now
     _check_size(lines)
     distinct = _without_twins(lines)
-    levels = np.array([_level(streets[index].properties) for index in distinct.tolist()])
+    levels = np.array([_level(properties[index]) for index in distinct.tolist()])
     network, sources = join_lines(lines.select(distinct), levels)
     if not len(network):
         raise Refusal("No line of the file is as much as a metre long.")
     pavement_m, pavements = _pavements(network, _as_wgs84(paths, crs)) if paths else (network.pavement_m, 0)
     return StreetFile(
         network=replace(network, pavement_m=pavement_m),
-        properties=[streets[index].properties for index in distinct[sources]],
+        properties=[properties[index] for index in distinct[sources]],
         pavements=pavements,
-        left_out=left_out + len(paths) - pavements + len(streets) - len(distinct),
+        left_out=left_out + len(paths) - pavements + len(lines) - len(distinct),
         from_openstreetmap=bool(osm_format),
     )
 
@@ -201,11 +212,10 @@ def _count_brackets(text: bytes) -> int:
 def _parse_json(data: bytes) -> GeoJSON:
     if _count_brackets(data) > MAX_POINTS + BRACKETS_A_FEATURE * MAX_LINES:
         raise _too_many_lines()
+    if not is_utf8(data):
+        raise Refusal("The file is neither an OpenStreetMap extract nor GeoJSON in UTF-8.")
     try:
-        _check_utf8(data)
         parsed = msgspec.json.decode(data.removeprefix(codecs.BOM_UTF8), type=GeoJSON)
-    except UnicodeDecodeError:
-        raise Refusal("The file is neither an OpenStreetMap extract nor GeoJSON in UTF-8.") from None
     except msgspec.ValidationError as error:
         raise Refusal(f"The file is JSON, but not a GeoJSON FeatureCollection: {error}") from None
     except (msgspec.DecodeError, RecursionError) as error:
@@ -213,13 +223,6 @@ def _parse_json(data: bytes) -> GeoJSON:
     if parsed.type not in ("FeatureCollection", "Feature"):
         raise Refusal("The file is JSON, but not a GeoJSON FeatureCollection.")
     return parsed
-
-
-def _check_utf8(data: bytes) -> None:
-    """Raises UnicodeDecodeError. It goes piece by piece, since the whole as text can take four times the memory."""
-    pieces = (data[first : first + 2**16] for first in range(0, len(data), 2**16))
-    for _text in codecs.iterdecode(pieces, "utf-8"):
-        pass
 
 
 def _geojson_lines(collection: GeoJSON) -> Iterator[Line | None]:
@@ -261,6 +264,8 @@ def _properties(feature: Feature, number: int) -> Properties:
 
 def _geometry(feature: Feature, number: int) -> Any:
     """Raises ValueError, without parsing, if it has more values than points could hold."""
+    if len(feature.geometry) <= SMALL_GEOMETRY_BYTES:
+        return msgspec.json.decode(feature.geometry)
     text = bytes(feature.geometry)
     brackets = _count_brackets(text)
     if brackets > MAX_FEATURE_POINTS + BRACKETS_A_FEATURE:
@@ -426,9 +431,9 @@ def _pavements(network: Network, path_lines: Polylines) -> tuple[Doubles, int]:
     path_of_point: Indices = np.repeat(np.arange(len(paths)), 3)
     places = shapely.length(paths)[path_of_point] * np.tile([0.2, 0.5, 0.8], len(paths))
     points = shapely.line_interpolate_point(paths[path_of_point], places)
-    (point, segment), distance = shapely.STRtree(streets).query_nearest(
-        points, PAVEMENT_WITHIN_M, return_distance=True, all_matches=False
-    )
+    tree = shapely.STRtree(streets)
+    _check_crowding(tree, np.diff(network.first_point) - 1, points)
+    (point, segment), distance = tree.query_nearest(points, PAVEMENT_WITHIN_M, return_distance=True, all_matches=False)
     ahead = shapely.line_interpolate_point(paths[path_of_point[point]], places[point] + 3)
     advance = shapely.distance(points[point], ahead)
     beside = abs(shapely.distance(ahead, streets[segment]) - distance) < 0.3 * advance
@@ -437,3 +442,18 @@ def _pavements(network: Network, path_lines: Polylines) -> tuple[Doubles, int]:
     total_m = np.bincount(segment[counted], distance[counted], len(network))
     mean_m = total_m / np.maximum(np.bincount(segment[counted], minlength=len(network)), 1)
     return mean_m.round(1), int(is_pavement.sum())
+
+
+def _check_crowding(streets: shapely.STRtree, legs: Indices, points: NDArray[Any]) -> None:
+    """Refuse if finding each point's nearest street would take minutes, as judged from a sample of the points."""
+    sample = np.random.default_rng(0).choice(points, min(CROWDING_SAMPLE, len(points)), replace=False)
+    points_for_each = len(points) / len(sample)
+    neighbours = comparisons = 0
+    for surroundings in shapely.buffer(sample, PAVEMENT_WITHIN_M, cap_style="square"):
+        near = streets.query(surroundings)
+        neighbours += len(near)
+        comparisons += int(legs[near].sum())
+        if neighbours * points_for_each > MAX_PATH_NEIGHBOURS:
+            raise tangled(f"{MAX_PATH_NEIGHBOURS:,} pairs of a point on a path and a street near it")
+        if comparisons * points_for_each > MAX_PATH_COMPARISONS:
+            raise tangled(f"{MAX_PATH_COMPARISONS:,} pairs of a point on a path and a piece of street near it")

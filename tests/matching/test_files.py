@@ -2,7 +2,9 @@
 
 import json
 import tracemalloc
+import unicodedata
 from datetime import UTC, datetime
+from unittest.mock import Mock
 
 import numpy as np
 import osmium
@@ -268,6 +270,27 @@ def test_a_street_file_past_a_limit_is_refused(monkeypatch, module, limit, cause
         read_streets(geojson((MAIN, {"name": "A"}), ([[50, -9], [60, 9], [70, -9]], {"name": "B"})))
 
 
+def test_too_many_neighbours_are_refused_before_any_are_compared(monkeypatch):
+    monkeypatch.setattr(meetings, "BATCH_NEIGHBOURS", 1)
+    monkeypatch.setattr(meetings, "MAX_NEIGHBOURS", 3)
+    monkeypatch.delattr(meetings, "_meet")
+    with pytest.raises(Refusal, match="3 pairs of neighbouring lines"):
+        read_streets(geojson(MAIN, [[50, -9], [50, 9]]))
+
+
+@pytest.mark.parametrize(("limit", "pairs"), [("MAX_PATH_NEIGHBOURS", 6), ("MAX_PATH_COMPARISONS", 12)])
+def test_paths_among_too_many_streets_are_refused(monkeypatch, limit, pairs):
+    """Each of the path's three points lies near two streets of two pieces each, and far from a third."""
+    streets = [[[0, north], [40, north + 1], [90, north]] for north in (0, 15, 90)]
+    data = geojson(*streets, ([[0, 5], [90, 5]], {"highway": "footway"}))
+    monkeypatch.setattr(street_files, "CROWDING_SAMPLE", 1)
+    monkeypatch.setattr(street_files, limit, pairs)
+    assert read_streets(data).pavements == 1
+    monkeypatch.setattr(street_files, limit, pairs - 1)
+    with pytest.raises(Refusal, match=f"limit is {pairs - 1} pairs of a point on a path"):
+        read_streets(data)
+
+
 NUMBERS = b"1.5," * 500_000
 
 
@@ -346,6 +369,31 @@ def test_positions_as_people_save_them_give_the_same(run):
     local = POSITIONS.replace("T05", " 08").replace("+00:00", "")
     in_helsinki = run().stdout.replace("T05", "T08").replace("+00:00", "+03:00")
     assert run("--timezone", "Europe/Helsinki", positions=local).stdout == in_helsinki
+
+
+FULL_WIDTH = {code: code + 0xFEE0 for code in range(ord("!"), ord("~") + 1)}
+
+
+def test_full_width_text_is_read_but_its_comma_does_not_split_a_note(run):
+    expected = run().stdout
+    assert run(positions=POSITIONS.translate(FULL_WIDTH), bouts=BOUTS.translate(FULL_WIDTH)).stdout == expected
+    with_notes = "".join(f"早班，东区,{line}\n" for line in POSITIONS.splitlines()[1:])
+    assert run(positions=f"备注,时间,纬度,经度\n{with_notes}").stdout == expected
+
+
+def test_notes_are_not_normalised_and_each_activity_only_once(run, monkeypatch):
+    normalise = Mock(wraps=unicodedata.normalize)
+    monkeypatch.setattr(tables, "unicodedata", Mock(normalize=normalise))
+    accents = "a" + "\u0301\u0323" * 100
+    bouts = f"{BOUTS}{stamp(400)},{stamp(410)},walk\n{stamp(410)},{stamp(420)},{accents}\n"
+    assert found(run(positions=POSITIONS + "备注\n", bouts=bouts))
+    texts = [call.args[1] for call in normalise.call_args_list]
+    assert [texts.count(text) for text in ("备注", accents, "walk")] == [0, 0, 1]
+
+
+def test_too_many_activities_are_refused(run, monkeypatch):
+    monkeypatch.setattr(tables, "MAX_ACTIVITIES", 1)
+    assert "Line 3: the activity 'walk' passes the limit of 1 different" in run().stderr
 
 
 @pytest.mark.parametrize("finer", ["", "000", "000000", "000000000", ".0", "000,0"])
