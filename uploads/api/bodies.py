@@ -1,16 +1,19 @@
 """Reading a request's body within limits. Django's own limit covers neither chunked nor gzipped bodies."""
 
+import codecs
+import gc
 import traceback
 import zlib
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, TypeVar
 
-import orjson
+import msgspec
 from rest_framework.request import Request
 
 from core.errors import Outage
 from core.gzipped import unpack_gzip
+from core.text import is_utf8
 from uploads.api.errors import CutShort
 from uploads.errors import Malformed, TooMuch
 
@@ -27,8 +30,10 @@ MOST_VALUES = 2_000_000
 MOST_CONTAINERS = 250_000
 DEEPEST = 254
 TOO_MANY_VALUES = "The body holds too many values: send at most 1,000,000 samples or 100,000 positions at a time."
+TOO_DEEP = f"The body nests its values over {DEEPEST} deep."
+NOT_TEXT = "The body is not JSON text in UTF-8. Check its Content-Type and Content-Encoding."
 
-# Parsed, a body can take twenty times its size, so large ones take turns. One thread for all of them
+# Parsed, a body can take ten times its size, so large ones take turns. One thread for all of them
 # also lets each reuse the memory of the last, which the allocator keeps apart for every thread.
 _large_bodies = ThreadPoolExecutor(max_workers=1)
 
@@ -60,15 +65,21 @@ def short_message(request: Request) -> bytes:
 
 
 def parse_json(body: bytes) -> dict[str, Any]:
+    """The object that a body holds. msgspec reads the bytes in place, where orjson would first copy and index them."""
     # Each value costs tens of bytes once parsed, so count them first. An upload's arrays are not among them.
     containers = body.count(b"[") + body.count(b"{")
-    if len(body) > SMALL_BODY and (body.count(b",") > MOST_VALUES or containers > MOST_CONTAINERS):
-        raise TooMuch(TOO_MANY_VALUES)
+    if len(body) > SMALL_BODY:
+        strings = body.count(b'"') // 2  # keys too
+        if max(body.count(b","), strings) > MOST_VALUES or containers > MOST_CONTAINERS:
+            raise TooMuch(TOO_MANY_VALUES)
+    start = len(codecs.BOM_UTF8) if body.startswith(codecs.BOM_UTF8) else 0
     try:
-        message = orjson.loads(body.decode("utf-8-sig"))
-    except UnicodeDecodeError:
-        raise Malformed("The body is not JSON text in UTF-8. Check its Content-Type and Content-Encoding.") from None
-    except ValueError as error:
+        message = msgspec.json.decode(memoryview(body)[start:])
+    except RecursionError:
+        raise Malformed(TOO_DEEP) from None
+    except (msgspec.DecodeError, UnicodeDecodeError) as error:
+        if not is_utf8(body):
+            raise Malformed(NOT_TEXT) from None
         raise Malformed(f"The body is not valid JSON: {error}.") from None
     if not isinstance(message, dict):
         raise Malformed("The body must be a JSON object.")
@@ -78,11 +89,12 @@ def parse_json(body: bytes) -> dict[str, Any]:
 
 
 def _check_depth(message: dict[str, Any]) -> None:
-    """orjson reads values too deep for Python to quote in a refusal, but writes none deeper than DEEPEST."""
-    try:
-        orjson.dumps(message)
-    except orjson.JSONEncodeError:
-        raise Malformed(f"The body nests its values over {DEEPEST} deep.") from None
+    """msgspec reads values too deep for Python to quote in a refusal."""
+    level: list[Any] = [message]
+    for _depth in range(DEEPEST):
+        level = gc.get_referents(*level)  # the values in these objects and lists, without a loop in Python
+    if any(isinstance(value, dict | list) for value in level):
+        raise Malformed(TOO_DEEP)
 
 
 def _stated_size(request: Request) -> int:
