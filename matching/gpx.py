@@ -1,5 +1,6 @@
 """The track points of a GPX file, of version 1.0 or 1.1."""
 
+import re
 from collections.abc import Iterator
 from pathlib import Path
 from typing import NoReturn
@@ -17,6 +18,8 @@ DEEPEST = 32
 LONGEST_TIME = 50  # characters
 SNIFFED_BYTES = 4096
 PART = 2**20  # characters. Expat reads an unfinished tag again with each part, so they must not be short
+# Comments, CDATA sections and processing instructions, which may hold what only looks like a tag.
+NO_TAGS = re.compile(r"<!--.*?(?:-->|\Z)|<!\[CDATA\[.*?(?:]]>|\Z)|<\?.*?(?:\?>|\Z)", re.DOTALL)
 
 # Time, latitude and longitude, as the file writes them. GPX gives times in UTC, and degrees in WGS 84.
 TrackPoint = tuple[str, str, str]
@@ -60,15 +63,14 @@ def _check_count(points: int) -> None:
 
 def _check_markup(text: str) -> None:
     """Refuse by counting what would take seconds to parse. Expat reads all of a tag's attributes before it reports."""
-    end_tags = text.count("</")
-    elements = text.count("<") - end_tags
+    elements = text.count("<") - text.count("</")
     if max(elements, text.count("=")) > MOST_ELEMENTS:
         raise Refusal(f"The GPX file holds over {MOST_ELEMENTS:,} elements or attributes: split it by day.")
-    # The counts are exact unless a comment, a CDATA section or a processing instruction holds what looks like a tag.
-    if "<!" not in text and text.find("<?", 1) < 0:
-        _check_count(text.count("<trkpt "))
-        ends_early = "gpx>" not in text[-SNIFFED_BYTES:]  # if not, expat will say in which line the damage lies
-        if ends_early and elements - text.startswith("<?") > end_tags + text.count("/>"):
+    ends_early = "gpx>" not in text[-SNIFFED_BYTES:]  # if not, expat will say in which line the damage lies
+    if ends_early or text.count("<trkpt ") > MOST_POINTS:
+        tags = NO_TAGS.sub("", text)
+        _check_count(tags.count("<trkpt "))
+        if ends_early and tags.count("<") > 2 * tags.count("</") + tags.count("/>"):
             raise Refusal("The GPX file is damaged or cut short: it ends before its elements do.")
     position = 0
     while len(text) - position > LONGEST_TAG:

@@ -14,6 +14,7 @@ from uploads.models.contact import LONGEST_REASON
 Cause = LastRefusal.Cause
 
 POSITIONS_OFF = "This site does not collect positions, so they were not kept."
+MISDATED = "A position: The time lies before 2010 or in the future."
 
 
 class Kept(NamedTuple):
@@ -50,7 +51,7 @@ def possible_fixes(delivery: Delivery) -> Fixes:
     delivered = delivery.as_fixes()
     possible = positions.possible(delivered)
     if misdated := len(delivered) - len(possible):
-        delivery.skip("A position: The time lies before 2010 or in the future.", misdated)
+        delivery.skip(MISDATED, misdated)
     return possible
 
 

@@ -60,7 +60,7 @@ class Survey(NamedTuple):
 def read_sheets(data: bytes) -> Iterator[ImportedSheet]:
     """Each visible sheet or, for text, each way to split it."""
     if len(data) > MAX_BYTES:
-        raise Refusal(_("The file is larger than the limit of 5 MB."))
+        raise Refusal(_("The file is larger than the limit of %(limit)d MB.") % {"limit": MAX_BYTES // 10**6})
     if data.startswith(XLS_SIGNATURE):
         raise Refusal(_("This is an old xls workbook, or one with a password. Save it as xlsx, without one."))
     if data.startswith(ZIP_SIGNATURE):
@@ -80,7 +80,8 @@ def read_sheets(data: bytes) -> Iterator[ImportedSheet]:
                 _("The file is neither xlsx nor CSV, or has a quotation mark that is never closed.")
             ) from None
         if len(grid) > MAX_LINES:
-            raise Refusal(_("The file has more lines than the limit of 100,000, empty ones included."))
+            message = _("The file has more lines than the limit of %(limit)s, empty ones included.")
+            raise Refusal(message % {"limit": f"{MAX_LINES:,}"})
         yield ImportedSheet("", grid, code_page)
 
 
@@ -91,7 +92,8 @@ def _read_workbook(data: bytes) -> list[ImportedSheet]:
         names = _visible_sheets(archive)
         styles = _optional_part(archive, "xl/styles.xml")
         if len(names) > MAX_SHEETS or styles.count(b"<") > MAX_STYLE_TAGS:
-            raise Refusal(_("The workbook has over 100 sheets, or too many styles. Copy the table into a new one."))
+            message = _("The workbook has over %(limit)d sheets, or too many styles. Copy the table into a new one.")
+            raise Refusal(message % {"limit": MAX_SHEETS})
         digits_by_style = _zero_formats(styles)
         text_sizes = list(map(len, SHARED_TEXT.split(_optional_part(archive, "xl/sharedStrings.xml"))[1:]))
         surveys = {name: _survey(archive.read(path), digits_by_style, text_sizes) for path, name in names.items()}
@@ -179,7 +181,8 @@ def _refuse_too_large(surveys: list[Survey]) -> None:
 
 def _refuse_unpacked(size: int) -> None:
     if size > MAX_UNPACKED_BYTES:
-        raise Refusal(_("The workbook unpacks to more than the limit of 30 MB."))
+        message = _("The workbook unpacks to more than the limit of %(limit)d MB.")
+        raise Refusal(message % {"limit": MAX_UNPACKED_BYTES // 10**6})
 
 
 def _column_number(letters: bytes) -> int:

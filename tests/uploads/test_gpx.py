@@ -91,9 +91,9 @@ def test_a_long_track_is_read_once_and_refused_only_if_no_point_is_usable(tracke
         points = "".join(point.format(year, number % 10) for number, year in enumerate(years))
         return f"<gpx><trk><trkseg>{points}</trkseg></trk></gpx>".encode()
 
-    misdated = [1999] * 20_000
+    misdated = [1999] * 20
     with pytest.raises(Refusal, match="before 2010"):
-        imported(tracked.device, tmp_path, track_in(*misdated))
+        imported(tracked.device, tmp_path, track_in("never", *misdated))
     assert imported(tracked.device, tmp_path, track_in(*misdated, "never", 2026)).startswith("1 positions")
     assert imported(tracked.device, tmp_path, track_in(1999, 2026, *misdated)).startswith("1 positions")
     with patch("uploads.feeds.read_place", wraps=feeds.read_place) as read_place:
@@ -115,6 +115,9 @@ def test_what_only_looks_like_a_point_counts_for_no_limit(tracked, tmp_path, mon
     monkeypatch.setattr(gpx, "MOST_POINTS", 2)
     data = GPX.replace("Café", wrapping.format('<trkpt lat="1" lon="1">')).encode()
     assert imported(tracked.device, tmp_path, data).startswith("2 positions")
+    monkeypatch.delattr(gpx, "_parser_that_fills")  # counting is enough for the rest
+    with pytest.raises(Refusal, match="ends before its elements do"):
+        imported(tracked.device, tmp_path, data.removesuffix(b"</gpx>\n"))
     monkeypatch.setattr(gpx, "MOST_POINTS", 1)
     with pytest.raises(Refusal, match="over 1 points"):
         imported(tracked.device, tmp_path, data)

@@ -19,7 +19,7 @@ from matching import gpx
 from recognition.formats import Reading, ReadOptions
 from recognition.signal.recording import MICROS, Recording
 from uploads import fixes, intake, positions, samples
-from uploads.feeds import Delivery, read_time
+from uploads.feeds import Delivery
 from uploads.fixes import Fixes
 from uploads.models import WatchSession
 
@@ -56,10 +56,7 @@ def log_for_wearers(user: User | None, deed: str, device: Device, start: datetim
 def _import_positions(device: Device, path: Path, progress: Progress, user: User | None) -> Imported:
     if not positions.collected():
         raise Refusal(_("This site does not collect positions. An admin can turn them on under Watches, Positions."))
-    points = list(gpx.read_track_points(path))
-    if not any(time for time, _lat, _lon in points):
-        raise Refusal(_("The track's points have no times. Export the recorded track, with its times."))
-    track, warning = _read_track(points)
+    track, warning = _read_track(path)
     start, end = fixes.span(track)
     log_for_wearers(user, "Imported positions", device, start, end)
     stored = 0
@@ -74,28 +71,19 @@ def _import_positions(device: Device, path: Path, progress: Progress, user: User
     return Imported(f"{outcome} {warning}".strip(), positions_start=start, positions_end=end)
 
 
-def _read_track(points: list[gpx.TrackPoint]) -> tuple[Fixes, str]:
+def _read_track(path: Path) -> tuple[Fixes, str]:
     """The usable points, and a warning about the others. Refused if there is none."""
-    if not _any_possible_time(points):
-        points = points[:1]  # none can be used, so the first alone gives the reason
     delivery = Delivery()
-    for point in points:
-        delivery.add_position(*point)
+    has_times = False
+    for time, lat, lon in gpx.read_track_points(path):
+        has_times = has_times or bool(time)
+        delivery.add_position(time, lat, lon)
+    if not has_times:
+        raise Refusal(_("The track's points have no times. Export the recorded track, with its times."))
     track = intake.possible_fixes(delivery)
     if not len(track):
-        raise Refusal(delivery.reason)
+        raise Refusal(intake.MISDATED if delivery.points else delivery.reason)
     return track, delivery.warning
-
-
-def _any_possible_time(points: list[gpx.TrackPoint]) -> bool:
-    earliest, latest = positions.possible_times()
-    for time, _lat, _lon in points:
-        try:
-            if earliest <= read_time(time, assume_utc=True) <= latest:
-                return True
-        except Refusal:
-            continue
-    return False
 
 
 def _import_samples(
