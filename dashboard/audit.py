@@ -4,7 +4,6 @@ from collections.abc import Collection, Iterable
 from datetime import date, timedelta
 
 from django.contrib.auth.models import User
-from django.db import transaction
 from django.db.models import Exists, IntegerField, OuterRef, QuerySet, Subquery, Value
 from django.http import HttpRequest
 from django.utils import timezone
@@ -40,40 +39,44 @@ def log_view(
     AuditEntry.record(user, AuditEntry.Action.VIEW, detail, worker=worker, crews=sorted(crew_ids), days=days)
 
 
-def log_views(request: HttpRequest, workers: Collection[Worker], detail: str = "") -> None:
-    """As `log_view` for each worker on a page of a list, but with one wait for the disk."""
-    if not workers:
-        return
-    with transaction.atomic():
-        for worker in workers:
-            log_view(request, worker=worker, detail=detail)
+def log_workers(request: HttpRequest | Request, worker_ids: Collection[int], detail: str = "") -> None:
+    """As `log_view` for each worker in a list.
 
-
-def log_workers(request: HttpRequest | Request, worker_ids: set[int], *, by_crew: bool = False) -> None:
-    """Log a look at each of these workers' records.
-
-    Programs read a list every few seconds, so the same worker in the same list is logged once in ten minutes.
+    Programs read a list every few seconds, so the same worker in the same list is logged for them once in ten minutes.
     """
     if not worker_ids:
         return
     user = _user_of(request)
-    looks = _recent_looks(user, request.path)
-    unlogged = (
-        Worker.objects.filter(pk__in=worker_ids)
-        .annotate(logged_under=_steady_crew() if by_crew else Value(None, IntegerField()))
-        .exclude(Exists(looks.filter(worker=OuterRef("pk"))))
-        .exclude(Exists(looks.filter(crew=OuterRef("logged_under"))))
-    )
-    crew_ids = dict(unlogged.values_list("pk", "logged_under"))  # by worker's id
-    if any(crew_ids.values()):
-        log_view(request, crews=crew_ids.values(), detail=request.path)
-    if singly := [worker_id for worker_id, crew_id in crew_ids.items() if crew_id is None]:
-        AuditEntry.record_many(user, [(AuditEntry.Action.VIEW, request.path, worker_id, None) for worker_id in singly])
+    is_program = isinstance(request, Request)
+    detail = detail or (request.path if is_program else request.get_full_path())
+    if is_program or "X-Refresh" in request.headers:
+        worker_ids = list(_unlogged(user, detail, worker_ids).values_list("pk", flat=True))
+    _log_singly(user, detail, worker_ids)
 
 
 def log_crews_of(request: HttpRequest | Request, worker_ids: set[int]) -> None:
-    """As `log_workers`, but several workers are logged under their crews, which takes far fewer entries."""
-    log_workers(request, worker_ids, by_crew=len(worker_ids) > 1)
+    """Log a look at several workers under their crews, which takes far fewer entries, and once in ten minutes."""
+    if not worker_ids:
+        return
+    user = _user_of(request)
+    logged_under = _steady_crew() if len(worker_ids) > 1 else Value(None, IntegerField())
+    looks_at_crew = _recent_looks(user, request.path).filter(crew=OuterRef("logged_under"))
+    unlogged = _unlogged(user, request.path, worker_ids).annotate(logged_under=logged_under)
+    crew_ids = dict(unlogged.exclude(Exists(looks_at_crew)).values_list("pk", "logged_under"))  # by worker's id
+    if any(crew_ids.values()):
+        log_view(request, crews=crew_ids.values(), detail=request.path)
+    _log_singly(user, request.path, [worker_id for worker_id, crew_id in crew_ids.items() if crew_id is None])
+
+
+def _unlogged(user: User, detail: str, worker_ids: Collection[int]) -> QuerySet[Worker]:
+    """Those of the workers who have no entry of their own for this look yet."""
+    looks = _recent_looks(user, detail).filter(worker=OuterRef("pk"))
+    return Worker.objects.filter(~Exists(looks), pk__in=worker_ids)
+
+
+def _log_singly(user: User, detail: str, worker_ids: Collection[int]) -> None:
+    if worker_ids:
+        AuditEntry.record_many(user, [(AuditEntry.Action.VIEW, detail, worker_id, None) for worker_id in worker_ids])
 
 
 def _steady_crew() -> Subquery:

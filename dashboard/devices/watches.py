@@ -17,7 +17,7 @@ from django.views.decorators.http import require_POST
 from core.errors import Refusal
 from core.search import matching
 from dashboard.access import PageRequest, managers, supervisors
-from dashboard.audit import log_view, log_views
+from dashboard.audit import log_view, log_workers
 from dashboard.devices.forms import DeviceForm, EnrolForm
 from dashboard.lists import page_of, search_text
 from dashboard.setup.pages import after_change, change_page, form_page
@@ -65,7 +65,7 @@ def watch(request: PageRequest, pk: int) -> HttpResponse:
     device = find_device(request.user, pk)
     assignments = device.assignments.filter(worker__in=managed_workers(request.user)).select_related("worker")
     page = page_of(request, assignments.order_by("-start"), ASSIGNMENTS_ON_A_PAGE)
-    log_views(request, {assignment.worker for assignment in page})
+    log_workers(request, {assignment.worker_id for assignment in page})
     context = {
         "title": device.serial,
         "device": device,

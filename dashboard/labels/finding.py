@@ -7,7 +7,7 @@ from django.utils.translation import gettext as _
 
 from core.clock import from_second
 from dashboard.access import PageRequest, find_member, supervisors
-from dashboard.audit import log_view, log_views
+from dashboard.audit import log_view, log_workers
 from dashboard.lists import page_of, searched
 from fleet.access import supervised_records, supervised_workers
 from recognition.learning import guide as curve
@@ -50,7 +50,7 @@ def show_guide(request: PageRequest) -> HttpResponse:
     busy = counts.under_way()  # first, or counting could end unseen in between
     standing = guide.standing()
     suggestions = guide.suggestions(request.user, standing.wanted)
-    log_views(request, [suggestion.worker for suggestion in suggestions], "The guide to labels")
+    log_workers(request, [suggestion.worker.pk for suggestion in suggestions], "The guide to labels")
     people_by_activity = standing.verdict.people_by_activity
     context = {
         "title": _("What to label next"),

@@ -17,7 +17,7 @@ from django.views.decorators.http import require_POST
 
 from core.errors import Refusal
 from dashboard.access import PageRequest, admins
-from dashboard.audit import log_views
+from dashboard.audit import log_workers
 from dashboard.lists import page_of
 from fleet.models import AuditEntry
 from recognition.formats import ReadOptions
@@ -120,7 +120,7 @@ def training_data(request: PageRequest) -> HttpResponse:
     has_files = Exists(LabelledFile.objects.filter(person=OuterRef("pk")))
     people = Person.objects.annotate(has_files=has_files).filter(has_counts | has_files | Q(missing_s__gt=0))
     page = page_of(request, people.select_related("worker").prefetch_related("counts").order_by("-changed", "pk"), 20)
-    log_views(request, [person.worker for person in page if person.worker], "Training data")
+    log_workers(request, [person.worker_id for person in page if person.worker_id], "Training data")
     states = legend()
     context = {
         "title": _("Training data"),

@@ -10,7 +10,7 @@ from django.views.decorators.http import require_POST
 
 from core.errors import Refusal
 from dashboard.access import PageRequest, everyone, supervisors
-from dashboard.audit import log_view, log_views
+from dashboard.audit import log_view, log_workers
 from dashboard.lists import page_of
 from dashboard.rights.on_shift import shift_url
 from dashboard.rights.stretch import text_field
@@ -36,7 +36,7 @@ def dispute_list(request: PageRequest) -> HttpResponse:
         rows = theirs.filter(state=Dispute.State.OPEN).order_by("id")
     page = page_of(request, rows, PAGE_SIZE)
     # By worker, since a dispute stays in the list after its worker has moved to another crew.
-    log_views(request, {dispute.day.worker for dispute in page})
+    log_workers(request, {dispute.day.worker_id for dispute in page})
     shown = {"page": page, "closed": closed, "waiting": not closed, "legend": legend()}
     return render(request, "rights/disputes.html", shown)
 
