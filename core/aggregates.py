@@ -1,8 +1,8 @@
-"""An SQL aggregate that Django cannot spell for both databases."""
+"""SQL aggregates that Django cannot spell."""
 
 from typing import Any
 
-from django.db.models import Aggregate, TextField
+from django.db.models import Aggregate, Func, IntegerField, QuerySet, TextField
 
 
 class Joined(Aggregate):
@@ -13,3 +13,15 @@ class Joined(Aggregate):
 
     def as_sqlite(self, compiler: Any, connection: Any, **_: Any) -> Any:
         return self.as_sql(compiler, connection, template="GROUP_CONCAT(%(expressions)s, ' ')")
+
+
+class RowCount(Func):
+    """The number of a query's rows. Unlike `count()` it runs nothing yet, and unlike `Count` it groups nothing."""
+
+    template = "COUNT(*)"
+    output_field = IntegerField()
+
+
+def count_of(rows: QuerySet[Any]) -> QuerySet[Any, int]:
+    """A query whose one row is the number of these rows, for `core.prepared`."""
+    return rows.order_by().values_list(RowCount(), flat=True)

@@ -6,7 +6,6 @@ from math import inf
 from prometheus_client.core import GaugeMetricFamily
 from prometheus_client.registry import Collector
 
-from core.jobs import all_queues
 from core.models import Loss
 from dashboard.operations import status
 from dashboard.operations.disk import disk
@@ -21,11 +20,9 @@ class SiteMetrics(Collector):
             ("age_s", "backlog_age_seconds", "How long the oldest waiting job has been due"),
         ]:
             yield _gauge(name, meaning, "priority", {key: getattr(row, field) for key, row in backlog.items()})
-        jobs = all_queues().items()
-        failing = {kind: rows.failing().count() for kind, rows in jobs}
+        failing = status.failing_counts()
         yield _gauge("jobs_failing", "Jobs whose last try failed, and that will be tried again", "kind", failing)
-        set_aside = {kind: rows.set_aside().count() for kind, rows in jobs}
-        yield _gauge("jobs_set_aside", "Jobs that failed every try", "kind", set_aside)
+        yield _gauge("jobs_set_aside", "Jobs that failed every try", "kind", status.set_aside_counts())
         yield GaugeMetricFamily(
             "broomline_lost_files", "Stored files that are missing or damaged", Loss.objects.count()
         )

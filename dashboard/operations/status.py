@@ -1,14 +1,18 @@
 """The state of the site's background work, for the System page, /health/ and /metrics/."""
 
+from collections.abc import Callable
 from datetime import datetime, timedelta
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
-from django.db.models import Count, Max, Min
+from django.db.models import Count, Max, Min, QuerySet, Value
 from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
-from core.models import Heartbeat, Priority, Wakeup
+from core import prepared
+from core.aggregates import RowCount
+from core.jobs import all_queues
+from core.models import Heartbeat, Job, Jobs, Priority, Wakeup
 from timelines.models import Block, Day
 
 SILENT_AFTER = timedelta(seconds=60)
@@ -50,11 +54,45 @@ def parts() -> list[SitePart]:
 def backlog() -> list[Backlog]:
     """What waits to reach the timelines, by priority."""
     now = timezone.now()
-    figures = {"count": Count("pk"), "oldest": Min("due", default=now)}
+    blocks = {priority: (count, oldest) for priority, count, oldest in _pending(Block)}
+    days = {priority: (count, oldest) for priority, count, oldest in _pending(Day)}
     rows = []
     for priority, title in PRIORITIES.items():
-        blocks = Block.objects.pending().filter(priority=priority).aggregate(**figures)
-        days = Day.objects.pending().filter(priority=priority).aggregate(**figures)
-        oldest = min(blocks["oldest"], days["oldest"], now)
-        rows.append(Backlog(priority, title, blocks["count"], days["count"], (now - oldest).total_seconds()))
+        block_count, oldest_block = blocks.get(priority, (0, now))
+        day_count, oldest_day = days.get(priority, (0, now))
+        oldest = min(oldest_block, oldest_day, now)
+        rows.append(Backlog(priority, title, block_count, day_count, (now - oldest).total_seconds()))
     return rows
+
+
+@prepared.select
+def _pending(kind: type[Job]) -> QuerySet[Job, tuple[int, int, datetime]]:
+    """Each priority, with the number of its jobs and when the first of them is due."""
+    by_priority: QuerySet[Job, Any] = Jobs(kind).pending().order_by().values_list("priority")
+    return by_priority.annotate(Count("pk"), Min("due"))
+
+
+def failing_counts() -> dict[str, int]:
+    """How many jobs are failing, by their name in `all_queues`."""
+    return dict(_failing_counts())
+
+
+def set_aside_counts() -> dict[str, int]:
+    """How many jobs are set aside, by their name in `all_queues`."""
+    return dict(_set_aside_counts())
+
+
+@prepared.select
+def _failing_counts() -> QuerySet[Job, tuple[str, int]]:
+    return _count_by_kind(Jobs.failing)
+
+
+@prepared.select
+def _set_aside_counts() -> QuerySet[Job, tuple[str, int]]:
+    return _count_by_kind(Jobs.set_aside)
+
+
+def _count_by_kind(select: Callable[[Jobs[Any]], Jobs[Any]]) -> QuerySet[Job, tuple[str, int]]:
+    queues = all_queues().items()
+    first, *others = (select(jobs).order_by().values_list(Value(kind), RowCount()) for kind, jobs in queues)
+    return first.union(*others, all=True)

@@ -71,8 +71,12 @@ def system(request: PageRequest) -> HttpResponse:
 def system_state() -> dict[str, Any]:
     """What the System page and the API say of the site's processes, jobs and disk."""
     backlog = status.backlog()
-    queues = all_queues().values()
-    causes = [jobs.failing().values("error").annotate(jobs=Count("pk")).order_by("-jobs") for jobs in queues]
+    failing_counts = status.failing_counts()
+    set_aside_counts = status.set_aside_counts()
+    queues = all_queues().items()
+    failing = [jobs.failing() for kind, jobs in queues if failing_counts[kind]]
+    set_aside = [jobs.set_aside() for kind, jobs in queues if set_aside_counts[kind]]
+    causes = [jobs.values("error").annotate(jobs=Count("pk")).order_by("-jobs") for jobs in failing]
     return {
         "backlog": backlog,
         "waiting": sum(row.blocks + row.days for row in backlog),
@@ -80,8 +84,8 @@ def system_state() -> dict[str, Any]:
         "no_model": not active_version(),
         "parts": status.parts(),
         "failing": [cause for commonest in causes for cause in commonest[:CAUSES_SHOWN]],
-        "set_aside_count": sum(jobs.set_aside().count() for jobs in queues),
-        "set_aside": [job for jobs in queues for job in jobs.set_aside().order_by("-pk")[:JOBS_SHOWN]],
+        "set_aside_count": sum(set_aside_counts.values()),
+        "set_aside": [job for jobs in set_aside for job in jobs.order_by("-pk")[:JOBS_SHOWN]],
         "disk": disk(),
         "storage_trouble": storage_trouble(),
         "email_enabled": settings.EMAIL_ENABLED,
