@@ -20,6 +20,7 @@ from fleet.access import (
     inspected_sites,
     managed_workers,
     permissions_of,
+    prepared_for_login,
     supervised_workers,
     visible_records,
     visible_workers,
@@ -80,9 +81,18 @@ everyone = allow(None)
 
 def home_site(user: User) -> Site | None:
     """Its time zone serves pages that are not about one site."""
-    if hasattr(user, "worker"):
-        return user.worker.site
-    return inspected_sites(user).order_by("pk").first()
+    sites = _site_as_worker(user) or _first_inspected_site(user)
+    return sites[0] if sites else None
+
+
+@prepared_for_login
+def _site_as_worker(user: User) -> QuerySet[Site]:
+    return Site.objects.filter(workers__user=user.pk)
+
+
+@prepared_for_login
+def _first_inspected_site(user: User) -> QuerySet[Site]:
+    return inspected_sites(user).order_by("pk")[:1]
 
 
 def find_worker(user: User, staff_number: str) -> Worker:

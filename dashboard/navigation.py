@@ -12,13 +12,13 @@ from django.utils.functional import SimpleLazyObject
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
-from core import prepared
+from core.aggregates import count_of
 from dashboard.access import permissions
 from dashboard.streets.pages import offered_to
-from fleet.access import Permission
+from fleet.access import Permission, prepared_for_login
 from rights.disputes import decidable_by
 from rights.models import Dispute
-from timelines.emergencies.answering import to_answer
+from timelines.emergencies.answering import count_unanswered
 
 
 class Destination(NamedTuple):
@@ -81,9 +81,8 @@ class Navigation:
 
     @cached_property
     def waiting_disputes(self) -> int:
-        if not _first_open_dispute():
-            return 0
-        return decidable_by(self._user).filter(state=Dispute.State.OPEN).count()
+        [count] = _open_dispute_count(self._user)
+        return count
 
     def _links(self, destinations: list[Destination]) -> list[Link]:
         here = _section(self._request.path)
@@ -104,7 +103,7 @@ class Navigation:
 
     def _waiting_at(self, destination: Destination) -> int:
         if destination.url_name == "alerts":
-            return to_answer(self._user).unanswered().count()
+            return count_unanswered(self._user)
         return self.waiting_disputes if destination.url_name == "disputes" else 0
 
 
@@ -117,10 +116,9 @@ def page_frame(request: HttpRequest) -> dict[str, Any]:
     }
 
 
-@prepared.select
-def _first_open_dispute() -> QuerySet[Dispute, int]:
-    """Anyone's. Every page asks, and mostly there is none."""
-    return Dispute.objects.filter(state=Dispute.State.OPEN).order_by().values_list("pk", flat=True)[:1]
+@prepared_for_login
+def _open_dispute_count(user: User) -> QuerySet[Dispute, int]:
+    return count_of(decidable_by(user).filter(state=Dispute.State.OPEN))
 
 
 def _section(path: str) -> str:

@@ -3,17 +3,20 @@
 Ask `may` whether a login may do a kind of thing at all, and take the rows that it may do it to from the rest.
 """
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from datetime import date
 from enum import StrEnum
-from typing import Any
+from typing import Any, TypeVar
 
 from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, Q, QuerySet, Value
+from django.db.models.expressions import RawSQL
 
 from core import prepared
 from fleet.models import Assignment, Crew, Device, Membership, Site, Worker
 from fleet.models.logins import FormerSupervisor
+
+Row = TypeVar("Row")
 
 
 class Role(StrEnum):
@@ -39,6 +42,22 @@ PERMISSIONS = {
     Role.INSPECTOR: {Permission.INSPECT},
     Role.WORKER: {Permission.READ_OWN_RECORD},
 }
+
+
+def prepared_for_login(build: Callable[[User], QuerySet[Any, Row]]) -> Callable[[User], list[Row]]:
+    """As `prepared.select`, for a function of a login. Its query is built once for admins and once for all others.
+
+    The function gets a stand-in, of which it may use only `pk` and `is_admin`.
+    """
+    for_admin = prepared.select(lambda user_id: build(User(pk=user_id, is_superuser=True)))
+    for_other = prepared.select(lambda user_id: build(User(pk=user_id, is_superuser=False)))
+    return lambda user: for_admin(user.pk) if is_admin(user) else for_other(user.pk)
+
+
+def subquery_for_login(build: Callable[[int], QuerySet[Any, int]]) -> Callable[[int], RawSQL | QuerySet[Any, int]]:
+    """As `prepared.subquery`, for a function of a login's id. It also takes the `pk` of such a stand-in."""
+    ready = prepared.subquery(build)
+    return lambda user_id: build(user_id) if isinstance(user_id, prepared.Placeholder) else ready(user_id)
 
 
 def roles_of(user: User) -> set[Role]:
@@ -75,14 +94,19 @@ def places_of(user: User) -> list[tuple[str, int]]:
 
     While these stay the same, and whether it is an admin, so do its rights.
     """
+    return sorted(_stored_places(user.pk))
+
+
+@prepared.select
+def _stored_places(user_id: int) -> QuerySet[Any, tuple[str, int]]:
     places: dict[Role, QuerySet[Any]] = {
-        Role.MANAGER: user.managed_sites.all(),
-        Role.SUPERVISOR: user.crews.all(),
-        Role.INSPECTOR: user.inspected_sites.all(),
-        Role.WORKER: Worker.objects.filter(user=user),
+        Role.MANAGER: Site.objects.filter(managers=user_id),
+        Role.SUPERVISOR: Crew.objects.filter(supervisors=user_id),
+        Role.INSPECTOR: Site.objects.filter(inspectors=user_id),
+        Role.WORKER: Worker.objects.filter(user=user_id),
     }
     first, *others = (rows.order_by().values_list(Value(role.value), "pk") for role, rows in places.items())
-    return sorted(first.union(*others))
+    return first.union(*others)
 
 
 def permissions_of(user: User) -> set[Permission]:
@@ -90,6 +114,8 @@ def permissions_of(user: User) -> set[Permission]:
 
 
 def may(user: User, permission: Permission) -> bool:
+    if is_admin(user) and permission in PERMISSIONS[Role.ADMIN]:
+        return True  # without a query
     return permission in permissions_of(user)
 
 
@@ -159,21 +185,28 @@ def managed_sites(user: User) -> QuerySet[Site]:
     return Site.objects.all() if is_admin(user) else Site.objects.filter(managers=user)
 
 
+@subquery_for_login
+def _managed_site_ids(user_id: int) -> QuerySet[Site, int]:
+    return Site.objects.filter(managers=user_id).values_list("pk", flat=True)
+
+
 def managed_crews(user: User) -> QuerySet[Crew]:
     return Crew.objects.filter(site__in=managed_sites(user))
 
 
 def managed_workers(user: User) -> QuerySet[Worker]:
     """All who belong to the user's sites, even before they join a crew and after they leave."""
-    return Worker.objects.all() if is_admin(user) else Worker.objects.filter(site__in=managed_sites(user))
+    return Worker.objects.all() if is_admin(user) else Worker.objects.filter(site__in=_managed_site_ids(user.pk))
 
 
 def managed_devices(user: User) -> QuerySet[Device]:
     """A watch belongs to no site, so a manager has those that no other site's worker has ever worn."""
     if is_admin(user):
         return Device.objects.all()
-    worn_elsewhere = Assignment.objects.exclude(worker__site__in=managed_sites(user)).values("device")
-    return Device.objects.filter(Exists(managed_sites(user))).exclude(pk__in=worn_elsewhere)
+    if not may(user, Permission.MANAGE):
+        return Device.objects.none()
+    worn_elsewhere = Assignment.objects.exclude(worker__site__in=_managed_site_ids(user.pk)).values("device")
+    return Device.objects.exclude(pk__in=worn_elsewhere)
 
 
 def managed_logins(user: User) -> QuerySet[User]:
@@ -212,7 +245,7 @@ def supervised_crews(user: User) -> QuerySet[Crew]:
     return Crew.objects.all() if is_admin(user) else Crew.objects.filter(pk__in=_supervised_crew_ids(user.pk))
 
 
-@prepared.subquery
+@subquery_for_login
 def _supervised_crew_ids(user_id: int) -> QuerySet[Crew, int]:
     """A supervisor's page asks a dozen times."""
     own = Crew.supervisors.through.objects.filter(user=user_id).values("crew")
@@ -224,7 +257,7 @@ def supervised_sites(user: User) -> QuerySet[Site]:
     return Site.objects.all() if is_admin(user) else Site.objects.filter(pk__in=_supervised_site_ids(user.pk))
 
 
-@prepared.subquery
+@subquery_for_login
 def _supervised_site_ids(user_id: int) -> QuerySet[Site, int]:
     of_own_crews = Crew.objects.filter(supervisors=user_id).values("site")
     managed = Site.managers.through.objects.filter(user=user_id).values("site")
@@ -235,8 +268,13 @@ def supervised_workers(user: User) -> QuerySet[Worker]:
     """Past members count, since their days in the crew stay the supervisor's to read."""
     if is_admin(user):
         return Worker.objects.all()
-    members = Membership.objects.filter(supervised_records(user)).values("worker")
-    return Worker.objects.filter(Q(pk__in=members) | Q(site__in=managed_sites(user)))
+    return Worker.objects.filter(Q(pk__in=_member_ids(user.pk)) | Q(site__in=_managed_site_ids(user.pk)))
+
+
+@subquery_for_login
+def _member_ids(user_id: int) -> QuerySet[Membership, int]:
+    """The workers who are, or ever were, in a crew that the login supervises."""
+    return Membership.objects.filter(crew__in=_supervised_crew_ids(user_id)).values_list("worker", flat=True)
 
 
 def supervised_records(user: User, prefix: str = "") -> Q:
@@ -264,7 +302,13 @@ def may_plan(user: User, worker: Worker, first: date, last: date | None) -> bool
 
 def own_records(user: User, prefix: str = "") -> Q:
     """A filter for rows with a `worker`. `prefix` leads to such a row."""
-    return Q(**{f"{prefix}worker__in": Worker.objects.filter(user=user)})
+    return Q(**{f"{prefix}worker__in": _own_worker_ids(user.pk)})
+
+
+@subquery_for_login
+def _own_worker_ids(user_id: int) -> QuerySet[Worker, int]:
+    """There is one at most."""
+    return Worker.objects.filter(user=user_id).values_list("pk", flat=True)
 
 
 def visible_records(user: User, prefix: str = "") -> Q:
@@ -272,6 +316,8 @@ def visible_records(user: User, prefix: str = "") -> Q:
 
 
 def visible_workers(user: User) -> QuerySet[Worker]:
+    if is_admin(user):
+        return Worker.objects.all()
     return supervised_workers(user) | Worker.objects.filter(user=user)
 
 
@@ -287,6 +333,6 @@ def inspected_sites(user: User) -> QuerySet[Site]:
     return Site.objects.filter(Q(pk__in=_supervised_site_ids(user.pk)) | Q(pk__in=_inspectors_site_ids(user.pk)))
 
 
-@prepared.subquery
+@subquery_for_login
 def _inspectors_site_ids(user_id: int) -> QuerySet[Site, int]:
     return Site.objects.filter(inspectors=user_id).values_list("pk", flat=True)

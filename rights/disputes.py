@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 
 from core.errors import Refusal
-from fleet.access import supervised_records
+from fleet.access import own_records, supervised_records
 from fleet.models import AuditEntry
 from registry.models import Activity
 from rights.models import Dispute
@@ -22,7 +22,7 @@ Action = AuditEntry.Action
 
 def decidable_by(user: User) -> QuerySet[Dispute]:
     """The disputes of the user's crews, but never their own."""
-    return Dispute.objects.filter(supervised_records(user, "day__")).exclude(day__worker__user=user)
+    return Dispute.objects.filter(supervised_records(user, "day__")).exclude(own_records(user, "day__"))
 
 
 @transaction.atomic

@@ -23,7 +23,7 @@ from django.utils.translation import gettext as _
 from core.clock import DAY
 from core.errors import Refusal
 from dashboard.access import PageRequest
-from fleet.access import inspected_sites
+from fleet.access import inspected_sites, prepared_for_login
 from fleet.models import Site
 from fleet.models.periods import EARLIEST_DAY
 from matching.geometry import Indices
@@ -99,7 +99,13 @@ def with_streets(sites: Sites) -> Callable[[Callable[..., HttpResponseBase]], Ca
 
 def offered_to(user: User) -> bool:
     """Whether the navigation leads to streets. A fleet that does not collect positions is spared them."""
-    return positions.collected() or StreetMap.objects.filter(site__in=inspected_sites(user)).exists()
+    return positions.collected() or bool(_first_street_map(user))
+
+
+@prepared_for_login
+def _first_street_map(user: User) -> QuerySet[StreetMap, int]:
+    """Any of the user's sites. Every page asks."""
+    return StreetMap.objects.filter(site__in=inspected_sites(user)).order_by().values_list("pk", flat=True)[:1]
 
 
 def asked_day(text: str | None, site: Site) -> date:

@@ -43,12 +43,13 @@ def tab(
     return format_html('<a href="{}{}">{}</a>', path, query, title)
 
 
-@cache  # resolving an address takes a millisecond
+@cache
 def _permission_to_open(path: str) -> Permission | None:
     return getattr(resolve(path).func, "permission", None)
 
 
 @register.simple_tag
+@cache
 def icon(name: str) -> str:
     """A symbol of icons.svg. It is decoration, so put words beside it."""
     return format_html('<svg class="icon" aria-hidden="true"><use href="{}#{}"/></svg>', static(ICONS), name)

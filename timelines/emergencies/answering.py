@@ -6,9 +6,9 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
-from core import prepared
+from core.aggregates import count_of
 from core.errors import Refusal
-from fleet.access import Permission, is_admin, may, may_read, supervised_records
+from fleet.access import Permission, is_admin, may, may_read, prepared_for_login, subquery_for_login, supervised_records
 from fleet.models import AuditEntry
 from timelines.emergencies.escalation import raise_alarm
 from timelines.models.alerts import Alert, Alerts
@@ -17,10 +17,23 @@ from timelines.models.emergencies import Emergency
 
 def to_answer(user: User) -> Alerts:
     """The alerts of the user's crews, and the emergencies that were escalated to them."""
+    return _sent_to(user) if may(user, Permission.SUPERVISE) else Alert.objects.none()
+
+
+def count_unanswered(user: User) -> int:
+    """How many of the alerts `to_answer` are open, and have been taken by nobody."""
+    return sum(_unanswered_count(user)) if may(user, Permission.SUPERVISE) else 0
+
+
+@prepared_for_login
+def _unanswered_count(user: User) -> QuerySet[Alert, int]:
+    """Every page asks."""
+    return count_of(_sent_to(user).unanswered())
+
+
+def _sent_to(user: User) -> Alerts:
     if is_admin(user):
         return Alert.objects.all()
-    if not may(user, Permission.SUPERVISE):
-        return Alert.objects.none()
     return Alert.objects.filter(supervised_records(user) | Q(pk__in=_escalated_to(user.pk)))
 
 
@@ -29,7 +42,7 @@ def to_follow(user: User) -> Alerts:
     return Alert.objects.all() if may_read(user, Permission.ADMINISTER) else to_answer(user)
 
 
-@prepared.subquery
+@subquery_for_login
 def _escalated_to(user_id: int) -> QuerySet[Emergency, int]:
     return Emergency.objects.filter(told=user_id).values_list("alert", flat=True)
 
