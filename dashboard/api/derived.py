@@ -28,6 +28,10 @@ class DerivedPageSerializer(PageSerializer):
         help_text="With `changed_since`, on the first page: the ids of rows that are no longer in your list.",
     )
 
+    def to_representation(self, page: dict[str, Any]) -> dict[str, Any]:
+        """`derived_page` has serialized the `results` already. A subclass declares them for the schema."""
+        return super().to_representation(page | {"results": []}) | {"results": page["results"]}
+
 
 def id_for(*key: object) -> int:
     """A lasting id for a row that has no number of its own. JSON's whole numbers end at 2 ** 53."""
@@ -39,19 +43,19 @@ def derived_page(
 ) -> dict[str, Any]:
     """The asked page of this queryset or sequence as `results`, with the fields of `DerivedPageSerializer`.
 
-    `serialize` gives each row's answer, with an `id`, in the same order. It serves only to find what has changed.
+    `serialize` gives each row's answer, with an `id`, in the same order. It is called once: with the page's
+    rows or, for `changed_since`, with all.
     """
     asked = asked_of_list(request, ListQuery)
     if "changed_since" not in asked:
-        return paged(request, rows)
+        page = paged(request, rows)
+        return page | {"results": list(serialize(page["results"]))}
 
-    all_rows = list(rows)
-    answers = list(serialize(all_rows))
-    rows_by_id = {answer["id"]: row for answer, row in zip(answers, all_rows, strict=True)}
+    answers = {answer["id"]: answer for answer in serialize(list(rows))}
     reader = list_reader(user_of(request), list_name, circumstances=None, has_stamps=False)
-    noticed_at = notice(reader, {answer["id"]: digest(answer) for answer in answers}, whole=True)
+    noticed_at = notice(reader, {row_id: digest(answer) for row_id, answer in answers.items()}, whole=True)
     noticed = set(reader.sightings.filter(at__gt=asked["changed_since"]).values_list("row_id", flat=True))
-    changed = noticed.intersection(rows_by_id)
+    changed = noticed.intersection(answers)
 
     remaining = sorted(row_id for row_id in changed if row_id > asked.get("after", 0))
     page = first_page_of(request, remaining, id_of=int)
@@ -59,5 +63,5 @@ def derived_page(
     if page["next"]:
         page["next"] = replace_query_param(page["next"], "as_of", as_of.isoformat())
     deleted = sorted(noticed - changed) if wants_deletions(asked) else []
-    results = [rows_by_id[row_id] for row_id in page["results"]]
+    results = [answers[row_id] for row_id in page["results"]]
     return page | {"count": len(changed), "as_of": as_of, "deleted": deleted, "results": results}

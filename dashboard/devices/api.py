@@ -225,7 +225,7 @@ class UnassignedView(APIView):
     def get(self, request: Request) -> Response:
         gaps = managed_gaps(reader_of(request, Permission.MANAGE))
         page = derived_page(request, "gaps", gaps, lambda shown: GapSerializer(gap_rows(shown), many=True).data)
-        return Response(GapsSerializer(page | {"results": gap_rows(page["results"])}).data)
+        return Response(GapsSerializer(page).data)
 
 
 class TrackingServerSerializer(serializers.Serializer[Any]):

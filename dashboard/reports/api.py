@@ -102,19 +102,17 @@ class ShiftsView(APIView):
         worker = find_worker(user, staff_number)
         shifts = Shift.objects.filter(visible_records(user, "day__"), _asked_dates(request), day__worker=worker)
         shifts = shifts.select_related("day__crew").defer("packed_bouts")
-        context = {"states": legend(), "now": timezone.now()}
+        version_ids: set[int] = set()  # with `changed_since`, those of every shift, since a copy holds them all
 
         def serialize(rows: list[Shift]) -> Any:
-            return ShiftSerializer(rows, many=True, context=context).data
+            version_ids.update(pk for shift in rows for pk in shift.version_ids)
+            return ShiftSerializer(rows, many=True, context={"states": legend(), "now": timezone.now()}).data
 
         page = derived_page(request, f"{SHIFTS_OF_WORKER}{worker.pk}", shifts, serialize)
-        # A copy holds every shift, and not only those that have changed.
-        held = shifts if "changed_since" in request.query_params else page["results"]
-        version_ids = {pk for shift in held for pk in shift.version_ids}
         simulated_versions = ModelVersion.objects.filter(pk__in=version_ids, simulated=True)
         log_view(request, worker=worker)
         simulated = settings.DEMO == "simulated" or simulated_versions.exists()
-        return Response(ShiftsSerializer(page | {"simulated": simulated}, context=context).data)
+        return Response(ShiftsSerializer(page | {"simulated": simulated}).data)
 
 
 def _asked_dates(request: Request) -> Q:
