@@ -5,6 +5,7 @@ import io
 import zipfile
 from collections.abc import Iterable, Iterator
 from datetime import datetime, tzinfo
+from functools import lru_cache
 from typing import Any
 
 from django.utils import translation
@@ -69,18 +70,20 @@ def _as_csv(sheet: Sheet, zone: tzinfo) -> Iterator[bytes]:
     text = io.StringIO()
     text.write("\ufeff")  # without a byte order mark, Excel garbles Chinese
     writer = csv.writer(text)
+
+    @lru_cache(maxsize=1)  # a bout begins where the one before it ends
+    def local_time(moment: datetime) -> str:
+        return moment.astimezone(zone).isoformat(timespec="seconds")
+
+    def cell(value: object) -> object:
+        if isinstance(value, datetime):
+            return local_time(value)
+        return as_text(value) if isinstance(value, str) else value
+
     for row in sheet:
-        writer.writerow(_cell(value, zone) for value in row)
+        writer.writerow(map(cell, row))
         if text.tell() > CHUNK_CHARACTERS:
             yield text.getvalue().encode()
             text.seek(0)
             text.truncate()
     yield text.getvalue().encode()
-
-
-def _cell(value: object, zone: tzinfo) -> object:
-    if isinstance(value, datetime):
-        return value.astimezone(zone).isoformat(timespec="seconds")
-    if isinstance(value, str):
-        return as_text(value)
-    return value

@@ -95,8 +95,11 @@ class LogEntries(Table):
     def _views(self, worker: Worker) -> Sheet:
         """Without the details, which can name other workers."""
         yield "time", "login", "action", "of"
-        for entry in log.read_all(log.by_others(worker)):
-            yield entry.at, entry.note.username, entry.action, "worker" if entry.worker_id else "crew"
+        columns = ("pk", "at", "note__username", "action", "worker_id")  # tuples are far quicker to read than entries
+        sources: list[Any] = [source.values_list(*columns, named=True) for source in log.by_others(worker)]
+        entries: Iterator[Any] = log.read_all(sources)
+        for entry in entries:
+            yield entry.at, entry.note__username, entry.action, "worker" if entry.worker_id else "crew"
 
     def codes(self) -> Iterator[tuple[str, Any]]:
         yield from AuditEntry.Action.choices
