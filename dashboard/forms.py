@@ -8,7 +8,7 @@ from django import forms
 from django.db.models import Model
 from django.forms.renderers import DjangoTemplates
 from django.forms.utils import flatatt
-from django.utils.html import format_html, format_html_join
+from django.utils.html import format_html
 from django.utils.safestring import SafeString
 
 ModelT = TypeVar("ModelT", bound=Model)
@@ -76,6 +76,9 @@ def options(choices: Iterable[tuple[Any, Any]], chosen: object) -> SafeString:
 class LongCheckboxes(forms.CheckboxSelectMultiple):
     def render(self, name: str, value: Any, attrs: dict[str, Any] | None = None, renderer: Any = None) -> SafeString:
         ticked = set(self.format_value(value) or [])
-        rows = ((name, key, " checked" if str(key) in ticked else "", label) for key, label in self.choices)
-        boxes = format_html_join("", '<label><input type="checkbox" name="{}" value="{}"{}> {}</label>', rows)
-        return format_html('<div class="boxes">{}</div>', boxes)
+        boxes = []
+        for key, label in self.choices:
+            checked = " checked" if str(key) in ticked else ""
+            box = f'<input type="checkbox" name="{escape(name)}" value="{escape(str(key))}"{checked}>'
+            boxes.append(f"<label>{box} {escape(str(label))}</label>")
+        return format_html('<div class="boxes">{}</div>', SafeString("".join(boxes)))

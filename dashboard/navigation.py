@@ -1,6 +1,6 @@
 """The navigation, and what else every template can use."""
 
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any, NamedTuple, cast
 
 from django.conf import settings
@@ -77,7 +77,7 @@ class Navigation:
 
     @property
     def is_in_more(self) -> bool:
-        return self._request.path == reverse("more") or any(link.current for link in self.more)
+        return self._request.path == _path_of("more") or any(link.current for link in self.more)
 
     @cached_property
     def waiting_disputes(self) -> int:
@@ -88,7 +88,7 @@ class Navigation:
         here = _section(self._request.path)
         links = []
         for destination in filter(self._is_offered, destinations):
-            path = reverse(destination.url_name)
+            path = _path_of(destination.url_name)
             current = here in (_section(path), *destination.other_sections)
             links.append(Link(destination, path, current, self._waiting_at(destination)))
         return links
@@ -119,6 +119,11 @@ def page_frame(request: HttpRequest) -> dict[str, Any]:
 @prepared_for_login
 def _open_dispute_count(user: User) -> QuerySet[Dispute, int]:
     return count_of(decidable_by(user).filter(state=Dispute.State.OPEN))
+
+
+@cache
+def _path_of(url_name: str) -> str:
+    return reverse(url_name)
 
 
 def _section(path: str) -> str:

@@ -15,6 +15,7 @@ from django.db.models.expressions import RawSQL
 from core import prepared
 from fleet.models import Assignment, Crew, Device, Membership, Site, Worker
 from fleet.models.logins import FormerSupervisor
+from fleet.plans import memberships_during
 
 Row = TypeVar("Row")
 
@@ -182,7 +183,12 @@ def managers_of(site_id: int) -> QuerySet[User]:
 
 
 def managed_sites(user: User) -> QuerySet[Site]:
-    return Site.objects.all() if is_admin(user) else Site.objects.filter(managers=user)
+    return Site.objects.all() if is_admin(user) else Site.objects.filter(managers=user.pk)
+
+
+@prepared_for_login
+def ids_of_managed_sites(user: User) -> QuerySet[Site, int]:
+    return managed_sites(user).order_by().values_list("pk", flat=True)
 
 
 @subquery_for_login
@@ -235,7 +241,7 @@ def _has_role_at(sites: QuerySet[Site]) -> Q:
 
 
 def manages(user: User, worker: Worker) -> bool:
-    return is_admin(user) or managed_sites(user).filter(pk=worker.site_id).exists()
+    return is_admin(user) or worker.site_id in ids_of_managed_sites(user)
 
 
 # What a login supervises. That includes all that it manages.
@@ -243,6 +249,11 @@ def manages(user: User, worker: Worker) -> bool:
 
 def supervised_crews(user: User) -> QuerySet[Crew]:
     return Crew.objects.all() if is_admin(user) else Crew.objects.filter(pk__in=_supervised_crew_ids(user.pk))
+
+
+@prepared_for_login
+def ids_of_supervised_crews(user: User) -> QuerySet[Crew, int]:
+    return supervised_crews(user).order_by().values_list("pk", flat=True)
 
 
 @subquery_for_login
@@ -284,17 +295,19 @@ def supervised_records(user: User, prefix: str = "") -> Q:
 
 def supervises(user: User, crew_id: int | None) -> bool:
     """Whether the user supervises a day spent in this crew. A day outside any crew is for admins alone."""
-    return is_admin(user) or supervised_crews(user).filter(id__in=[crew_id]).exists()
+    return is_admin(user) or crew_id in ids_of_supervised_crews(user)
 
 
 def may_plan(user: User, worker: Worker, first: date, last: date | None) -> bool:
     """Whether the user may set the worker's hours: the days begin in the user's crews, and touch no other."""
     if manages(user, worker):
         return True
-    crews = supervised_crews(user)
-    memberships = Membership.objects.filter(worker=worker)
-    theirs = memberships.filter(Q(crew__in=crews) | Q(lent_by__in=crews))  # a day on loan is the lender's too
-    return theirs.on(first).exists() and not memberships.during(first, last).exclude(pk__in=theirs).exists()
+    memberships = memberships_during(worker.pk, first, max(first, last or date.max))
+    if not any(membership.covers(first) for membership in memberships):
+        return False
+    crew_ids = ids_of_supervised_crews(user)
+    # A day on loan is the lender's too.
+    return all(membership.crew_id in crew_ids or membership.lent_by_id in crew_ids for membership in memberships)
 
 
 # What a login may read: what it supervises, and its own record

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from django.db.models import Min, Q, QuerySet
 
+from core import prepared
 from core.clock import DAY, dates, midnight, on_wall
 from fleet.models import Crew, Hours, Membership, Retraction, Roster, Site, Worker
 
@@ -35,23 +36,68 @@ class DayPlan:
 
 def plan_days(worker: Worker, first: date, last: date, *, absences: bool = True) -> list[DayPlan]:
     """A plan for each date from `first` to `last`. Without `absences`, it is what was planned had they come."""
-    return plan_fleet([worker], first, last, absences=absences)[worker.pk]
+    eve = first - DAY  # its night shift decides when the first day starts
+    memberships = {worker.pk: memberships_during(worker.pk, eve, last)}
+    rosters = _workers_rosters(worker.pk, eve, last)
+    _fill_in_weeks(rosters, _workers_hours(worker.pk, eve, last))
+    return _plan_all([worker], memberships, rosters, eve, last, absences=absences)[worker.pk]
+
+
+@prepared.select
+def memberships_during(worker_id: int, first: date, last: date) -> QuerySet[Membership]:
+    return Membership.objects.filter(worker=worker_id).during(first, last)
+
+
+@prepared.select
+def _workers_rosters(worker_id: int, first: date, last: date) -> QuerySet[Roster]:
+    return _rosters_of_worker(worker_id, first, last)
+
+
+@prepared.select
+def _workers_hours(worker_id: int, first: date, last: date) -> QuerySet[Hours]:
+    return Hours.objects.filter(roster__in=_rosters_of_worker(worker_id, first, last))
+
+
+def _rosters_of_worker(worker_id: int, first: date, last: date) -> QuerySet[Roster]:
+    """The worker's own rosters on these days, and those of their crews."""
+    crews = Membership.objects.filter(worker=worker_id).during(first, last).values("crew")
+    return Roster.objects.filter(Q(worker=worker_id) | Q(crew__in=crews)).during(first, last)
+
+
+def _fill_in_weeks(rosters: list[Roster], all_hours: list[Hours]) -> None:
+    for roster in rosters:
+        roster.week = [hours for hours in all_hours if hours.roster_id == roster.pk]
 
 
 def plan_fleet(
     workers: Collection[Worker], first: date, last: date, *, absences: bool = True
 ) -> dict[int, list[DayPlan]]:
     """`plan_days` by worker's id, in the same few queries however many there are. Select their `site` with them."""
-    eve = first - DAY  # its night shift decides when the first day starts
+    if not workers:
+        return {}
+    eve = first - DAY
     memberships: dict[int, list[Membership]] = {worker.pk: [] for worker in workers}
     for membership in Membership.objects.filter(worker__in=memberships).during(eve, last):
         memberships[membership.worker_id].append(membership)
-    crews = {worker_id: {row.crew_id for row in rows} for worker_id, rows in memberships.items()}
+    crew_ids = {row.crew_id for rows in memberships.values() for row in rows}
+    rosters = Roster.objects.filter(Q(worker__in=memberships) | Q(crew__in=crew_ids)).during(eve, last)
+    return _plan_all(workers, memberships, rosters.prefetch_related("hours"), eve, last, absences=absences)
 
-    rosters = Roster.objects.filter(Q(worker__in=memberships) | Q(crew__in=set().union(*crews.values())))
+
+def _plan_all(
+    workers: Iterable[Worker],
+    memberships: dict[int, list[Membership]],
+    rosters: Iterable[Roster],
+    eve: date,
+    last: date,
+    *,
+    absences: bool,
+) -> dict[int, list[DayPlan]]:
+    """By worker's id, the plans from the day after `eve` to `last`. `memberships` are by worker's id too."""
+    crews = {worker_id: {row.crew_id for row in rows} for worker_id, rows in memberships.items()}
     of_worker: dict[int | None, list[Roster]] = defaultdict(list)
     of_crew: dict[int | None, list[Roster]] = defaultdict(list)
-    for roster in rosters.during(eve, last).prefetch_related("hours"):
+    for roster in rosters:
         if absences or not roster.absent:
             of_worker[roster.worker_id].append(roster)
             of_crew[roster.crew_id].append(roster)
@@ -95,14 +141,20 @@ def members_now(sites: Iterable[Site], now: datetime) -> QuerySet[Membership]:
     members = Membership.objects.none()
     for today, there in sites_by_date.items():
         yesterday = today - DAY
-        in_sites = Membership.objects.filter(crew__in=Crew.objects.filter(site__in=there))
-        members |= in_sites.on(today)
-        ended = list(in_sites.filter(last_day=yesterday).select_related("worker__site"))
+        members |= Membership.objects.filter(crew__in=Crew.objects.filter(site__in=there)).on(today)
+        site_ids = {site.pk for site in there}
+        ended = [row for row in _ended_on(yesterday) if row.crew.site_id in site_ids]
         plans = plan_fleet([row.worker for row in ended], yesterday, yesterday, absences=False)
         if on_night_shift := [row for row in ended if now < plans[row.worker_id][0].end]:
             members = members.exclude(worker__in=[row.worker_id for row in on_night_shift])
             members |= Membership.objects.filter(pk__in=[row.pk for row in on_night_shift])
     return members
+
+
+@prepared.select
+def _ended_on(day: date) -> QuerySet[Membership]:
+    """Those of every site. They are few, and reading the table through is quicker than going crew by crew."""
+    return Membership.objects.filter(last_day=day).select_related("crew", "worker__site")
 
 
 def in_force(rosters: Iterable[Roster], crew_id: int | None, day: date) -> Roster | None:

@@ -7,10 +7,12 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from django.db import transaction
+from django.db.models import QuerySet
 from django.dispatch import Signal
 from django.utils.translation import gettext, gettext_noop
 from numpy.typing import NDArray
 
+from core import prepared
 from recognition.bouts import NO_DATA, NOT_WORN, STATE_NAMES, UNSURE, WAITING
 from registry.models import Activity, merges
 
@@ -75,12 +77,18 @@ class Legend(dict[int, State]):
 
 def legend() -> Legend:
     """Every state, in the order that pages list them."""
-    activities = list(Activity.objects.all())
+    activities = _all_activities()
     states = [state_of(activity) for activity in activities if activity.listed]
     for code, (title, colour, pattern) in NON_ACTIVITIES.items():
         states.append(State(code, STATE_NAMES[code], gettext(title), colour, pattern=pattern))
     any_merged = any(activity.merged_into_id for activity in activities)
     return Legend(states, merges() if any_merged else {})
+
+
+@prepared.select
+def _all_activities() -> QuerySet[Activity]:
+    """Most pages ask, and some several times."""
+    return Activity.objects.all()
 
 
 def state_of(activity: Activity) -> State:
@@ -96,7 +104,7 @@ def work_first(states: Iterable[State]) -> list[State]:
 
 def current_activities() -> list[State]:
     """The activities that can be chosen: all but the merged ones."""
-    return [state_of(activity) for activity in Activity.objects.filter(merged_into=None)]
+    return [state_of(activity) for activity in _all_activities() if not activity.merged_into_id]
 
 
 def current_names() -> dict[str, str]:

@@ -91,5 +91,4 @@ class ModelVersion(models.Model):
     def activity_ids(self) -> set[int]:
         """The activities that timelines made by this model can show."""
         merged = merges()
-        named = Activity.objects.filter(name__in=self.labels).values_list("pk", flat=True)
-        return {merged.get(pk, pk) for pk in named}
+        return {merged.get(pk, pk) for name, pk in activity_codes().items() if name in self.labels}

@@ -139,8 +139,9 @@ class Selection:
         likely = Q(site=asked.site) if self.has_days_outside_crews else Q()
         members = Membership.objects.filter(crew__in=self.crews).during(asked.first, asked.last)
         # A day's crew follows the membership only once it is summarised.
-        days = Day.objects.filter(crew__in=self.crews)
-        for rows in (members, days.pending(), days.set_aside()):
+        pending = Day.objects.filter(crew__in=self.crews).pending()
+        set_aside = Day.objects.set_aside()  # of any crew: they are few, and have an index of their own
+        for rows in (members, pending, set_aside):
             likely |= Q(pk__in=rows.values("worker"))
         return Worker.objects.filter(pk__in=list(Worker.objects.filter(likely).order_by().values_list("pk", flat=True)))
 

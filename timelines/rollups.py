@@ -21,7 +21,7 @@ from core.aggregates import Joined
 from core.clock import DAY, dates
 from fleet.models import Crew
 from recognition.bouts import NO_DATA, STATE_NAMES
-from registry.models import Activity, ModelVersion
+from registry.models import ModelVersion, activity_codes
 from timelines.models import Day
 from timelines.models.days import known_until
 from timelines.models.reports import Period, Rollup
@@ -62,7 +62,7 @@ class Tallier:
     """Adds up what `Shift.totals` gives, for many shifts. All its tallies are as of one moment, and equally wide."""
 
     def __init__(self, now: datetime) -> None:
-        self._activities = list(Activity.objects.values_list("pk", flat=True))
+        self._activities = list(activity_codes().values())
         self._highest_code = max(self._activities, default=0)
         self.width = column(self._highest_code + 1)
         self._known_by_version: dict[int, set[int]] = {}

@@ -55,13 +55,16 @@ class SecondFactorMiddleware:
         return self.get_response(request)
 
     def process_view(self, request: HttpRequest, view: Any, args: Any, kwargs: Any) -> HttpResponse | None:
+        is_allauths = view.__module__.startswith("allauth.")
+        if not (is_allauths or settings.SECOND_FACTOR_ROLES):
+            return None  # without reading the session
         user = request.user
         if not isinstance(user, User):
             return None
         is_api = getattr(view, "csrf_exempt", False)  # it takes sessions too, though it does not insist on one
         if not is_api and not getattr(view, "login_required", True):
             return None
-        if view.__module__.startswith("allauth."):
+        if is_allauths:
             return redirect("account") if is_linked(user) else None
         if not must_add_second_factor(user):
             return None

@@ -152,7 +152,10 @@ def _filtered(request: PageRequest, form: AlertFilter) -> Alerts:
 
 
 def _listing(request: PageRequest, form: AlertFilter, alerts: Alerts) -> dict[str, Any]:
-    page = page_of(request, alerts.prefetch_related("worker__site", "crew", "device", "emergency"), PAGE_SIZE)
+    page = page_of(request, alerts.values_list("pk", flat=True), PAGE_SIZE)
+    # Only the page's alerts are joined to their rows, and not all that are sorted or skipped.
+    found = Alert.objects.select_related("worker__site", "crew", "device", "emergency").in_bulk(list(page))
+    page.object_list = [found[pk] for pk in page if pk in found]
     if dates := [alert.working_date for alert in page]:
         log_view(request, crews={alert.crew_id for alert in page}, days=(min(dates), max(dates)))
     return {"page": page, "form": form, "filtered": form.hides_some}

@@ -6,9 +6,11 @@ A view names the scope that each of its methods needs, and refuses service token
 """
 
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from rest_framework.exceptions import AuthenticationFailed, PermissionDenied
 from rest_framework.request import Request
 
+from core import prepared
 from dashboard.accounts.second_factor import bypasses_second_factor
 from fleet.access import Permission, may_read
 from fleet.keys import hash_key
@@ -32,12 +34,18 @@ class TokenAuthentication(Bearer):
     def authenticate(self, request: Request) -> tuple[User, ServiceToken | None] | None:
         if not (key := self.key(request)):
             return None
-        if own := ApiToken.objects.select_related("user").filter(key_hash=hash_key(key), user__is_active=True).first():
+        for own in _own_tokens(hash_key(key)):
             if bypasses_second_factor(own):
                 raise PermissionDenied("This site asks for a second factor. Add one, and then issue a new API token.")
             return own.user, None
         token = _service_token(request, key)
         return token.user, token
+
+
+@prepared.select
+def _own_tokens(key_hash: str) -> QuerySet[ApiToken]:
+    """There is one at most."""
+    return ApiToken.objects.select_related("user").filter(key_hash=key_hash, user__is_active=True)
 
 
 class TokenInAddress(Bearer):

@@ -6,7 +6,7 @@ from datetime import tzinfo
 import segno
 from django.conf import settings
 from django.contrib.auth.models import User
-from django.db.models import Prefetch, Q, QuerySet
+from django.db.models import Exists, OuterRef, Prefetch, Q, QuerySet
 from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, render
 from django.urls import reverse
@@ -21,7 +21,7 @@ from dashboard.audit import log_view, log_workers
 from dashboard.devices.forms import DeviceForm, EnrolForm
 from dashboard.lists import page_of, search_text
 from dashboard.setup.pages import after_change, change_page, form_page
-from dashboard.setup.visible import current_members, visible_devices
+from dashboard.setup.visible import current_members, of_workers, visible_devices
 from fleet import changes
 from fleet.access import Permission, managed_devices, managed_workers, may
 from fleet.models import Assignment, Device, Membership
@@ -50,7 +50,7 @@ def watch_list(request: PageRequest) -> HttpResponse:
         devices = devices.filter(serial_or_wearer(text))
     page = page_of(request, devices.prefetch_related(Prefetch("assignments", held.select_related("worker"), "worn")))
     shown = [assignment.worker_id for device in page for assignment in device.worn]
-    log_view(request, crews=members.filter(worker__in=shown).values_list("crew", flat=True))
+    log_view(request, crews=of_workers(members, shown).values_list("crew", flat=True))
 
     context: dict[str, object] = {"title": _("Watches"), "page": page}
     if may(user, Permission.MANAGE):
@@ -134,8 +134,8 @@ def revoke_key(request: PageRequest, pk: int) -> HttpResponse:
 
 def serial_or_wearer(text: str) -> Q:
     """A filter for the devices that a search finds by their serial number, or by who has them now."""
-    held = Assignment.objects.at(timezone.now()).filter(matching(text, "worker__name", "worker__staff_number"))
-    return matching(text, "serial") | Q(pk__in=held.values("device"))
+    held = Assignment.objects.at(timezone.now()).filter(device=OuterRef("pk"))
+    return matching(text, "serial") | Q(Exists(held.filter(matching(text, "worker__name", "worker__staff_number"))))
 
 
 def find_device(user: User, pk: int) -> Device:

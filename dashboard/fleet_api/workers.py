@@ -24,7 +24,12 @@ from dashboard.audit import log_crews_of
 from dashboard.fleet_api.reading import FleetRows
 from dashboard.fleet_api.writing import body_of, documented_write, list_of, manager_of, write, write_rows
 from fleet import changes
-from fleet.access import managed_crews, managed_sites, supervised_crews, visible_workers
+from fleet.access import (
+    ids_of_managed_sites,
+    ids_of_supervised_crews,
+    managed_crews,
+    visible_workers,
+)
 from fleet.models import Membership, Site, Worker
 from fleet.models.logins import Scope
 
@@ -133,13 +138,13 @@ class Workers(FleetRows):
 
     def context(self, user: User, rows: Sequence[Worker]) -> dict[str, Any]:
         memberships = defaultdict(list)
-        for membership in Membership.objects.filter(worker__in=rows).prefetch_related("crew"):
+        for membership in Membership.objects.filter(worker__in=rows).select_related("crew"):
             memberships[membership.worker_id].append(membership)
         return {
             "memberships": memberships,
             "user_id": user.pk,
-            "site_ids": set(managed_sites(user).values_list("pk", flat=True)),
-            "crew_ids": set(supervised_crews(user).values_list("pk", flat=True)),
+            "site_ids": set(ids_of_managed_sites(user)),
+            "crew_ids": set(ids_of_supervised_crews(user)),
         }
 
     def log(self, request: Request, rows: Sequence[Worker]) -> None:

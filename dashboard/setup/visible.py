@@ -1,5 +1,6 @@
 """The fleet's rows that a login may read, on the set-up pages and in the API alike. `fleet.access` decides."""
 
+from collections.abc import Iterable
 from datetime import date
 
 from django.contrib.auth.models import User
@@ -7,6 +8,7 @@ from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.db.models.functions import Coalesce
 from django.utils import timezone
 
+from core import bulk
 from fleet.access import managed_devices, managed_workers, supervised_crews, supervised_sites
 from fleet.models import Assignment, Cover, Device, Membership, Presence, Roster
 from fleet.plans import members_now
@@ -15,6 +17,15 @@ from fleet.plans import members_now
 def current_members(user: User) -> QuerySet[Membership]:
     """Who is in the user's crews now."""
     return members_now(supervised_sites(user), timezone.now()).filter(crew__in=supervised_crews(user))
+
+
+def of_workers(members: QuerySet[Membership], worker_ids: Iterable[int]) -> QuerySet[Membership]:
+    """The memberships of a page's workers among `members`.
+
+    With a plain filter, SQLite would read the members of every crew and only then look at the worker.
+    """
+    theirs = Membership.objects.filter(worker__in=bulk.among(worker_ids))
+    return members.filter(pk__in=theirs.values("pk"))
 
 
 def visible_memberships(user: User) -> QuerySet[Membership]:

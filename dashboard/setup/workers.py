@@ -12,6 +12,7 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
+from core import bulk
 from core.clock import DAY
 from core.errors import Refusal
 from dashboard.access import PageRequest, find_managed, find_member, managers, supervisors
@@ -20,9 +21,10 @@ from dashboard.lists import page_of, searched
 from dashboard.setup.fields import CrewField, DayField
 from dashboard.setup.pages import change_page
 from dashboard.setup.sheet import show_new_code
-from dashboard.setup.visible import current_members, visible_memberships, visible_rosters
+from dashboard.setup.visible import current_members, of_workers, visible_memberships, visible_rosters
 from fleet import changes
 from fleet.access import (
+    ids_of_supervised_crews,
     managed_crews,
     managed_logins,
     managed_workers,
@@ -77,8 +79,9 @@ def worker_list(request: PageRequest) -> HttpResponse:
     else:
         listed = managed_workers(user) | Worker.objects.filter(pk__in=members.values("worker"))
     page = page_of(request, searched(request, listed.select_related("user"), "name", "staff_number"))
-    crews = {row.worker_id: row.crew for row in members.filter(worker__in=list(page)).select_related("crew")}
-    joining = Membership.objects.filter(worker__in=list(page), first_day__gte=timezone.localdate())
+    shown = [worker.pk for worker in page]
+    crews = {row.worker_id: row.crew for row in of_workers(members, shown).select_related("crew")}
+    joining = Membership.objects.filter(worker__in=bulk.among(shown), first_day__gte=timezone.localdate())
     yet_to_join = set(joining.values_list("worker", flat=True))
     rows = [(worker, crews.get(worker.pk), worker.pk in yet_to_join) for worker in page]
     log_view(request, crews=[crew.pk for crew in crews.values()])
@@ -91,7 +94,7 @@ def worker(request: PageRequest, staff_number: str) -> HttpResponse:
     worker = find_member(user, staff_number)
     now = timezone.now()
     today = working_day(worker, now)
-    crew_ids = set(supervised_crews(user).values_list("pk", flat=True))
+    crew_ids = set(ids_of_supervised_crews(user))
     managed = manages(user, worker)
 
     memberships = visible_memberships(user).filter(worker=worker).select_related("crew", "lent_by")

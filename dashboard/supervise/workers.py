@@ -9,7 +9,7 @@ from dashboard.asking import asked_date
 from dashboard.audit import log_view
 from dashboard.supervise.account import account_of
 from dashboard.supervise.history import calendar_of, weekly_trend
-from fleet.access import may_see, supervised_crews, visible_records
+from fleet.access import may_see, supervises, visible_records
 from registry.activities import legend, work_first
 
 
@@ -30,7 +30,7 @@ def worker_page(request: PageRequest, staff_number: str) -> HttpResponse:
     context = {
         "worker": worker,
         "crew": membership.crew if membership and is_theirs_now else None,
-        "supervises": membership and supervised_crews(request.user).filter(pk=membership.crew_id).exists(),
+        "supervises": membership and supervises(request.user, membership.crew_id),
         "assignment": held.first() if is_theirs_now else None,
         "alerts": worker.alerts.filter(visible_records(request.user), closed=None),
         "date": date,

@@ -8,7 +8,8 @@ from django.utils import timezone
 
 from core.clock import DAY
 from fleet import changes
-from fleet.plans import plan_days, working_day
+from fleet.models import Roster
+from fleet.plans import plan_days, plan_fleet, working_day
 from tests.factories import LONG_AGO, MONDAY, at, change, make_crew, make_roster, make_worker
 
 pytestmark = pytest.mark.django_db
@@ -105,3 +106,18 @@ def test_upgrading_keeps_the_days_that_were_worked_after_new_hours_cancelled_a_h
     make_roster(make_crew(), ("07:00", "15:00"), first_day=today - DAY)
     import_module("fleet.migrations.0003_sort_keys_and_holidays").keep_past_days_of_holidays(apps, None)
     assert [bool(shifts(worker, today + n * DAY)) for n in range(-2, 3)] == [False, True, True, False, True]
+
+
+@pytest.mark.parametrize("absences", [True, False])
+def test_one_workers_plans_are_those_that_the_fleets_give(absences):
+    days, nights = make_crew("Days"), make_crew("Nights")
+    make_roster(days, ("06:00", "10:00"), ("14:00", "18:00"), first_day=LONG_AGO.date())
+    make_roster(nights, ("22:00", "06:00"), first_day=LONG_AGO.date())
+    mover, other = make_worker("001", nights), make_worker("002", days)
+    change(changes.move, mover, days, MONDAY + DAY)
+    make_roster(mover, ("08:00", "12:00"), first_day=MONDAY + 2 * DAY, last_day=MONDAY + 2 * DAY)
+    Roster.objects.create(worker=other, absent=True, first_day=MONDAY, last_day=MONDAY)
+
+    together = plan_fleet([mover, other], MONDAY, MONDAY + 3 * DAY, absences=absences)
+    assert [len(plan.shifts) for plan in together[mover.pk]] == [1, 2, 1, 2]
+    assert together == {one.pk: plan_days(one, MONDAY, MONDAY + 3 * DAY, absences=absences) for one in (mover, other)}

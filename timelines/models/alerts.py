@@ -175,6 +175,11 @@ class Alert(models.Model):
         return str(self.Kind(self.kind).label)
 
     @property
+    def ending_title(self) -> str:
+        """As `title`, for an alert that has an `ending`."""
+        return str(self.Ending(self.ending).label)
+
+    @property
     def is_emergency(self) -> bool:
         return self.kind in EMERGENCIES
 

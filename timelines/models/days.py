@@ -9,7 +9,7 @@ from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
-from core import bulk
+from core import bulk, prepared
 from core.clock import DAY, to_second
 from core.models import Job, Jobs
 from fleet.models import Crew, Site, Worker
@@ -34,7 +34,7 @@ class Horizon(models.Model):
 
     @classmethod
     def current(cls) -> "Horizon":
-        return cls.objects.first() or cls()
+        return next(iter(_stored_horizon()), None) or cls()
 
     @classmethod
     def advance(cls, **before: date) -> None:
@@ -42,6 +42,11 @@ class Horizon(models.Model):
         cls.objects.get_or_create(pk=1)
         for field, moment in before.items():
             cls.objects.exclude(**{f"{field}__gte": moment}).update(**{field: moment})
+
+
+@prepared.select
+def _stored_horizon() -> models.QuerySet[Horizon]:
+    return Horizon.objects.order_by("pk")[:1]
 
 
 class Days(Jobs["Day"]):

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from core.clock import DAY
-from fleet import changes
+from fleet import access, changes
 from tests.factories import change, make_crew, make_login, make_worker
 from timelines.models.alerts import Alert
 
@@ -55,6 +55,25 @@ def test_the_navigation_counts_a_supervisors_own_unanswered_alerts(client, crew)
     client.force_login(make_login("boss", supervises=[crew]))
     links = client.get("/more/").context["navigation"].main
     assert [(link.path, link.waiting) for link in links] == [("/", 0), ("/alerts/", 1), ("/reports/", 0)]
+
+
+def test_each_login_gets_its_own_count_from_the_prepared_query_and_follows_a_change_of_role(client, crew):
+    other_crew = make_crew("Ward 2")
+    for members_crew, kinds in [(crew, ["silent"]), (other_crew, ["silent", "low_battery"])]:
+        for kind in kinds:
+            Alert.objects.create(worker=members_crew.memberships.get().worker, crew=members_crew, kind=kind)
+
+    def waiting_for(user):
+        client.force_login(user)
+        return {link.path: link.waiting for link in client.get("/more/").context["navigation"].main}["/alerts/"]
+
+    boss = make_login("boss", supervises=[crew])
+    assert waiting_for(boss) == 1
+    assert waiting_for(make_login("neighbour", supervises=[other_crew])) == 2
+    access.set_roles(boss, admin=True)
+    assert waiting_for(boss) == 3
+    access.set_roles(boss, admin=False, crews=[other_crew])
+    assert waiting_for(boss) == 2
 
 
 @pytest.mark.usefixtures("active_model")  # without one, a notice takes the room of a row
