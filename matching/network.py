@@ -161,7 +161,8 @@ def _cut(
     for part, line in enumerate(lines):
         first, last = first_of_part[part], first_of_part[part + 1] - 1
         for inner in range(last - first - 1):
-            cut[first + 1 + inner] = points[firsts[part] + inner]
+            for axis in range(2):  # to copy a whole row takes over a second to compile
+                cut[first + 1 + inner, axis] = points[firsts[part] + inner, axis]
         own = along[first_point[line] : first_point[line + 1]]
         for index, place in ((first, starts[part]), (last, ends[part])):
             after = first_point[line] + min(max(np.searchsorted(own, place), 1), len(own) - 1)
