@@ -1,6 +1,6 @@
 """Empty databases that are migrated already. Migrating takes seconds, and a dozen tests begin with a new site.
 
-Each kind is migrated once by the product's own code, and kept until a migration or a dependency changes. A copy is
+Each kind is migrated once by a site's first start, and kept until a migration or a dependency changes. A copy is
 dated anew, since a site is told from others by the moment of its first migration.
 """
 
@@ -10,15 +10,15 @@ import os
 import shutil
 import sqlite3
 import subprocess
-import sys
 import tempfile
 from contextlib import closing
 from pathlib import Path
 from uuid import uuid4
 
+from tests.sites import BROOMLINE
+
 ROOT = Path(__file__).parents[1]
 KEPT_IN = ROOT / ".pytest_cache" / "databases"
-MIGRATE = "from sanitation_site import start, upgrading; start.start_django(); upgrading.upgrade()"
 
 
 def kept_sqlite():
@@ -74,4 +74,5 @@ def _kept(extension, make):
 
 def _migrate(folder, **settings):
     settings |= {"BROOMLINE_DATA": str(folder), "DJANGO_SETTINGS_MODULE": "sanitation_site.settings"}
-    subprocess.run([sys.executable, "-c", MIGRATE], env=os.environ | settings, cwd=ROOT, check=True)
+    command = [*BROOMLINE, "process", "prepare"]
+    subprocess.run(command, env=os.environ | settings, cwd=ROOT, check=True, stdout=subprocess.DEVNULL)

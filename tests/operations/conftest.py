@@ -76,7 +76,7 @@ def stack(request, tmp_path_factory, model_file):
     database = [request.getfixturevalue("postgres")] if request.param == "compose" else []
     with ExitStack() as cleanup:
         cleanup.enter_context(small_disk(folder / "data"))
-        if request.param == "serve":  # Compose's first start is tested whole, as the demo's is on SQLite
+        if request.param == "serve":
             databases.copy_sqlite(folder / "data/broomline.sqlite3")
         stack = cleanup.enter_context(getattr(stacks, request.param)(folder, *database, BROOMLINE_LEASE_S="3"))
         stack.token, stack.session, watches = json.loads(stack.python(ENROL.format(model=str(folder / "model"))))

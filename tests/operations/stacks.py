@@ -11,6 +11,7 @@ import psutil
 import requests
 import yaml
 
+from tests import databases
 from tests.operations import servers
 from tests.sites import BROOMLINE, eventually, free_port
 
@@ -128,7 +129,7 @@ def serve(folder, **environment):
 def compose(folder, postgres, **environment):
     """Each service's own command. Only the addresses differ from the file's, since all share one host."""
     with ExitStack() as cleanup:
-        stack = Stack(folder, **environment, **postgres.new_database(Stack.database))
+        stack = Stack(folder, **environment, **databases.new_postgresql(postgres, Stack.database))
         stack.environment |= postgres.through_socket(Stack.database)
         stack.postgres = postgres
         stack.redis = cleanup.enter_context(servers.redis(folder))

@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.mail import mail_server
 from tests.operations.stacks import Site
 
 RIGHTS = """
@@ -93,6 +94,36 @@ found = [(job.state, job.problem or job.outcome[:11]) for job in FileImport.obje
 assert found == [("done", "250 samples"), ("done", "5 samples"), ("failed", "No columns")], found
 """
 
+# Two daily reports, as they were stored before schedules were jobs. One is two periods behind.
+SCHEDULES_OF_AN_EARLIER_RELEASE = """
+from datetime import timedelta
+from django.db import connection
+from django.db.migrations.executor import MigrationExecutor
+from django.utils import timezone
+
+apps = MigrationExecutor(connection).migrate([("timelines", "0007_answers_in_files")]).apps
+owner = apps.get_model("auth", "User").objects.create(username="owner")
+for days_ago in (2, 0):
+    first = timezone.localdate() - timedelta(days_ago)
+    schedule = {"recipients": ["a@example.org"], "period": "day", "by": "crew", "next_first": first}
+    apps.get_model("timelines", "ReportSchedule").objects.create(owner=owner, **schedule)
+"""
+# Prints, after each turn, how many days before today each queued period begins.
+TURNS_TODAY_AND_TOMORROW = """
+from datetime import date, timedelta
+from unittest.mock import patch
+from django.utils import timezone
+from core.models import Message
+from dashboard.reports.tasks import send_reports
+
+tonight = timezone.localtime().replace(hour=23, minute=59, second=59)
+for days_on in (0, 0, 1):
+    with patch("django.utils.timezone.now", return_value=tonight + timedelta(days_on)):
+        send_reports()
+    firsts = [date.fromisoformat(message.details["first"]) for message in Message.objects.filter(kind="report")]
+    print(sorted((tonight.date() - first).days for first in firsts))
+"""
+
 
 @pytest.fixture(scope="module")
 def upgraded(tmp_path_factory):
@@ -103,8 +134,9 @@ def upgraded(tmp_path_factory):
     (data / "files/labelled/doomed").write_bytes(b"samples")
     (data / "files/imports").mkdir()
     (data / "files/imports/a").write_text(TABLE)
+    Site(data).python(SCHEDULES_OF_AN_EARLIER_RELEASE)
     done = Site(data).broomline("process", "prepare")
-    assert done.returncode == 0, done.stderr
+    assert (done.returncode, done.stderr) == (0, "")
     return data
 
 
@@ -136,3 +168,9 @@ def test_pending_trainings_and_checks_are_carried_over(site):
 
 def test_pending_imports_are_done_and_the_uploads_are_still_known(site):
     site.python(GO_ON_IMPORTING)
+
+
+def test_stored_report_schedules_send_each_period_once_after_an_upgrade(site, tmp_path):
+    with mail_server(tmp_path) as mailbox:
+        site.environment |= mailbox.environment
+        assert site.python(TURNS_TODAY_AND_TOMORROW).splitlines() == ["[1, 2]", "[1, 2]", "[0, 0, 1, 2]"]

@@ -42,35 +42,6 @@ def record_migration(self, migration, real=MigrationExecutor.record_migration):
 MigrationExecutor.record_migration = record_migration
 main(sys.argv[1:])
 """
-# Two daily reports, as they were stored before schedules were jobs. One is two periods behind.
-SCHEDULES_OF_AN_EARLIER_RELEASE = """
-from datetime import timedelta
-from django.db import connection
-from django.db.migrations.executor import MigrationExecutor
-from django.utils import timezone
-
-apps = MigrationExecutor(connection).migrate([("timelines", "0007_answers_in_files")]).apps
-owner = apps.get_model("auth", "User").objects.create(username="owner")
-for days_ago in (2, 0):
-    first = timezone.localdate() - timedelta(days_ago)
-    schedule = {"recipients": ["a@example.org"], "period": "day", "by": "crew", "next_first": first}
-    apps.get_model("timelines", "ReportSchedule").objects.create(owner=owner, **schedule)
-"""
-# Prints, after each turn, how many days before today each queued period begins.
-TURNS_TODAY_AND_TOMORROW = """
-from datetime import date, timedelta
-from unittest.mock import patch
-from django.utils import timezone
-from core.models import Message
-from dashboard.reports.tasks import send_reports
-
-tonight = timezone.localtime().replace(hour=23, minute=59, second=59)
-for days_on in (0, 0, 1):
-    with patch("django.utils.timezone.now", return_value=tonight + timedelta(days_on)):
-        send_reports()
-    firsts = [date.fromisoformat(message.details["first"]) for message in Message.objects.filter(kind="report")]
-    print(sorted((tonight.date() - first).days for first in firsts))
-"""
 
 
 @pytest.fixture
@@ -127,12 +98,3 @@ def test_its_backup_is_restored_whole(site, mailbox):
     done = site.broomline("restore", BACKUP)
     assert (done.returncode, done.stderr) == (0, "")
     assert_whole(site, mailbox)
-
-
-def test_stored_report_schedules_send_each_period_once_after_an_upgrade(site):
-    site.python(LOAD_WITHOUT_UPGRADE)
-    shutil.copytree(BACKUP / "files", site.data / "files")
-    site.python(SCHEDULES_OF_AN_EARLIER_RELEASE)
-    upgrade = site.broomline("process", "prepare")
-    assert (upgrade.returncode, upgrade.stderr) == (0, "")
-    assert site.python(TURNS_TODAY_AND_TOMORROW).splitlines() == ["[1, 2]", "[1, 2]", "[0, 0, 1, 2]"]
