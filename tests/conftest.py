@@ -4,12 +4,14 @@ import shutil
 from datetime import UTC, datetime, timedelta
 from functools import cache
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from django.db import connection
 
 from core.call_stack import in_one_chunk
 from tests import databases
+from tests.kept import kept
 from tests.warm_up import warm_up
 
 os.environ["DJANGO_ALLOW_ASYNC_UNSAFE"] = "1"  # Playwright runs an event loop on the tests' thread
@@ -108,14 +110,26 @@ def model_file():
     from recognition.learning.training import train
     from sanitation_site.demo import simulator
 
-    return train(simulator.dataset(people=3, bouts_each=2), threads=1).to_bytes()
+    def make(path):
+        path.write_bytes(train(simulator.dataset(people=3, bouts_each=2), threads=1).to_bytes())
+
+    sources = ["core/*.py", "recognition/**/*.py", "sanitation_site/demo/simulator.py", "tests/conftest.py"]
+    return kept("model", sources, make).read_bytes()
+
+
+@pytest.fixture(scope="session")
+def parsed_model(model_file):
+    from recognition.model import load_model
+
+    return load_model(model_file)
 
 
 @pytest.fixture
-def active_model(db, model_file):
+def active_model(db, model_file, parsed_model):
     from registry import versions
 
-    version = versions.register("Test model", model_file)
+    with patch.object(versions, "_parse", return_value=parsed_model):  # or hundreds of tests would each parse it
+        version = versions.register("Test model", model_file)
     versions.activate(version)
     return version
 

@@ -4,21 +4,17 @@ Each kind is migrated once by a site's first start, and kept until a migration o
 dated anew, since a site is told from others by the moment of its first migration.
 """
 
-import fcntl
-import hashlib
 import os
 import shutil
 import sqlite3
 import subprocess
-import tempfile
 from contextlib import closing
-from pathlib import Path
 from uuid import uuid4
 
+from tests.kept import ROOT, kept
 from tests.sites import BROOMLINE
 
-ROOT = Path(__file__).parents[1]
-KEPT_IN = ROOT / ".pytest_cache" / "databases"
+MIGRATIONS = ["*/migrations/*.py"]
 
 
 def kept_sqlite():
@@ -26,7 +22,7 @@ def kept_sqlite():
         _migrate(path.parent)
         (path.parent / "broomline.sqlite3").rename(path)
 
-    return _kept("sqlite3", make)
+    return kept("sqlite3", MIGRATIONS, make)
 
 
 def copy_sqlite(target):
@@ -51,25 +47,10 @@ def new_postgresql(server, name):
         run("pg_dump", original, "--format=custom", "--file", path)
 
     settings = server.new_database(name)
-    run("pg_restore", settings, "--single-transaction", _kept("dump", make))
+    run("pg_restore", settings, "--single-transaction", kept("dump", MIGRATIONS, make))
     with server.connect(name) as database:
         database.execute("UPDATE django_migrations SET applied = now()")
     return settings
-
-
-def _kept(extension, make):
-    """The file for today's migrations. The first process to ask calls `make` with a path, and the others wait."""
-    sources = [ROOT / "constraints.txt", *sorted(ROOT.glob("*/migrations/*.py"))]
-    checksum = hashlib.sha256(b"".join(source.read_bytes() for source in sources)).hexdigest()
-    kept = KEPT_IN / f"{checksum[:16]}.{extension}"
-    KEPT_IN.mkdir(parents=True, exist_ok=True)
-    with (KEPT_IN / f"{extension}.lock").open("w") as lock:
-        fcntl.flock(lock, fcntl.LOCK_EX)
-        if not kept.exists():
-            with tempfile.TemporaryDirectory(dir=KEPT_IN) as folder:
-                make(Path(folder) / kept.name)
-                (Path(folder) / kept.name).rename(kept)
-    return kept
 
 
 def _migrate(folder, **settings):
