@@ -250,10 +250,15 @@ def _with_plain_separators(lines: Iterable[str], separator: str, width: int) -> 
     """Full-width separators count only in a line that is short of cells. In any other they belong to a note."""
     wide_separator = SEPARATORS[separator]
     for line in lines:
-        if wide_separator in line and line.count(separator) < width - 1:
+        if wide_separator in line and _count_cells(line, separator) < width:
             yield line.replace(wide_separator, separator)
         else:
             yield line
+
+
+def _count_cells(line: str, separator: str) -> int:
+    outside_quotes = "".join(line.split('"')[::2])
+    return outside_quotes.count(separator) + 1
 
 
 def _places(header: list[str], names: Collection[str]) -> dict[str, int]:

@@ -381,6 +381,11 @@ def test_full_width_text_is_read_but_its_comma_does_not_split_a_note(run):
     assert run(positions=f"备注,时间,纬度,经度\n{with_notes}").stdout == expected
 
 
+def test_commas_in_quotes_do_not_hide_full_width_separators(run):
+    rows = "".join(f'{line.replace(",", "，")}，"wet, windy, dark, cold"\n' for line in POSITIONS.splitlines()[1:])
+    assert run(positions=f"时间，纬度，经度，备注\n{rows}").stdout == run().stdout
+
+
 def test_notes_are_not_normalised_and_each_activity_only_once(run, monkeypatch):
     normalise = Mock(wraps=unicodedata.normalize)
     monkeypatch.setattr(tables, "unicodedata", Mock(normalize=normalise))
