@@ -21,6 +21,8 @@ GATHER_S = 0.05
 
 
 class Streams:
+    """Answers Sensor Logger's messages ahead of Django. Each batch is read and stored on one of `threads`."""
+
     def __init__(self, threads: Executor) -> None:
         self.take_with_others = Batcher(_take, threads, GATHER_S)
 
@@ -34,7 +36,8 @@ class Streams:
             return None
         try:
             receipt = self.take_with_others(environ)
-        except Exception as error:  # sent again singly, the others need not fail. Repeats count once
+        except Exception as error:
+            # The view then takes each message singly, so one fault fails no other. What is stored twice counts once.
             log.warning("A batch of streamed messages failed: %r", error)
             receipt = None
         environ["wsgi.input"].seek(0)

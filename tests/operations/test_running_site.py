@@ -13,6 +13,7 @@ from contextlib import ExitStack, suppress
 from urllib.error import HTTPError
 from urllib.request import Request
 
+import numpy as np
 import psutil
 import pytest
 import redis
@@ -24,6 +25,8 @@ from tests.conftest import needed
 from tests.operations.stacks import Site
 from tests.receivers import receiver
 from tests.sites import eventually
+from tests.uploads.test_sensor_logger import PUSH, WALK, message
+from uploads import codec
 
 compose_only = pytest.mark.parametrize("stack", ["compose"], indirect=True)
 serve_only = pytest.mark.parametrize("stack", ["serve"], indirect=True)
@@ -208,6 +211,29 @@ def test_files_that_are_moved_away_are_an_outage_and_are_not_made_anew(stack, wa
     watch.send_all()
     watch.assert_nothing_is_lost_or_doubled()
     assert stack.sql("SELECT name FROM core_loss") == []
+
+
+def test_phones_that_stream_at_once_each_get_their_own_answer_and_keep_their_own_samples(stack, watch):
+    def push(key, content):
+        body = json.dumps(content).encode()
+        answer = stack.request("POST", PUSH, key, data=iter([body[:100], body[100:]]))  # chunked
+        return answer.json() if answer.ok else answer.status_code
+
+    other = stack.watches.pop()
+    short = message(0)
+    del short["payload"][10:]
+    sent = [(other.key, short), (other.key, {"payload": [{"name": "accelerometer"}]}), ("wrong", short)]
+    sent += [(watch.key, message(second)) for second in range(30)]
+    with ThreadPoolExecutor(len(sent)) as phones:
+        answers = list(phones.map(lambda each: push(*each), sent))
+    assert answers == [{"samples": 10}, 499, 401] + [{"samples": 25}] * 30
+
+    # Taken out, or they would be gathered in the middle of a later test.
+    rows = stack.sql("DELETE FROM uploads_fragment RETURNING device_id, data")
+    for device_id, expected in [(watch.device_id, WALK.mg), (other.device_id, WALK.mg[:10])]:
+        pieces = [codec.decode(data) for owner, data in rows if owner == device_id]
+        pieces.sort(key=lambda piece: piece.times[0])
+        assert np.array_equal(np.concatenate([piece.mg for piece in pieces]), expected)
 
 
 def connect(stack, sent):

@@ -15,6 +15,7 @@ from django.test.utils import CaptureQueriesContext
 from django.utils import timezone
 from rest_framework.request import Request
 
+from core import commits
 from fleet.models import Device
 from sanitation_site.web import buffering
 from tests.factories import make_worker, stored_recording
@@ -80,6 +81,14 @@ def test_a_batch_takes_no_more_queries_for_more_watches_and_leaves_out_what_is_u
     assert receipts == [None] * 3 + [{"samples": 25}] * 7
     assert queries == take(keys[:1], {})[1]
     assert Fragment.objects.count() == 8
+
+
+def test_a_batch_with_nothing_sound_does_not_wait_for_the_write_lock(transactional_db, monkeypatch):
+    commit = Mock()
+    monkeypatch.setattr(commits, "_commit_with_others", commit)
+    post = RequestFactory().post(f"{PUSH}?token=wrong", message(0), "application/json")
+    assert pushes.take_together([Request(post)]) == [None]
+    assert not commit.called
 
 
 def test_a_message_that_must_be_refused_is_refused_as_ever(server, watch, settings):

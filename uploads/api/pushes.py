@@ -73,14 +73,18 @@ def take_together(requests: list[Request]) -> list[Receipt | None]:
     keys = [DeviceKeyOrQuery().key(request) for request in requests]
     devices = devices_by_key(keys)
     pushes = [_read_if_sound(request, devices.get(key)) for request, key in zip(requests, keys, strict=True)]
-    _store([push for push in pushes if push])
+    if sound := [push for push in pushes if push]:  # even an empty commit would wait for SQLite's write lock
+        _store(sound)
     return [_receipt.to_representation(push) if push else None for push in pushes]
 
 
 def _read_if_sound(request: Request, device: Device | None) -> Push | None:
+    if not device:
+        return None
     give_way()
     with suppress(Refusal, APIException):
-        if device and not (push := _read(request, device)).problem:
+        push = _read(request, device)
+        if not push.problem:
             return push
     return None
 
@@ -109,7 +113,10 @@ def _parse(body: bytes) -> tuple[str, Delivery, Recording | Refusal | None]:
 
 @group_commit
 def _store(pushes: list[Push]) -> None:
-    """One transaction round it all would hold several devices at once, and could deadlock with a fleet's import."""
+    """Keep the messages' samples and positions, and note that their devices were heard from.
+
+    One transaction round it all would hold several devices at once, and could deadlock with a fleet's import.
+    """
     fragments.keep([row for push in pushes for row in push.fragment_rows])
     for push in pushes:
         kept = intake.store_positions(push.device, push.delivery)
