@@ -204,9 +204,7 @@ def _rows(path: Path, readers: Readers, optional: str) -> Iterator[NumberedRow]:
     required = [name for name in readers if name != optional]
     file = _open_text(path)
     try:
-        for separator, wide_separator in SEPARATORS.items():
-            file.seek(0)
-            plain_lines = (line.replace(wide_separator, separator) for line in file)
+        for separator, plain_lines in _ways_to_split_a_header(file):
             titles = csv.reader(plain_lines, delimiter=separator, skipinitialspace=True)
             for header in islice(titles, HEADER_WITHIN):
                 places = _places(header, readers)
@@ -222,6 +220,18 @@ def _rows(path: Path, readers: Readers, optional: str) -> Iterator[NumberedRow]:
     except csv.Error as error:
         raise Refusal(f"The file is not CSV: {error}.") from None
     raise Refusal(f"No header row names the columns {', '.join(required)}.")
+
+
+def _ways_to_split_a_header(file: TextIO) -> Iterator[tuple[str, Iterable[str]]]:
+    """Each separator, with the file's lines from the start.
+
+    Its full-width form counts only at the second try, since it may be part of a title.
+    """
+    for separator, wide_separator in SEPARATORS.items():
+        file.seek(0)
+        yield separator, file
+        file.seek(0)
+        yield separator, (line.replace(wide_separator, separator) for line in file)
 
 
 def _open_text(path: Path) -> TextIO:

@@ -374,11 +374,12 @@ def test_positions_as_people_save_them_give_the_same(run):
 FULL_WIDTH = {code: code + 0xFEE0 for code in range(ord("!"), ord("~") + 1)}
 
 
-def test_full_width_text_is_read_but_its_comma_does_not_split_a_note(run):
+def test_full_width_text_is_read_but_its_comma_splits_no_note_or_title(run):
     expected = run().stdout
     assert run(positions=POSITIONS.translate(FULL_WIDTH), bouts=BOUTS.translate(FULL_WIDTH)).stdout == expected
     with_notes = "".join(f"早班，东区,{line}\n" for line in POSITIONS.splitlines()[1:])
     assert run(positions=f"备注,时间,纬度,经度\n{with_notes}").stdout == expected
+    assert run(positions=f"备注（班次，片区）,时间,纬度,经度\n{with_notes.replace('，', '')}").stdout == expected
 
 
 def test_commas_in_quotes_do_not_hide_full_width_separators(run):
