@@ -32,6 +32,7 @@ Arguments = ParamSpec("Arguments")
 Row = TypeVar("Row")
 Values = dict[int | str, Any]  # a call's arguments, by position or name
 Update = tuple[models.QuerySet[Any], dict[str, Any]]  # rows, and the fields to set in them
+Subquery = RawSQL | models.QuerySet[Any, Any]
 CompiledQuery = Callable[[Values], Any]
 
 OPERATORS = {"+": operator.add, "-": operator.sub, "%%": operator.mod}  # by Django's names for them
@@ -49,9 +50,19 @@ def update(build: Callable[Arguments, Update]) -> Callable[Arguments, int]:
     return _prepared(build, _compile_update)
 
 
-def subquery(build: Callable[Arguments, models.QuerySet[Any, Any]]) -> Callable[Arguments, RawSQL]:
-    """The function then gives its queryset of one column as an expression for `__in`, and runs no query itself."""
-    return _prepared(build, _compile_subquery)
+def subquery(build: Callable[Arguments, models.QuerySet[Any, Any]]) -> Callable[Arguments, Subquery]:
+    """The function then gives its queryset of one column as an expression for `__in`, and runs no query itself.
+
+    Another prepared query may call it with its own placeholders.
+    """
+    compiled = _prepared(build, _compile_subquery)
+
+    @wraps(build)
+    def run(*args: Arguments.args, **kwargs: Arguments.kwargs) -> Subquery:
+        is_being_prepared = any(isinstance(value, Placeholder) for value in (*args, *kwargs.values()))
+        return build(*args, **kwargs) if is_being_prepared else compiled(*args, **kwargs)
+
+    return run
 
 
 def remembered(look_up: Callable[Arguments, Row]) -> Callable[Arguments, Row]:

@@ -10,7 +10,6 @@ from typing import Any, TypeVar
 
 from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, Q, QuerySet, Value
-from django.db.models.expressions import RawSQL
 
 from core import prepared
 from fleet.models import Assignment, Crew, Device, Membership, Site, Worker
@@ -53,12 +52,6 @@ def prepared_for_login(build: Callable[[User], QuerySet[Any, Row]]) -> Callable[
     for_admin = prepared.select(lambda user_id: build(User(pk=user_id, is_superuser=True)))
     for_other = prepared.select(lambda user_id: build(User(pk=user_id, is_superuser=False)))
     return lambda user: for_admin(user.pk) if is_admin(user) else for_other(user.pk)
-
-
-def subquery_for_login(build: Callable[[int], QuerySet[Any, int]]) -> Callable[[int], RawSQL | QuerySet[Any, int]]:
-    """As `prepared.subquery`, for a function of a login's id. It also takes the `pk` of such a stand-in."""
-    ready = prepared.subquery(build)
-    return lambda user_id: build(user_id) if isinstance(user_id, prepared.Placeholder) else ready(user_id)
 
 
 def roles_of(user: User) -> set[Role]:
@@ -191,7 +184,7 @@ def ids_of_managed_sites(user: User) -> QuerySet[Site, int]:
     return managed_sites(user).order_by().values_list("pk", flat=True)
 
 
-@subquery_for_login
+@prepared.subquery
 def _managed_site_ids(user_id: int) -> QuerySet[Site, int]:
     return Site.objects.filter(managers=user_id).values_list("pk", flat=True)
 
@@ -256,7 +249,7 @@ def ids_of_supervised_crews(user: User) -> QuerySet[Crew, int]:
     return supervised_crews(user).order_by().values_list("pk", flat=True)
 
 
-@subquery_for_login
+@prepared.subquery
 def _supervised_crew_ids(user_id: int) -> QuerySet[Crew, int]:
     """A supervisor's page asks a dozen times."""
     own = Crew.supervisors.through.objects.filter(user=user_id).values("crew")
@@ -268,7 +261,7 @@ def supervised_sites(user: User) -> QuerySet[Site]:
     return Site.objects.all() if is_admin(user) else Site.objects.filter(pk__in=_supervised_site_ids(user.pk))
 
 
-@subquery_for_login
+@prepared.subquery
 def _supervised_site_ids(user_id: int) -> QuerySet[Site, int]:
     of_own_crews = Crew.objects.filter(supervisors=user_id).values("site")
     managed = Site.managers.through.objects.filter(user=user_id).values("site")
@@ -282,7 +275,7 @@ def supervised_workers(user: User) -> QuerySet[Worker]:
     return Worker.objects.filter(Q(pk__in=_member_ids(user.pk)) | Q(site__in=_managed_site_ids(user.pk)))
 
 
-@subquery_for_login
+@prepared.subquery
 def _member_ids(user_id: int) -> QuerySet[Membership, int]:
     """The workers who are, or ever were, in a crew that the login supervises."""
     return Membership.objects.filter(crew__in=_supervised_crew_ids(user_id)).values_list("worker", flat=True)
@@ -318,7 +311,7 @@ def own_records(user: User, prefix: str = "") -> Q:
     return Q(**{f"{prefix}worker__in": _own_worker_ids(user.pk)})
 
 
-@subquery_for_login
+@prepared.subquery
 def _own_worker_ids(user_id: int) -> QuerySet[Worker, int]:
     """There is one at most."""
     return Worker.objects.filter(user=user_id).values_list("pk", flat=True)
@@ -346,6 +339,6 @@ def inspected_sites(user: User) -> QuerySet[Site]:
     return Site.objects.filter(Q(pk__in=_supervised_site_ids(user.pk)) | Q(pk__in=_inspectors_site_ids(user.pk)))
 
 
-@subquery_for_login
+@prepared.subquery
 def _inspectors_site_ids(user_id: int) -> QuerySet[Site, int]:
     return Site.objects.filter(inspectors=user_id).values_list("pk", flat=True)

@@ -40,6 +40,13 @@ def test_a_subquery_takes_each_calls_values_and_runs_within_the_outer_query(djan
         assert sorted(both.values_list("kind", flat=True)) == ["%s", "second"]
 
 
+def test_a_subquery_can_stand_within_a_prepared_query():
+    ids = [Message.objects.create(kind=kind).pk for kind in ("first", "second")]
+    ids_of = prepared.subquery(lambda kind: Message.objects.filter(kind=kind).values_list("pk", flat=True))
+    select = prepared.select(lambda kind: Message.objects.filter(pk__in=ids_of(kind)))
+    assert [message.pk for kind in ("first", "second", "third") for message in select(kind)] == ids
+
+
 def test_it_stores_each_value_as_its_column_needs():
     update = prepared.update(lambda kind, **fields: (Message.objects.filter(kind=kind), fields))
     for kind in ("first", "second"):

@@ -6,9 +6,10 @@ from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
+from core import prepared
 from core.aggregates import count_of
 from core.errors import Refusal
-from fleet.access import Permission, is_admin, may, may_read, prepared_for_login, subquery_for_login, supervised_records
+from fleet.access import Permission, is_admin, may, may_read, prepared_for_login, supervised_records
 from fleet.models import AuditEntry
 from timelines.emergencies.escalation import raise_alarm
 from timelines.models.alerts import Alert, Alerts
@@ -42,7 +43,7 @@ def to_follow(user: User) -> Alerts:
     return Alert.objects.all() if may_read(user, Permission.ADMINISTER) else to_answer(user)
 
 
-@subquery_for_login
+@prepared.subquery
 def _escalated_to(user_id: int) -> QuerySet[Emergency, int]:
     return Emergency.objects.filter(told=user_id).values_list("alert", flat=True)
 
