@@ -1,19 +1,19 @@
 """The navigation, and what else every template can use."""
 
-from functools import cache, cached_property
+from functools import cached_property
 from typing import Any, NamedTuple, cast
 
 from django.conf import settings
 from django.contrib.auth.models import User
 from django.db.models import QuerySet
 from django.http import HttpRequest
-from django.urls import reverse
 from django.utils.functional import SimpleLazyObject
 from django.utils.translation import gettext_lazy as _
 from django_stubs_ext import StrOrPromise
 
 from core.aggregates import count_of
 from dashboard.access import permissions
+from dashboard.routing import path_of
 from dashboard.streets.pages import offered_to
 from fleet.access import Permission, prepared_for_login
 from rights.disputes import decidable_by
@@ -77,7 +77,7 @@ class Navigation:
 
     @property
     def is_in_more(self) -> bool:
-        return self._request.path == _path_of("more") or any(link.current for link in self.more)
+        return self._request.path == path_of("more") or any(link.current for link in self.more)
 
     @cached_property
     def waiting_disputes(self) -> int:
@@ -88,7 +88,7 @@ class Navigation:
         here = _section(self._request.path)
         links = []
         for destination in filter(self._is_offered, destinations):
-            path = _path_of(destination.url_name)
+            path = path_of(destination.url_name)
             current = here in (_section(path), *destination.other_sections)
             links.append(Link(destination, path, current, self._waiting_at(destination)))
         return links
@@ -119,11 +119,6 @@ def page_frame(request: HttpRequest) -> dict[str, Any]:
 @prepared_for_login
 def _open_dispute_count(user: User) -> QuerySet[Dispute, int]:
     return count_of(decidable_by(user).filter(state=Dispute.State.OPEN))
-
-
-@cache
-def _path_of(url_name: str) -> str:
-    return reverse(url_name)
 
 
 def _section(path: str) -> str:

@@ -1,17 +1,21 @@
 """Available in every template without `load`."""
 
+import re
 from datetime import datetime
 from functools import cache
 from typing import Any
 
 from django import template
+from django.template import defaulttags
+from django.template.base import Parser, Token
 from django.templatetags.static import static
-from django.urls import resolve, reverse
+from django.urls import resolve
 from django.utils import timezone
-from django.utils.html import format_html
+from django.utils.html import escape, format_html
 from django.utils.translation import gettext as _
 
 from dashboard.access import permissions
+from dashboard.routing import path_of
 from fleet.access import Permission, is_admin
 from registry.activities import State
 from timelines.alerts.wording import duration, explanation
@@ -24,6 +28,21 @@ register.filter(explanation)
 register.filter(is_admin)
 
 
+class FixedUrlNode(template.Node):
+    def __init__(self, url_name: str) -> None:
+        self.url_name = url_name
+
+    def render(self, context: template.Context) -> str:
+        return escape(path_of(self.url_name))
+
+
+@register.tag
+def url(parser: Parser, token: Token) -> template.Node:
+    """Django's tag, but a name alone is looked up only once. Every page has a dozen of those."""
+    name_alone = re.fullmatch(r"url '([\w-]+)'", token.contents)
+    return FixedUrlNode(name_alone[1]) if name_alone else defaulttags.url(parser, token)
+
+
 @register.simple_tag(takes_context=True)
 def tab(
     context: template.RequestContext, url_name: str, title: str, query: str = "", current: bool | None = None
@@ -32,7 +51,7 @@ def tab(
 
     It is marked as current on its own page, unless `current` says otherwise.
     """
-    path = reverse(url_name)
+    path = path_of(url_name)
     needed = _permission_to_open(path)
     if needed and needed not in permissions(context.request):
         return ""
