@@ -133,6 +133,7 @@ MAP_CREDIT = environment.text("BROOMLINE_MAP_CREDIT")
 
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
 LOGIN_REDIRECT_URL = "fleet"
+AUTHENTICATION_BACKENDS = ["dashboard.accounts.sessions.LoginBackend"]
 SESSION_ENGINE = "dashboard.accounts.sessions"
 SESSION_SERIALIZER = "dashboard.encryption.SessionSerializer"
 CLIENT_ADDRESS = "sanitation_site.proxy.client_address"

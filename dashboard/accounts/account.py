@@ -8,12 +8,14 @@ from django.contrib import messages
 from django.contrib.auth import update_session_auth_hash
 from django.contrib.auth.forms import SetPasswordForm
 from django.contrib.auth.models import User
+from django.db.models import QuerySet
 from django.http import HttpResponse
 from django.shortcuts import redirect
 from django.template.response import TemplateResponse
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
+from core import prepared
 from core.errors import Refusal
 from dashboard.access import PageRequest, everyone
 from dashboard.accounts.second_factor import has_second_factor
@@ -62,9 +64,15 @@ def account(request: PageRequest, key: str = "") -> HttpResponse:
         "has_second_factor": has_second_factor(user),
         "linked": is_linked(user),
         "provider": provider_name(),
-        "is_staff": staff_logins().filter(pk=user.pk).exists(),
+        "is_staff": bool(_as_staff(user.pk)),
     }
     return TemplateResponse(request, "accounts/account.html", context)
+
+
+@prepared.select
+def _as_staff(user_id: int) -> QuerySet[User]:
+    """The login, unless it is just a worker's."""
+    return staff_logins().filter(pk=user_id)
 
 
 @everyone

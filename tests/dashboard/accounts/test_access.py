@@ -36,6 +36,15 @@ def test_there_is_no_way_round_the_pages(client, user):
     assert client.get("/admin/").status_code == 404
 
 
+@pytest.mark.parametrize("backend", [None, "django.contrib.auth.backends.ModelBackend"], ids=["today's", "of 0.1.0"])
+def test_a_session_holds_until_its_login_is_blocked(client, user, backend):
+    client.force_login(user, backend)
+    assert client.get("/account/").context["user"] == user
+    user.is_active = False
+    user.save()
+    assert client.get("/account/").url == "/login/?next=/account/"
+
+
 def test_a_code_survives_a_weak_password_and_works_once(client, user):
     typed = {"username": "admin", "code": LoginCode.issue(user).lower().replace("-", " ")}
     assert client.post("/login/code/", typed | dict.fromkeys(NEW, "123")).status_code == 200
