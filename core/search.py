@@ -53,10 +53,11 @@ class Folded(Transform):
     bilateral = True
 
     def as_sqlite(self, compiler: Any, connection: BaseDatabaseWrapper, **_: Any) -> Any:
-        # A call into Python takes ten times as long as LOWER, which does for ASCII: a byte to each character.
+        # A call into Python is slow, and needless for ASCII, which has a byte to each character. LIKE ignores its case,
+        # and with NOCASE so does a comparison.
         text, parameters = compiler.compile(self.lhs)
-        sql = f"CASE WHEN LENGTH({text}) = LENGTH(CAST({text} AS BLOB)) THEN LOWER({text}) ELSE FOLD({text}) END"
-        return sql, [*parameters] * 4
+        sql = f"CASE WHEN LENGTH({text}) = LENGTH(CAST({text} AS BLOB)) THEN {text} ELSE FOLD({text}) END"
+        return f"{sql} COLLATE NOCASE", [*parameters] * 4
 
     def as_postgresql(self, compiler: Any, connection: BaseDatabaseWrapper) -> Any:
         # ICU knows every script, whatever the database's locale. Going through upper case turns "ß" into "ss".

@@ -15,6 +15,8 @@ from unicodedata import normalize
 from urllib.parse import quote
 
 from django.db.models import JSONField, Q, UniqueConstraint
+from django.db.models.functions import Length
+from django.db.models.lookups import GreaterThanOrEqual
 
 from core import personal_data
 from core.personal_data import BATCH, ERASED, Subject, Table, WorkerTable
@@ -115,7 +117,7 @@ def _spellings(*names: str) -> Iterator[list[str]]:
 def _passages(table: Table, column: str, subject: Subject, pattern: re.Pattern[str]) -> Iterator[Passage]:
     rows = table.all_rows()
     if not _holds_lists(table, column):
-        rows = rows.filter(~Q((column, "")), _might_mention(column, subject))
+        rows = rows.filter(_might_mention(column, subject))
     rows = table.without_own(rows, subject)
     owner = []
     if isinstance(table, WorkerTable):
@@ -143,7 +145,9 @@ def _might_mention(column: str, subject: Subject) -> Q:
     for words in _spellings(subject.name, subject.staff_number, subject.username):
         runs = ["".join(run) for word in words for safe, run in groupby(word, is_safe) if safe]
         needles.add(max(runs, key=len, default="").lower())
-    return Q(*((f"{column}__icontains", needle) for needle in needles), _connector=Q.OR)
+    shortest = min(map(len, needles), default=0)
+    long_enough = Q(GreaterThanOrEqual(Length(column), max(shortest, 1)))  # far quicker to tell than the rest
+    return long_enough & Q(*((f"{column}__icontains", needle) for needle in needles), _connector=Q.OR)
 
 
 def _rewrite(passage: Passage, text: str) -> None:

@@ -25,6 +25,7 @@ def found(client, text):
 def test_a_search_finds_only_what_the_login_may_open(client, crew):
     client.force_login(make_login("admin", admin=True))
     assert set(found(client, "ömer")["Workers"]) == {"Ömer Çelik", "Ömer Kaya"}
+    assert found(client, "WATCH-002") == {"Watches": ["watch-002"]}
     assert found(client, "002") == {"Workers": ["Ömer Kaya"], "Watches": ["watch-002"]}
     client.force_login(make_login("boss", supervises=[crew]))
     assert found(client, "ömer") == {"Workers": ["Ömer Çelik"]}
