@@ -87,6 +87,7 @@ def model_file(user: User, version: ModelVersion) -> HttpResponse:
     AuditEntry.record(user, AuditEntry.Action.EXPORT, f"The file of model {version}")
     name = f"{slugify(version.name, allow_unicode=True) or 'broomline'}.model"
     response["Content-Disposition"] = content_disposition_header(True, name) or ""
+    response["Content-Encoding"] = "identity"  # or it would be compressed again
     return response
 
 

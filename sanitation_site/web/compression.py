@@ -5,7 +5,7 @@ from zlib_ng import zlib_ng
 
 from core.gzipped import GZIP_FORMAT
 
-LARGE_BYTES = 2**18
+LARGE_BYTES = 2**16
 QUICK_LEVEL = 2
 
 

@@ -27,6 +27,8 @@ def test_a_model_comes_down_as_it_went_up_and_its_own_scores_are_only_a_claim(cl
     assert "own claim" in page
     assert (version.active, version.runs.pending().count()) == (False, 1)
     assert client.get(f"/models/{version.pk}/download/").content == model_file
+    offering_gzip = client.get(f"/models/{version.pk}/download/", headers={"Accept-Encoding": "gzip"})
+    assert (offering_gzip["Content-Encoding"], offering_gzip.content) == ("identity", model_file)
 
 
 def test_a_damaged_or_foreign_file_is_refused_and_leaves_the_active_model(client, active_model, model_file):
