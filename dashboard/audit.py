@@ -9,6 +9,7 @@ from django.http import HttpRequest
 from django.utils import timezone
 from rest_framework.request import Request
 
+from core import bulk
 from core.clock import DAY
 from fleet.changes import Change
 from fleet.models import AuditEntry, Membership, Worker
@@ -71,7 +72,7 @@ def log_crews_of(request: HttpRequest | Request, worker_ids: set[int]) -> None:
 def _unlogged(user: User, detail: str, worker_ids: Collection[int]) -> QuerySet[Worker]:
     """Those of the workers who have no entry of their own for this look yet."""
     looks = _recent_looks(user, detail).filter(worker=OuterRef("pk"))
-    return Worker.objects.filter(~Exists(looks), pk__in=worker_ids)
+    return Worker.objects.filter(~Exists(looks), pk__in=bulk.among(worker_ids))
 
 
 def _log_singly(user: User, detail: str, worker_ids: Collection[int]) -> None:

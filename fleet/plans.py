@@ -133,21 +133,26 @@ def crew_working_day(crew: Crew, now: datetime) -> date:
     return yesterday if any(now < shift.end for shift in shifts) else today
 
 
-def members_now(sites: Iterable[Site], now: datetime) -> QuerySet[Membership]:
-    """The membership of each worker's `working_day`: a move or a leaving waits for the night shift to end."""
+def members_now(sites: Iterable[Site], now: datetime, crews: QuerySet[Crew] | None = None) -> QuerySet[Membership]:
+    """The membership of each worker's `working_day`: a move or a leaving waits for the night shift to end.
+
+    `crews` narrows the answer. With a filter added afterwards, SQLite would still read all the sites' members.
+    """
+    if crews is None:
+        crews = Crew.objects.all()
     sites_by_date: dict[date, list[Site]] = defaultdict(list)
     for site in sites:
         sites_by_date[site.date_of(now)].append(site)
     members = Membership.objects.none()
     for today, there in sites_by_date.items():
         yesterday = today - DAY
-        members |= Membership.objects.filter(crew__in=Crew.objects.filter(site__in=there)).on(today)
+        members |= Membership.objects.filter(crew__in=crews.filter(site__in=there)).on(today)
         site_ids = {site.pk for site in there}
         ended = [row for row in _ended_on(yesterday) if row.crew.site_id in site_ids]
         plans = plan_fleet([row.worker for row in ended], yesterday, yesterday, absences=False)
         if on_night_shift := [row for row in ended if now < plans[row.worker_id][0].end]:
             members = members.exclude(worker__in=[row.worker_id for row in on_night_shift])
-            members |= Membership.objects.filter(pk__in=[row.pk for row in on_night_shift])
+            members |= Membership.objects.filter(pk__in=[row.pk for row in on_night_shift], crew__in=crews)
     return members
 
 

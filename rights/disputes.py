@@ -22,7 +22,8 @@ Action = AuditEntry.Action
 
 def decidable_by(user: User) -> QuerySet[Dispute]:
     """The disputes of the user's crews, but never their own."""
-    return Dispute.objects.filter(supervised_records(user, "day__")).exclude(own_records(user, "day__"))
+    own_days = Day.objects.filter(own_records(user))  # as a subquery, it spares an admin the day of each dispute
+    return Dispute.objects.filter(supervised_records(user, "day__")).exclude(day__in=own_days)
 
 
 @transaction.atomic

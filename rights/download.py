@@ -75,10 +75,12 @@ def _as_csv(sheet: Sheet, zone: tzinfo) -> Iterator[bytes]:
     def local_time(moment: datetime) -> str:
         return moment.astimezone(zone).isoformat(timespec="seconds")
 
+    safe_text = lru_cache(maxsize=256)(as_text)  # a column has few different words
+
     def cell(value: object) -> object:
         if isinstance(value, datetime):
             return local_time(value)
-        return as_text(value) if isinstance(value, str) else value
+        return safe_text(value) if isinstance(value, str) else value
 
     for row in sheet:
         writer.writerow(map(cell, row))

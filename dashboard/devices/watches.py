@@ -14,16 +14,17 @@ from django.utils import timezone
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_POST
 
+from core import bulk
 from core.errors import Refusal
 from core.search import matching
-from dashboard.access import PageRequest, managers, supervisors
+from dashboard.access import PageRequest, managers, permissions, supervisors
 from dashboard.audit import log_view, log_workers
 from dashboard.devices.forms import DeviceForm, EnrolForm
 from dashboard.lists import page_of, search_text
 from dashboard.setup.pages import after_change, change_page, form_page
 from dashboard.setup.visible import current_members, of_workers, visible_devices
 from fleet import changes
-from fleet.access import Permission, managed_devices, managed_workers, may
+from fleet.access import Permission, managed_devices, managed_workers
 from fleet.models import Assignment, Device, Membership
 from uploads import clocks, unassigned
 from uploads.models import Upload
@@ -36,28 +37,31 @@ ASSIGNMENTS_ON_A_PAGE = 20
 def watch_list(request: PageRequest) -> HttpResponse:
     """With `?left=1`, only the watches that leavers have yet to give back."""
     user = request.user
-    now = timezone.now()
-    held = Assignment.objects.at(now)
+    held = Assignment.objects.at(timezone.now())
     members = current_members(user)
-    staying = Membership.objects.during(timezone.localdate(now), None).values("worker")
-    with_leavers = held.filter(worker__in=managed_workers(user)).exclude(worker__in=staying)
-    with_leavers = with_leavers.exclude(worker__in=members.values("worker"))  # on their last night shift
+    to_ask_back = _with_leavers(user, held, members) if Permission.MANAGE in permissions(request) else set()
 
     devices = visible_devices(user, members)
     if request.GET.get("left"):
-        devices = devices.filter(pk__in=with_leavers.values("device"))
+        devices = devices.filter(pk__in=bulk.among(to_ask_back))
     if text := search_text(request):
         devices = devices.filter(serial_or_wearer(text))
     page = page_of(request, devices.prefetch_related(Prefetch("assignments", held.select_related("worker"), "worn")))
     shown = [assignment.worker_id for device in page for assignment in device.worn]
     log_view(request, crews=of_workers(members, shown).values_list("crew", flat=True))
 
-    context: dict[str, object] = {"title": _("Watches"), "page": page}
-    if may(user, Permission.MANAGE):
-        context["to_ask_back"] = set(with_leavers.values_list("device", flat=True))
-    if may(user, Permission.ADMINISTER):
+    context: dict[str, object] = {"title": _("Watches"), "page": page, "to_ask_back": to_ask_back}
+    if Permission.ADMINISTER in permissions(request):
         context |= {"unassigned": unassigned.gaps(), "wrong_clocks": clocks.sessions_with_bad_clock().exists()}
     return render(request, "devices/list.html", context)
+
+
+def _with_leavers(user: User, held: QuerySet[Assignment], members: QuerySet[Membership]) -> set[int]:
+    """The ids of the devices that are still held by workers who have left the user's sites."""
+    staying = Membership.objects.during(timezone.localdate(), None).values("worker")
+    with_leavers = held.filter(worker__in=managed_workers(user)).exclude(worker__in=staying)
+    with_leavers = with_leavers.exclude(worker__in=members.values("worker"))  # on their last night shift
+    return set(with_leavers.values_list("device", flat=True))
 
 
 @managers

@@ -13,6 +13,7 @@ from rest_framework import serializers
 from rest_framework.request import Request
 from rest_framework.response import Response
 
+from core import bulk
 from core.clock import DAY
 from core.errors import Refusal
 from dashboard.access import find_managed, find_worker
@@ -121,7 +122,7 @@ class Workers(FleetRows):
     permission = None
 
     def visible(self, user: User) -> QuerySet[Worker]:
-        return visible_workers(user).prefetch_related("site")
+        return visible_workers(user).select_related("site")
 
     def changed(self, since: datetime) -> Q:
         """A worker's crew also changes when the day of a planned move comes."""
@@ -138,7 +139,8 @@ class Workers(FleetRows):
 
     def context(self, user: User, rows: Sequence[Worker]) -> dict[str, Any]:
         memberships = defaultdict(list)
-        for membership in Membership.objects.filter(worker__in=rows).select_related("crew"):
+        worker_ids = bulk.among(worker.pk for worker in rows)
+        for membership in Membership.objects.filter(worker__in=worker_ids).select_related("crew"):
             memberships[membership.worker_id].append(membership)
         return {
             "memberships": memberships,

@@ -16,7 +16,7 @@ from fleet.plans import members_now
 
 def current_members(user: User) -> QuerySet[Membership]:
     """Who is in the user's crews now."""
-    return members_now(supervised_sites(user), timezone.now()).filter(crew__in=supervised_crews(user))
+    return members_now(supervised_sites(user), timezone.now(), supervised_crews(user))
 
 
 def of_workers(members: QuerySet[Membership], worker_ids: Iterable[int]) -> QuerySet[Membership]:

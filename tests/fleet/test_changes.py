@@ -171,6 +171,9 @@ def test_a_move_from_today_waits_for_the_night_shift_to_end():
         "Market",
         "Station",
     ]
+    for name, counts in [("Market", [1, 1, 0]), ("Station", [0, 0, 1])]:
+        crews = Crew.objects.filter(name=name)
+        assert [members_now([worker.site], at(hour), crews).count() for hour in (23, 26, 30)] == counts
 
 
 def test_a_borrowed_worker_keeps_the_borrowers_hours_and_a_move_leaves_the_cover_standing():
