@@ -20,15 +20,16 @@ os.environ["OMP_WAIT_POLICY"] = "passive"
 gc.set_threshold(50_000)
 
 # These start sites, train on real recordings or open every page. Begun last, one would leave the other cores idle.
+# So would those that mostly wait for servers or a clock, if they ran side by side.
 SLOWEST = (
     "tests/operations/test_running_site.py",
     "tests/site/",
     "tests/dashboard/versions/test_journey.py",
-    "tests/wearables/test_recorder.py",
     "tests/releases/",
+    "tests/recognition/",
+    "tests/wearables/",
+    "tests/dashboard/api/",
     "tests/operations/",
-    "tests/recognition/test_unlabelled.py",
-    "tests/recognition/test_training.py",
 )
 
 
