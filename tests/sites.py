@@ -1,13 +1,14 @@
 """A whole site in processes of its own, as `broomline serve` or `broomline demo` runs it."""
 
 import os
+import secrets
 import signal
 import socket
 import sqlite3
 import subprocess
 import sys
 import time
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 
 import psutil
 import requests
@@ -16,8 +17,11 @@ BROOMLINE = [sys.executable, "-m", "sanitation_site"]
 
 
 def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as listener:
-        return listener.getsockname()[1]
+    """One that no outgoing connection can take before its server has started: the system gives those higher ones."""
+    while True:
+        port = secrets.choice(range(10_000, 32_768))
+        with suppress(OSError), socket.create_server(("127.0.0.1", port)):
+            return port
 
 
 def eventually(check, seconds=120):
