@@ -12,6 +12,7 @@ from django.http import Http404, HttpRequest, HttpResponseBase, HttpResponseRedi
 from django.shortcuts import get_object_or_404
 from django.utils import timezone
 
+from core import prepared
 from core.errors import Refusal
 from core.search import find_by_text
 from dashboard.submissions import mark_unsent, page_behind
@@ -81,13 +82,13 @@ everyone = allow(None)
 
 def home_site(user: User) -> Site | None:
     """Its time zone serves pages that are not about one site."""
-    sites = _site_as_worker(user) or _first_inspected_site(user)
+    sites = _site_as_worker(user.pk) or _first_inspected_site(user)
     return sites[0] if sites else None
 
 
-@prepared_for_login
-def _site_as_worker(user: User) -> QuerySet[Site]:
-    return Site.objects.filter(workers__user=user.pk)
+@prepared.select
+def _site_as_worker(user_id: int) -> QuerySet[Site]:
+    return Site.objects.filter(workers__user=user_id)
 
 
 @prepared_for_login
