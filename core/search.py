@@ -1,9 +1,11 @@
 """Finding text whatever its case, in any script. Left to itself, SQLite folds only ASCII.
 
-Importing this gives every text field a transform: `name__folded="ömer"` finds "Ömer". Models import it, so that
-happens before the first connection is made.
+Importing this gives every text field two transforms. `name__folded="ömer"` finds "Ömer", and tells whether two names
+are the same. `name__plain="omer"` finds it too, and is for search boxes. Models import this module, so that happens
+before the first connection is made.
 """
 
+import re
 import unicodedata
 from typing import Any, TypeVar
 
@@ -13,12 +15,33 @@ from django.db.models import CharField, Model, Q, QuerySet, TextField, Transform
 from django.dispatch import receiver
 
 MOST_WORDS = 10
+ACCENT = re.compile("[\u0300-\u036f]")  # of Latin, Greek and Cyrillic. The marks of other scripts make other words
+TYPED_AS = {
+    "\N{LATIN SMALL LETTER DOTLESS I}": "i",  # in Turkish, the lower case of I
+    "ł": "l",
+    "ø": "o",
+    "đ": "d",
+    "ς": "\N{GREEK SMALL LETTER SIGMA}",  # PostgreSQL lowers the end of a half-typed word to the final form
+    "\N{LEFT SINGLE QUOTATION MARK}": "'",  # phones curl the quotes that are typed
+    "\N{RIGHT SINGLE QUOTATION MARK}": "'",
+    "\N{LEFT DOUBLE QUOTATION MARK}": '"',
+    "\N{RIGHT DOUBLE QUOTATION MARK}": '"',
+    "\N{BULLET}": "·",  # between the parts of a name that is transcribed into Chinese
+    "\N{KATAKANA MIDDLE DOT}": "·",
+}
+TRANSLATION = str.maketrans(TYPED_AS)
 Row = TypeVar("Row", bound=Model)
 
 
 def fold(text: str) -> str:
     """The text without the differences of case, and of full-width from ordinary letters."""
     return unicodedata.normalize("NFKC", text).casefold()
+
+
+def plain(text: str) -> str:
+    """The folded text without accents, and without the other differences that depend on the keyboard."""
+    without_accents = ACCENT.sub("", unicodedata.normalize("NFD", fold(text)))
+    return unicodedata.normalize("NFC", without_accents).translate(TRANSLATION)
 
 
 def same_text(field: str, text: str) -> Q:
@@ -40,7 +63,7 @@ def matching(text: str, *fields: str) -> Q:
     for word in text.split()[:MOST_WORDS]:
         any_field = Q()
         for field in fields:
-            any_field |= Q(**{f"{field}__folded__contains": word})
+            any_field |= Q(**{f"{field}__plain__contains": word})
         every_word &= any_field
     return every_word
 
@@ -56,7 +79,7 @@ class Folded(Transform):
         # A call into Python is slow, and needless for ASCII, which has a byte to each character. LIKE ignores its case,
         # and with NOCASE so does a comparison.
         text, parameters = compiler.compile(self.lhs)
-        sql = f"CASE WHEN LENGTH({text}) = LENGTH(CAST({text} AS BLOB)) THEN {text} ELSE FOLD({text}) END"
+        sql = f"CASE WHEN LENGTH({text}) = LENGTH(CAST({text} AS BLOB)) THEN {text} ELSE {self.function}({text}) END"
         return f"{sql} COLLATE NOCASE", [*parameters] * 4
 
     def as_postgresql(self, compiler: Any, connection: BaseDatabaseWrapper) -> Any:
@@ -65,7 +88,25 @@ class Folded(Transform):
         return self.as_sql(compiler, connection, template=template)
 
 
+@CharField.register_lookup
+@TextField.register_lookup
+class Plain(Folded):
+    lookup_name = "plain"
+    function = "PLAIN"
+
+    def as_postgresql(self, compiler: Any, connection: BaseDatabaseWrapper) -> Any:
+        text, parameters = compiler.compile(self.lhs)
+        folded, _parameters = super().as_postgresql(compiler, connection)
+        without_accents = f"REGEXP_REPLACE(NORMALIZE({folded}, NFD), %s, '', 'g')"
+        translated = f"TRANSLATE(NORMALIZE({without_accents}, NFC), %s, %s)"
+        # ASCII needs none of that, which takes most of a search's time.
+        lowered = f'LOWER({text} COLLATE "und-x-icu")'
+        sql = f"CASE WHEN LENGTH({text}) = OCTET_LENGTH({text}) THEN {lowered} ELSE {translated} END"
+        return sql, [*[*parameters] * 4, ACCENT.pattern, "".join(TYPED_AS), "".join(TYPED_AS.values())]
+
+
 @receiver(connection_created)
 def teach_sqlite_to_fold(connection: BaseDatabaseWrapper, **kwargs: Any) -> None:
     if connection.vendor == "sqlite":
         connection.connection.create_function("FOLD", 1, lambda text: text and fold(text), deterministic=True)
+        connection.connection.create_function("PLAIN", 1, lambda text: text and plain(text), deterministic=True)

@@ -12,7 +12,7 @@ from django.utils import timezone
 
 from core import prepared
 from core.clock import DAY, dates, from_second
-from core.search import MOST_WORDS, fold
+from core.search import MOST_WORDS, fold, plain
 from matching.geometry import Doubles, Indices, Records
 from matching.network import components
 from streets import packing
@@ -54,14 +54,16 @@ class Section:
 
 def find_streets(town: Town, text: str) -> list[int]:
     """The indices of the names that hold every word of the text, in order. An exact name comes alone."""
-    words = fold(text).split()
-    found = town.folded_names
+    words = plain(text).split()
+    found = town.plain_names
     for word in words[:MOST_WORDS]:
         found = {index: name for index, name in found.items() if word in name}
     whole = " ".join(words)
-    as_typed = [index for index in found if town.names[index] == text]  # two names may differ only in case
-    in_any_case = [index for index, name in found.items() if name == whole]
-    return as_typed or in_any_case or sorted(found, key=found.__getitem__)
+    in_any_spelling = [index for index, name in found.items() if name == whole]
+    # Two names may differ only in case, or in an accent.
+    in_any_case = [index for index in in_any_spelling if fold(town.names[index]).split() == fold(text).split()]
+    as_typed = [index for index in found if town.names[index] == text]
+    return as_typed or in_any_case or in_any_spelling or sorted(found, key=found.__getitem__)
 
 
 class Lookup:

@@ -16,7 +16,7 @@ import orjson
 import shapely
 from numpy.typing import NDArray
 
-from core.search import fold
+from core.search import plain
 from matching.geometry import Doubles, Indices, Plane
 from matching.network import Network
 from matching.street_files import StreetFile, street_name
@@ -57,9 +57,9 @@ class Town(Network):
         return self.plane.to_metres(shapely.get_coordinates(halfway))
 
     @cached_property
-    def folded_names(self) -> dict[int, str]:
+    def plain_names(self) -> dict[int, str]:
         """The names in use, for searching, by their index."""
-        return {index: fold(self.names[index]) for index in np.unique(self.street[self.in_use]).tolist() if index}
+        return {index: plain(self.names[index]) for index in np.unique(self.street[self.in_use]).tolist() if index}
 
     @cached_property
     def drawing(self) -> bytes:
@@ -80,7 +80,7 @@ class Town(Network):
 
     def names_of(self, segments: Indices) -> list[str]:
         """The names of the streets that these segments belong to, in order."""
-        return sorted((self.names[street] for street in np.unique(self.street[segments]) if street), key=fold)
+        return sorted((self.names[street] for street in np.unique(self.street[segments]) if street), key=plain)
 
     def successors_by_segment(self) -> dict[int, list[int]]:
         """For the segments of the import before, those that stand in their place."""

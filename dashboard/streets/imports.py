@@ -80,7 +80,7 @@ def _preview(here: Here, draft: StreetMap) -> dict[str, Any]:
     return {
         "map": map_data(draft, encode_looks(looks), np.flatnonzero(looks != NO_STATE)),
         "length_m": town.length_m[town.in_use].sum(),
-        "names": len(town.folded_names),
+        "names": len(town.plain_names),
         "unnamed_m": town.length_m[town.in_use & (town.street == 0)].sum(),
         "new_m": town.length_m[looks == NEW].sum(),
         "gone_m": town.length_m[looks == GONE].sum(),

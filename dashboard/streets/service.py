@@ -19,7 +19,7 @@ from core import outbox
 from core.clock import DAY
 from core.errors import Refusal
 from core.models import Channel
-from core.search import fold
+from core.search import plain
 from core.spreadsheet import XLSX
 from dashboard.access import PageRequest, inspectors, managers
 from dashboard.lists import page_of, search_text
@@ -81,8 +81,8 @@ def report_page(request: PageRequest, here: Here, street_map: StreetMap) -> Http
     report = asked_report(request.user, request.GET, here.site, street_map)
     by = request.GET.get("by", "") if request.GET.get("by") in GROUPINGS else "beat"
     lines = GROUPINGS[by](report)
-    if words := fold(search_text(request)).split():
-        lines = [line for line in lines if all(word in fold(f"{line.beat} {line.street or ''}") for word in words)]
+    if words := plain(search_text(request)).split():
+        lines = [line for line in lines if all(word in plain(f"{line.beat} {line.street or ''}") for word in words)]
     context = _shown(here, report) | {
         "by": by,
         "groupings": zip(GROUPINGS, (_("By beat"), _("By street"), _("By date")), strict=True),

@@ -84,6 +84,17 @@ def test_a_look_up_answers_in_one_sentence(admin, street, day, verdict):
     assert look_up(admin, street, day).context["verdict"] == verdict
 
 
+def test_a_street_is_found_without_its_accents_but_they_tell_two_apart(town):
+    names = ["İnönü Caddesi", "Calle Peña", "Calle Pena"]
+    import_streets(town.site, street_file({name: [(0, 90 * row), (200, 90 * row)] for row, name in enumerate(names)}))
+    make_beat(town.crew, streets=names)
+    client = logged_in(town.admin)
+    for typed, name in [("inonu", "İnönü Caddesi"), ("calle peña", "Calle Peña"), ("calle pena", "Calle Pena")]:
+        assert look_up(client, typed).context["found"].name == name
+    report = client.get("/streets/report/", ONE_DAY | {"q": "inonu", "by": "street"})
+    assert [line.street for line in report.context["page"]] == ["İnönü Caddesi"]
+
+
 def test_a_look_up_says_when_where_and_how_sure(admin):
     [section] = look_up(admin, "High Street").context["found"].sections
     [visit] = section.visits
