@@ -5,9 +5,11 @@ import io
 import re
 import sys
 import unicodedata
-from collections.abc import Callable, Collection, Iterable, Iterator, Sequence
+from collections.abc import Callable, Collection, Container, Iterable, Iterator, Sequence
+from contextlib import suppress
 from datetime import UTC, datetime, tzinfo
 from itertools import islice
+from math import isnan
 from pathlib import Path
 from typing import Any, NamedTuple, TextIO
 
@@ -30,9 +32,14 @@ NO_ACTIVITY = {"unsure", "not_worn", "no_data", "waiting", ""}
 NO_VALUE = {"", "-", "na", "n/a", "#n/a", "nan", "null", "none"}
 # Seconds since 1970 have ten digits, leading zeros included. Each further three make the unit finer.
 SINCE_1970 = re.compile(r"\d{10}(?P<finer>(\d{3}){0,3})([.,]\d+)?")
-# Each separator, and its full-width form that a Chinese keyboard types.
-SEPARATORS = {",": "，", ";": "；", "\t": "\t", "|": "｜"}
+SEPARATORS = ",;\t|"
+FULL_WIDTH = {",": "，", ";": "；", "|": "｜"}  # as a Chinese keyboard types them
+SPACE_BEFORE_QUOTE = re.compile(r'(?<![^,;\t|，；｜])[^\S\t]+"')
+TYPESET_QUOTES = re.compile(r"(?<![^,;\t|，；｜])[^\S\t]*[＂“]([^＂“”]*)[＂”]")
+BRACKETED = re.compile(r"[(\[（［][^()\[\]（）［］]*[)\]）］]")
 DIGIT = re.compile(r"\d")
+# How a time or a coordinate begins, after anything that someone may take for a separator.
+VALUE = re.compile(r"[,;\t|，；｜、\r\n][ \u3000\"]*-?(?:\d{4}|\d+[.．]\d)")
 
 # The titles that each column may have, in lower case and without punctuation or a unit in brackets.
 TITLES = {
@@ -47,7 +54,20 @@ TITLES = {
 }
 
 Readers = dict[str, Callable[[str], Any]]  # for each column, what turns a cell into its value
-NumberedRow = tuple[int, Sequence[str]]  # the number of a line or point, and a cell for each of the readers
+Values = list[Any]  # one for each of the readers
+RowReader = Callable[[Sequence[str]], Values]  # takes a cell for each of the readers, and may raise ValueError
+
+
+class Header(NamedTuple):
+    columns: list[int]  # of each of the readers; past any row's end for a missing optional one
+    width: int
+
+
+class Split(NamedTuple):
+    """One way to split a row that has full-width separators."""
+
+    header: Header
+    whole_columns: frozenset[int]  # in these, such a separator is part of the cell
 
 
 class Bouts(NamedTuple):
@@ -81,7 +101,7 @@ class Clock:
 def read_fixes(path: Path, clock: Clock) -> Records:
     """From CSV or GPX: sorted by time, with one fix for each instant.
 
-    A row without a place, or at 0, 0, is a receiver that had no fix.
+    A row with neither coordinate, or at 0, 0, is a receiver that had no fix.
     """
     readers: Readers = {
         "time": clock.read,
@@ -89,14 +109,18 @@ def read_fixes(path: Path, clock: Clock) -> Records:
         "lon": _number_between(-180, 180),
         "accuracy_m": _number_between(0, 1e9),
     }
-    if gpx.is_gpx(path):
-        points = enumerate(((*point, "") for point in gpx.read_track_points(path)), 1)  # with no accuracy
-        rows = _values(points, readers, "Track point")
-    else:
-        rows = _values(_rows(path, readers, optional="accuracy_m"), readers, "Line")
-    fixes = np.fromiter(rows, FIX)
+    read_cells = _row_reader(readers)
+
+    def read_fix(texts: Sequence[str]) -> Values:
+        values = read_cells(texts)
+        if isnan(values[1]) != isnan(values[2]):
+            raise ValueError(f"the lat is {texts[1][:40]!r} and the lon {texts[2][:40]!r}: give both or neither")
+        return values
+
+    rows = _track_points(path, read_fix) if gpx.is_gpx(path) else _rows(path, readers, "accuracy_m", read_fix)
+    fixes = np.fromiter(map(tuple, rows), FIX)
     fixes = fixes[~np.isnan(fixes["lat"] + fixes["lon"]) & ((fixes["lat"] != 0) | (fixes["lon"] != 0))]
-    fixes.sort()
+    fixes = fixes[np.lexsort([fixes[name] for name in ("accuracy_m", "lon", "lat", "time")])]  # `sort` is far slower
     distinct: Records = fixes[np.diff(fixes["time"], prepend=-np.inf) > 0]
     return distinct
 
@@ -114,7 +138,7 @@ def read_bouts(
     }
     gaits = {name.casefold(): WALKING for name in walking} | {name.casefold(): SWEEPING for name in sweeping}
     spellings = {name.casefold(): name for name in (*walking, *sweeping)}
-    rows = sorted(dict.fromkeys(_values(_rows(path, readers, optional="confidence"), readers, "Line")))
+    rows = sorted(dict.fromkeys(map(tuple, _rows(path, readers, "confidence", _row_reader(readers)))))
     latest_end = -np.inf
     for start, end, _activity, _confidence in rows:
         if end < start:
@@ -157,8 +181,7 @@ def _activity_reader() -> Callable[[str], str]:
 
 def _moment(text: str) -> datetime:
     """The time in a cell, which has no zone unless the cell gives one."""
-    if not text.isascii():
-        text = _normalised(text)
+    text = _normalised(text)
     has_time_of_day = ":" in text or "T" in text
     if not has_time_of_day and (since_1970 := SINCE_1970.fullmatch(text)):
         per_second = 10 ** len(since_1970["finer"])
@@ -176,8 +199,7 @@ def _moment(text: str) -> datetime:
 
 
 def _number(text: str) -> float:
-    if not text.isascii():
-        text = _normalised(text)
+    text = _normalised(text)
     if text.lower() in NO_VALUE:
         return np.nan
     try:
@@ -199,39 +221,69 @@ def _number_between(least: float, most: float) -> Callable[[str], float]:
     return read
 
 
-def _rows(path: Path, readers: Readers, optional: str) -> Iterator[NumberedRow]:
-    """The table's rows. A missing optional column has empty cells."""
-    required = [name for name in readers if name != optional]
+def _row_reader(readers: Readers) -> RowReader:
+    functions = list(readers.values())
+
+    def read_row(texts: Sequence[str]) -> Values:
+        values: Values = []
+        try:
+            for read, text in zip(functions, texts):  # noqa: B905  # `strict` would take a tenth of the time
+                values.append(read(text))
+        except ValueError as error:
+            name = list(readers)[len(values)]
+            raise ValueError(f"the {name} {text[:40]!r} {error}") from None
+        return values
+
+    return read_row
+
+
+def _track_points(path: Path, read_fix: RowReader) -> Iterator[Values]:
+    for number, point in enumerate(gpx.read_track_points(path), 1):
+        try:
+            yield read_fix((*point, ""))  # with no accuracy
+        except ValueError as error:
+            raise Refusal(f"Track point {number}: {error}.") from None
+
+
+# CSV
+
+
+def _rows(path: Path, names: Collection[str], optional: str, read_row: RowReader) -> Iterator[Values]:
+    """The values of each row, from the columns with these names. A missing optional column has empty cells."""
+    required = [name for name in names if name != optional]
     file = _open_text(path)
     try:
-        for separator, plain_lines in _ways_to_split_a_header(file):
-            titles = csv.reader(plain_lines, delimiter=separator, skipinitialspace=True)
-            for header in islice(titles, HEADER_WITHIN):
-                places = _places(header, readers)
-                if places.keys() >= set(required):
-                    columns = [places.get(name, sys.maxsize) for name in readers]
-                    lines = _with_plain_separators(file, separator, len(header))
-                    rows = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-                    for cells in filter(None, rows):
-                        line_number = titles.line_num + rows.line_num
-                        if texts := _texts(cells, columns, len(header), line_number):
-                            yield line_number, texts
+        for separator in SEPARATORS:
+            file.seek(0)
+            lines = csv.reader(_for_csv(file, separator), delimiter=separator, skipinitialspace=True)
+            for pieces in islice(lines, HEADER_WITHIN):
+                if headers := _headers(pieces, separator, names, required):
+                    yield from _rows_below(headers, lines, separator, read_row)
                     return
     except csv.Error as error:
         raise Refusal(f"The file is not CSV: {error}.") from None
     raise Refusal(f"No header row names the columns {', '.join(required)}.")
 
 
-def _ways_to_split_a_header(file: TextIO) -> Iterator[tuple[str, Iterable[str]]]:
-    """Each separator, with the file's lines from the start.
-
-    Its full-width form counts only at the second try, since it may be part of a title.
-    """
-    for separator, wide_separator in SEPARATORS.items():
-        file.seek(0)
-        yield separator, file
-        file.seek(0)
-        yield separator, (line.replace(wide_separator, separator) for line in file)
+def _rows_below(headers: list[Header], lines: Any, separator: str, read_row: RowReader) -> Iterator[Values]:
+    """`lines` is a `csv.reader` that has just given the header."""
+    wide = FULL_WIDTH.get(separator)
+    splits = _splits(headers)
+    last_line = lines.line_num
+    for pieces in lines:
+        first_line = last_line + 1
+        last_line = lines.line_num
+        try:
+            if last_line > first_line and any(map(_swallows_a_row, pieces)):
+                raise ValueError("a quotation mark is not closed, so the rows below would be lost")
+            if len(headers) > 1 or (wide and wide in "".join(pieces)):
+                values = _read_any_way(pieces, splits, separator, read_row)
+            else:
+                values = _read(pieces, headers[0], read_row)
+        except ValueError as error:
+            raise Refusal(f"Line {first_line}: {error}.") from None
+        if values:
+            yield values
 
 
 def _open_text(path: Path) -> TextIO:
@@ -256,19 +308,66 @@ def _as_utf8(path: Path) -> bytes:
     return text.encode()
 
 
-def _with_plain_separators(lines: Iterable[str], separator: str, width: int) -> Iterator[str]:
-    """Full-width separators count only in a line that is short of cells. In any other they belong to a note."""
-    wide_separator = SEPARATORS[separator]
+def _for_csv(lines: Iterable[str], separator: str) -> Iterator[str]:
+    """The lines with the plain quotation marks that `csv` knows, and a plain separator after each full-width one.
+
+    So `csv` cuts a row into pieces at both kinds. A full-width one may also be part of a note or a title: it stays at
+    the end of its piece, for `_joined` to decide.
+    """
+    wide = FULL_WIDTH.get(separator)
     for line in lines:
-        if wide_separator in line and _count_cells(line, separator) < width:
-            yield line.replace(wide_separator, separator)
-        else:
+        if line.isascii():
             yield line
+            continue
+        quoted = line
+        if '"' in line:
+            quoted = SPACE_BEFORE_QUOTE.sub('"', line)
+        elif "“" in line or "＂" in line:
+            quoted = TYPESET_QUOTES.sub(r'"\1"', line)
+        yield quoted.replace(wide, wide + separator) if wide else quoted
 
 
-def _count_cells(line: str, separator: str) -> int:
-    outside_quotes = "".join(line.split('"')[::2])
-    return outside_quotes.count(separator) + 1
+def _joined(pieces: list[str], separator: str, whole_columns: Container[int]) -> list[str]:
+    """A row's cells, where a full-width separator ends a cell in all but `whole_columns`."""
+    wide = FULL_WIDTH.get(separator)
+    if not wide:
+        return pieces
+    marked = wide + separator
+    cells: list[str] = []
+    cell = ""
+    for piece in pieces:
+        cell += piece
+        if not (len(cells) in whole_columns and piece.endswith(wide)):
+            cells.append(cell.removesuffix(wide).replace(marked, wide))  # `_for_csv` reaches into quotes too
+            cell = ""
+    return cells
+
+
+def _headers(pieces: list[str], separator: str, names: Collection[str], required: list[str]) -> list[Header]:
+    """The ways to read a line as the header: with its full-width separators inside titles, and between them.
+
+    If both give the same columns, the wider serves for both.
+    """
+    headers = {}
+    as_written = _joined(pieces, separator, range(len(pieces)))
+    wide = FULL_WIDTH.get(separator, separator)
+    # A separator in brackets is always part of its title.
+    divided = [part for title in as_written for part in BRACKETED.sub("", title).split(wide)]
+    for titles in (as_written, divided):
+        places = _places(titles, names)
+        if places.keys() >= set(required):
+            columns = [places.get(name, sys.maxsize) for name in names]
+            headers[tuple(columns)] = Header(columns, len(titles))
+    return list(headers.values())
+
+
+def _splits(headers: list[Header]) -> list[Split]:
+    """A full-width separator ends any cell that is read. It may be part of every note, or only of a last one."""
+    splits = []
+    for header in headers:
+        notes = frozenset(range(header.width)).difference(header.columns)
+        splits += [Split(header, whole) for whole in dict.fromkeys([notes, notes & {header.width - 1}])]
+    return splits
 
 
 def _places(header: list[str], names: Collection[str]) -> dict[str, int]:
@@ -282,27 +381,59 @@ def _places(header: list[str], names: Collection[str]) -> dict[str, int]:
     return places
 
 
-def _texts(cells: list[str], columns: list[int], header_width: int, line: int) -> list[str] | None:
-    """A row's cells in these columns. None for a blank row, a repeated header or a note."""
+def _read(cells: list[str], header: Header, read_row: RowReader) -> Values | None:
+    """A row's values. None for a blank row, a repeated header or a note."""
     width = len(cells)
-    texts = [cells[column].strip() if column < width else "" for column in columns]
-    begins_with_digit = (cells[0] or "".join(cells))[:1].isdecimal()
-    if not begins_with_digit and sum(bool(DIGIT.search(text)) for text in texts) < 2:
+    if not width:
         return None
-    if width > header_width and "".join(cells[header_width:]).strip():
-        raise Refusal(f"Line {line} has more cells than the header has columns.")
-    return texts
+    texts = [cells[column].strip() if column < width else "" for column in header.columns]
+    if not cells[0][:1].isdecimal() and _is_note(cells, texts):
+        return None
+    if width > header.width and "".join(cells[header.width :]).strip():
+        raise ValueError("it has more cells than the header has columns: put a cell that holds a separator in quotes")
+    return read_row(texts)
 
 
-def _values(rows: Iterable[NumberedRow], readers: Readers, row_name: str) -> Iterator[tuple[Any, ...]]:
-    """For each row, what the readers make of its cells."""
-    functions = list(readers.values())
-    for number, texts in rows:
-        values: list[Any] = []
-        try:
-            for read, text in zip(functions, texts):  # noqa: B905  # `strict` would take a tenth of the time
-                values.append(read(text))
-        except ValueError as error:
-            name = list(readers)[len(values)]
-            raise Refusal(f"{row_name} {number}: the {name} {text[:40]!r} {error}.") from None
-        yield tuple(values)
+def _is_note(cells: list[str], texts: list[str]) -> bool:
+    """Whether a line has no values: neither in `texts`, the cells that are read, nor out of their place."""
+    if sum(bool(DIGIT.search(text)) for text in texts) >= 2:
+        return False
+    line = ",".join(cells)
+    begins_with_digit = line.replace(",", "").lstrip()[:1].isdecimal()
+    return not begins_with_digit and (line.startswith("#") or not _has_values(f",{line}"))
+
+
+def _has_values(text: str) -> bool:
+    return len(VALUE.findall(text)) >= 2
+
+
+def _swallows_a_row(cell: str) -> bool:
+    return any(_has_values(f",{line}") for line in cell.splitlines()[1:])
+
+
+def _read_any_way(pieces: list[str], splits: list[Split], separator: str, read_row: RowReader) -> Values | None:
+    """The values of a row that has full-width separators, or whose header has.
+
+    Of the splits that give values, those with a cell for every column count first, and they must agree.
+    """
+    if len(splits) == 1:
+        header, whole_columns = splits[0]
+        return _read(_joined(pieces, separator, whole_columns), header, read_row)
+
+    ways = [(_joined(pieces, separator, whole_columns), header) for header, whole_columns in splits]
+    complete: list[Values] = []
+    short: list[Values] = []
+    for cells, header in ways:
+        with suppress(ValueError):
+            if values := _read(cells, header, read_row):
+                (complete if len(cells) >= header.width else short).append(values)
+    found = complete or short
+    if not found:  # the likeliest way says what is wrong, or that the line is a note
+        cells, header = min(ways, key=lambda way: abs(len(way[0]) - way[1].width))
+        return _read(cells, header, read_row)
+    if len(found) > 1 and len(set(map(repr, found))) > 1:  # as text, since NaN equals nothing
+        raise ValueError(
+            f"a {FULL_WIDTH[separator]!r} here or in the header may or may not end a cell: "
+            f"type {separator!r} between cells, and put a note that holds one in quotes"
+        )
+    return found[0]

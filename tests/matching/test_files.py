@@ -429,3 +429,95 @@ def test_the_command_names_the_cause_of_a_refusal(run, files, cause):
     result = run(**files)
     assert result.exit_code == 1
     assert cause in result.stderr
+
+
+TIME = "2026-06-01T06:00:00Z"
+SECOND = 1_780_293_600
+
+
+def read_fixes(tmp_path, text):
+    (tmp_path / "p").write_text(text.replace("@", TIME))
+    fixes = tables.read_fixes(tmp_path / "p", tables.Clock())
+    return [tuple(value for value in fix if not np.isnan(value)) for fix in fixes.tolist()]
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        ("time,lat,lon", "@,60.1，24.9,"),
+        ("time,lat,lon", "@，60.1,24.9,,"),
+        ("time,lat,lon", "@,60.1,24.9，"),
+        ("time;lat;lon", "@;60,1；24,9;"),
+        ("time,lat,lon", '@,\u3000"60.1",\xa0 "24.9"'),
+        ("time\tlat\tlon\tnote", '@\t\u3000"60.1"\t24.9\t早班，东区'),
+        ("time,lat,lon", "＂@＂，“60.1”，\u3000“24.9”"),
+        ("time,lat,lon,note", '@,60.1,24.9,\u3000"wet, windy"'),
+        ("time,lat,lon,note", '@,60.1，24.9,"早班，\n东区, 3.5 km"'),
+        ("time,lat,lon,note", "@，60.1，24.9，早班，东区"),
+        ("time,lat,lon,note", "@,60.1,24.9,“早班"),
+        ("time,lat,lon,note,accuracy", "@,60.1,24.9,早班，东区"),
+        ("id,time,lat,lon,note", "7，@，60.1，24.9，早班，东区"),
+        ("note,time,lat,lon", "早班，@,60.1,24.9,"),
+        ("note,time,lat,lon", "早班，东区,@，60.1,24.9"),
+        ("note,time,lat,lon", '"早班，东区"，@，60.1，24.9'),
+        ("note,id,time,lat,lon,accuracy", "早班，东区,7,@,60.1,24.9,"),
+        ("note,time,lat,lon", "早班，东区,@,,\n早班，东区,@,60.1,24.9\n完，谢谢"),
+        ("time,note,lat,lon", "@,3，5,60.1,24.9"),
+        ("time,note,lat,lon", "@,早班，60.1,24.9,"),
+        ("time，lat,lon", "@,60.1,24.9"),
+        ("time,lat,lon,班次，片区", "@,60.1,24.9,早班,东区"),
+        ("班次，片区,time,lat,lon", "早班,东区,@,,\n早班,东区,@,60.1,24.9"),
+        ("班次，片区,time,lat,lon", "早班,@,60.1,24.9"),
+        ("备注（班次，片区），time，lat，lon", "早班，@，60.1，24.9"),
+        ("time,lat,lon", "@,60.1,24.9\nExported on 1 June 2026\n# depot;60.2;24.8"),
+    ],
+)
+def test_a_row_as_people_type_it_gives_its_fix(tmp_path, header, row):
+    assert read_fixes(tmp_path, f"{header}\n{row}\n") == [(SECOND, 60.1, 24.9)]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "time,lat,lon,accuracy\n@,60.1,24.9，5,",
+        "time,lat,lon (°)，accuracy\n@,60.1,24.9,5",
+        "time,lat,lon,note，accuracy\n@,60.1,24.9,wet,5",
+        "time,note,lat,lon,accuracy\n@,wet，60.1,24.9,5",
+        "time,班次，片区,lat,lon,accuracy\n@,早班,60.1,24.9,5",
+    ],
+)
+def test_a_full_width_comma_loses_no_accuracy(tmp_path, text):
+    assert read_fixes(tmp_path, text) == [(SECOND, 60.1, 24.9, 5)]
+
+
+@pytest.mark.parametrize(
+    ("cells", "activity", "confidence"),
+    [("sweep，0.9,", "sweep", 0.9), ("sweep，", "sweep", 1), ("“sweep”", "sweep", 1), ('"扫，拖",0.9', "扫,拖", 0.9)],
+)
+def test_a_bout_as_people_type_it_keeps_its_activity(tmp_path, cells, activity, confidence):
+    (tmp_path / "b").write_text(f"start,end,activity,confidence\n{stamp(0)},{stamp(9)},{cells}\n")
+    bouts, activities = tables.read_bouts(tmp_path / "b", tables.Clock(), ["sweep"], [], 0.5)
+    assert activities == [activity]
+    assert bouts.tolist()[0][-1] == pytest.approx(confidence)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("time,lat,lon\n@,60.1,", "Line 2: the lat is '60.1' and the lon '': give both or neither"),
+        ("time,lat,lon\n@,n/a,24.9", "Line 2: the lat is 'n/a' and the lon '24.9'"),
+        ("time;lat;lon\n@;60，24", "Line 2: the lat is '60，24' and the lon ''"),
+        ('<gpx><trkpt lat="60.1"><time>@</time></trkpt></gpx>', "Track point 1: the lat is '60.1' and the lon ''"),
+        ("time,lat,lon\n@,60,1,24,9", "Line 2: it has more cells"),
+        ("note,time,lat,lon\n早班，东区,@,60.1,east", "Line 2: the lon 'east' is not a number"),
+        ("name,time,lat,lon\nLi;@;60.1;24.9", "Line 2: the time '' is not a time"),
+        ("name,time,lat,lon\n李、@、60.1、24.9", "Line 2: the time '' is not a time"),
+        ("time,lat,lon\n\u3000@ 60.1 24.9", "Line 2: the time '2026"),
+        ('time,lat,lon,note\n@,60.1,24.9,"wet\n@,60.2,24.9,\n', "Line 2: a quotation mark is not closed"),
+        ("time,note,lat,lon,accuracy\n@,3，5,60.1,24.9,", "Line 2: a '，' here or in the header may or may not"),
+        ("time,a，b,lat,lon,accuracy\n@,3,5,60.1,24.9,", "Line 2: a '，' here or in the header may or may not"),
+    ],
+)
+def test_a_row_that_cannot_be_read_is_never_skipped(tmp_path, text, cause):
+    with pytest.raises(Refusal, match=cause):
+        read_fixes(tmp_path, text)
