@@ -2,13 +2,13 @@
 
 from datetime import datetime, timedelta
 from math import inf
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from django.db import transaction
-from django.db.models import Count, Exists, F, OuterRef, Q, Sum
+from django.db.models import Count, Exists, F, OuterRef, Q, QuerySet, Sum
 from django.utils import timezone
 
-from core import jobs
+from core import jobs, prepared
 from fleet.models import Worker
 from registry.activities import State, current_activities
 from registry.models import activity_codes
@@ -33,15 +33,19 @@ class ActivityCount(NamedTuple):
 
 
 def by_activity() -> list[ActivityCount]:
+    figures = {activity_id: rest for activity_id, *rest in _sums_by_activity()}
+    return [ActivityCount(state, *figures.get(state.code, ())) for state in current_activities()]
+
+
+@prepared.select
+def _sums_by_activity() -> QuerySet[LabelCount, Any]:
     held_out = Q(person__held_out=True)
     for_training = Q(person__held_out=False) | Q(person__held_out=None)
-    sums = LabelCount.objects.values_list("activity").annotate(
+    return LabelCount.objects.values_list("activity").annotate(
         training_s=Sum(F("labelled_s") + F("corrected_s"), filter=for_training, default=0),
         training_people=Count("person", filter=for_training),
         held_out_s=Sum("labelled_s", filter=held_out, default=0),
     )
-    figures = {activity_id: rest for activity_id, *rest in sums}
-    return [ActivityCount(state, *figures.get(state.code, ())) for state in current_activities()]
 
 
 def waiting_for_samples() -> int:
@@ -70,8 +74,11 @@ def count_before_training() -> None:
 
     A count decides who is held out, and it is too late for that once a model has learnt from them.
     """
-    Person.objects.filter(held_out=None, missing_s__gt=0).mark_stale()
+    undecided = Person.objects.filter(held_out=None)
+    undecided.filter(missing_s__gt=0).mark_stale()
     count_due()
+    while undecided.filter(claim__isnull=False).mark_stale():  # another process's count might end too late
+        count_due()
 
 
 def count_now(person: Person) -> None:

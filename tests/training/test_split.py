@@ -3,7 +3,7 @@ import gzip
 import pytest
 
 import recognition.evaluation.scoring
-from core.clock import to_micros
+from core.clock import from_micros, to_micros
 from fleet.models import Worker
 from registry import versions
 from registry.models import ModelVersion
@@ -14,6 +14,7 @@ from tests.training.helpers import (
     SCRIPT,
     correct,
     import_now,
+    label,
     label_all,
     labelled_csv,
     labelled_worker,
@@ -207,5 +208,17 @@ def test_someone_whose_samples_came_just_before_a_training_can_still_be_held_out
     fourth.did = walked_beside.labels
     label_all(fourth)
     samples.store(fourth.watch, "late", walked_beside.recording)
+    assert training_set().contents["people"] == 3
+    assert Person.objects.get(held_out=True, checkable=True).worker == fourth
+
+
+def test_someone_whom_another_process_is_counting_as_a_training_starts_can_still_be_held_out():
+    for number in range(3):
+        labelled_worker(number)
+    fourth = recorded_worker(3)
+    for start, end, name in fourth.did:
+        label(fourth, from_micros(start), from_micros(end), name)
+    Person.objects.get_or_create(worker=fourth)
+    assert Person.objects.filter(worker=fourth).claim(1)
     assert training_set().contents["people"] == 3
     assert Person.objects.get(held_out=True, checkable=True).worker == fourth
