@@ -136,7 +136,12 @@ def _ask_to_send_again(problem: APIException, start_response: StartResponse) -> 
 def _as_json(status: str, headers: dict[str, str], data: object, start_response: StartResponse) -> bytes:
     """Begin an answer that Django did not make, and give its body."""
     content = orjson.dumps(data)
-    usual = {"Content-Type": "application/json", "Content-Length": str(len(content)), "Cache-Control": "no-store"}
+    usual = {
+        "Content-Type": "application/json",
+        "Content-Length": str(len(content)),
+        "Cache-Control": "no-store",
+        "X-Content-Type-Options": "nosniff",
+    }
     start_response(status, list((headers | usual).items()))
     return content
 

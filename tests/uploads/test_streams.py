@@ -37,7 +37,9 @@ class Server:
         environ = request.environ | {"wsgi.input": BytesIO(request.body)}
         start_response = Mock()
         content = b"".join(self.application(environ, start_response))
-        return int(start_response.call_args.args[0][:3]), content.decode()
+        status, headers = start_response.call_args.args
+        assert ("X-Content-Type-Options", "nosniff") in headers
+        return int(status[:3]), content.decode()
 
 
 @pytest.fixture
