@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 from datetime import date, timedelta
 
 from django.contrib.auth.models import User
-from django.db.models import Exists, IntegerField, OuterRef, QuerySet, Subquery, Value
+from django.db.models import Exists, OuterRef, Q, QuerySet
 from django.http import HttpRequest
 from django.utils import timezone
 from rest_framework.request import Request
@@ -12,7 +12,7 @@ from rest_framework.request import Request
 from core import bulk
 from core.clock import DAY
 from fleet.changes import Change
-from fleet.models import AuditEntry, Membership, Worker
+from fleet.models import AuditEntry, Crew, Membership, Worker
 from rights.log import ONE_FOR_EACH_DEED
 
 ONE_LOOK = timedelta(minutes=10)
@@ -51,28 +51,26 @@ def log_workers(request: HttpRequest | Request, worker_ids: Collection[int], det
     is_program = isinstance(request, Request)
     detail = detail or (request.path if is_program else request.get_full_path())
     if is_program or "X-Refresh" in request.headers:
-        worker_ids = list(_unlogged(user, detail, worker_ids).values_list("pk", flat=True))
+        worker_ids = _unlogged(user, detail, Worker, worker_ids)
     _log_singly(user, detail, worker_ids)
 
 
 def log_crews_of(request: HttpRequest | Request, worker_ids: set[int]) -> None:
     """Log a look at several workers under their crews, which takes far fewer entries, and once in ten minutes."""
-    if not worker_ids:
-        return
     user = _user_of(request)
-    logged_under = _steady_crew() if len(worker_ids) > 1 else Value(None, IntegerField())
-    looks_at_crew = _recent_looks(user, request.path).filter(crew=OuterRef("logged_under"))
-    unlogged = _unlogged(user, request.path, worker_ids).annotate(logged_under=logged_under)
-    crew_ids = dict(unlogged.exclude(Exists(looks_at_crew)).values_list("pk", "logged_under"))  # by worker's id
-    if any(crew_ids.values()):
-        log_view(request, crews=crew_ids.values(), detail=request.path)
-    _log_singly(user, request.path, [worker_id for worker_id, crew_id in crew_ids.items() if crew_id is None])
+    crew_by_worker = _steady_crews(worker_ids) if len(worker_ids) > 1 else {}
+    if crew_ids := _unlogged(user, request.path, Crew, set(crew_by_worker.values())):
+        log_view(request, crews=crew_ids, detail=request.path)
+    without_crew = worker_ids - crew_by_worker.keys()
+    _log_singly(user, request.path, _unlogged(user, request.path, Worker, without_crew))
 
 
-def _unlogged(user: User, detail: str, worker_ids: Collection[int]) -> QuerySet[Worker]:
-    """Those of the workers who have no entry of their own for this look yet."""
-    looks = _recent_looks(user, detail).filter(worker=OuterRef("pk"))
-    return Worker.objects.filter(~Exists(looks), pk__in=bulk.among(worker_ids))
+def _unlogged(user: User, detail: str, kind: type[Worker | Crew], ids: Collection[int]) -> list[int]:
+    """Those of the workers, or crews, that have no entry of their own for this look yet."""
+    if not ids:
+        return []
+    looks = _recent_looks(user, detail).filter(Q((kind.__name__.lower(), OuterRef("pk"))))
+    return list(kind.objects.filter(~Exists(looks), pk__in=bulk.among(ids)).values_list("pk", flat=True))
 
 
 def _log_singly(user: User, detail: str, worker_ids: Collection[int]) -> None:
@@ -80,14 +78,14 @@ def _log_singly(user: User, detail: str, worker_ids: Collection[int]) -> None:
         AuditEntry.record_many(user, [(AuditEntry.Action.VIEW, detail, worker_id, None) for worker_id in worker_ids])
 
 
-def _steady_crew() -> Subquery:
-    """A worker's crew, if they are in it today in every time zone.
+def _steady_crews(worker_ids: Collection[int]) -> dict[int, int]:
+    """Each worker's crew, if they are in it today in every time zone.
 
     A crew's entry shows only to its members of the moment, so leavers and those who are changing crew need their own.
     """
     today = timezone.now().date()
-    memberships = Membership.objects.filter(worker=OuterRef("pk")).on(today - DAY).on(today + DAY)
-    return Subquery(memberships.values("crew")[:1])
+    memberships = Membership.objects.filter(worker__in=bulk.among(worker_ids)).on(today - DAY).on(today + DAY)
+    return dict(memberships.order_by().values_list("worker", "crew"))
 
 
 def log_preview(request: HttpRequest | Request, change: Change) -> None:
@@ -112,5 +110,5 @@ def _just_logged(user: User, detail: str, worker: Worker | None, crew_ids: set[i
     if worker:
         return same_look.filter(worker=worker).exists()
     if crew_ids:
-        return set(same_look.filter(crew__in=crew_ids).values_list("crew", flat=True)) == crew_ids
+        return not _unlogged(user, detail, Crew, crew_ids)
     return same_look.filter(ONE_FOR_EACH_DEED).exists()

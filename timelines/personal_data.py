@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 from datetime import UTC, date, datetime
+from functools import lru_cache
 from typing import Any
 
 from django.db.models import Exists, Max, OuterRef, QuerySet
@@ -110,11 +111,12 @@ def _totals_sheet(shifts: Iterable[Shift]) -> Sheet:
 def _bouts_sheet(shifts: Iterable[Shift]) -> Sheet:
     states = legend()
     now = timezone.now()
+    moment = lru_cache(maxsize=1)(from_second)  # a bout begins where the one before it ends
     yield "start", "end", "activity", "confidence"
     for shift in shifts:
         for bout in shift.bouts(now):
             confidence = None if bout.activity in (NO_DATA, WAITING) else bout.confidence
-            yield from_second(bout.start), from_second(bout.end), states[bout.activity].name, confidence
+            yield moment(bout.start), moment(bout.end), states[bout.activity].name, confidence
 
 
 class AttendanceTable(WorkerTable):

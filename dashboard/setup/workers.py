@@ -12,7 +12,6 @@ from django.utils import timezone
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
-from core import bulk
 from core.clock import DAY
 from core.errors import Refusal
 from dashboard.access import PageRequest, find_managed, find_member, managers, supervisors
@@ -81,7 +80,7 @@ def worker_list(request: PageRequest) -> HttpResponse:
     page = page_of(request, searched(request, listed.select_related("user"), "name", "staff_number"))
     shown = [worker.pk for worker in page]
     crews = {row.worker_id: row.crew for row in of_workers(members, shown).select_related("crew")}
-    joining = Membership.objects.filter(worker__in=bulk.among(shown), first_day__gte=timezone.localdate())
+    joining = Membership.objects.filter(worker__in=set(shown) - crews.keys(), first_day__gte=timezone.localdate())
     yet_to_join = set(joining.values_list("worker", flat=True))
     rows = [(worker, crews.get(worker.pk), worker.pk in yet_to_join) for worker in page]
     log_view(request, crews=[crew.pk for crew in crews.values()])
