@@ -15,9 +15,10 @@ from django.db.models import CharField, Model, Q, QuerySet, TextField, Transform
 from django.dispatch import receiver
 
 MOST_WORDS = 10
+DOTLESS_I = "\N{LATIN SMALL LETTER DOTLESS I}"
+DOTTED_I = "i\N{COMBINING DOT ABOVE}"  # what Unicode lowers "İ" to
 ACCENT = re.compile("[\u0300-\u036f]")  # of Latin, Greek and Cyrillic. The marks of other scripts make other words
 TYPED_AS = {
-    "\N{LATIN SMALL LETTER DOTLESS I}": "i",  # in Turkish, the lower case of I
     "ł": "l",
     "ø": "o",
     "đ": "d",
@@ -34,8 +35,11 @@ Row = TypeVar("Row", bound=Model)
 
 
 def fold(text: str) -> str:
-    """The text without the differences of case, and of full-width from ordinary letters."""
-    return unicodedata.normalize("NFKC", text).casefold()
+    """The text without the differences of case, and of full-width from ordinary letters.
+
+    Turkish pairs "i" with "İ", and "I" with a dotless one. The text's language is unknown, so all four are one letter.
+    """
+    return unicodedata.normalize("NFKC", text).casefold().replace(DOTLESS_I, "i").replace(DOTTED_I, "i")
 
 
 def plain(text: str) -> str:
@@ -83,9 +87,10 @@ class Folded(Transform):
         return f"{sql} COLLATE NOCASE", [*parameters] * 4
 
     def as_postgresql(self, compiler: Any, connection: BaseDatabaseWrapper) -> Any:
-        # ICU knows every script, whatever the database's locale. Going through upper case turns "ß" into "ss".
-        template = 'LOWER(UPPER(NORMALIZE(%(expressions)s, NFKC) COLLATE "und-x-icu"))'
-        return self.as_sql(compiler, connection, template=template)
+        # ICU knows every script, whatever the database's locale. Going through upper case turns "ß" into "ss",
+        # and a dotless "i" into a plain one.
+        lowered = 'LOWER(UPPER(NORMALIZE(%(expressions)s, NFKC) COLLATE "und-x-icu"))'
+        return self.as_sql(compiler, connection, template=f"REPLACE({lowered}, '{DOTTED_I}', 'i')")
 
 
 @CharField.register_lookup

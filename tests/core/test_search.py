@@ -2,7 +2,7 @@
 
 import pytest
 
-from core.search import find_by_text, matching, plain
+from core.search import find_by_text, fold, matching, plain
 from fleet.models import Site
 
 pytestmark = pytest.mark.django_db
@@ -36,6 +36,13 @@ def test_a_search_finds_a_name_however_the_keyboard_spells_it_and_finds_no_other
     expected = {text: [name] for name, texts in SEARCHES.items() for text in texts}
     assert {text: [site.name for site in Site.objects.filter(matching(text, "name"))] for text in expected} == expected
     assert {text: [name for name in SEARCHES if plain(text) in plain(name)] for text in expected} == expected
+
+
+@pytest.mark.parametrize(("name", "typed"), [("İŞ-3", "iş-3"), ("Işıklar", "IŞIKLAR"), ("Izmir", "İZMİR")])
+def test_turkish_names_are_the_same_in_either_case(name, typed):
+    Site.objects.create(name=name, time_zone="UTC")
+    assert find_by_text(Site.objects.all(), "name", typed).name == name
+    assert fold(typed) == fold(name)
 
 
 def test_names_that_differ_in_an_accent_are_not_the_same():
