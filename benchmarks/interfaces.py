@@ -61,8 +61,8 @@ def training(people: list[pa.Table], folder: Path) -> Iterator[Figures]:
             common = person.filter(compute.is_in(person["label"], pa.array(usual_labels(people))))
             parquet.write_table(retimed(common, minutes * 60 * RATE), dataset / f"{number}.parquet")
     model = folder / "model"
-    command("train", datasets[0], "--output", model)  # compiles the kernels
     for recipe in ("paper", "default"):
+        command("train", datasets[0], "--output", model, "--recipe", recipe)  # compiles its kernels
         yield f"`train --recipe {recipe}`", sizes, each(datasets, "train", "--output", model, "--recipe", recipe)
     unlabelled = ("--unlabelled", datasets[1], "--output", folder / "adapted")
     yield "`train --unlabelled`, with 2.5 h", sizes, each(datasets, "train", *unlabelled)
