@@ -56,12 +56,14 @@ def picture_of(shift: Shift, known: dict[int, State], corrections: list[Correcti
         moving = State(MOVING, "moving", _("Worn, and moving"), "", pattern="-")
         still = State(STILL, "still", _("Worn, and not moving"), "", pattern="-")
         states = [moving, still, *states]
+        codes = [bout.activity for bout in bouts]
     else:
-        bouts = [bout._replace(activity=known[bout.activity].code) for bout in shift.bouts(now)]
+        bouts = shift.bouts(now)
+        codes = [known[bout.activity].code for bout in bouts]  # a merged activity shows as the one that it joined
 
     spans: dict[int, list[tuple[int, int]]] = {state.code: [] for state in states}
-    for bout in bouts:
-        spans[bout.activity].append((bout.start, bout.end))
+    for bout, code in zip(bouts, codes, strict=True):
+        spans[code].append((bout.start, bout.end))
     lanes = [Lane(state.title, _boxes(spans[state.code], start), state) for state in states if spans[state.code]]
     corrected = [(to_second(row.start), to_second(row.end)) for row in corrections]
     if corrected:
@@ -84,7 +86,7 @@ def picture_of(shift: Shift, known: dict[int, State], corrections: list[Correcti
             "offsets": clock_offsets(start, end, zone),
             "titles": {state.code: state.title for state in states if spans[state.code]},
             "lengths": [bout.end - bout.start for bout in bouts],
-            "codes": [bout.activity for bout in bouts],
+            "codes": codes,
             "percents": [round(bout.confidence * 100) for bout in bouts],
             "corrected": corrected,
             "plannedBreak": pause,

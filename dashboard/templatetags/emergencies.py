@@ -7,7 +7,7 @@ from fleet.access import managed_sites
 from fleet.models import Site
 from timelines.alerts.wording import doubt_about_caller, who
 from timelines.emergencies.answering import to_answer
-from timelines.emergencies.chain import unreachable_crews
+from timelines.emergencies.chain import sites_with_unreachable_crews
 from timelines.models.alerts import Alert
 
 NAMED_IN_BANNER = 3
@@ -40,4 +40,4 @@ def _first_open_emergency() -> QuerySet[Alert, int]:
 @register.simple_tag(takes_context=True)
 def sites_out_of_reach(context: template.RequestContext) -> list[Site]:
     """The user's sites at which an emergency could reach nobody."""
-    return list(unreachable_crews(managed_sites(context["user"])))
+    return list(sites_with_unreachable_crews(managed_sites(context["user"])))

@@ -34,24 +34,32 @@ def people_of(step: EscalationStep, crew_ids: list[int | None]) -> QuerySet[User
 
 def unreachable_crews(sites: QuerySet[Site]) -> dict[Site, list[Crew]]:
     """The crews whose emergency would reach nobody, by site. A site without any is left out."""
+    by_site = defaultdict(list)
+    for crew in _unreachable(sites).select_related("site"):
+        by_site[crew.site].append(crew)
+    return dict(by_site)
+
+
+def sites_with_unreachable_crews(sites: QuerySet[Site]) -> QuerySet[Site]:
+    return Site.objects.filter(pk__in=_unreachable(sites).values("site"))
+
+
+def _unreachable(sites: QuerySet[Site]) -> QuerySet[Crew]:
     chains = {site: chain_of(site) for site in sites.prefetch_related("escalation_steps")}
     steps = [step for chain in chains.values() for step in chain if step.who != Who.SUPERVISORS]
     # All default chains share their step to the admins, which is unsaved.
     distinct_steps = {step.pk: step for step in steps}
     reaching = {pk for pk, step in distinct_steps.items() if reachable(people_of(step, []))}
-    in_doubt = {
-        site.pk: site
+    in_doubt = [
+        site.pk
         for site, chain in chains.items()
         if not any(step.who != Who.SUPERVISORS and step.pk in reaching for step in chain)
-    }
+    ]
     if not in_doubt:
-        return {}
+        return Crew.objects.none()
 
     crews = Crew.objects.filter(site__in=in_doubt)
     telling_supervisors = [site for site, chain in chains.items() if Who.SUPERVISORS in {step.who for step in chain}]
     supervisions = Crew.supervisors.through.objects.filter(crew__site__in=telling_supervisors)
     supervisors = reachable(User.objects.filter(pk__in=supervisions.values("user")))
-    unreachable = defaultdict(list)
-    for crew in crews.exclude(pk__in=supervisions.filter(user__in=supervisors).values("crew")).only("name", "site"):
-        unreachable[crew.site_id].append(crew)
-    return {site: unreachable[pk] for pk, site in in_doubt.items() if pk in unreachable}
+    return crews.exclude(pk__in=supervisions.filter(user__in=supervisors).values("crew"))
