@@ -61,6 +61,7 @@ RowReader = Callable[[Sequence[str]], Values]  # takes a cell for each of the re
 class Header(NamedTuple):
     columns: list[int]  # of each of the readers; past any row's end for a missing optional one
     width: int
+    least_width: int  # of a row that has every required column
 
 
 class Split(NamedTuple):
@@ -68,6 +69,7 @@ class Split(NamedTuple):
 
     header: Header
     whole_columns: frozenset[int]  # in these, such a separator is part of the cell
+    ends_before_digit: bool = False  # but not where a digit follows it
 
 
 class Bouts(NamedTuple):
@@ -262,7 +264,7 @@ def _rows(path: Path, names: Collection[str], optional: str, read_row: RowReader
                     return
     except csv.Error as error:
         raise Refusal(f"The file is not CSV: {error}.") from None
-    raise Refusal(f"No header row names the columns {', '.join(required)}.")
+    raise Refusal(f"No header row in the first {HEADER_WITHIN} lines names the columns {', '.join(required)}.")
 
 
 def _rows_below(headers: list[Header], lines: Any, separator: str, read_row: RowReader) -> Iterator[Values]:
@@ -327,17 +329,20 @@ def _for_csv(lines: Iterable[str], separator: str) -> Iterator[str]:
         yield quoted.replace(wide, wide + separator) if wide else quoted
 
 
-def _joined(pieces: list[str], separator: str, whole_columns: Container[int]) -> list[str]:
-    """A row's cells, where a full-width separator ends a cell in all but `whole_columns`."""
+def _joined(
+    pieces: list[str], separator: str, whole_columns: Container[int], ends_before_digit: bool = False
+) -> list[str]:
+    """A row's cells, where a full-width separator ends a cell in all but `whole_columns`. See `Split`."""
     wide = FULL_WIDTH.get(separator)
     if not wide:
         return pieces
     marked = wide + separator
     cells: list[str] = []
     cell = ""
-    for piece in pieces:
+    for following, piece in enumerate(pieces, 1):
         cell += piece
-        if not (len(cells) in whole_columns and piece.endswith(wide)):
+        goes_on = len(cells) in whole_columns and piece.endswith(wide) and following < len(pieces)
+        if not goes_on or (ends_before_digit and pieces[following].lstrip("-")[:1].isdecimal()):
             cells.append(cell.removesuffix(wide).replace(marked, wide))  # `_for_csv` reaches into quotes too
             cell = ""
     return cells
@@ -357,16 +362,22 @@ def _headers(pieces: list[str], separator: str, names: Collection[str], required
         places = _places(titles, names)
         if places.keys() >= set(required):
             columns = [places.get(name, sys.maxsize) for name in names]
-            headers[tuple(columns)] = Header(columns, len(titles))
+            headers[tuple(columns)] = Header(columns, len(titles), max(places[name] for name in required) + 1)
     return list(headers.values())
 
 
 def _splits(headers: list[Header]) -> list[Split]:
-    """A full-width separator ends any cell that is read. It may be part of every note, or only of a last one."""
+    """A full-width separator ends any cell that is read, and is part of a note in the last column.
+
+    In other notes it may be either, or end the note only before a value.
+    """
     splits = []
     for header in headers:
         notes = frozenset(range(header.width)).difference(header.columns)
-        splits += [Split(header, whole) for whole in dict.fromkeys([notes, notes & {header.width - 1}])]
+        last_note = notes & {header.width - 1}
+        splits.append(Split(header, last_note))
+        if notes != last_note:
+            splits += [Split(header, notes), Split(header, notes, ends_before_digit=True)]
     return splits
 
 
@@ -416,20 +427,23 @@ def _read_any_way(pieces: list[str], splits: list[Split], separator: str, read_r
 
     Of the splits that give values, those with a cell for every column count first, and they must agree.
     """
-    if len(splits) == 1:
-        header, whole_columns = splits[0]
-        return _read(_joined(pieces, separator, whole_columns), header, read_row)
+    ways = []
+    for header, whole_columns, ends_before_digit in splits:
+        way = (_joined(pieces, separator, whole_columns, ends_before_digit), header)
+        if way not in ways:
+            ways.append(way)
+    if len(ways) == 1:
+        return _read(*ways[0], read_row)
 
-    ways = [(_joined(pieces, separator, whole_columns), header) for header, whole_columns in splits]
     complete: list[Values] = []
     short: list[Values] = []
     for cells, header in ways:
         with suppress(ValueError):
-            if values := _read(cells, header, read_row):
+            if len(cells) >= header.least_width and (values := _read(cells, header, read_row)):
                 (complete if len(cells) >= header.width else short).append(values)
     found = complete or short
     if not found:  # the likeliest way says what is wrong, or that the line is a note
-        cells, header = min(ways, key=lambda way: abs(len(way[0]) - way[1].width))
+        cells, header = min(ways, key=_misfit)
         return _read(cells, header, read_row)
     if len(found) > 1 and len(set(map(repr, found))) > 1:  # as text, since NaN equals nothing
         raise ValueError(
@@ -437,3 +451,9 @@ def _read_any_way(pieces: list[str], splits: list[Split], separator: str, read_r
             f"type {separator!r} between cells, and put a note that holds one in quotes"
         )
     return found[0]
+
+
+def _misfit(way: tuple[list[str], Header]) -> tuple[bool, int]:
+    """Whether the cells stop short of a required column, and how far their number is from the header's."""
+    cells, header = way
+    return len(cells) < header.least_width, abs(len(cells) - header.width)
