@@ -9,10 +9,9 @@ import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
-from functools import lru_cache
-from itertools import groupby
+from functools import lru_cache, partial
 from unicodedata import normalize
-from urllib.parse import quote
+from urllib.parse import unquote
 
 from django.db.models import JSONField, Q, UniqueConstraint
 from django.db.models.functions import Length
@@ -20,9 +19,13 @@ from django.db.models.lookups import GreaterThanOrEqual
 
 from core import personal_data
 from core.personal_data import BATCH, ERASED, Subject, Table, WorkerTable
+from core.search import plain
 
 CONTEXT = 60  # characters that are shown on each side of a mention
 TEXTS_REMEMBERED = 20_000  # the log holds the same addresses again and again
+CHARACTERS_REMEMBERED = 10_000
+# One character: as an address encodes its bytes in UTF-8, or else as it is.
+CHARACTER = re.compile(r"%[C-F][0-9A-F](?:%[89AB][0-9A-F])+|%[0-7][0-9A-F]|.", re.IGNORECASE | re.DOTALL)
 
 
 @dataclass(frozen=True)
@@ -70,11 +73,11 @@ def find(subject: Subject) -> list[Mention]:
     """Every likely mention in the free text of rows that are not the worker's own."""
     pattern = pattern_for(subject.name, subject.staff_number, subject.username)
     return [
-        Mention(passage, *match.span())
+        Mention(passage, *span)
         for table in personal_data.tables()
         for column in table.free_text
         for passage in _passages(table, column, subject, pattern)
-        for match in pattern.finditer(passage.text)
+        for span in spans_in(passage.text, pattern)
     ]
 
 
@@ -90,28 +93,45 @@ def strike(mentions: Iterable[Mention]) -> None:
         _rewrite(passage, text)
 
 
+def spans_in(text: str, pattern: re.Pattern[str]) -> list[tuple[int, int]]:
+    """Where the text has a match of `pattern_for`, whatever its case, accents and encoding as an address."""
+    if text.isascii() and "%" not in text:  # as most of the log is
+        return [match.span() for match in pattern.finditer(text.lower())]
+    simplified, origins = _simplify(text)
+    return [(origins[match.start()], origins[match.end()]) for match in pattern.finditer(simplified)]
+
+
 def pattern_for(name: str, staff_number: str, username: str = "") -> re.Pattern[str]:
-    """Matches each of these as whole words, also as they stand in an address or a file's name."""
+    """Matches each of these as whole words in simplified text, also as they stand in an address or a file's name."""
     spellings = set()
-    for words in _spellings(name, staff_number, username):
-        spelling = r"(?:[\s_+.-]|%20)+".join(map(re.escape, words))
+    for each in (name, staff_number, username):
+        simplified, _origins = _simplify(each)
+        spelling = r"[\s_+.-]+".join(map(re.escape, simplified.split()))
         if re.fullmatch(r"[1-9]\d{0,2}", spelling):  # in prose, 12 is more likely minutes than a worker
             spelling = rf"(?:(?<=workers/)|(?<=worker=)|(?<=q=)|(?<=worker )){spelling}"
         spellings.add(spelling)
-    longest_first = "|".join(sorted(spellings, key=len, reverse=True))
+    longest_first = "|".join(sorted(spellings - {""}, key=len, reverse=True))
     # Chinese has no spaces, so only Latin letters and digits carry a word on. So does the rest of a date or a time.
     word_begins = r"(?<![a-zà-ž0-9])(?<!\d[:.-])"
     word_ends = r"(?![a-zà-ž0-9]|[:.-]\d)"
-    return re.compile(f"{word_begins}(?:{longest_first}){word_ends}", re.IGNORECASE)
+    return re.compile(f"{word_begins}(?:{longest_first}){word_ends}")
 
 
-def _spellings(*names: str) -> Iterator[list[str]]:
-    """The words of each name: as they are, with accents apart as in a Mac's file names, and as in an address."""
-    for spelt in {normalize("NFC", name) for name in names} | {normalize("NFD", name) for name in names}:
-        for words in (spelt.split(), spelt.lower().split()):
-            if words:
-                yield words
-                yield [quote(word) for word in words]
+def _simplify(text: str) -> tuple[str, list[int]]:
+    """The text as a search reads it, and where in the original each of its characters, and then its end, lies."""
+    simplified = []
+    origins = []
+    for character in CHARACTER.finditer(text):
+        letters = _letters_of(character[0])
+        simplified.append(letters)
+        origins += [character.start()] * len(letters)
+    return "".join(simplified), [*origins, len(text)]
+
+
+@lru_cache(CHARACTERS_REMEMBERED)
+def _letters_of(character: str) -> str:
+    """None for an accent, and two for "ß". Syllables come apart, as they are in a Mac's file names."""
+    return normalize("NFD", plain(unquote(character)))
 
 
 def _passages(table: Table, column: str, subject: Subject, pattern: re.Pattern[str]) -> Iterator[Passage]:
@@ -122,7 +142,7 @@ def _passages(table: Table, column: str, subject: Subject, pattern: re.Pattern[s
     owner = []
     if isinstance(table, WorkerTable):
         owner = [f"{table.worker}__name", f"{table.worker}__staff_number"]
-    search = lru_cache(TEXTS_REMEMBERED)(pattern.search)
+    search = lru_cache(TEXTS_REMEMBERED)(partial(spans_in, pattern=pattern))
     row_ids: dict[tuple[str, str], list[int]] = defaultdict(list)
     for pk, value, *worker in rows.order_by("pk").values_list("pk", column, *owner).iterator():
         for text in value if isinstance(value, list) else [value]:
@@ -133,21 +153,14 @@ def _passages(table: Table, column: str, subject: Subject, pattern: re.Pattern[s
 
 
 def _might_mention(column: str, subject: Subject) -> Q:
-    """A rough filter that spares Python most of a log of millions of entries.
-
-    SQLite ignores case only in ASCII, so of each spelling it takes the longest run that is ASCII or has no case.
-    """
-
-    def is_safe(character: str) -> bool:
-        return character.isascii() or character.lower() == character.upper()
-
-    needles = set()
-    for words in _spellings(subject.name, subject.staff_number, subject.username):
-        runs = ["".join(run) for word in words for safe, run in groupby(word, is_safe) if safe]
-        needles.add(max(runs, key=len, default="").lower())
-    shortest = min(map(len, needles), default=0)
-    long_enough = Q(GreaterThanOrEqual(Length(column), max(shortest, 1)))  # far quicker to tell than the rest
-    return long_enough & Q(*((f"{column}__icontains", needle) for needle in needles), _connector=Q.OR)
+    """A rough filter that spares Python most of a log of millions of entries."""
+    names = [subject.name, subject.staff_number, subject.username]
+    longest_words = {max(plain(name).split(), key=len) for name in names if name.strip()}
+    has_a_word = Q(*((f"{column}__plain__contains", word) for word in longest_words), _connector=Q.OR)
+    is_encoded = Q((f"{column}__contains", "%"))
+    shortest = min(len(name.replace(" ", "").replace("ss", "ß")) for name in map(plain, names) if name)
+    long_enough = Q(GreaterThanOrEqual(Length(column), shortest))  # far quicker to tell than the rest
+    return long_enough & (has_a_word | is_encoded)
 
 
 def _rewrite(passage: Passage, text: str) -> None:

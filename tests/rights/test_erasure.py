@@ -2,7 +2,7 @@ from datetime import timedelta
 from pathlib import Path
 from types import SimpleNamespace
 from unicodedata import normalize
-from urllib.parse import quote_plus
+from urllib.parse import quote, quote_plus
 
 import numpy as np
 import pytest
@@ -219,7 +219,36 @@ def test_no_name_number_or_free_text_lingers_in_the_database_file_and_the_log_ke
     ],
 )
 def test_only_whole_mentions_are_found(number, text, struck):
-    assert mentions.pattern_for("Li Na", number).sub("X", text) == struck
+    for start, end in reversed(mentions.spans_in(text, mentions.pattern_for("Li Na", number))):
+        text = f"{text[:start]}X{text[end:]}"
+    assert text == struck
+
+
+@pytest.mark.parametrize(
+    ("name", "typed"),
+    [
+        ("Ali Demir", "ALİ DEMİR"),
+        ("İsmail Yılmaz", "İSMAİL YILMAZ"),
+        ("İsmail Yılmaz", "ismail yilmaz"),
+        ("José García", "Jose Garcia"),
+        ("Jose Garcia", "José García"),
+        ("Ana Sá", normalize("NFD", "Ana Sá")),
+        ("Seán O'Brien", "Sean O’Brien"),
+        ("Jörg Weiß", "JORG WEISS"),
+        ("Jorg Weiss", "Jörg Weiß"),
+        ("Иван Петров", "ИВАН ПЕТРОВ"),
+        ("Li Na", "Ｌｉ　Ｎａ"),
+        ("王伟", "王伟"),
+        ("김민준", normalize("NFD", "김민준")),
+    ],
+)
+def test_a_name_is_found_and_struck_however_it_was_typed(db, name, typed):
+    worker = make_worker(name=name)
+    for detail in (f"Große Straße, with {typed}.", f"/search/?q=x%20{quote(typed)}&page=2"):
+        AuditEntry.record(None, AuditEntry.Action.VIEW, detail)
+    mentions.strike(mentions.find(subject_of(worker)))
+    looks = AuditEntry.objects.filter(action="view").order_by("pk").values_list("note__detail", flat=True)
+    assert list(looks) == ["Große Straße, with [erased].", "/search/?q=x%20[erased]&page=2"]
 
 
 def test_a_name_is_found_in_a_file_name_from_a_mac(db):
