@@ -140,11 +140,8 @@ def members_now(sites: Iterable[Site], now: datetime, crews: QuerySet[Crew] | No
     """
     if crews is None:
         crews = Crew.objects.all()
-    sites_by_date: dict[date, list[Site]] = defaultdict(list)
-    for site in sites:
-        sites_by_date[site.date_of(now)].append(site)
     members = Membership.objects.none()
-    for today, there in sites_by_date.items():
+    for today, there in sites_by_date(sites, now).items():
         yesterday = today - DAY
         members |= Membership.objects.filter(crew__in=crews.filter(site__in=there)).on(today)
         site_ids = {site.pk for site in there}
@@ -154,6 +151,27 @@ def members_now(sites: Iterable[Site], now: datetime, crews: QuerySet[Crew] | No
             members = members.exclude(worker__in=[row.worker_id for row in on_night_shift])
             members |= Membership.objects.filter(pk__in=[row.pk for row in on_night_shift], crew__in=crews)
     return members
+
+
+def members_now_or_later(now: datetime) -> QuerySet[Membership]:
+    """The memberships whose last day is not over at their crew's site."""
+    not_over = Q(last_day=None)
+    for today, there in sites_by_date(_all_sites(), now).items():
+        not_over |= Q(last_day__gte=today, crew__in=Crew.objects.filter(site__in=there))
+    return Membership.objects.filter(not_over)
+
+
+def sites_by_date(sites: Iterable[Site], now: datetime) -> dict[date, list[Site]]:
+    """The sites, by the date that it is there."""
+    grouped = defaultdict(list)
+    for site in sites:
+        grouped[site.date_of(now)].append(site)
+    return grouped
+
+
+@prepared.select
+def _all_sites() -> QuerySet[Site]:
+    return Site.objects.all()
 
 
 @prepared.select

@@ -26,6 +26,7 @@ from dashboard.setup.visible import current_members, of_workers, visible_devices
 from fleet import changes
 from fleet.access import Permission, managed_devices, managed_workers
 from fleet.models import Assignment, Device, Membership
+from fleet.plans import members_now_or_later
 from uploads import clocks, unassigned
 from uploads.models import Upload
 
@@ -42,7 +43,9 @@ def watch_list(request: PageRequest) -> HttpResponse:
     to_ask_back = _with_leavers(user, held, members) if Permission.MANAGE in permissions(request) else set()
 
     devices = visible_devices(user, members)
+    title = _("Watches")
     if request.GET.get("left"):
+        title = _("Watches to ask back")
         devices = devices.filter(pk__in=bulk.among(to_ask_back))
     if text := search_text(request):
         devices = devices.filter(serial_or_wearer(text))
@@ -50,7 +53,7 @@ def watch_list(request: PageRequest) -> HttpResponse:
     shown = [assignment.worker_id for device in page for assignment in device.worn]
     log_view(request, crews=of_workers(members, shown).values_list("crew", flat=True))
 
-    context: dict[str, object] = {"title": _("Watches"), "page": page, "to_ask_back": to_ask_back}
+    context: dict[str, object] = {"title": title, "page": page, "to_ask_back": to_ask_back}
     if Permission.ADMINISTER in permissions(request):
         context |= {"unassigned": unassigned.gaps(), "wrong_clocks": clocks.sessions_with_bad_clock().exists()}
     return render(request, "devices/list.html", context)
@@ -58,7 +61,7 @@ def watch_list(request: PageRequest) -> HttpResponse:
 
 def _with_leavers(user: User, held: QuerySet[Assignment], members: QuerySet[Membership]) -> set[int]:
     """The ids of the devices that are still held by workers who have left the user's sites."""
-    staying = Membership.objects.during(timezone.localdate(), None).values("worker")
+    staying = members_now_or_later(timezone.now()).values("worker")
     with_leavers = held.filter(worker__in=managed_workers(user)).exclude(worker__in=staying)
     with_leavers = with_leavers.exclude(worker__in=members.values("worker"))  # on their last night shift
     return set(with_leavers.values_list("device", flat=True))

@@ -15,8 +15,9 @@ from dashboard.access import PageRequest, managers
 from dashboard.audit import log_view
 from dashboard.devices.watches import serial_or_wearer
 from dashboard.lists import page_of, search_text
+from dashboard.setup.visible import current_members, of_workers
 from fleet.access import managed_devices
-from fleet.models import Assignment, Device, Membership
+from fleet.models import Assignment, Device
 from recognition.signal.recording import MICROS, Recording
 from uploads import positions
 from uploads.health import LATEST_S, Health, health, latest_samples
@@ -46,11 +47,8 @@ def board(request: PageRequest) -> HttpResponse:
         listed = listed.filter(serial_or_wearer(text))
     wearers_now = Prefetch("assignments", worn.select_related("worker"), to_attr="worn")
     page = page_of(request, listed.select_related("last_refusal").prefetch_related(wearers_now))
-    shown = worn.filter(device__in=[device.pk for device in page]).values("worker")
-    log_view(
-        request,
-        crews=Membership.objects.on(timezone.localdate()).filter(worker__in=shown).values_list("crew", flat=True),
-    )
+    shown = [assignment.worker_id for device in page for assignment in device.worn]
+    log_view(request, crews=of_workers(current_members(request.user), shown).values_list("crew", flat=True))
     context = {
         "title": _("Roll-out"),
         "states": [(state, counts.get(state, 0)) for state in Health],

@@ -9,6 +9,7 @@ from django.http import HttpResponse
 from django.shortcuts import get_object_or_404, redirect, render
 from django.urls import reverse
 from django.utils import timezone
+from django.utils.translation import gettext
 from django.utils.translation import gettext_lazy as _
 from django.views.decorators.http import require_POST
 
@@ -32,9 +33,9 @@ from fleet.access import (
     supervised_crews,
 )
 from fleet.logins import taken_message, username_taken
-from fleet.models import Membership, Worker
+from fleet.models import Worker
 from fleet.models.crews import PHONE_NUMBER, STAFF_NUMBER
-from fleet.plans import plan_days, working_day
+from fleet.plans import members_now_or_later, plan_days, working_day
 
 SHOWN_MEMBERSHIPS = 20
 
@@ -75,16 +76,24 @@ def worker_list(request: PageRequest) -> HttpResponse:
     if crew_id := request.GET.get("crew", "")[:18]:  # longer numbers overflow the database's
         crew = get_object_or_404(supervised_crews(user), pk=crew_id if crew_id.isdecimal() else 0)
         listed = Worker.objects.filter(pk__in=members.filter(crew=crew).values("worker"))
+        title = gettext("Workers of %(crew)s") % {"crew": crew.name}
     else:
+        title = gettext("Workers")
         listed = managed_workers(user) | Worker.objects.filter(pk__in=members.values("worker"))
     page = page_of(request, searched(request, listed.select_related("user"), "name", "staff_number"))
     shown = [worker.pk for worker in page]
     crews = {row.worker_id: row.crew for row in of_workers(members, shown).select_related("crew")}
-    joining = Membership.objects.filter(worker__in=set(shown) - crews.keys(), first_day__gte=timezone.localdate())
-    yet_to_join = set(joining.values_list("worker", flat=True))
+    yet_to_join = _yet_to_join(set(shown) - crews.keys())
     rows = [(worker, crews.get(worker.pk), worker.pk in yet_to_join) for worker in page]
     log_view(request, crews=[crew.pk for crew in crews.values()])
-    return render(request, "setup/workers.html", {"title": _("Workers"), "page": page, "rows": rows})
+    return render(request, "setup/workers.html", {"title": title, "page": page, "rows": rows})
+
+
+def _yet_to_join(without_crew: set[int]) -> set[int]:
+    """Those of these workers who will be in a crew, for the first time or again."""
+    if not without_crew:
+        return set()
+    return set(members_now_or_later(timezone.now()).filter(worker__in=without_crew).values_list("worker", flat=True))
 
 
 @supervisors
@@ -112,7 +121,7 @@ def worker(request: PageRequest, staff_number: str) -> HttpResponse:
         "is_theirs_today": is_theirs_today,
         "memberships": memberships.order_by("-first_day")[:SHOWN_MEMBERSHIPS],
         "page": page_of(request, rosters),
-        "has_left": bool(plans) and plans[0].left,
+        "has_left": bool(plans) and plans[0].left and not _yet_to_join({worker.pk}),
         "plans": [] if all(plan.left for plan in plans) else plans,
         "held": worker.assignments.at(now).select_related("device") if is_theirs_today else [],
     }

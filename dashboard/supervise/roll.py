@@ -1,6 +1,5 @@
 """Who has started, who has not been heard from and who is absent, in a number of queries that no fleet changes."""
 
-from collections import defaultdict
 from collections.abc import Collection, Iterable
 from datetime import date, datetime
 from enum import StrEnum
@@ -12,7 +11,7 @@ from django.db.models import Case, F, QuerySet, Value, When
 from core.aggregates import Joined
 from core.clock import DAY
 from fleet.models import Membership, Presence, Roster, Site, Worker
-from fleet.plans import plan_fleet
+from fleet.plans import plan_fleet, sites_by_date
 from timelines.models import Day, Shift
 from timelines.models.days import TIME_TO_SEND
 
@@ -33,12 +32,10 @@ class Entry(NamedTuple):
 
 def call_roll(members: QuerySet[Membership], sites: Iterable[Site], now: datetime) -> dict[int, Entry]:
     """An entry for each of these members of the sites' crews, by worker's id."""
-    sites_by_date = defaultdict(list)
-    for site in sites:
-        sites_by_date[site.date_of(now)].append(site)
+    by_date = sites_by_date(sites, now)
     roll: dict[int, Entry] = {}
-    for today, there in sites_by_date.items():
-        in_sites = members if len(sites_by_date) == 1 else members.filter(crew__site__in=there)
+    for today, there in by_date.items():
+        in_sites = members if len(by_date) == 1 else members.filter(crew__site__in=there)
         roll |= _call_on(today, dict(in_sites.values_list("worker", "crew")), now)
     return roll
 

@@ -20,6 +20,7 @@ from dashboard.supervise.strips import Strip, drawn_until, strip
 from dashboard.templatetags.broomline import ago
 from fleet.access import managed_workers, supervised_records
 from fleet.models import Assignment, Cover, Crew, Device, Membership, Presence, Roster, Site, Worker
+from fleet.plans import sites_by_date
 from recognition.bouts import NO_DATA, UNSURE, WAITING
 from registry.activities import State, legend, work_first
 from rights.disputes import decidable_by
@@ -144,7 +145,7 @@ def _listed(user: User, query: dict[str, Any], sites: list[Site], roll: dict[int
     candidates = Worker.objects.filter(matching(query.get("q", ""), "name", "staff_number"))
     others: set[int] = set()
     if not query.get("crew"):
-        managed = managed_workers(user) if query.get("q") else managed_workers(user).filter(_yet_to_join())
+        managed = managed_workers(user) if query.get("q") else managed_workers(user).filter(_yet_to_join(sites))
         others.update(managed.filter(site__in=sites).order_by().values_list("pk", flat=True))
     if len(roll) + len(others) <= 10 * PAGE_SIZE:  # spares reading a whole site for one crew
         candidates = candidates.filter(pk__in=[*roll, *others])
@@ -154,8 +155,12 @@ def _listed(user: User, query: dict[str, Any], sites: list[Site], roll: dict[int
     return [pk for pk in ids if pk in roll or pk in others]
 
 
-def _yet_to_join() -> Q:
-    return ~Q(pk__in=Membership.objects.filter(first_day__lt=timezone.localdate()).values("worker"))
+def _yet_to_join(sites: list[Site]) -> Q:
+    new_workers = Q()
+    for today, there in sites_by_date(sites, timezone.now()).items():
+        joined = Membership.objects.filter(first_day__lt=today).values("worker")
+        new_workers |= Q(site__in=there) & ~Q(pk__in=joined)
+    return new_workers
 
 
 def _by_need(ids: list[int], roll: dict[int, Entry], alerts: QuerySet[Alert], disputes: QuerySet[Dispute]) -> list[int]:

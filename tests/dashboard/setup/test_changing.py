@@ -120,6 +120,27 @@ def test_a_leavers_pages_say_so_and_ask_for_the_watch_until_it_is_back(admin_cli
     assert "has left" not in text(admin_client.get("/devices/")) + text(admin_client.get("/setup/workers/001/"))
 
 
+@pytest.mark.parametrize(("zone", "hour"), [("Asia/Shanghai", 18), ("America/Denver", 2)])
+def test_who_has_left_goes_by_the_sites_date_and_not_the_readers(admin_client, monkeypatch, zone, hour):
+    crew = make_crew("Far", zone)
+    monkeypatch.setattr(timezone, "now", lambda: at(7 * 24 + hour))  # the reader's date differs from the site's
+    today = crew.site.today()
+    change(changes.leave, make_worker("left", crew), today)
+    change(changes.leave, make_worker("last-day", crew), today + DAY)
+    assert [device.serial for device in admin_client.get("/devices/?left=1").context["page"]] == ["watch-left"]
+    assert "Watches to ask back" in text(admin_client.get("/devices/?left=1"))
+    assert "Starts later" not in text(admin_client.get("/setup/workers/"))
+
+
+def test_a_leaver_who_is_coming_back_is_not_asked_for_the_watch(admin_client, worker):
+    crew = make_crew()
+    change(changes.leave, worker, MONDAY)
+    change(changes.move, worker, crew, worker.site.today() + DAY)
+    assert "Starts later" in text(admin_client.get("/setup/workers/"))
+    assert "has left" not in text(admin_client.get("/devices/")) + text(admin_client.get("/setup/workers/001/"))
+    assert f"Workers of {crew.name}" in text(admin_client.get("/setup/workers/", {"crew": crew.pk}))
+
+
 def test_a_swap_offers_only_watches_that_can_send(client, supervisor, worker):
     Device.objects.create(serial="revoked")
     Device.objects.create(serial="tracker", is_tracker=True).issue_key()
