@@ -16,6 +16,7 @@ from django.db.migrations.recorder import MigrationRecorder
 
 from core.errors import Refusal
 from core.storage import PROBE, SITE_MARK
+from training.models import Run
 from uploads.files import database_made
 from uploads.models import Upload
 
@@ -42,6 +43,8 @@ def needed_files(newest: int | None = None) -> Iterator[str]:
     """The names that rows point at, some more than once; or only those of each table's `newest` rows."""
     for model, column in _file_columns():
         names = model._base_manager.exclude(**{column: ""}).values_list(column, flat=True)
+        if model is Run:
+            names = names.exclude(Run.DONE_OR_REFUSED)  # release 0.1 deleted their files, and kept the names
         yield from filter(None, names.order_by("-pk")[:newest] if newest else names.order_by().distinct())
 
 

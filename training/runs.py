@@ -77,7 +77,7 @@ def discard(run: Run) -> None:
 
 def delete_used_files() -> None:
     """Delete the files of the imports that are done or were refused. One that failed keeps its file for another try."""
-    for run in Run.objects.filter(due=None, tries=0).exclude(file=""):
+    for run in Run.objects.filter(Run.DONE_OR_REFUSED).exclude(file=""):
         with transaction.atomic():
             Run.objects.filter(pk=run.pk).update(file="")
             files.discard([str(run.file)])

@@ -80,10 +80,16 @@ def assert_whole(site, mailbox):
     assert mailbox.addresses() == ["supervisor@example.org"]
 
 
-def test_a_stopped_site_is_upgraded_whole_even_after_a_kill(site, mailbox):
+def assert_backs_up(site, folder):
+    done = site.broomline("backup", folder)
+    assert (done.returncode, done.stderr) == (0, "")
+
+
+def test_a_stopped_site_is_upgraded_whole_even_after_a_kill(site, mailbox, tmp_path):
     site.python(LOAD_WITHOUT_UPGRADE)
     assert "files of this site's database are not in" in site.broomline("process", "prepare").stderr
     shutil.copytree(BACKUP / "files", site.data / "files")
+    assert_backs_up(site, tmp_path / "backup")
 
     killed = site.run(sys.executable, "-c", KILLED_IN_THE_LAST_MIGRATION, "process", "prepare")
     assert killed.returncode == -signal.SIGKILL, killed.stderr
@@ -94,7 +100,8 @@ def test_a_stopped_site_is_upgraded_whole_even_after_a_kill(site, mailbox):
     assert_whole(site, mailbox)
 
 
-def test_its_backup_is_restored_whole(site, mailbox):
+def test_its_backup_is_restored_whole(site, mailbox, tmp_path):
     done = site.broomline("restore", BACKUP)
     assert (done.returncode, done.stderr) == (0, "")
+    assert_backs_up(site, tmp_path / "backup")
     assert_whole(site, mailbox)

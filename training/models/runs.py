@@ -21,6 +21,7 @@ class Run(LongJob):
         CHECK = "check", _("Check")
 
     DOWNLOADING = (Kind.DOWNLOAD, Kind.FIRST_MODEL)  # these begin by fetching the public dataset
+    DONE_OR_REFUSED = models.Q(due=None, tries=0)  # these need their file no more; one that failed may be tried again
 
     kind = models.CharField(max_length=10, choices=Kind)
     name = models.CharField(max_length=200)
