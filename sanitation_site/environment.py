@@ -1,6 +1,8 @@
 """Reads the environment variables. An empty one is unset; a wrong one ends the program with a line of advice."""
 
 import os
+import re
+from email.utils import parseaddr
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any, NoReturn
@@ -10,6 +12,7 @@ from environ import Env
 
 SQLITE_FILE = "broomline.sqlite3"
 DATABASE_EXAMPLE = "postgres://USER:PASSWORD@HOST:5432/NAME"
+TILE_PLACEHOLDERS = {"z", "x", "y", "-y", "s", "r"}  # what Leaflet fills in
 
 
 def text(name: str) -> str:
@@ -88,6 +91,28 @@ def email() -> dict[str, Any]:
     url = _url("EMAIL_URL", " ".join(Env.EMAIL_SCHEMES), "smtp+tls://USER:PASSWORD@HOST:587")
     # Everywhere but in django-environ, smtps means TLS from the first byte.
     return dict(Env.email_url_config(url.replace("smtps://", "smtp+ssl://", 1) or "dummymail://"))
+
+
+def sender() -> str:
+    """The address that email comes from, with or without a name."""
+    value = text("BROOMLINE_FROM_EMAIL")
+    if not value:
+        return f"broomline@{site_address().hostname}"
+    _name, address = parseaddr(value)
+    if not re.fullmatch(r"\S+@\S+", address):
+        refuse("BROOMLINE_FROM_EMAIL must look like broomline@example.org, or Name <broomline@example.org>.")
+    return value
+
+
+def map_tiles() -> str:
+    """The address of a tile server, with the placeholders of a tile's position, or "" for none."""
+    example = "https://HOST/{z}/{x}/{y}.png"
+    url = _url("BROOMLINE_MAP_TILES", "https http", example)
+    placeholders = set(re.findall(r"\{(.*?)\}", url))
+    has_position = {"z", "x"} <= placeholders and bool({"y", "-y"} & placeholders)
+    if url and not (has_position and placeholders <= TILE_PLACEHOLDERS):
+        refuse(f"BROOMLINE_MAP_TILES must look like {example}, with any key or style written out.")
+    return url
 
 
 def _url(name: str, schemes: str, example: str) -> str:

@@ -128,7 +128,7 @@ STORAGES: dict[str, dict[str, object]] = {
 REDIS_URL = environment.redis_url()
 LEASE_S = environment.seconds("BROOMLINE_LEASE_S", 30)
 METRICS_TOKEN = environment.text("BROOMLINE_METRICS_TOKEN")
-MAP_TILES = environment.text("BROOMLINE_MAP_TILES")  # a tile server, as https://host/{z}/{x}/{y}.png
+MAP_TILES = environment.map_tiles()
 MAP_CREDIT = environment.text("BROOMLINE_MAP_CREDIT")
 
 LOGIN_URL = LOGOUT_REDIRECT_URL = "login"
@@ -160,7 +160,7 @@ SOCIALACCOUNT_LOGIN_ON_GET = True  # the content policy lets no form lead to ano
 EMAIL_ENABLED = bool(environment.text("EMAIL_URL"))
 vars().update(environment.email())
 EMAIL_TIMEOUT = 10
-DEFAULT_FROM_EMAIL = environment.text("BROOMLINE_FROM_EMAIL") or f"broomline@{_address.hostname}"
+DEFAULT_FROM_EMAIL = environment.sender()
 
 TIME_ZONE = "UTC"
 LANGUAGE_CODE = "en"

@@ -21,6 +21,8 @@ READERS = {
     "DATABASE_URL": lambda: environment.database(ROOT),
     "REDIS_URL": environment.redis_url,
     "EMAIL_URL": environment.email,
+    "BROOMLINE_FROM_EMAIL": environment.sender,
+    "BROOMLINE_MAP_TILES": environment.map_tiles,
     "BROOMLINE_LEASE_S": lambda: environment.seconds("BROOMLINE_LEASE_S", 30),
 }
 
@@ -37,6 +39,10 @@ READERS = {
         ("DATABASE_URL", "postgres://user:secret@host"),
         ("REDIS_URL", "localhost:6379"),
         ("EMAIL_URL", "mail.example.net"),
+        ("BROOMLINE_FROM_EMAIL", "Street cleaning"),
+        ("BROOMLINE_MAP_TILES", "tiles.example.net/{z}/{x}/{y}.png"),
+        ("BROOMLINE_MAP_TILES", "https://tiles.example.net/?key=secret"),
+        ("BROOMLINE_MAP_TILES", "https://tiles.example.net/{z}/{x}/{y}.png?key={key}"),
         ("BROOMLINE_LEASE_S", "half a minute"),
     ],
 )
@@ -45,6 +51,20 @@ def test_a_wrong_setting_gives_one_line_that_names_it_and_shows_no_password(monk
     with pytest.raises(SystemExit, match=rf"\AError: {name} must [^\n]+\Z") as refusal:
         READERS[name]()
     assert "secret" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("name", "value"),
+    [
+        ("BROOMLINE_FROM_EMAIL", "streets@example.net"),
+        ("BROOMLINE_FROM_EMAIL", "环卫 <streets@example.net>"),
+        ("BROOMLINE_MAP_TILES", "https://tiles.example.net/{z}/{x}/{y}.png"),
+        ("BROOMLINE_MAP_TILES", "http://{s}.example.net:8080/{z}/{x}/{-y}{r}.png?key=secret"),
+    ],
+)
+def test_a_sound_setting_is_taken_as_typed(monkeypatch, name, value):
+    monkeypatch.setenv(name, value)
+    assert READERS[name]() == value
 
 
 @pytest.mark.parametrize("name", READERS)
