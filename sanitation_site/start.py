@@ -62,7 +62,7 @@ def open_upgraded_site() -> None:
     from sanitation_site.upgrading import is_upgraded
 
     if not is_upgraded():
-        raise Refusal("An earlier release wrote this site. Back it up, and start it once with this one to upgrade it.")
+        raise Refusal("An earlier release wrote this site. Back it up with that release, then start it with this one.")
 
 
 def prepare_site() -> None:
