@@ -14,7 +14,7 @@ import shapely
 from click.testing import CliRunner
 
 from core.errors import Refusal
-from matching import meetings, network, pbf, street_files, tables
+from matching import csv_rows, meetings, network, pbf, street_files, tables
 from matching.geometry import Plane, _gcj02_shift, from_gcj02, metres_per_degree
 from matching.street_files import read_streets
 from sanitation_site.cli import main
@@ -389,7 +389,7 @@ def test_commas_in_quotes_do_not_hide_full_width_separators(run):
 
 def test_notes_are_not_normalised_and_each_activity_only_once(run, monkeypatch):
     normalise = Mock(wraps=unicodedata.normalize)
-    monkeypatch.setattr(tables, "unicodedata", Mock(normalize=normalise))
+    monkeypatch.setattr(csv_rows, "unicodedata", Mock(normalize=normalise))
     accents = "a" + "\u0301\u0323" * 100
     bouts = f"{BOUTS}{stamp(400)},{stamp(410)},walk\n{stamp(410)},{stamp(420)},{accents}\n"
     assert found(run(positions=POSITIONS + "备注\n", bouts=bouts))
@@ -420,7 +420,7 @@ def test_a_time_since_1970_is_read_in_any_unit_and_with_leading_zeros(seconds, f
         ({"bouts": BOUTS + f"{stamp(500)},{stamp(450)},walk\n"}, "ends before it starts"),
         ({"positions": "a,b\n"}, "time, lat, lon"),
         ({"positions": POSITIONS.replace("2026", "0001")}, "Line 2: the time '0001"),
-        ({"positions": POSITIONS + "\n" * tables.MAX_LINES}, "limit of 500,000 lines"),
+        ({"positions": POSITIONS + "\n" * csv_rows.MAX_LINES}, "limit of 500,000 lines"),
         ({"bouts": "," * 6000}, "limit of 5,000 characters"),
         ({"bouts": BOUTS + f"{stamp(10)},{stamp(20)},walk\n"}, "overlap"),
     ],
