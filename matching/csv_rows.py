@@ -17,6 +17,7 @@ from core.text import decode_text
 MAX_BYTES = 50_000_000
 MAX_LINES = 500_000
 MAX_LINE_LENGTH = 5000
+MAX_FULL_WIDTH = 2_000_000  # separators; each is tried in several ways
 LONGEST_NORMALISED = 100  # characters
 HEADER_WITHIN = 30  # lines
 SEPARATORS = ",;\t|"
@@ -104,6 +105,8 @@ def _as_utf8(path: Path) -> bytes:
         raise Refusal(f"The file is larger than the limit of {MAX_BYTES // 10**6} MB: split it by day.")
     text = decode_text(data).text
     del data  # or else the file is in memory three times
+    if sum(map(text.count, FULL_WIDTH.values())) > MAX_FULL_WIDTH:
+        raise Refusal(f"The file passes the limit of {MAX_FULL_WIDTH:,} full-width separators: split it by day.")
     return text.encode()
 
 
@@ -206,7 +209,7 @@ def _is_note(cells: list[str], texts: list[str]) -> bool:
     """Whether a line has no values: neither in `texts`, the cells that are read, nor out of their place."""
     if sum(bool(DIGIT.search(text)) for text in texts) >= 2:
         return False
-    line = ",".join(cells)
+    line = ",".join(cells).rstrip(",")
     begins_with_digit = line.replace(",", "").lstrip()[:1].isdecimal()
     return not begins_with_digit and (line.startswith("#") or not _has_values(f",{line}"))
 

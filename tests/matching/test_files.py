@@ -421,6 +421,7 @@ def test_a_time_since_1970_is_read_in_any_unit_and_with_leading_zeros(seconds, f
         ({"positions": "a,b\n"}, "time, lat, lon"),
         ({"positions": POSITIONS.replace("2026", "0001")}, "Line 2: the time '0001"),
         ({"positions": POSITIONS + "\n" * csv_rows.MAX_LINES}, "limit of 500,000 lines"),
+        ({"positions": POSITIONS + ("，" * 1000 + "\n") * 2001}, "limit of 2,000,000 full-width separators"),
         ({"bouts": "," * 6000}, "limit of 5,000 characters"),
         ({"bouts": BOUTS + f"{stamp(10)},{stamp(20)},walk\n"}, "overlap"),
     ],
