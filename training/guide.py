@@ -9,8 +9,9 @@ from django.db.models import Exists, F, OuterRef, QuerySet, Sum
 from django.utils import timezone
 
 from core.clock import DAY
-from fleet.access import supervised_crews, supervised_records, supervised_workers
-from fleet.models import Assignment, Membership, Worker
+from fleet.access import supervised_crews, supervised_records, supervised_sites, supervised_workers
+from fleet.models import Assignment, Worker
+from fleet.plans import members_now
 from recognition.learning import guide as curve
 from registry.activities import State, current_activities
 from registry.models import ModelVersion, merges
@@ -128,7 +129,7 @@ def _unfinished(user: User, workers: list[Worker], wanted: list[State], now: dat
 def _recordable(user: User, now: datetime) -> QuerySet[Worker]:
     """Today's members of the user's crews who have a working watch."""
     has_watch = Exists(Assignment.objects.of_watches().filter(worker=OuterRef("pk")).at(now))
-    members = Membership.objects.filter(crew__in=supervised_crews(user)).on(timezone.localdate(now))
+    members = members_now(supervised_sites(user), now, supervised_crews(user))
     return Worker.objects.filter(has_watch, pk__in=members.values("worker"))
 
 

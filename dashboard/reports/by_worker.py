@@ -23,6 +23,7 @@ from dashboard.audit import log_view
 from dashboard.forms import DateInput, LongSelect
 from dashboard.lists import page_of
 from dashboard.reports import wording
+from dashboard.reports.forms import today_for
 from dashboard.templatetags.broomline import percent
 from fleet.access import supervised_crews
 from fleet.models import Worker
@@ -52,7 +53,7 @@ class GridQuery(forms.Form):
     crew = forms.TypedChoiceField(label=_("Crew"), required=False, coerce=int, widget=LongSelect)
 
     def __init__(self, request: PageRequest) -> None:
-        super().__init__({"date": timezone.localdate()} | request.GET.dict())
+        super().__init__(request.GET.dict())
         field: Any = self.fields["crew"]
         field.choices = [("", _("All crews")), *supervised_crews(request.user).values_list("pk", "name")]
 
@@ -72,7 +73,9 @@ def _grid(request: PageRequest, period: Period, weeks_before: int = 0) -> Worker
     form = GridQuery(request)
     wanted = asked(request, form)
     crew = supervised_crews(request.user).filter(pk=wanted.get("crew") or 0).first()
-    first, last = period.around(wanted.get("date") or timezone.localdate())
+    today = today_for(crew)
+    form.data = {"date": today, **form.data}  # the form shows the date that is used
+    first, last = period.around(wanted.get("date") or today)
     lead = timedelta(weeks=weeks_before)
     question = Question(first - lead, last, crew=crew)
     selection = Selection(request.user, question)

@@ -14,6 +14,7 @@ from core.clock import DAY
 from core.search import find_by_text
 from dashboard.forms import DateInput
 from fleet.access import supervised_crews, supervised_sites, supervised_workers
+from fleet.models import Crew, Site, Worker
 from timelines.models.reports import Grouping, Period
 from timelines.reports import Question
 
@@ -41,9 +42,12 @@ class DatesForm(forms.Form):
         self.fields["from"] = date_field(_("From"), "The first date. By default, six days before `to`.")
         self.fields["to"] = date_field(_("To"), "The last date, which is included. By default, today.")
 
+    def today(self) -> date:
+        return timezone.localdate()
+
     def clean(self) -> None:
         asked = self.cleaned_data
-        today = timezone.localdate()
+        today = self.today()
         asked["to"] = asked.get("to") or max(today, asked.get("from") or today)
         asked["from"] = asked.get("from") or asked["to"] - 6 * DAY
         if self.errors:
@@ -82,6 +86,10 @@ class ReportForm(DatesForm):
                 error_messages={"invalid_choice": unknown},
             )
 
+    def today(self) -> date:
+        asked = self.cleaned_data
+        return today_for(asked.get("crew") or asked.get("worker"), asked.get("site"))
+
     def clean(self) -> None:
         super().clean()
         site = self.cleaned_data.get("site")
@@ -103,6 +111,13 @@ class Choice(forms.ModelChoiceField[Any]):
         if value and self.to_field_name == "staff_number" and self.queryset is not None and "\0" not in value:
             return find_by_text(self.queryset, "staff_number", value) or super().to_python(value)
         return super().to_python(value)
+
+
+def today_for(within: Crew | Worker | None, site: Site | None = None) -> date:
+    """Today at the one site that a report is about. A report of all sites goes by the reader's date."""
+    if within:
+        return within.site.today()
+    return site.today() if site else timezone.localdate()
 
 
 def choices(user: User) -> dict[str, Any]:

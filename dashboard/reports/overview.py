@@ -6,7 +6,6 @@ from datetime import date
 from math import ceil, inf
 from typing import NamedTuple
 
-from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
 
@@ -66,7 +65,9 @@ def headline(report: Report) -> Headline:
     first_kept = Horizon.current().days_before or date.min
     has_before = bool(before.shifts) and earlier.first >= first_kept
     # A period that has yet to end, or a model that knew other activities, would show a change that nobody made.
-    has_ended = not report.unfinished and report.question.last < timezone.localdate(report.now)
+    sites = report.total.sites + before.sites
+    is_over_everywhere = all(report.question.last < site.date_of(report.now) for site in sites)
+    has_ended = not report.unfinished and is_over_everywhere
     comparable = has_before and has_ended and report.total.unmeasured == before.unmeasured
 
     def figure(title: str, now_s: int, before_s: int, ends: tuple[int, int] | None = None) -> KeyFigure:

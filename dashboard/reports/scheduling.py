@@ -12,7 +12,7 @@ from timelines.reports import Question
 
 
 def schedule(owner: User, asked: Question, period: str, recipients: list[str], language: str) -> ReportSchedule:
-    """Order a report. The first to go out is the period that is now running."""
+    """Order a report. The first to go out is the period that is now running, at any of its sites."""
     order = ReportSchedule(
         owner=owner,
         recipients=recipients,
@@ -22,8 +22,9 @@ def schedule(owner: User, asked: Question, period: str, recipients: list[str], l
         site=asked.site,
         crew=asked.crew,
         worker=asked.worker,
-        next_first=Period(period).around(timezone.localdate())[0],
     )
+    today = min((site.today() for site in order.covered_sites()), default=timezone.localdate())
+    order.next_first, _last = Period(period).around(today)
     start(order)
     return order
 

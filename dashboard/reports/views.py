@@ -7,7 +7,6 @@ from typing import Any
 
 from django.http import HttpResponse
 from django.shortcuts import render
-from django.utils import timezone
 from django.utils.http import content_disposition_header
 from django.utils.translation import gettext as _
 from django.views.decorators.http import require_safe
@@ -19,7 +18,7 @@ from dashboard.audit import log_view
 from dashboard.forms import options
 from dashboard.lists import page_of
 from dashboard.reports import files
-from dashboard.reports.forms import ReportForm, choices
+from dashboard.reports.forms import ReportForm, choices, today_for
 from dashboard.reports.log_entries import log_export, records_shown
 from dashboard.reports.overview import headline, trend
 from dashboard.reports.table import query, shown
@@ -51,10 +50,11 @@ def report_page(request: PageRequest, asked: Question) -> HttpResponse:
     page = page_of(request, report, ROWS_PER_PAGE)
     log_view(request, **records_shown(asked, page))
     typed = request.GET.dict() | {"from": str(asked.first), "to": str(asked.last), "by": asked.by}
+    periods = _usual_periods(today_for(asked.crew or asked.worker, asked.site))
     links = {
         "query": query(asked),
         "groupings": [(by.label, query(asked, by=by), by == asked.by) for by in Grouping],
-        "periods": [(title, query(asked, **{"from": first, "to": last})) for title, (first, last) in _usual_periods()],
+        "periods": [(title, query(asked, **{"from": first, "to": last})) for title, (first, last) in periods],
     }
     context = shown(report, page) | _filters(request, typed) | links | {"page": page}
     if report.total.shifts:
@@ -107,8 +107,7 @@ def _filters(request: PageRequest, typed: dict[str, Any]) -> dict[str, Any]:
     }
 
 
-def _usual_periods() -> list[tuple[str, tuple[date, date]]]:
-    today = timezone.localdate()
+def _usual_periods(today: date) -> list[tuple[str, tuple[date, date]]]:
     return [
         (_("Today"), (today, today)),
         (_("Yesterday"), Period.DAY.around(today - DAY)),

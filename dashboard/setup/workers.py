@@ -1,5 +1,6 @@
 """Enrolling workers, their details, and their moves."""
 
+from datetime import date
 from typing import Any
 
 from django import forms
@@ -132,7 +133,8 @@ def worker(request: PageRequest, staff_number: str) -> HttpResponse:
 def enrol(request: PageRequest) -> HttpResponse:
     if not managed_crews(request.user).exists():
         return redirect("setup-crew-new")
-    initial = {"first_day": timezone.localdate(), "crew": request.GET.get("crew")}
+    crew_id = request.GET.get("crew")
+    initial = {"first_day": _today_for_enrolling(request.user, crew_id), "crew": crew_id}
     form = _offering_crews(request.user, NewWorkerForm(request.POST or None, initial=initial))
 
     def plan(change: changes.Change) -> Worker:
@@ -193,6 +195,14 @@ def issue_code(request: PageRequest, staff_number: str) -> HttpResponse:
             change.update(change.current(worker), user=login)
     # The worker may also be an admin, whose login is not a manager's to open.
     return show_new_code(request, get_object_or_404(managed_logins(request.user), pk=login.pk), _address_of(worker))
+
+
+def _today_for_enrolling(user: User, crew_id: str | None) -> date | None:
+    """Today at the crew's site. Without a crew, None while the date differs between the crews on offer."""
+    crews = list(managed_crews(user).select_related("site"))
+    chosen = [crew for crew in crews if str(crew.pk) == crew_id]
+    todays = {crew.site.today() for crew in chosen or crews}
+    return todays.pop() if len(todays) == 1 else None
 
 
 def _offering_crews(user: User, form: forms.Form) -> forms.Form:

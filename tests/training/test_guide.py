@@ -83,6 +83,17 @@ def test_it_offers_first_whoever_was_begun_then_new_workers_of_the_users_own_cre
     ]
 
 
+def test_it_offers_someone_whose_first_day_has_come_at_their_site(monkeypatch):
+    crew = make_crew("Far", "Asia/Shanghai")
+    worker = make_worker("001", crew)
+    worker.memberships.update(first_day=MONDAY + DAY)
+    admin = make_login("admin", admin=True)
+    monkeypatch.setattr(timezone, "now", lambda: at(15))
+    assert suggested(admin) == []
+    monkeypatch.setattr(timezone, "now", lambda: at(17))  # Tuesday there, and Monday in UTC
+    assert [each.worker for each in suggested(admin)] == [worker]
+
+
 def test_with_nobody_new_it_offers_those_who_were_left_unfinished_on_earlier_days():
     admin = make_login("admin", admin=True)
     unfinished, done = recorded_worker(1), labelled_worker(2)

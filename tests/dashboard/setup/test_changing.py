@@ -132,6 +132,20 @@ def test_who_has_left_goes_by_the_sites_date_and_not_the_readers(admin_client, m
     assert "Starts later" not in text(admin_client.get("/setup/workers/"))
 
 
+@pytest.mark.parametrize(("zone", "hour", "days_ahead"), [("Asia/Shanghai", 18, 1), ("America/Denver", 2, -1)])
+def test_a_new_workers_first_day_is_today_at_the_crews_site(admin_client, monkeypatch, zone, hour, days_ahead):
+    def first_day(**query):
+        return admin_client.get("/setup/new-worker/", query).context["form"]["first_day"].value()
+
+    make_crew()
+    crew = make_crew("Far", zone)
+    monkeypatch.setattr(timezone, "now", lambda: at(hour))
+    assert first_day(crew=crew.pk) == MONDAY + days_ahead * DAY
+    assert first_day() is None  # either date would be wrong for one of the crews
+    monkeypatch.setattr(timezone, "now", lambda: at(12))
+    assert first_day() == MONDAY
+
+
 def test_a_leaver_who_is_coming_back_is_not_asked_for_the_watch(admin_client, worker):
     crew = make_crew()
     change(changes.leave, worker, MONDAY)
