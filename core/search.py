@@ -88,9 +88,10 @@ class Folded(Transform):
 
     def as_postgresql(self, compiler: Any, connection: BaseDatabaseWrapper) -> Any:
         # ICU knows every script, whatever the database's locale. Going through upper case turns "ß" into "ss",
-        # and a dotless "i" into a plain one.
+        # and a dotless "i" into a plain one. A capital "ẞ" still comes out as "ß".
         lowered = 'LOWER(UPPER(NORMALIZE(%(expressions)s, NFKC) COLLATE "und-x-icu"))'
-        return self.as_sql(compiler, connection, template=f"REPLACE({lowered}, '{DOTTED_I}', 'i')")
+        template = f"REPLACE(REPLACE({lowered}, '{DOTTED_I}', 'i'), 'ß', 'ss')"
+        return self.as_sql(compiler, connection, template=template)
 
 
 @CharField.register_lookup

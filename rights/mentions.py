@@ -10,7 +10,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from functools import lru_cache, partial
-from unicodedata import normalize
+from unicodedata import category, normalize
 from urllib.parse import unquote
 
 from django.db.models import JSONField, Q, UniqueConstraint
@@ -26,6 +26,11 @@ TEXTS_REMEMBERED = 20_000  # the log holds the same addresses again and again
 CHARACTERS_REMEMBERED = 10_000
 # One character: as an address encodes its bytes in UTF-8, or else as it is.
 CHARACTER = re.compile(r"%[C-F][0-9A-F](?:%[89AB][0-9A-F])+|%[0-7][0-9A-F]|.", re.IGNORECASE | re.DOTALL)
+# Chinese has no spaces, so only Latin letters and digits carry a word on.
+IN_A_WORD = "[a-zà-ž0-9]"
+# Signs that part words, though a search reads "№" as "no", "①" as "1", and a full-width colon as that of a time.
+SIGN_CATEGORIES = {"So", "No", "Nl"}  # Unicode's symbols, and its numbers other than digits
+OTHER_SIGNS = "ºª\N{FULLWIDTH COLON}\N{FULLWIDTH FULL STOP}"
 
 
 @dataclass(frozen=True)
@@ -98,23 +103,32 @@ def spans_in(text: str, pattern: re.Pattern[str]) -> list[tuple[int, int]]:
     if text.isascii() and "%" not in text:  # as most of the log is
         return [match.span() for match in pattern.finditer(text.lower())]
     simplified, origins = _simplify(text)
-    return [(origins[match.start()], origins[match.end()]) for match in pattern.finditer(simplified)]
+    spans = [match.span() for match in pattern.finditer(simplified)]
+    # A match that ends inside a character is of another name, as "김민주" is in "김민준".
+    return [(origins[start], origins[end]) for start, end in spans if origins[end] != origins[end - 1]]
 
 
 def pattern_for(name: str, staff_number: str, username: str = "") -> re.Pattern[str]:
     """Matches each of these as whole words in simplified text, also as they stand in an address or a file's name."""
-    spellings = set()
-    for each in (name, staff_number, username):
-        simplified, _origins = _simplify(each)
-        spelling = r"[\s_+.-]+".join(map(re.escape, simplified.split()))
-        if re.fullmatch(r"[1-9]\d{0,2}", spelling):  # in prose, 12 is more likely minutes than a worker
-            spelling = rf"(?:(?<=workers/)|(?<=worker=)|(?<=q=)|(?<=worker )){spelling}"
-        spellings.add(spelling)
-    longest_first = "|".join(sorted(spellings - {""}, key=len, reverse=True))
-    # Chinese has no spaces, so only Latin letters and digits carry a word on. So does the rest of a date or a time.
-    word_begins = r"(?<![a-zà-ž0-9])(?<!\d[:.-])"
-    word_ends = r"(?![a-zà-ž0-9]|[:.-]\d)"
-    return re.compile(f"{word_begins}(?:{longest_first}){word_ends}")
+    spellings = {_simplify(each)[0].strip() for each in (name, staff_number, username)}
+    longest_first = sorted(spellings - {""}, key=len, reverse=True)
+    return re.compile("|".join(map(_as_whole_words, longest_first)))
+
+
+def _as_whole_words(spelling: str) -> str:
+    """A pattern for the spelling where it is no part of a longer word, or of a date or a time."""
+    pattern = r"[\s_+.-]+".join(map(re.escape, spelling.split()))
+    if re.fullmatch(r"[1-9]\d{0,2}", spelling):  # in prose, 12 is more likely minutes than a worker
+        pattern = rf"(?:(?<=workers/)|(?<=worker=)|(?<=q=)|(?<=worker )){pattern}"
+    if re.match(IN_A_WORD, spelling[0]):
+        pattern = f"(?<!{IN_A_WORD}){pattern}"
+    if re.match(IN_A_WORD, spelling[-1]):
+        pattern = f"{pattern}(?!{IN_A_WORD})"
+    if spelling[0].isdecimal():
+        pattern = rf"(?<!\d[:.-]){pattern}"
+    if spelling[-1].isdecimal():
+        pattern = rf"{pattern}(?![:.-]\d)"
+    return pattern
 
 
 def _simplify(text: str) -> tuple[str, list[int]]:
@@ -131,7 +145,10 @@ def _simplify(text: str) -> tuple[str, list[int]]:
 @lru_cache(CHARACTERS_REMEMBERED)
 def _letters_of(character: str) -> str:
     """None for an accent, and two for "ß". Syllables come apart, as they are in a Mac's file names."""
-    return normalize("NFD", plain(unquote(character)))
+    decoded = unquote(character)
+    if decoded in OTHER_SIGNS or category(decoded[0]) in SIGN_CATEGORIES:
+        return decoded.lower()
+    return normalize("NFD", plain(decoded))
 
 
 def _passages(table: Table, column: str, subject: Subject, pattern: re.Pattern[str]) -> Iterator[Passage]:

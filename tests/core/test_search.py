@@ -12,7 +12,7 @@ SEARCHES = {
     "IŞIK ÇELİK": ["Işık Çelik", "isik celik"],
     "Ali Demir": ["ALİ DEMİR", "ALI", "\N{FULLWIDTH LATIN CAPITAL LETTER D}emir"],
     "José García": ["jose", "JOSÉ", "Jose\N{COMBINING ACUTE ACCENT}"],
-    "Łukasz Groß": ["lukasz", "GROSS"],
+    "Łukasz Groß": ["lukasz", "GROSS", "GROẞ"],
     "Đặng Søren": ["dang soren"],
     "Οδυσσέας Παππάς": ["ΠΑΠΠΑΣ", "Οδυσ"],
     "Sean O'Brien": ["o'brien", "O\N{RIGHT SINGLE QUOTATION MARK}Brien"],

@@ -251,6 +251,21 @@ def test_a_name_is_found_and_struck_however_it_was_typed(db, name, typed):
     assert list(looks) == ["Große Straße, with [erased].", "/search/?q=x%20[erased]&page=2"]
 
 
+@pytest.mark.parametrize(
+    ("name", "text", "found"),
+    [
+        ("王伟", "王伟：3号车，1.王伟，①王伟，王伟3号车，PDA王伟", ["王伟"] * 5),
+        ("Li Na", "1.Li Na, Li Na:3, li_na-2026-06-01.csv, Li Na™", ["Li Na", "Li Na", "li_na", "Li Na"]),
+        ("Li Na", "№004, nº004, ②004, 2．004, 004：30分钟, %E2%84%96004", ["004"] * 6),
+        ("Li Na", "００４５, Ｌｉ Ｎａｎ, 1.004, 004-2", []),
+        ("김민주", "김민준, 김민주가", ["김민주"]),
+    ],
+)
+def test_what_stands_beside_a_mention_hides_it_only_if_it_makes_another_word(name, text, found):
+    spans = mentions.spans_in(text, mentions.pattern_for(name, "004"))
+    assert [text[start:end] for start, end in spans] == found
+
+
 def test_a_name_is_found_in_a_file_name_from_a_mac(db):
     worker = make_worker(name="Ömer Çelik")
     FileImport.objects.create(device=worker.watch, name=normalize("NFD", "Ömer_Çelik.csv"), options={})
