@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from core.background import wake
 from core.clock import DAY
 from core.errors import Refusal
-from core.search import fold
+from core.search import find_by_text, fold
 from fleet.models import Crew, Site
 from matching.geometry import Indices
 from streets import packing
@@ -94,7 +94,7 @@ def from_columns(site: Site, town: Town, beat_column: str, crew_column: str, wee
     Its crew is the one that `crew_column` names for most of its streets, or else the one that has the beat's name, or
     else the one that the beat has now.
     """
-    crews = {fold(crew.name): crew for crew in site.crews.all()}
+    crews = site.crews.all()
     existing = {fold(terms.beat.name): terms for terms in current(site)}
     groups: dict[str, tuple[str, list[Indices]]] = {}  # "Ward 3" and "WARD 3" are one beat
     for value, segments in town.groups(beat_column).items():
@@ -104,13 +104,13 @@ def from_columns(site: Site, town: Town, beat_column: str, crew_column: str, wee
     wanted = {}
     for folded, (name, parts) in groups.items():
         segments = np.concatenate(parts)
-        crew = crews.get(folded) or (existing[folded].crew if folded in existing else None)
+        crew = find_by_text(crews, "name", name) or (existing[folded].crew if folded in existing else None)
         if crew_column:
             codes = town.column_codes[list(town.columns).index(crew_column), segments]
             if crew_name := town.columns[crew_column][np.bincount(codes[codes > 0], minlength=1).argmax()]:
-                if fold(crew_name) not in crews:
+                crew = find_by_text(crews, "name", crew_name)
+                if not crew:
                     raise Refusal(_("This site has no crew called “%(name)s”.") % {"name": crew_name})
-                crew = crews[fold(crew_name)]
         wanted[name] = WantedTerms(segments, crew, weekdays)
     return wanted
 

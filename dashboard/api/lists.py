@@ -19,7 +19,7 @@ from rest_framework.views import APIView
 
 from core.clock import EPOCH
 from core.errors import Refusal
-from core.search import same_text
+from core.search import find_by_text
 from dashboard.api.auth import reader_of, user_of
 from dashboard.api.fields import Id, PlausibleMoment, query_of
 from dashboard.api.paging import PAGE_PARAMETERS, Pages, paged
@@ -28,7 +28,7 @@ from dashboard.api.sightings import digest, list_reader, notice
 from dashboard.audit import log_workers
 from dashboard.models import ListReader
 from fleet.access import Permission, is_admin, may_read, places_of
-from fleet.models import Deletion
+from fleet.models import Deletion, Worker
 from uploads.api.errors import Problem
 
 # A row is stamped before its transaction ends, and can be read only after. None takes this long.
@@ -85,7 +85,10 @@ class Rows:
 
     def matching(self, asked: dict[str, Any]) -> Q:
         """A filter for the rows that the `query` asks for."""
-        return same_text(f"{self.worker}__staff_number", asked["worker"]) if "worker" in asked else Q()
+        if "worker" not in asked:
+            return Q()
+        worker = find_by_text(Worker.objects.all(), "staff_number", asked["worker"])
+        return Q((self.worker, worker)) if worker else Q(pk__in=[])
 
     def changed(self, since: datetime) -> Q:
         """A filter for the rows whose stamps say that they may have changed since then."""

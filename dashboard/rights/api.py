@@ -9,7 +9,7 @@ from django.db.models import Q, QuerySet
 from rest_framework import serializers
 from rest_framework.request import Request
 
-from core.search import find_by_text, same_text
+from core.search import find_by_text
 from dashboard.api.fields import SecondsByState, query_of
 from dashboard.api.lists import ListView, WorkerQuery, documented
 from dashboard.api.serializers import CrewNameSerializer, WorkerReferenceSerializer
@@ -109,7 +109,8 @@ class LogView(ListView):
         if "action" in asked:
             wanted &= Q(action=asked["action"])
         if "login" in asked:
-            wanted &= Q(user__in=User.objects.filter(same_text("username", asked["login"])))
+            login = find_by_text(User.objects.all(), "username", asked["login"])
+            wanted &= Q(user=login) if login else Q(pk__in=[])
         return wanted
 
     def gone(self, listed: QuerySet[Any], changed: Q, since: datetime) -> set[int]:

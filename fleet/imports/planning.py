@@ -25,7 +25,7 @@ from core import bulk
 from core.clock import DAY
 from core.errors import Refusal
 from fleet import access, changes
-from fleet.changes.draft import NAMED_BY, Supervision, refuse_invalid
+from fleet.changes.draft import NAMED_BY, Row, Supervision, refuse_invalid
 from fleet.changes.people import moves_of
 from fleet.imports import cells
 from fleet.imports.columns import DATE_COLUMNS
@@ -150,9 +150,8 @@ class Import(changes.Change):
 
     def find(self, model: type[Named], name: str) -> Named | None:
         """The worker with this staff number, or the device with this serial number."""
-        found = self.named(model, name)
-        exact = [row for row in found if getattr(row, NAMED_BY[model]) == name]
-        return self.managed((exact or found)[0]) if found else None
+        found = _meant_by(name, self.named(model, name))
+        return self.managed(found) if found else None
 
     def alike(self, model: type[Named], name: str) -> list[Named]:
         """Those whose number differs only in leading zeros, which a spreadsheet may have dropped."""
@@ -185,6 +184,8 @@ class Import(changes.Change):
         found = [site for site in self.sites if not name or folded(site.name) == folded(name)]
         if len(found) == 1:
             return found[0]
+        if name and (site := _meant_by(name, found)):
+            return site
         if name:
             raise Refusal(_("There is no site “%(name)s”. Add it first.") % {"name": name[: cells.LONGEST_QUOTE]})
         raise Refusal(_("Name the site in a column “site”.") if found else _("Add a site first."))
@@ -197,8 +198,7 @@ class Import(changes.Change):
         if row.get("site") or len({crew.site for crew in found}) > 1:
             site = self.site(row)
             found = [crew for crew in found if crew.site is site]
-        exact = [crew for crew in found if crew.name == name]
-        return next(iter(exact or found), None)
+        return _meant_by(name, found)
 
     def crew_or_new(self, row: Cells) -> Crew:
         crew = self.crew(row)
@@ -246,6 +246,15 @@ class Import(changes.Change):
         return (first_day, last_day) in retracted and (first_day, last_day) not in absences
 
 
+def _meant_by(name: str, found: list[Row]) -> Row | None:
+    """The one of these rows that has the name. Release 0.1 let names differ only in case; those must be exact."""
+    by_name = {getattr(row, NAMED_BY[type(row)]): row for row in found}
+    if len(by_name) > 1 and name not in by_name:
+        message = _("“%(name)s” could be any of these: %(names)s. Write it exactly.")
+        raise Refusal(message % {"name": name, "names": ", ".join(sorted(by_name))})
+    return by_name.get(name) or next(iter(found), None)
+
+
 def _without_zeros(number: str) -> str:
     return folded(number).lstrip("0")
 
@@ -267,8 +276,8 @@ def _plan_worker(change: Import, row: Cells) -> None:
     if row.get("phone"):
         details["phone"] = cells.name(cells.plain(row["phone"]), "phone")
     worker = _listed_worker(change, number, details["name"])
-    known_as = worker.staff_number if worker else number
-    change.refuse_repeat(folded(known_as), SAME_STAFF_NUMBER)
+    known_as = worker.staff_number if worker and not worker._state.adding else folded(number)
+    change.refuse_repeat(known_as, SAME_STAFF_NUMBER)
 
     last_day = change.day(row, "last day")
     known = worker or change.crew(row)
@@ -544,8 +553,8 @@ def _plan_supervisors(change: Import) -> None:
 def _supervisor(change: Import, row: Cells) -> User:
     """The row's login. One that exists keeps its email address, through which its password can be reset."""
     username = cells.name(cells.plain(row["username"]), "username")
-    if found := change.named(User, username):
-        return found[0]
+    if found := _meant_by(username, change.named(User, username)):
+        return found
     if change.named(Worker, username):
         raise Refusal(_("Another login or a worker has that name."))
     refuse_invalid(User, email=row.get("email", ""))
@@ -775,9 +784,10 @@ def _renew_secrets(change: Import) -> None:
             worker = change.worker(row) if row.get("staff number") else None
             if worker and worker.user_id in waiting:
                 changes.give_code(change, waiting.pop(worker.user_id), worker.name)
-            for user in change.named(User, row["username"]) if row.get("username") else []:
-                if user.pk in waiting:
-                    changes.give_code(change, waiting.pop(user.pk))
+            username = row.get("username")
+            user = _meant_by(username, change.named(User, username)) if username else None
+            if user and user.pk in waiting:
+                changes.give_code(change, waiting.pop(user.pk))
             for column in "watch", "tracker":
                 device = change.find(Device, row[column]) if row.get(column) else None
                 if device and device.key_hash and not device.last_contact and device.pk not in renewed:

@@ -19,7 +19,7 @@ from fleet import changes as fleet_changes
 from fleet.imports import cells
 from fleet.imports.planning import plan_import
 from fleet.imports.table import read_table
-from fleet.models import Assignment, Crew, Device, Hours, LoginCode, Membership, Roster, Worker
+from fleet.models import Assignment, Crew, Device, Hours, LoginCode, Membership, Roster, Site, Worker
 from tests.factories import (
     LONG_AGO,
     MONDAY,
@@ -412,3 +412,21 @@ def test_a_manager_replacing_a_sheet_gets_no_code_for_an_admins_login():
     make_crew().site.managers.add(manager := make_login("manager"))
     for sheet, kind in ("staff number,name\n7,A\n8,B", "workers"), ("username,crew\n7,Market\n8,Market", "supervisors"):
         assert [code.name for code in plan(sheet, kind, user=manager, renew=True).codes] == ["7"]
+
+
+def test_names_from_an_earlier_release_that_differ_only_in_case_are_kept_apart():
+    sites = [Site.objects.create(name=name, time_zone="UTC") for name in ("Sarıyer", "Sariyer")]
+    logins = [make_login(name) for name in ("aydın", "aydin")]
+    for old, number in ("001", "İŞ-3"), ("002", "IŞ-3"):
+        Worker.objects.filter(staff_number=old).update(staff_number=number)
+
+    for sheet, kind in [
+        ("staff number,name,crew\nİŞ-3,Dotted,Market\nIŞ-3,Dotless,Market\n", "workers"),
+        ("username,crew,site\naydin,Quay,Sariyer\n", "supervisors"),
+    ]:
+        planned = plan(sheet, kind)
+        assert planned.errors == []
+        planned.apply()
+    assert dict(Worker.objects.values_list("staff_number", "name")) == {"İŞ-3": "Dotted", "IŞ-3": "Dotless"}
+    assert list(Crew.objects.filter(name="Quay").values_list("site", "supervisors")) == [(sites[1].pk, logins[1].pk)]
+    assert "could be any of these: IŞ-3, İŞ-3" in str(plan("staff number,name,crew\niş-3,Who,Market\n").errors)

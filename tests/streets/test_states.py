@@ -465,8 +465,9 @@ def test_any_order_and_chunking_gives_what_the_command_gives(town, active_model,
 
 def test_beats_come_from_a_column(town):
     harbour = make_crew("Harbour")
+    make_crew("MARKET")  # release 0.1 let names differ only in case
     wards = {"High Street": "Ward 1", "Mill Lane": "WARD 1", "Back Lane": "harbour", "North Road": "Ward 3"}
-    columns = {"ward": wards, "gang": {"High Street": "market"}, "typo": {"North Road": "Markt"}}
+    columns = {"ward": wards, "gang": {"High Street": "Market"}, "typo": {"North Road": "Markt"}}
     streets = import_streets(town.site, street_file(**columns), TUESDAY).town
     wanted = beats.from_columns(town.site, streets, "ward", "gang", "0")
     assert {name: (streets.names_of(beat.segments), beat.crew) for name, beat in wanted.items()} == {

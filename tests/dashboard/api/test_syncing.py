@@ -193,6 +193,13 @@ def test_a_name_is_the_same_in_a_list_as_in_a_file_and_a_staff_number_in_any_cas
     assert api.get("workers/AB1") == api.get("workers")["results"][0]
 
 
+def test_staff_numbers_from_an_earlier_release_that_differ_only_in_case_are_kept_apart(api):
+    for number in "İŞ-3", "IŞ-3":
+        Worker.objects.filter(pk=make_worker(f"old-{Worker.objects.count()}").pk).update(staff_number=number)
+    rows = api.get("memberships", worker="IŞ-3")["results"]
+    assert [row["worker"]["staff_number"] for row in rows] == ["IŞ-3"]
+
+
 def test_a_damaged_or_oversized_write_is_refused_with_its_cause(api):
     worker = make_worker()
     backwards = {"staff_number": "001", "watch": "watch-001", "start": at(9), "end": at(6)}
