@@ -1,6 +1,6 @@
 """Writing a look at workers' records to the log. Every page and API answer that shows one calls a function here."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from datetime import date, timedelta
 
 from django.contrib.auth.models import User
@@ -53,6 +53,12 @@ def log_workers(request: HttpRequest | Request, worker_ids: Collection[int], det
     if is_program or "X-Refresh" in request.headers:
         worker_ids = _unlogged(user, detail, Worker, worker_ids)
     _log_singly(user, detail, worker_ids)
+
+
+def log_list(request: HttpRequest, worker_ids: Collection[int], crew_by_worker: Mapping[int, int]) -> None:
+    """Log a page that lists workers with their crews of now. No such crew's entry would show to a leaver among them."""
+    log_view(request, crews=crew_by_worker.values())
+    log_crews_of(request, set(worker_ids) - crew_by_worker.keys())
 
 
 def log_crews_of(request: HttpRequest | Request, worker_ids: set[int]) -> None:

@@ -18,7 +18,7 @@ from core import bulk
 from core.errors import Refusal
 from core.search import matching
 from dashboard.access import PageRequest, managers, permissions, supervisors
-from dashboard.audit import log_view, log_workers
+from dashboard.audit import log_list, log_workers
 from dashboard.devices.forms import DeviceForm, EnrolForm
 from dashboard.lists import page_of, search_text
 from dashboard.setup.pages import after_change, change_page, form_page
@@ -51,7 +51,7 @@ def watch_list(request: PageRequest) -> HttpResponse:
         devices = devices.filter(serial_or_wearer(text))
     page = page_of(request, devices.prefetch_related(Prefetch("assignments", held.select_related("worker"), "worn")))
     shown = [assignment.worker_id for device in page for assignment in device.worn]
-    log_view(request, crews=of_workers(members, shown).values_list("crew", flat=True))
+    log_list(request, shown, dict(of_workers(members, shown).values_list("worker", "crew")))
 
     context: dict[str, object] = {"title": title, "page": page, "to_ask_back": to_ask_back}
     if Permission.ADMINISTER in permissions(request):

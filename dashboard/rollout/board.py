@@ -12,7 +12,7 @@ from django.utils.translation import gettext as _
 from rest_framework.request import Request
 
 from dashboard.access import PageRequest, managers
-from dashboard.audit import log_view
+from dashboard.audit import log_list, log_view
 from dashboard.devices.watches import serial_or_wearer
 from dashboard.lists import page_of, search_text
 from dashboard.setup.visible import current_members, of_workers
@@ -48,7 +48,7 @@ def board(request: PageRequest) -> HttpResponse:
     wearers_now = Prefetch("assignments", worn.select_related("worker"), to_attr="worn")
     page = page_of(request, listed.select_related("last_refusal").prefetch_related(wearers_now))
     shown = [assignment.worker_id for device in page for assignment in device.worn]
-    log_view(request, crews=of_workers(current_members(request.user), shown).values_list("crew", flat=True))
+    log_list(request, shown, dict(of_workers(current_members(request.user), shown).values_list("worker", "crew")))
     context = {
         "title": _("Roll-out"),
         "states": [(state, counts.get(state, 0)) for state in Health],

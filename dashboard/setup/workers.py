@@ -17,7 +17,7 @@ from django.views.decorators.http import require_POST
 from core.clock import DAY
 from core.errors import Refusal
 from dashboard.access import PageRequest, find_managed, find_member, managers, supervisors
-from dashboard.audit import log_view
+from dashboard.audit import log_list, log_view
 from dashboard.lists import page_of, searched
 from dashboard.setup.fields import CrewField, DayField
 from dashboard.setup.pages import change_page
@@ -86,7 +86,7 @@ def worker_list(request: PageRequest) -> HttpResponse:
     crews = {row.worker_id: row.crew for row in of_workers(members, shown).select_related("crew")}
     yet_to_join = _yet_to_join(set(shown) - crews.keys())
     rows = [(worker, crews.get(worker.pk), worker.pk in yet_to_join) for worker in page]
-    log_view(request, crews=[crew.pk for crew in crews.values()])
+    log_list(request, shown, {worker_id: crew.pk for worker_id, crew in crews.items()})
     return render(request, "setup/workers.html", {"title": title, "page": page, "rows": rows})
 
 

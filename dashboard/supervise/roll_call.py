@@ -13,7 +13,7 @@ from django.utils.translation import gettext as _
 from core.clock import from_second, to_second
 from core.search import matching
 from dashboard.access import PageRequest
-from dashboard.audit import log_view
+from dashboard.audit import log_crews_of, log_view
 from dashboard.lists import page_of
 from dashboard.supervise.roll import Entry, Standing, was_never_worn
 from dashboard.supervise.strips import Strip, drawn_until, strip
@@ -134,6 +134,7 @@ def roll_call(
     context["lent"] = [loan for loan in on_loan if loan.lent_by_id in crew_ids and loan.crew_id not in crew_ids]
     shown_crews = {row.crew.pk for row in rows.values() if row.crew}
     log_view(request, crews=shown_crews | {membership.lent_by_id for membership in context["lent"]})
+    log_crews_of(request, {worker_id for worker_id, row in rows.items() if not row.crew})
     return context
 
 

@@ -11,6 +11,7 @@ from core.clock import DAY
 from fleet import changes
 from fleet.models import Cover, Device, Rewrite, Worker
 from fleet.plans import plan_days
+from rights import log
 from tests.factories import (
     MONDAY,
     at,
@@ -153,6 +154,13 @@ def test_a_leaver_who_is_coming_back_is_not_asked_for_the_watch(admin_client, wo
     assert "Starts later" in text(admin_client.get("/setup/workers/"))
     assert "has left" not in text(admin_client.get("/devices/")) + text(admin_client.get("/setup/workers/001/"))
     assert f"Workers of {crew.name}" in text(admin_client.get("/setup/workers/", {"crew": crew.pk}))
+
+
+@pytest.mark.parametrize("address", ["/setup/workers/", "/devices/?left=1", "/devices/rollout/", "/?q=001"])
+def test_a_leaver_sees_the_look_at_a_list_that_names_them(admin_client, worker, address):
+    change(changes.leave, worker, MONDAY)
+    assert worker.name in text(admin_client.get(address))
+    assert [entry.action for entry in log.read_all(log.by_others(worker))].count("view") == 1
 
 
 def test_a_swap_offers_only_watches_that_can_send(client, supervisor, worker):
