@@ -2,7 +2,7 @@ import csv
 
 from fleet.keys import hash_key
 from fleet.models import Device, Hours, Worker
-from tests.factories import PASSWORD, make_login
+from tests.factories import PASSWORD, make_login, make_worker
 
 
 def test_an_admin_sets_up_an_empty_site_and_a_worker_logs_in(live_server, visit, tmp_path):
@@ -57,3 +57,13 @@ def test_an_admin_sets_up_an_empty_site_and_a_worker_logs_in(live_server, visit,
         page.fill(f"[name={name}]", value)
     click("Choose this password")
     assert page.url.endswith("/me/")
+
+
+def test_a_long_name_leaves_a_chinese_badge_on_one_line(live_server, visit):
+    make_worker(name="Maximiliane Featherstonehaugh-Cholmondeley")
+    make_login("admin", admin=True)
+    admin = visit(live_server, "admin", width=340)
+    admin.page.goto("/setup/workers/")
+    admin.page.get_by_role("button", name="中文").click()
+    assert admin.page.get_by_text("无账号").bounding_box()["height"] < 25
+    admin.check_page()
