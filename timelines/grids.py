@@ -16,7 +16,7 @@ from core.clock import DAY, to_second
 from fleet.models import Presence, Worker
 from fleet.plans import DayPlan, plan_fleet
 from recognition.bouts import NOT_WORN
-from registry.models import Activity
+from registry.models import Activity, ModelVersion
 from timelines.alerts.limits import dates_of, limits_of
 from timelines.models import Day, Shift
 from timelines.models.alerts import HotDay
@@ -55,7 +55,7 @@ class Breaks(NamedTuple):
 
 class HeavyWork(NamedTuple):
     heavy_s: int
-    known_s: int  # of any activity
+    known_s: int  # of any activity, in the shifts where heavy work could be seen
     shift_s: int
 
 
@@ -112,15 +112,24 @@ def breaks(days: QuerySet[Day], workers: Collection[Worker], now: datetime) -> d
 
 
 def heavy_work(days: QuerySet[Day], workers: Collection[Worker], now: datetime) -> dict[Cell, HeavyWork]:
-    """By the Monday of each week."""
+    """By the Monday of each week. A shift whose models knew no heavy activity is not known: its zero says nothing."""
     heavy = {str(pk) for pk in Activity.objects.filter(heavy=True).values_list("pk", flat=True)}
     shifts = Shift.objects.filter(day__in=days.filter(worker__in=workers), start__lt=now).order_by()
     weeks: dict[Cell, Counter[str]] = defaultdict(Counter)
-    for worker_id, day, start, end, recorded in shifts.values_list(
-        "day__worker", "day__date", "start", "end", "recorded"
+
+    @cache
+    def knows_heavy_work(version_id: int) -> bool:
+        version = ModelVersion.objects.filter(pk=version_id).only("labels").first()
+        return version is not None and any(str(pk) in heavy for pk in version.activity_ids())
+
+    for worker_id, day, start, end, recorded, version_ids in shifts.values_list(
+        "day__worker", "day__date", "start", "end", "recorded", "version_ids"
     ):
         week = weeks[worker_id, day - day.weekday() * DAY]
         week["shift_s"] += to_second(min(end, now)) - to_second(start)
-        week["known_s"] += sum(seconds for code, seconds in recorded.items() if int(code) >= 0)
-        week["heavy_s"] += sum(seconds for code, seconds in recorded.items() if code in heavy)
+        heavy_s = sum(seconds for code, seconds in recorded.items() if code in heavy)
+        known_s = sum(seconds for code, seconds in recorded.items() if int(code) >= 0)
+        is_unmeasured = version_ids and not heavy_s and not any(map(knows_heavy_work, version_ids))
+        week["heavy_s"] += heavy_s
+        week["known_s"] += 0 if is_unmeasured else known_s
     return {cell: HeavyWork(**seconds) for cell, seconds in weeks.items()}

@@ -51,7 +51,9 @@ class ShiftBreaksSerializer(serializers.Serializer[Any]):
 class HeavyWeekSerializer(serializers.Serializer[Any]):
     date = serializers.DateField(help_text="The week's Monday. Only the days that were asked for count.")
     heavy_seconds = serializers.IntegerField(source="heavy_s")
-    known_seconds = serializers.IntegerField(source="known_s", help_text="Of any activity.")
+    known_seconds = serializers.IntegerField(
+        source="known_s", help_text="Of any activity, but not in shifts whose models knew no heavy one."
+    )
     shift_seconds = serializers.IntegerField(source="shift_s")
 
 

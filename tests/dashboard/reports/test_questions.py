@@ -4,6 +4,7 @@ import pytest
 
 from fleet import changes
 from fleet.models import Presence
+from registry.models import Activity
 from tests.factories import MONDAY, at, change, make_crew, make_login, make_roster, make_worker, work_off
 from tests.shifts import make_shift
 from timelines.models.alerts import HotDay
@@ -79,6 +80,18 @@ def test_heavy_work_is_added_up_by_week_and_a_silent_week_is_not_known(worker, c
     assert cells[-1].startswith("3:00<")
     assert "25% known" in cells[-1]
     assert "Not known" in cells[-2]
+
+
+def test_heavy_work_that_the_model_cannot_see_is_not_known_to_be_none(worker, client, active_model):
+    def week():
+        [(_, cells)] = client.get(f"/reports/heavy-work/?date={MONDAY}").context["rows"]
+        return cells[-1]
+
+    make_shift(worker, at(6), at(14), ("walk", 4 * HOUR), version_ids=[active_model.pk])
+    assert week() == '0:00<span class="under">50% known</span>'
+    Activity.objects.filter(pk__in=active_model.activity_ids()).update(heavy=False)
+    Activity.objects.create(name="haul", title="Hauling", heavy=True)
+    assert "Not known" in week()
 
 
 def test_the_crews_to_choose_from_are_in_the_order_of_their_numbers(db, client):
