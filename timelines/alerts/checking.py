@@ -29,15 +29,21 @@ def check_site(site: Site, now: datetime) -> None:
 
     causes = {(cause.worker_id, cause.kind): cause for cause in causes_at(site, now)}
     ended: dict[Alert.Ending, list[int]] = defaultdict(list)
-    already = Alert.objects.open().ordinary().filter(worker__site=site).values_list("pk", "worker", "crew", "kind")
-    for pk, worker_id, crew_id, kind in already:
+    by_new_silence: dict[str, list[int]] = defaultdict(list)
+    already = Alert.objects.open().ordinary().filter(worker__site=site)
+    for pk, worker_id, crew_id, kind, silence in already.values_list("pk", "worker", "crew", "kind", "silence"):
         if (worker_id, kind) not in causes:
             out_of_sight = kind in ABOUT_A_SHIFT and worker_id not in on_shift
             ended[Alert.Ending.SHIFT_ENDED if out_of_sight else Alert.Ending.CAUSE_GONE].append(pk)
         elif places[worker_id][0] != crew_id:
             ended[Alert.Ending.CHANGED_CREW].append(pk)
         else:
-            del causes[worker_id, kind]
+            cause = causes.pop((worker_id, kind))
+            if cause.silence != silence:  # as when a worker without a watch has been given one
+                by_new_silence[cause.silence].append(pk)
+
+    for silence, ids in by_new_silence.items():
+        Alert.objects.open().filter(pk__in=bulk.among(ids)).update_now(silence=silence)
 
     new = [_alert(cause, *places[cause.worker_id], now) for cause in causes.values()]
     if new or ended:

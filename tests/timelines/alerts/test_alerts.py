@@ -173,6 +173,17 @@ def test_a_worker_without_a_watch_is_not_said_to_have_a_flat_one(worker):
     assert explanation(Alert.objects.get()).endswith("No watch is assigned to this worker.")
 
 
+def test_an_open_alert_follows_why_the_watch_is_silent(worker):
+    make_shift(worker, at(6), at(14))
+    worker.assignments.update(end=at(0))
+    open_at(worker, at(8))
+    worker.assignments.update(end=None)
+    open_at(worker, at(9))
+    alert = Alert.objects.get()
+    assert (alert.opened, alert.closed) == (at(8), None)
+    assert explanation(alert).endswith("The watch has never connected.")
+
+
 def test_a_night_shift_runs_into_a_hot_day_and_its_alerts_keep_its_date(worker):
     make_shift(worker, at(22), at(30), ("sweep", 3 * HOUR))
     HotDay.objects.create(site=worker.site, date=at(24).date())
