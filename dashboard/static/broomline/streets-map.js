@@ -235,7 +235,7 @@ export async function openMap(element, bounds) {
   const data = dataOf(element);
   const map = L.map(element, { preferCanvas: true, maxZoom: CLOSEST_ZOOM, zoomControl: false, fadeAnimation: false, zoomSnap: 0.25 });
   L.control.zoom({ zoomInTitle: element.dataset.zoomIn, zoomOutTitle: element.dataset.zoomOut }).addTo(map);
-  L.control.scale({ imperial: false }).addTo(map);
+  L.control.scale({ imperial: false, position: "topright" }).addTo(map); // on a phone, the credit fills the foot
   map.attributionControl.setPrefix(false);
   data.credits.forEach((credit) => map.attributionControl.addAttribution(credit));
   map.fitBounds(bounds ?? data.bounds, { padding: [16, 16], maxZoom: 17 });

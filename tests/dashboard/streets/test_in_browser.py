@@ -3,6 +3,7 @@
 from django.utils import timezone
 from playwright.sync_api import expect
 
+from fleet.models import Worker
 from tests.dashboard.streets.test_journey import on_screen
 from tests.factories import at, make_worker
 from tests.streets.town import do, settle
@@ -29,3 +30,15 @@ def test_no_workers_label_covers_another_and_a_tap_shows_a_hidden_one(live_serve
 
     page.locator("#map").evaluate("(map, place) => void map.leaflet.setView(place, 17)", places["Eino Korhonen"])
     expect(shown).to_have_count(2)
+
+
+def test_a_narrow_phone_shows_the_scale_and_when_a_long_name_was_last_seen(live_server, visit, town, monkeypatch):
+    Worker.objects.update(name="Maria-Magdalena de los Santos Fernández García")
+    do(town.worker, at(6), (0, 0), ("daily", 600, 0, 0))
+    settle()
+    monkeypatch.setattr(timezone, "now", lambda: at(6, 21))
+    page = visit(live_server, "admin", width=340).page
+    page.goto("/streets/")
+    assert page.locator(".facts dd").bounding_box()["width"] > 80
+    scale = page.locator(".leaflet-control-scale").bounding_box()
+    assert scale["y"] + scale["height"] < page.locator("#map").bounding_box()["y"] + 50  # far from the credit
