@@ -34,7 +34,7 @@ from fleet.access import (
     supervised_crews,
 )
 from fleet.logins import taken_message, username_taken
-from fleet.models import Worker
+from fleet.models import Site, Worker
 from fleet.models.crews import PHONE_NUMBER, STAFF_NUMBER
 from fleet.plans import members_now_or_later, plan_days, working_day
 
@@ -199,9 +199,9 @@ def issue_code(request: PageRequest, staff_number: str) -> HttpResponse:
 
 def _today_for_enrolling(user: User, crew_id: str | None) -> date | None:
     """Today at the crew's site. Without a crew, None while the date differs between the crews on offer."""
-    crews = list(managed_crews(user).select_related("site"))
-    chosen = [crew for crew in crews if str(crew.pk) == crew_id]
-    todays = {crew.site.today() for crew in chosen or crews}
+    site_ids = {str(pk): site_id for pk, site_id in managed_crews(user).order_by().values_list("pk", "site")}
+    on_offer = [site_ids[crew_id]] if crew_id in site_ids else set(site_ids.values())
+    todays = {site.today() for site in Site.objects.filter(pk__in=on_offer)}
     return todays.pop() if len(todays) == 1 else None
 
 
