@@ -15,7 +15,6 @@ from fleet.models.logins import Scope, ServiceToken
 from registry.activities import activities_named
 from registry.models import Activity, ModelVersion
 from rights import disputes, retention
-from sanitation_site.web.compression import LARGE_BYTES
 from streets import handing, recording
 from streets.models import Beat
 from tests.dashboard.api.conftest import Api
@@ -241,7 +240,7 @@ def test_a_large_answer_is_the_same_packed_and_plain(api):
     asking = ("/api/v1/workers/001/samples/", {"from": at(6), "to": at(7)})
     plain = api.client.get(*asking)
     packed = api.client.get(*asking, headers={"Accept-Encoding": "gzip"})
-    assert len(plain.content) > LARGE_BYTES
+    assert len(plain.content) > 2**16
     assert gzip.decompress(packed.content) == plain.content
     assert (packed["Content-Encoding"], int(packed["Content-Length"])) == ("gzip", len(packed.content))
     assert "Accept-Encoding" in packed["Vary"]
