@@ -140,6 +140,13 @@ class Alert(models.Model):
                 fields=["device", "kind"], condition=Q(closed=None, worker=None), name="fires_once_unassigned"
             ),
         ]
+        # Every page looks for an open emergency, and counts the unanswered alerts.
+        # Unless it begins with `closed`, SQLite prefers that column's own index.
+        indexes = [
+            models.Index(
+                fields=["closed", "kind", "crew", "acknowledged"], condition=Q(closed=None), name="open_alerts"
+            )
+        ]
 
     def get_absolute_url(self) -> str:
         """An emergency's own page, or else the worker's day."""
