@@ -39,13 +39,19 @@ def unpack_bout_records(data: bytes | memoryview) -> NDArray[np.void]:
 
 def unpack_bouts(data: bytes | memoryview, start: int, until: int) -> list[Bout]:
     """The bouts of a shift that began at `start`, cut off at `until`."""
-    bouts = []
-    for length, activity, permille in unpack_bout_records(data).tolist():
-        if start >= until:
-            break
-        bouts.append(Bout(start, min(start + length, until), activity, permille / 1000))
-        start += length
-    return bouts
+    return list(map(Bout._make, unpack_bout_rows(data, start, until).tolist()))
+
+
+def unpack_bout_rows(data: bytes | memoryview, start: int, until: int) -> NDArray[np.void]:
+    """`unpack_bouts` as an array of BOUT_ROW."""
+    records = unpack_bout_records(data)
+    ends = start + records["length"].cumsum(dtype=np.int64)
+    rows = np.empty(len(records), BOUT_ROW)
+    rows["start"] = ends - records["length"]
+    rows["end"] = np.minimum(ends, until)
+    rows["activity"] = records["activity"]
+    rows["confidence"] = records["permille"] / 1000
+    return rows[rows["start"] < until]
 
 
 def _pack(records: NDArray[np.void]) -> bytes:

@@ -1,12 +1,13 @@
 """The roll call: a row for each worker, with those who need something first."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 from datetime import date, datetime
 from enum import IntEnum, auto
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db.models import Count, Q, QuerySet
+from django.db.models import Q, QuerySet
 from django.utils import timezone
 from django.utils.translation import gettext as _
 
@@ -199,9 +200,11 @@ def _rows(ids: list[int], roll: dict[int, Entry], crews: list[Crew]) -> dict[int
 
 def namesakes(workers: list[Worker]) -> set[str]:
     """Those of these workers' names that someone else at their sites also has."""
-    same = Worker.objects.filter(name__in={one.name for one in workers}, site__in={one.site_id for one in workers})
-    counted = same.order_by().values("name").annotate(bearers=Count("pk"))
-    return set(counted.filter(bearers__gt=1).values_list("name", flat=True))
+    site_ids = {worker.site_id for worker in workers}
+    # Given the sites too, SQLite would read all their workers.
+    same = Worker.objects.filter(name__in={worker.name for worker in workers}).order_by().values_list("name", "site")
+    bearers = Counter(name for name, site_id in same if site_id in site_ids)
+    return {name for name, count in bearers.items() if count > 1}
 
 
 def _add_watches(rows: dict[int, RollRow], now: datetime) -> None:

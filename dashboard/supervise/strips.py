@@ -1,6 +1,5 @@
 """Small timelines, drawn as SVG on the server so that a page of them needs no script."""
 
-from collections import defaultdict
 from dataclasses import dataclass
 from datetime import datetime, timedelta
 from html import escape
@@ -105,8 +104,11 @@ def _boxes(tops: NDArray[np.int64], bottoms: NDArray[np.int64]) -> dict[int, str
     shows = bottoms > tops
     rows, lefts = np.nonzero(differs[:, :-1] & shows)
     rights = np.nonzero(differs[:, 1:] & shows)[1] + 1
-    paths: dict[int, str] = defaultdict(str)
-    boxes = np.column_stack([rows, lefts, rights, tops[rows, lefts], bottoms[rows, lefts]])
-    for row, left, right, top, bottom in boxes.tolist():
-        paths[row] += f"M{left} {top}H{right}V{bottom}H{left}z"
-    return paths
+    boxes = np.column_stack([lefts, tops[rows, lefts], rights, bottoms[rows, lefts], lefts])
+    shown_rows: list[int] = np.flatnonzero(shows.any(axis=1)).tolist()
+    return {row: svg_path("M%d %dH%dV%dH%dz", boxes[rows == row]) for row in shown_rows}
+
+
+def svg_path(shape: str, numbers: NDArray[np.int64]) -> str:
+    """The shape once for each row of numbers. One formatting of them all takes half as long as one for each."""
+    return shape * len(numbers) % tuple(numbers.ravel().tolist())

@@ -11,10 +11,11 @@ from typing import Any, NamedTuple
 import numpy as np
 from django.urls import reverse
 from django.utils.translation import gettext as _
+from numpy.typing import NDArray
 
 from core.clock import to_second
-from dashboard.supervise.strips import drawn_until
-from recognition.bouts import WAITING, Bout, to_bouts
+from dashboard.supervise.strips import drawn_until, svg_path
+from recognition.bouts import BOUT_ROW, WAITING, bout_rows
 from registry.activities import State, work_first
 from registry.versions import active_version
 from timelines.models import Shift
@@ -56,18 +57,20 @@ def picture_of(shift: Shift, known: dict[int, State], corrections: list[Correcti
         moving = State(MOVING, "moving", _("Worn, and moving"), "", pattern="-")
         still = State(STILL, "still", _("Worn, and not moving"), "", pattern="-")
         states = [moving, still, *states]
-        codes = [bout.activity for bout in bouts]
+        codes = bouts["activity"]
     else:
-        bouts = shift.bouts(now)
-        codes = [known[bout.activity].code for bout in bouts]  # a merged activity shows as the one that it joined
+        bouts = shift.bout_rows(now)
+        stored, places = np.unique(bouts["activity"], return_inverse=True)
+        # A merged activity shows as the one that it joined.
+        codes = np.array([known[code].code for code in stored.tolist()], np.int64)[places]
 
-    spans: dict[int, list[tuple[int, int]]] = {state.code: [] for state in states}
-    for bout, code in zip(bouts, codes, strict=True):
-        spans[code].append((bout.start, bout.end))
-    lanes = [Lane(state.title, _boxes(spans[state.code], start), state) for state in states if spans[state.code]]
+    lengths = bouts["end"] - bouts["start"]
+    spans = np.column_stack([bouts["start"], bouts["end"]])
+    shown = [state for state in states if state.code in codes]
+    lanes = [Lane(state.title, _boxes(spans[codes == state.code], start), state) for state in shown]
     corrected = [(to_second(row.start), to_second(row.end)) for row in corrections]
     if corrected:
-        lanes.append(Lane(_("Corrected"), _boxes(corrected, start)))
+        lanes.append(Lane(_("Corrected"), _boxes(np.array(corrected), start)))
 
     pause = None
     pause_box = None
@@ -79,15 +82,15 @@ def picture_of(shift: Shift, known: dict[int, State], corrections: list[Correcti
         lanes=lanes,
         ticks=ticks(start, end, zone),
         planned_break=pause_box,
-        moving_s=sum(last - first for first, last in spans[MOVING]) if lacks_model else None,
+        moving_s=int(lengths[codes == MOVING].sum()) if lacks_model else None,
         data={
             "start": start,
             "end": end,
             "offsets": clock_offsets(start, end, zone),
-            "titles": {state.code: state.title for state in states if spans[state.code]},
-            "lengths": [bout.end - bout.start for bout in bouts],
-            "codes": codes,
-            "percents": [round(bout.confidence * 100) for bout in bouts],
+            "titles": {state.code: state.title for state in shown},
+            "lengths": lengths.tolist(),
+            "codes": codes.tolist(),
+            "percents": np.rint(bouts["confidence"] * 100).astype(int).tolist(),
             "corrected": corrected,
             "plannedBreak": pause,
             "signal": reverse("shift-signal", args=[shift.pk]),
@@ -119,17 +122,19 @@ def clock_offsets(start: int, end: int, zone: tzinfo) -> list[tuple[int, int]]:
     return [(next(seconds), ahead) for ahead, seconds in groupby(quarters, offset)]
 
 
-def _bouts_of_wear(shift: Shift, now: datetime) -> list[Bout]:
+def _bouts_of_wear(shift: Shift, now: datetime) -> NDArray[np.void]:
     """The shift's bouts, with the waiting seconds that were looked at divided into MOVING and STILL."""
     timeline = worker_timeline(shift.day.worker_id, to_second(shift.start), to_second(shift.so_far(now)))
     activity = timeline.seconds["activity"]
     looked_at = (activity == WAITING) & (timeline.answers["percent"] > 0)
     activity[looked_at] = np.where(timeline.answers["still"], STILL, MOVING)[looked_at]
-    return to_bouts(timeline.start, timeline.seconds) if len(activity) else []
+    return bout_rows(timeline.start, timeline.seconds) if len(activity) else np.empty(0, BOUT_ROW)
 
 
-def _boxes(spans: list[tuple[int, int]], origin: int) -> str:
-    return "".join(f"M{start - origin} 0h{end - start}v1h-{end - start}z" for start, end in spans)
+def _boxes(spans: NDArray[np.int64], origin: int) -> str:
+    """`spans` has a row for each box: its start and its end."""
+    starts, ends = spans.T
+    return svg_path("M%d 0h%dv1h-%dz", np.column_stack([starts - origin, ends - starts, ends - starts]))
 
 
 def _percent(part: int, whole: int) -> str:

@@ -2,12 +2,14 @@ from collections.abc import Iterable
 from datetime import date, datetime, timedelta
 from typing import Self
 
+import numpy as np
 from django.db import models
 from django.db.models import Q
 from django.urls import reverse
 from django.utils import timezone
 from django.utils.formats import date_format
 from django.utils.translation import gettext as _
+from numpy.typing import NDArray
 
 from core import bulk, prepared
 from core.clock import DAY, to_second
@@ -151,6 +153,10 @@ class Shift(models.Model):
 
     def bouts(self, now: datetime) -> list[Bout]:
         return packing.unpack_bouts(self.packed_bouts, to_second(self.start), to_second(self.so_far(now)))
+
+    def bout_rows(self, now: datetime) -> NDArray[np.void]:
+        """`bouts` as an array of BOUT_ROW."""
+        return packing.unpack_bout_rows(self.packed_bouts, to_second(self.start), to_second(self.so_far(now)))
 
 
 class PlannedUntil(models.Model):
