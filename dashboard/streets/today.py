@@ -14,6 +14,7 @@ from dashboard.access import PageRequest, everyone, inspectors, permissions
 from dashboard.audit import log_view
 from dashboard.lists import page_of
 from dashboard.streets.pages import Here, asked_day, encode_masks, map_data, neighbours, with_streets
+from dashboard.supervise.roll_call import namesakes
 from dashboard.templatetags.broomline import ago
 from fleet.access import Permission, inspected_sites, managed_sites, supervised_crews
 from fleet.models import Crew, Site, Worker
@@ -108,10 +109,12 @@ def _last_seen(request: PageRequest, site: Site, crews: list[Crew]) -> list[dict
     seen = sorted((member for member in members if member.worker_id in fixes), key=lambda row: row.worker.sort_key)
     if seen:
         log_view(request, crews=[member.crew_id for member in seen], detail=request.path)
+    shared_names = namesakes([member.worker for member in seen])
     return [
         {
             "name": member.worker.name,
             "staffNumber": member.worker.staff_number,
+            "hasNamesake": member.worker.name in shared_names,
             "url": member.worker.get_absolute_url(),
             "place": [float(fixes[member.worker_id]["lat"]), float(fixes[member.worker_id]["lon"])],
             "age": ago(from_second(float(fixes[member.worker_id]["time"]))),

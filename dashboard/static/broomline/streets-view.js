@@ -14,8 +14,9 @@ function withText(tag, textContent, properties = {}) {
 function showWorkers() {
   const look = { radius: 6, weight: 2, color: themeColour("card"), fillColor: themeColour("ink"), fillOpacity: 1 };
   workers.clearLayers();
-  for (const { name, place, age } of dataOf(element).workers ?? []) {
-    const label = withText("span", `${name} · ${age}`);
+  for (const { name, staffNumber, hasNamesake, place, age } of dataOf(element).workers ?? []) {
+    const who = hasNamesake ? `${name} ${staffNumber}` : name;
+    const label = withText("span", `${who} · ${age}`);
     const marker = L.circleMarker(place, look).bindTooltip(label, { permanent: true }).addTo(workers);
     marker.on("click", () => thinOutLabels(marker));
   }

@@ -42,3 +42,14 @@ def test_a_narrow_phone_shows_the_scale_and_when_a_long_name_was_last_seen(live_
     assert page.locator(".facts dd").bounding_box()["width"] > 80
     scale = page.locator(".leaflet-control-scale").bounding_box()
     assert scale["y"] + scale["height"] < page.locator("#map").bounding_box()["y"] + 50  # far from the credit
+
+
+def test_a_label_has_the_staff_number_of_a_namesake_only(live_server, visit, town, monkeypatch):
+    make_worker("002", town.crew, "Li Na")
+    do(make_worker("003", town.crew, "Li Na"), at(6), (400, 0), ("daily", 600, 400, 0))
+    do(town.worker, at(6), (0, 0), ("daily", 600, 0, 0))
+    settle()
+    monkeypatch.setattr(timezone, "now", lambda: at(6, 11))
+    page = visit(live_server, "admin").page
+    page.goto("/streets/")
+    expect(page.locator(".leaflet-tooltip")).to_contain_text([f"{town.worker.name} ·", "Li Na 003 ·"])
