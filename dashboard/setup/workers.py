@@ -84,13 +84,13 @@ def worker_list(request: PageRequest) -> HttpResponse:
     page = page_of(request, searched(request, listed.select_related("user"), "name", "staff_number"))
     shown = [worker.pk for worker in page]
     crews = {row.worker_id: row.crew for row in of_workers(members, shown).select_related("crew")}
-    yet_to_join = _yet_to_join(set(shown) - crews.keys())
+    yet_to_join = _starting_later(set(shown) - crews.keys())
     rows = [(worker, crews.get(worker.pk), worker.pk in yet_to_join) for worker in page]
     log_list(request, shown, {worker_id: crew.pk for worker_id, crew in crews.items()})
     return render(request, "setup/workers.html", {"title": title, "page": page, "rows": rows})
 
 
-def _yet_to_join(without_crew: set[int]) -> set[int]:
+def _starting_later(without_crew: set[int]) -> set[int]:
     """Those of these workers who will be in a crew, for the first time or again."""
     if not without_crew:
         return set()
@@ -122,7 +122,7 @@ def worker(request: PageRequest, staff_number: str) -> HttpResponse:
         "is_theirs_today": is_theirs_today,
         "memberships": memberships.order_by("-first_day")[:SHOWN_MEMBERSHIPS],
         "page": page_of(request, rosters),
-        "has_left": bool(plans) and plans[0].left and not _yet_to_join({worker.pk}),
+        "has_left": bool(plans) and plans[0].left and not _starting_later({worker.pk}),
         "plans": [] if all(plan.left for plan in plans) else plans,
         "held": worker.assignments.at(now).select_related("device") if is_theirs_today else [],
     }
