@@ -24,7 +24,12 @@ SEPARATORS = ",;\t|"
 FULL_WIDTH = {",": "，", ";": "；", "|": "｜"}  # as a Chinese keyboard types them
 SPACE_BEFORE_QUOTE = re.compile(r'(?<![^,;\t|，；｜])[^\S\t]+"')
 TYPESET_QUOTES = re.compile(r"(?<![^,;\t|，；｜])[^\S\t]*[＂“]([^＂“”]*)[＂”]")
-BRACKETED = re.compile(r"[(\[（［][^()\[\]（）［］]*[)\]）］]")
+OPENING = re.escape("([{（［｛【〔《「")
+CLOSING = re.escape(")]}）］｝】〕》」")
+BRACKET = re.compile(f"[{OPENING}{CLOSING}]")
+NO_BRACKET = f"[^{OPENING}{CLOSING}]"
+# A note in a title, which may hold further notes.
+BRACKETED = re.compile(f"[{OPENING}](?:{NO_BRACKET}|[{OPENING}]{NO_BRACKET}*+[{CLOSING}])*+[{CLOSING}]")
 DIGIT = re.compile(r"\d")
 # How a time or a coordinate begins, after anything that someone may take for a separator.
 VALUE = re.compile(r"[,;\t|，；｜、\r\n][ \u3000\"]*-?(?:\d{4}|\d+[.．]\d)")
@@ -157,13 +162,25 @@ def _headers(pieces: list[str], separator: str, names: Titles, required: list[st
     as_written = _joined(pieces, separator, range(len(pieces)))
     wide = FULL_WIDTH.get(separator, separator)
     # A separator in brackets is always part of its title.
-    divided = [part for title in as_written for part in BRACKETED.sub("", title).split(wide)]
+    masked = [BRACKETED.sub(lambda note: note[0].replace(wide, " "), title) for title in as_written]
+    divided = [part for title in masked for part in title.split(wide)]
     for titles in (as_written, divided):
         places = _places(titles, names)
         if places.keys() >= set(required):
+            if len(titles) > len(as_written):
+                _check_titles_are_whole(titles, places.values())
             columns = [places.get(name, sys.maxsize) for name in names]
             headers[tuple(columns)] = Header(columns, len(titles), max(places[name] for name in required) + 1)
     return list(headers.values())
+
+
+def _check_titles_are_whole(titles: list[str], columns: Collection[int]) -> None:
+    """Refuse if a title may have been cut in two, which would move the `columns` that are read."""
+    for place, title in enumerate(titles):
+        outside = BRACKETED.sub("", title)
+        is_only_a_note = outside != title and not outside.strip()
+        if BRACKET.search(outside) or (is_only_a_note and place not in columns):
+            raise Refusal(f"In the header, {title[:40]!r} may be a title or only part of one: take out its brackets.")
 
 
 def _splits(headers: list[Header]) -> list[Split]:
@@ -185,11 +202,17 @@ def _places(header: list[str], names: Titles) -> dict[str, int]:
     """For each of `names` that the header has a title for, the first such column."""
     places: dict[str, int] = {}
     for place, cell in enumerate(header):
-        title = re.sub(r"[(\[].*|[\W_]", "", normalised(cell)).lower()
+        title = _first_words(BRACKETED.sub("()", cell)) or _first_words(cell)  # it may be all in brackets
         for name in names:
             if title in names[name]:
                 places.setdefault(name, place)
     return places
+
+
+def _first_words(title: str) -> str:
+    """The first words that no bracket parts, in lower case and without spaces or punctuation."""
+    parts = (re.sub(r"[\W_]", "", normalised(part)) for part in BRACKET.split(title))
+    return next(filter(None, parts), "").lower()
 
 
 def _read(cells: list[str], header: Header, read_row: RowReader) -> Values | None:

@@ -473,6 +473,7 @@ def read_fixes(tmp_path, text):
         ("班次，片区,time,lat,lon", "早班,东区,@,,\n早班,东区,@,60.1,24.9"),
         ("班次，片区,time,lat,lon", "早班,@,60.1,24.9"),
         ("备注（班次，片区），time，lat，lon", "早班，@，60.1，24.9"),
+        ("【时间】，【纬度】（度），【经度】", "@，60.1，24.9"),
         ("time,lat,lon", "@,60.1,24.9\nExported on 1 June 2026\n# depot;60.2;24.8"),
     ],
 )
@@ -493,6 +494,29 @@ def test_a_row_as_people_type_it_gives_its_fix(tmp_path, header, row):
 )
 def test_a_full_width_comma_loses_no_accuracy(tmp_path, text):
     assert read_fixes(tmp_path, text) == [(SECOND, 60.1, 24.9, 5)]
+
+
+@pytest.mark.parametrize("separator", [",", "，"])
+@pytest.mark.parametrize(
+    "form",
+    [
+        *("?（甲）", "?（甲，乙）（丙，丁）", "（甲）（乙）?", "?（甲）乙", "?（甲，lat）"),
+        *("?（甲（乙），丙）", "?（甲（乙）（丙），丁）", "?(a [b]，c)", "?【甲，乙】", "?【甲】【乙】"),
+    ],
+)
+def test_notes_in_a_title_move_no_column(tmp_path, form, separator):
+    titles = ["time", "id", "lat", "lon", "accuracy"]
+    for noted in titles:
+        header = separator.join(form.replace("?", title) if title == noted else title for title in titles)
+        assert read_fixes(tmp_path, f"{header}\n@，7，60.1，24.9，5") == [(SECOND, 60.1, 24.9, 5)]
+
+
+@pytest.mark.parametrize("note", ["（甲,乙）", "（甲，乙", "（甲），（乙）", "（甲（乙（丙）），丁）"])
+def test_a_title_that_may_be_cut_in_two_is_refused(tmp_path, note):
+    with pytest.raises(Refusal, match="In the header, .*（.* only part of one"):
+        read_fixes(tmp_path, f"time{note}，lat，lon，accuracy\n@，60.1，24.9，5")
+    with pytest.raises(Refusal, match="only part of one"):
+        read_fixes(tmp_path, f"time,lat,lon,accuracy，note{note}\n@，60.1，24.9，5，wet")
 
 
 @pytest.mark.parametrize(
