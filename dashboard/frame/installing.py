@@ -2,6 +2,7 @@
 
 import json
 
+from django.conf import settings
 from django.contrib.auth.decorators import login_not_required
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from django.template.loader import render_to_string
@@ -37,7 +38,9 @@ def offline_worker(request: HttpRequest) -> HttpResponse:
     """The service worker. It holds the offline page itself, so the browser keeps no page of the site.
 
     It is no static file, because a worker serves only the addresses below its own.
+    It is the same in every language, so that a switch of language needs no new worker.
     """
-    page = render_to_string("frame/offline.html")
+    context = {"languages": dict(settings.LANGUAGES), "language_cookie": settings.LANGUAGE_COOKIE_NAME}
+    page = render_to_string("frame/offline.html", context)
     script = render_to_string("frame/offline-worker.js", {"page": json.dumps(page)})
     return HttpResponse(script, "text/javascript; charset=utf-8")

@@ -1,8 +1,8 @@
 // Shows the offline page in place of any page that cannot be fetched. It stores nothing.
+// It never calls skipWaiting(): Chromium can hang a page that is loading while one worker replaces another.
 
 const OFFLINE_PAGE = {{ page|safe }};
 
-addEventListener("install", () => skipWaiting());
 // With preloading, a page's request does not wait for this worker to start.
 addEventListener("activate", (event) => event.waitUntil(registration.navigationPreload?.enable()));
 

@@ -56,8 +56,7 @@ async function closeNotifications() {
 }
 
 function installOfflinePage() {
-  // With another language it is another worker, which replaces the old one at once.
-  const address = `${document.body.dataset.offlineWorker}?${document.documentElement.lang}`;
+  const address = document.body.dataset.offlineWorker;
   navigator.serviceWorker?.register(address).catch(() => {}); // a private window may refuse, and needs none
 }
 

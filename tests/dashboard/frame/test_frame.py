@@ -108,3 +108,27 @@ def test_a_phone_shows_eight_workers_says_when_it_is_offline_and_keeps_nothing(l
     page.get_by_role("button", name="Log out").click()
     page.get_by_role("button", name="Log in").wait_for()
     assert page.evaluate("async () => [localStorage.length, sessionStorage.length, await caches.keys()]") == [0, 0, []]
+
+
+def test_the_offline_page_follows_a_switch_of_language_without_a_new_worker(live_server, visit):
+    """Chromium can hang a page that is loading while one worker replaces another."""
+    make_login("admin", admin=True)
+    visitor = visit(live_server, "admin")
+    page = visitor.page
+    address = page.evaluate("async () => (await navigator.serviceWorker.ready).active.scriptURL")
+    in_english = page.request.get(address).text()
+    page.get_by_role("button", name="中文").click()
+    expect(page.locator("html")).to_have_attribute("lang", "zh-hans")
+    page.wait_for_load_state()
+    assert page.request.get(address).text() == in_english
+    workers = """async () => {
+        const { installing, waiting, active } = await (await navigator.serviceWorker.ready).update();
+        return [installing, waiting, active.scriptURL];
+    }"""
+    assert page.evaluate(workers) == [None, None, address]
+
+    page.context.set_offline(True)
+    page.goto("/")
+    expect(page.get_by_role("button")).to_have_text("重试")
+    expect(page).to_have_title("无法连接 · Broomline")
+    visitor.problems[:] = [problem for problem in visitor.problems if "DISCONNECTED" not in problem]
