@@ -43,6 +43,13 @@ class PasswordForm(AuthenticationForm):
         super().__init__(request, request.POST or None)
         self.fields["username"].label = USERNAME_LABEL
 
+    def typed_username(self) -> str:
+        """The username as the form will read it, without checking the password. Empty if it can be nobody's."""
+        try:
+            return str(self.fields["username"].clean(self["username"].data))
+        except forms.ValidationError:
+            return ""
+
     def clean_username(self) -> str:
         typed: str = self.cleaned_data["username"]
         login = find_login(typed)
@@ -63,7 +70,7 @@ class LinkForm(forms.Form):
 def use_password(request: HttpRequest) -> HttpResponse:
     form = PasswordForm(request)
     if form.is_bound:
-        attempts = Attempts(request, request.POST.get("username", "").strip())
+        attempts = Attempts(request, form.typed_username())
         if not attempts.count_one():
             return locked_page(request)
         if form.is_valid():
@@ -90,6 +97,7 @@ def use_code(request: HttpRequest) -> HttpResponse:
         if not attempts.count_one():
             return locked_page(request)
         codes = LoginCode.matching(form.cleaned_data["username"], form.cleaned_data["code"])
+        codes = codes.filter(user=attempts.login)  # only the login at which the try was counted
         codes = codes.filter(user__socialaccount=None)  # a password would bypass the provider
         if code := codes.first():
             attempts.forget()
@@ -130,7 +138,7 @@ class FollowLink(PasswordResetConfirmView):
         return user if user and user.is_active else None
 
     def form_valid(self, form: Any) -> HttpResponse:
-        unlock(form.user.username)
+        unlock(form.user)
         return _log_in_with_new_password(self.request, form, "Chose a password through an emailed link")
 
 

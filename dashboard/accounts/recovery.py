@@ -21,7 +21,7 @@ def issue_code(issuer: User | None, login: User) -> str:
         raise Refusal(_("This login has a role that is not yours to give, so only an admin can issue its code."))
     if is_linked(login):
         raise Refusal(_("This login uses single sign-on. To give it a password, unlink it first."))
-    unlock(login.username)
+    unlock(login)
     log_login_change(issuer, login, "Issued a login code")
     return LoginCode.issue(login)
 

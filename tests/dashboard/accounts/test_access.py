@@ -113,6 +113,22 @@ def test_a_lock_holds_for_one_name_at_one_address_until_a_new_code(user):
     assert is_logged_in(log_in("admin"))
 
 
+@pytest.mark.parametrize("typed", ["aydın", "\N{FULLWIDTH LATIN SMALL LETTER A}ydın"])
+def test_logins_from_an_earlier_release_that_differ_only_in_case_have_a_lock_each(client, typed):
+    make_login("aydın")
+    other = make_login("aydin")
+    for _ in range(10):
+        log_in(typed, "wrong")
+    assert is_logged_in(log_in("aydin"))
+    issue_code(None, other)
+    assert log_in("aydın").answer.status_code == 429
+    code = LoginCode.issue(other)
+    statuses = [
+        client.post("/login/code/", {"username": name, "code": code} | NEW).status_code for name in ("AYDIN", "aydin")
+    ]
+    assert statuses == [200, 302]  # a third spelling has its own count, and so must open neither
+
+
 @pytest.mark.parametrize("way", ["change", "code", "link", "block"])
 def test_a_changed_credential_ends_the_old_ones(client, user, settings, way):
     settings.EMAIL_ENABLED = True
