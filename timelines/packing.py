@@ -37,13 +37,8 @@ def unpack_bout_records(data: bytes | memoryview) -> NDArray[np.void]:
     return _unpack(data, BOUT)
 
 
-def unpack_bouts(data: bytes | memoryview, start: int, until: int) -> list[Bout]:
-    """The bouts of a shift that began at `start`, cut off at `until`."""
-    return list(map(Bout._make, unpack_bout_rows(data, start, until).tolist()))
-
-
 def unpack_bout_rows(data: bytes | memoryview, start: int, until: int) -> NDArray[np.void]:
-    """`unpack_bouts` as an array of BOUT_ROW."""
+    """The bouts of a shift that began at `start`, cut off at `until`, as an array of BOUT_ROW."""
     records = unpack_bout_records(data)
     ends = start + records["length"].cumsum(dtype=np.int64)
     rows = np.empty(len(records), BOUT_ROW)

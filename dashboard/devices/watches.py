@@ -1,7 +1,9 @@
 """The list of watches, one watch, and its key."""
 
 import json
+from collections.abc import Iterable
 from datetime import tzinfo
+from typing import Any
 
 import segno
 from django.conf import settings
@@ -50,13 +52,18 @@ def watch_list(request: PageRequest) -> HttpResponse:
     if text := search_text(request):
         devices = devices.filter(serial_or_wearer(text))
     page = page_of(request, devices.prefetch_related(Prefetch("assignments", held.select_related("worker"), "worn")))
-    shown = [assignment.worker_id for device in page for assignment in device.worn]
-    log_list(request, shown, dict(of_workers(members, shown).values_list("worker", "crew")))
+    log_wearers(request, page, members)
 
     context: dict[str, object] = {"title": title, "page": page, "to_ask_back": to_ask_back}
     if Permission.ADMINISTER in permissions(request):
         context |= {"unassigned": unassigned.gaps(), "wrong_clocks": clocks.sessions_with_bad_clock().exists()}
     return render(request, "devices/list.html", context)
+
+
+def log_wearers(request: PageRequest, devices: Iterable[Any], members: QuerySet[Membership]) -> None:
+    """Log a list of devices that names who has each. Their assignments of now are prefetched as `worn`."""
+    shown = [assignment.worker_id for device in devices for assignment in device.worn]
+    log_list(request, shown, dict(of_workers(members, shown).values_list("worker", "crew")))
 
 
 def _with_leavers(user: User, held: QuerySet[Assignment], members: QuerySet[Membership]) -> set[int]:

@@ -12,10 +12,10 @@ from django.utils.translation import gettext as _
 from rest_framework.request import Request
 
 from dashboard.access import PageRequest, managers
-from dashboard.audit import log_list, log_view
-from dashboard.devices.watches import serial_or_wearer
+from dashboard.audit import log_view
+from dashboard.devices.watches import log_wearers, serial_or_wearer
 from dashboard.lists import page_of, search_text
-from dashboard.setup.visible import current_members, of_workers
+from dashboard.setup.visible import current_members
 from fleet.access import managed_devices
 from fleet.models import Assignment, Device
 from recognition.signal.recording import MICROS, Recording
@@ -47,8 +47,7 @@ def board(request: PageRequest) -> HttpResponse:
         listed = listed.filter(serial_or_wearer(text))
     wearers_now = Prefetch("assignments", worn.select_related("worker"), to_attr="worn")
     page = page_of(request, listed.select_related("last_refusal").prefetch_related(wearers_now))
-    shown = [assignment.worker_id for device in page for assignment in device.worn]
-    log_list(request, shown, dict(of_workers(current_members(request.user), shown).values_list("worker", "crew")))
+    log_wearers(request, page, current_members(request.user))
     context = {
         "title": _("Roll-out"),
         "states": [(state, counts.get(state, 0)) for state in Health],

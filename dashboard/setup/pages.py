@@ -17,6 +17,7 @@ from dashboard.access import PageRequest
 from dashboard.audit import log_preview
 from dashboard.setup.sheet import show_sheet
 from fleet.changes import Change, Effect, apply_if
+from fleet.changes.draft import is_new
 from fleet.models import AuditEntry, Worker
 from uploads import positions
 
@@ -111,4 +112,4 @@ def preview(request: PageRequest, change: Change) -> dict[str, Any]:
 
 def _is_routine(effect: Effect) -> bool:
     """Hundreds of new workers and watches must not push one move out of sight."""
-    return effect.subject._state.adding or effect.wording.action == AuditEntry.Action.KEY
+    return is_new(effect.subject) or effect.wording.action == AuditEntry.Action.KEY

@@ -297,6 +297,11 @@ class Draft:
             place[:] = [other for other in place if other is not row and other != row.pk]
 
 
+def is_new(row: Model) -> bool:
+    """Whether a draft's row is not stored yet."""
+    return row._state.adding
+
+
 def _differs(old: object, new: object) -> bool:
     return old is not new and old != new  # comparing two rows is slow, and a draft has one object for each
 

@@ -16,7 +16,7 @@ from django.contrib.auth.models import User
 from django.utils.translation import gettext, gettext_noop
 
 from core.clock import DAY
-from fleet.changes.draft import Draft, Edit, Supervision
+from fleet.changes.draft import Draft, Edit, Supervision, is_new
 from fleet.models import (
     Assignment,
     AuditEntry,
@@ -228,9 +228,9 @@ def _past(effect: Effect, now: datetime) -> Iterator[WorkerDays]:
     if effect.start and effect.start >= now:
         return
     # A new worker has no past, but a device that is given to them may have one.
-    device_has_past = isinstance(effect.new, Device) and not effect.new._state.adding
+    device_has_past = isinstance(effect.new, Device) and not is_new(effect.new)
     for worker, first_day, last_day in effect.reach:
-        if device_has_past or not worker._state.adding:
+        if device_has_past or not is_new(worker):
             today = worker.site.date_of(now)
             if first_day <= today:
                 yield WorkerDays(worker, first_day, min(last_day or today, today))
@@ -290,7 +290,7 @@ def _crews(draft: Draft) -> Iterator[Effect]:
     for edited in _by_owner(draft.edits(Membership), "worker"):
         worker = edited.owner
         for difference in _differences(edited.before, edited.after, crew_on):
-            if worker._state.adding:
+            if is_new(worker):
                 wording = ENROLLED
             else:
                 wordings = MOVES if difference.old and difference.new else (JOINS if difference.new else LEAVES)

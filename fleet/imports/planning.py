@@ -25,7 +25,7 @@ from core import bulk
 from core.clock import DAY
 from core.errors import Refusal
 from fleet import access, changes
-from fleet.changes.draft import NAMED_BY, Row, Supervision, refuse_invalid
+from fleet.changes.draft import NAMED_BY, Row, Supervision, is_new, refuse_invalid
 from fleet.changes.people import moves_of
 from fleet.imports import cells
 from fleet.imports.columns import DATE_COLUMNS
@@ -161,7 +161,7 @@ class Import(changes.Change):
         if isinstance(row, Worker):
             allowed = row.site in self.sites
         else:
-            allowed = row._state.adding or self.user is None or row.pk in self._managed_devices
+            allowed = is_new(row) or self.user is None or row.pk in self._managed_devices
         if not allowed:
             raise Refusal(_("That worker or watch belongs to a site that you do not manage."))
         return row
@@ -204,7 +204,7 @@ class Import(changes.Change):
         crew = self.crew(row)
         if crew is None:
             return changes.add_crew(self, self.site(row), row["crew"])
-        if crew._state.adding and len(row["crew"]) < len(crew.name):  # "Market" is meant, and not "Market."
+        if is_new(crew) and len(row["crew"]) < len(crew.name):  # "Market" is meant, and not "Market."
             changes.rename_crew(self, crew, row["crew"])
         return crew
 
@@ -276,7 +276,7 @@ def _plan_worker(change: Import, row: Cells) -> None:
     if row.get("phone"):
         details["phone"] = cells.name(cells.plain(row["phone"]), "phone")
     worker = _listed_worker(change, number, details["name"])
-    known_as = worker.staff_number if worker and not worker._state.adding else folded(number)
+    known_as = worker.staff_number if worker and not is_new(worker) else folded(number)
     change.refuse_repeat(known_as, SAME_STAFF_NUMBER)
 
     last_day = change.day(row, "last day")
@@ -300,7 +300,7 @@ def _plan_worker(change: Import, row: Cells) -> None:
             changes.give_code(change, worker.user, worker.name)
     if last_day:
         _plan_leaving(change, worker, last_day + DAY)
-    if not worker._state.adding and not has_left:
+    if not is_new(worker) and not has_left:
         # Again, because the row may also have put off a move or a leaving that was in the way.
         if obstacle := _plan_first_day(change, worker, row):
             change.note(obstacle)

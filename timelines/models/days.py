@@ -152,7 +152,7 @@ class Shift(models.Model):
         return seconds
 
     def bouts(self, now: datetime) -> list[Bout]:
-        return packing.unpack_bouts(self.packed_bouts, to_second(self.start), to_second(self.so_far(now)))
+        return list(map(Bout._make, self.bout_rows(now).tolist()))
 
     def bout_rows(self, now: datetime) -> NDArray[np.void]:
         """`bouts` as an array of BOUT_ROW."""
