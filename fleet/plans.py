@@ -161,6 +161,19 @@ def members_now_or_later(now: datetime) -> QuerySet[Membership]:
     return Membership.objects.filter(not_over)
 
 
+def starting_later(without_crew: set[int], now: datetime) -> set[int]:
+    """Those of these workers who will be in a crew, for the first time or again. They do not count as having left."""
+    if not without_crew:
+        return set()
+    return set(members_now_or_later(now).filter(worker__in=without_crew).values_list("worker", flat=True))
+
+
+def today_at_all(sites: Iterable[Site]) -> date | None:
+    """Today's date, for a form that offers these sites. None while it differs between them."""
+    todays = {site.today() for site in sites}
+    return todays.pop() if len(todays) == 1 else None
+
+
 def sites_by_date(sites: Iterable[Site], now: datetime) -> dict[date, list[Site]]:
     """The sites, by the date that it is there."""
     grouped = defaultdict(list)

@@ -7,6 +7,7 @@ from django.utils.translation import gettext_lazy as _
 from dashboard.asking import POSSIBLE_DATES
 from dashboard.forms import DateInput
 from fleet.models import Site
+from fleet.plans import today_at_all
 from timelines.models.alerts import Limits
 
 LOWER_IS_STRICTER = ["work_min", "silent_min", "not_worn_min"]
@@ -36,7 +37,6 @@ class HotDayForm(forms.Form):
     date = forms.DateField(label=_("Date"), widget=DateInput, validators=POSSIBLE_DATES)
 
     def __init__(self, data: Any, sites: QuerySet[Site]) -> None:
-        first = sites.first()
-        super().__init__(data, initial={"date": first.today() if first else None})
+        super().__init__(data, initial={"date": today_at_all(sites)})
         field: Any = self.fields["site"]
         field.queryset = sites

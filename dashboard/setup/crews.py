@@ -26,7 +26,7 @@ from dashboard.setup.pages import change_page
 from fleet import changes
 from fleet.access import managed_crews, managed_logins, managed_sites, staff_logins, supervised_crews
 from fleet.models import Cover, Crew, Roster, Site
-from fleet.plans import crew_working_day, in_force
+from fleet.plans import crew_working_day, in_force, today_at_all
 
 
 class CrewForm(forms.Form):
@@ -115,10 +115,11 @@ def crew(request: PageRequest, pk: int) -> HttpResponse:
 
 @managers
 def add(request: PageRequest) -> HttpResponse:
-    site = managed_sites(request.user).first()
+    sites = managed_sites(request.user)
+    site = sites.first()
     if site is None:
         return redirect("setup-site-new")
-    form = NewCrewForm(request, initial={"site": site.pk, "first_day": site.today()})
+    form = NewCrewForm(request, initial={"site": site.pk, "first_day": today_at_all(sites)})
     hours = week_form(request, [], needed="unrostered" not in request.POST)
 
     def plan(change: changes.Change) -> None:

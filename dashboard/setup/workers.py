@@ -36,7 +36,7 @@ from fleet.access import (
 from fleet.logins import taken_message, username_taken
 from fleet.models import Site, Worker
 from fleet.models.crews import PHONE_NUMBER, STAFF_NUMBER
-from fleet.plans import members_now_or_later, plan_days, working_day
+from fleet.plans import plan_days, starting_later, today_at_all, working_day
 
 SHOWN_MEMBERSHIPS = 20
 
@@ -84,17 +84,10 @@ def worker_list(request: PageRequest) -> HttpResponse:
     page = page_of(request, searched(request, listed.select_related("user"), "name", "staff_number"))
     shown = [worker.pk for worker in page]
     crews = {row.worker_id: row.crew for row in of_workers(members, shown).select_related("crew")}
-    yet_to_join = _starting_later(set(shown) - crews.keys())
+    yet_to_join = starting_later(set(shown) - crews.keys(), timezone.now())
     rows = [(worker, crews.get(worker.pk), worker.pk in yet_to_join) for worker in page]
     log_list(request, shown, {worker_id: crew.pk for worker_id, crew in crews.items()})
     return render(request, "setup/workers.html", {"title": title, "page": page, "rows": rows})
-
-
-def _starting_later(without_crew: set[int]) -> set[int]:
-    """Those of these workers who will be in a crew, for the first time or again."""
-    if not without_crew:
-        return set()
-    return set(members_now_or_later(timezone.now()).filter(worker__in=without_crew).values_list("worker", flat=True))
 
 
 @supervisors
@@ -122,7 +115,6 @@ def worker(request: PageRequest, staff_number: str) -> HttpResponse:
         "is_theirs_today": is_theirs_today,
         "memberships": memberships.order_by("-first_day")[:SHOWN_MEMBERSHIPS],
         "page": page_of(request, rosters),
-        "has_left": bool(plans) and plans[0].left and not _starting_later({worker.pk}),
         "plans": [] if all(plan.left for plan in plans) else plans,
         "held": worker.assignments.at(now).select_related("device") if is_theirs_today else [],
     }
@@ -201,8 +193,7 @@ def _today_for_enrolling(user: User, crew_id: str | None) -> date | None:
     """Today at the crew's site. Without a crew, None while the date differs between the crews on offer."""
     site_ids = {str(pk): site_id for pk, site_id in managed_crews(user).order_by().values_list("pk", "site")}
     on_offer = [site_ids[crew_id]] if crew_id in site_ids else set(site_ids.values())
-    todays = {site.today() for site in Site.objects.filter(pk__in=on_offer)}
-    return todays.pop() if len(todays) == 1 else None
+    return today_at_all(Site.objects.filter(pk__in=on_offer))
 
 
 def _offering_crews(user: User, form: forms.Form) -> forms.Form:

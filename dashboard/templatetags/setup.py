@@ -16,7 +16,7 @@ from fleet.access import may_plan
 from fleet.changes import Effect
 from fleet.models import Crew, Device, Site, Worker
 from fleet.models.rosters import EVERY_DAY
-from fleet.plans import plan_days, working_day
+from fleet.plans import plan_days, starting_later, working_day
 from registry.models import ModelVersion
 from registry.versions import active_version
 from rights import retention
@@ -51,15 +51,21 @@ def has_no_model() -> bool:
 
 @register.simple_tag
 def day_to_plan(user: User, worker: Worker) -> dict[str, Any]:
-    """Whether the worker has `left`; or else their working `day`, if the user may plan it, and if they are `absent`."""
-    day = working_day(worker, timezone.now())
+    """Whether the worker has `left` or `starts_later`.
+
+    If the user may plan their working day, also that `day` and whether they are `absent`.
+    """
+    now = timezone.now()
+    day = working_day(worker, now)
     [plan] = plan_days(worker, day, day)
-    if plan.left:
+    starts_later = plan.crew_id is None and bool(starting_later({worker.pk}, now))
+    if plan.left and not starts_later:
         last = worker.memberships.filter(last_day__lt=day).order_by("last_day").last()
         return {"left": True, "last_day": last.last_day if last else None}
-    if not may_plan(user, worker, day, day):
-        return {}
-    return {"day": day.isoformat(), "absent": bool(plan.roster and plan.roster.absent)}
+    found: dict[str, Any] = {"starts_later": True} if starts_later else {}
+    if not plan.left and may_plan(user, worker, day, day):
+        found |= {"day": day.isoformat(), "absent": bool(plan.roster and plan.roster.absent)}
+    return found
 
 
 @register.simple_tag

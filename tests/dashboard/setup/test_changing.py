@@ -156,6 +156,32 @@ def test_a_leaver_who_is_coming_back_is_not_asked_for_the_watch(admin_client, wo
     assert f"Workers of {crew.name}" in text(admin_client.get("/setup/workers/", {"crew": crew.pk}))
 
 
+@pytest.mark.parametrize("has_worked", [True, False], ids=["again", "for the first time"])
+def test_someone_who_starts_later_does_so_on_every_page(admin_client, has_worked):
+    crew = make_crew()
+    first_day = crew.site.today() + 3 * DAY
+    if has_worked:
+        worker = make_worker()
+        change(changes.leave, worker, MONDAY)
+        change(changes.move, worker, crew, first_day)
+    else:
+        change(changes.enrol, "001", name="Aino", crew=crew, first_day=first_day)
+    for address in "/setup/workers/", "/setup/workers/001/", "/workers/001/":
+        page = text(admin_client.get(address))
+        assert "Starts later" in page
+        assert "Left" not in page
+    assert text(admin_client.get("/setup/workers/001/")).count("In no crew") == 3
+
+
+@pytest.mark.parametrize(("address", "field"), [("/setup/crews/new/", "first_day"), ("/alerts/hot-days/", "date")])
+def test_a_form_for_any_site_offers_only_a_date_that_is_today_at_all(admin_client, monkeypatch, address, field):
+    make_crew()
+    make_crew("Far", "Asia/Shanghai")
+    for hour, offered in (12, MONDAY), (18, None):
+        monkeypatch.setattr(timezone, "now", lambda hour=hour: at(hour))
+        assert admin_client.get(address).context["form"][field].value() == offered
+
+
 @pytest.mark.parametrize("address", ["/setup/workers/", "/devices/?left=1", "/devices/rollout/", "/?q=001"])
 def test_a_leaver_sees_the_look_at_a_list_that_names_them(admin_client, worker, address):
     change(changes.leave, worker, MONDAY)
