@@ -113,23 +113,35 @@ def breaks(days: QuerySet[Day], workers: Collection[Worker], now: datetime) -> d
 
 def heavy_work(days: QuerySet[Day], workers: Collection[Worker], now: datetime) -> dict[Cell, HeavyWork]:
     """By the Monday of each week. A shift whose models knew no heavy activity is not known: its zero says nothing."""
-    heavy = {str(pk) for pk in Activity.objects.filter(heavy=True).values_list("pk", flat=True)}
-    shifts = Shift.objects.filter(day__in=days.filter(worker__in=workers), start__lt=now).order_by()
+    heavy = set(Activity.objects.filter(heavy=True).values_list("pk", flat=True))
+    shifts = _begun_shifts(days, workers, now)
     weeks: dict[Cell, Counter[str]] = defaultdict(Counter)
-
-    @cache
-    def knows_heavy_work(version_id: int) -> bool:
-        version = ModelVersion.objects.filter(pk=version_id).only("labels").first()
-        return version is not None and any(str(pk) in heavy for pk in version.activity_ids())
-
+    known_to = cache(_activities_known_to)
     for worker_id, day, start, end, recorded, version_ids in shifts.values_list(
         "day__worker", "day__date", "start", "end", "recorded", "version_ids"
     ):
         week = weeks[worker_id, day - day.weekday() * DAY]
         week["shift_s"] += to_second(min(end, now)) - to_second(start)
-        heavy_s = sum(seconds for code, seconds in recorded.items() if code in heavy)
+        heavy_s = sum(seconds for code, seconds in recorded.items() if int(code) in heavy)
         known_s = sum(seconds for code, seconds in recorded.items() if int(code) >= 0)
-        is_unmeasured = version_ids and not heavy_s and not any(map(knows_heavy_work, version_ids))
+        is_unmeasured = version_ids and not heavy_s and heavy.isdisjoint(known_to(*version_ids))
         week["heavy_s"] += heavy_s
         week["known_s"] += 0 if is_unmeasured else known_s
     return {cell: HeavyWork(**seconds) for cell, seconds in weeks.items()}
+
+
+def heavy_but_unmeasured(days: QuerySet[Day], workers: Collection[Worker], now: datetime) -> list[Activity]:
+    """The heavy activities that the models of at least one of these shifts did not know."""
+    models_by_shift = _begun_shifts(days, workers, now).values_list("version_ids", flat=True).distinct()
+    known = [_activities_known_to(*version_ids) for version_ids in models_by_shift if version_ids]
+    heavy = Activity.objects.filter(heavy=True, merged_into=None)
+    return [activity for activity in heavy if any(activity.pk not in ids for ids in known)]
+
+
+def _begun_shifts(days: QuerySet[Day], workers: Collection[Worker], now: datetime) -> QuerySet[Shift]:
+    return Shift.objects.filter(day__in=days.filter(worker__in=workers), start__lt=now).order_by()
+
+
+def _activities_known_to(*version_ids: int) -> set[int]:
+    versions = ModelVersion.objects.filter(pk__in=version_ids).only("labels")
+    return {pk for version in versions for pk in version.activity_ids()}

@@ -73,9 +73,10 @@ def _grid(request: PageRequest, period: Period, weeks_before: int = 0) -> Worker
     form = GridQuery(request)
     wanted = asked(request, form)
     crew = supervised_crews(request.user).filter(pk=wanted.get("crew") or 0).first()
-    today = today_for(crew)
-    form.data = {"date": today, **form.data}  # the form shows the date that is used
-    first, last = period.around(wanted.get("date") or today)
+    day = wanted.get("date") or today_for(crew)
+    if "date" not in form.errors:
+        form.data = {**form.data, "date": day}  # the form shows the date that is used
+    first, last = period.around(day)
     lead = timedelta(weeks=weeks_before)
     question = Question(first - lead, last, crew=crew)
     selection = Selection(request.user, question)
@@ -128,11 +129,14 @@ def breaks_page(request: PageRequest) -> HttpResponse:
 def heavy_work_page(request: PageRequest) -> HttpResponse:
     grid = _grid(request, Period.WEEK, weeks_before=WEEKS_OF_HEAVY_WORK - 1)
     mondays = [grid.question.first + timedelta(weeks=week) for week in range(WEEKS_OF_HEAVY_WORK)]
-    found = grids.heavy_work(grid.days, grid.workers, timezone.now())
+    now = timezone.now()
+    found = grids.heavy_work(grid.days, grid.workers, now)
+    unmeasured = grids.heavy_but_unmeasured(grid.days, grid.workers, now)
     context = {
         "days": mondays,
         "rows": [(worker, [_heavy_cell(found.get((worker.pk, day))) for day in mondays]) for worker in grid.workers],
         "heavy": [state_of(activity).title for activity in Activity.objects.filter(heavy=True, merged_into=None)],
+        "unmeasured": [state_of(activity).title for activity in unmeasured],
     }
     return render(request, "reports/heavy_work.html", grid.context | context)
 

@@ -94,6 +94,20 @@ def test_heavy_work_that_the_model_cannot_see_is_not_known_to_be_none(worker, cl
     assert "Not known" in week()
 
 
+def test_heavy_work_names_the_activities_that_a_model_lacked(worker, client, active_model):
+    address = f"/reports/heavy-work/?date={MONDAY}"
+    make_shift(worker, at(6), at(14), ("dump", 4 * HOUR), version_ids=[active_model.pk])
+    Activity.objects.exclude(pk__in=active_model.activity_ids()).update(heavy=False)
+    assert "did not know" not in client.get(address).text
+    Activity.objects.create(name="haul", title="Hauling", heavy=True)
+    assert "did not know them: Hauling." in client.get(address).text
+
+
+@pytest.mark.parametrize("report", ["attendance", "breaks", "heavy-work"])
+def test_a_cleared_date_box_shows_the_date_that_is_used(worker, client, report):
+    assert f'value="{worker.site.today()}"' in client.get(f"/reports/{report}/?date=&crew=").text
+
+
 def test_the_crews_to_choose_from_are_in_the_order_of_their_numbers(db, client):
     for name in ("Ward 10", "Ward 2"):
         make_crew(name)
