@@ -513,7 +513,7 @@ def test_notes_in_a_title_move_no_column(tmp_path, form, separator):
 
 @pytest.mark.parametrize("note", ["（甲,乙）", "（甲，乙", "（甲），（乙）", "（甲（乙（丙）），丁）"])
 def test_a_title_that_may_be_cut_in_two_is_refused(tmp_path, note):
-    with pytest.raises(Refusal, match="In the header, .*（.* only part of one"):
+    with pytest.raises(Refusal, match=r"In the header, .*（.* only part of one"):
         read_fixes(tmp_path, f"time{note}，lat，lon，accuracy\n@，60.1，24.9，5")
     with pytest.raises(Refusal, match="only part of one"):
         read_fixes(tmp_path, f"time,lat,lon,accuracy，note{note}\n@，60.1，24.9，5，wet")
