@@ -1,6 +1,7 @@
 """Changing beats. A change holds from a chosen day on, and leaves the days before it as they were."""
 
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Callable, Iterable, Mapping
 from datetime import date
 from typing import NamedTuple
 
@@ -13,7 +14,7 @@ from django.utils.translation import gettext as _
 from core.background import wake
 from core.clock import DAY
 from core.errors import Refusal
-from core.search import find_by_text, fold
+from core.search import fold
 from fleet.models import Crew, Site
 from matching.geometry import Indices
 from streets import packing
@@ -94,7 +95,7 @@ def from_columns(site: Site, town: Town, beat_column: str, crew_column: str, wee
     Its crew is the one that `crew_column` names for most of its streets, or else the one that has the beat's name, or
     else the one that the beat has now.
     """
-    crews = site.crews.all()
+    find_crew = _crew_finder(site)
     existing = {fold(terms.beat.name): terms for terms in current(site)}
     groups: dict[str, tuple[str, list[Indices]]] = {}  # "Ward 3" and "WARD 3" are one beat
     for value, segments in town.groups(beat_column).items():
@@ -104,11 +105,11 @@ def from_columns(site: Site, town: Town, beat_column: str, crew_column: str, wee
     wanted = {}
     for folded, (name, parts) in groups.items():
         segments = np.concatenate(parts)
-        crew = find_by_text(crews, "name", name) or (existing[folded].crew if folded in existing else None)
+        crew = find_crew(name) or (existing[folded].crew if folded in existing else None)
         if crew_column:
             codes = town.column_codes[list(town.columns).index(crew_column), segments]
             if crew_name := town.columns[crew_column][np.bincount(codes[codes > 0], minlength=1).argmax()]:
-                crew = find_by_text(crews, "name", crew_name)
+                crew = find_crew(crew_name)
                 if not crew:
                     raise Refusal(_("This site has no crew called “%(name)s”.") % {"name": crew_name})
         wanted[name] = WantedTerms(segments, crew, weekdays)
@@ -123,6 +124,14 @@ def carry_over(site: Site, town: Town, first_day: date) -> None:
         if segments != terms.segments.tolist():
             _replace(terms, first_day, segments)
     _changed(site, first_day)
+
+
+def _crew_finder(site: Site) -> Callable[[str], Crew | None]:
+    """Finds crews by name as `core.search.find_by_text` does, with one query for any number of names."""
+    exact = {crew.name: crew for crew in site.crews.all()}
+    spellings = Counter(map(fold, exact))
+    similar = {fold(name): crew for name, crew in exact.items() if spellings[fold(name)] == 1}
+    return lambda name: exact.get(name) or similar.get(fold(name))
 
 
 def _check_day(site: Site, street_map: StreetMap, day: date) -> None:

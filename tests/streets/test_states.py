@@ -463,13 +463,15 @@ def test_any_order_and_chunking_gives_what_the_command_gives(town, active_model,
     assert rounds.swept_m(stored) == pytest.approx(240, abs=30)
 
 
-def test_beats_come_from_a_column(town):
+def test_beats_come_from_a_column(town, django_assert_num_queries):
     harbour = make_crew("Harbour")
     make_crew("MARKET")  # release 0.1 let names differ only in case
     wards = {"High Street": "Ward 1", "Mill Lane": "WARD 1", "Back Lane": "harbour", "North Road": "Ward 3"}
     columns = {"ward": wards, "gang": {"High Street": "Market"}, "typo": {"North Road": "Markt"}}
+    columns["either"] = {"North Road": "market"}
     streets = import_streets(town.site, street_file(**columns), TUESDAY).town
-    wanted = beats.from_columns(town.site, streets, "ward", "gang", "0")
+    with django_assert_num_queries(2):  # the crews and the beats, however many there are
+        wanted = beats.from_columns(town.site, streets, "ward", "gang", "0")
     assert {name: (streets.names_of(beat.segments), beat.crew) for name, beat in wanted.items()} == {
         "Ward 1": (["High Street", "Mill Lane"], town.crew),
         "harbour": (["Back Lane"], harbour),
@@ -477,3 +479,5 @@ def test_beats_come_from_a_column(town):
     }
     with pytest.raises(Refusal, match="Markt"):
         beats.from_columns(town.site, streets, "ward", "typo", "0")
+    with pytest.raises(Refusal, match="market"):
+        beats.from_columns(town.site, streets, "ward", "either", "0")
