@@ -67,10 +67,10 @@ def _neighbours(boxes: Doubles) -> list[LinePairs]:
 
 def _batches(boxes: Doubles) -> list[Indices]:
     """The lines in groups whose neighbours fit in memory, even if all lines overlap. Near lines come together."""
-    west, south, east, north = boxes.T
-    order = np.lexsort((west, south // STRIP_M))
+    order = np.lexsort((boxes[:, 0], boxes[:, 1] // STRIP_M))
+    west, south, east, north = boxes[order].T  # in this order, their overlaps too are counted faster
     most_neighbours = np.minimum(_count_overlaps(west, east), _count_overlaps(south, north))
-    batch_of_line = most_neighbours[order].cumsum() // BATCH_NEIGHBOURS
+    batch_of_line = most_neighbours.cumsum() // BATCH_NEIGHBOURS
     return np.split(order, np.flatnonzero(np.diff(batch_of_line)) + 1)
 
 

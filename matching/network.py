@@ -75,6 +75,8 @@ def join_lines(lines: Polylines, levels: Indices) -> tuple[Network, Indices]:
     # Each mark is a place at which a line is cut. Those of a meeting come in pairs, and become one junction.
     meetings = find_meetings(FlatLines(flat_points, first_point, along, levels[sources]))
     meeting_lines, meeting_places = meetings["line"].ravel(), meetings["place_m"].ravel()
+    if _count_segments(meeting_lines, meeting_places, lengths) > MAX_SEGMENTS:
+        raise Refusal(f"The streets pass the limit of {MAX_SEGMENTS:,} segments. Cut the file to your town.")
     order = _order_along_lines(meeting_lines, meeting_places)
     extra_lines, extra_places = _shortening_marks(meeting_lines[order], meeting_places[order])
     mark_lines = np.concatenate([meeting_lines, extra_lines])
@@ -83,9 +85,6 @@ def join_lines(lines: Polylines, levels: Indices) -> tuple[Network, Indices]:
         order = _order_along_lines(mark_lines, mark_places)
     mark_lines, mark_places = mark_lines[order], mark_places[order]
     is_new_cut = np.concatenate([[True], (np.diff(mark_lines) != 0) | (np.diff(mark_places) >= SAME_PLACE_M)])
-    # A line has one cut more than it has segments.
-    if is_new_cut.sum() - len(lines) > MAX_SEGMENTS:
-        raise Refusal(f"The streets pass the limit of {MAX_SEGMENTS:,} segments. Cut the file to your town.")
     cut_of_mark = np.empty(len(order), np.int64)
     cut_of_mark[order] = np.cumsum(is_new_cut) - 1
     cut_lines = mark_lines[is_new_cut]
@@ -123,6 +122,16 @@ def _pieces(lines: Polylines) -> tuple[Polylines, Indices]:
     legs_before = pieces_before * MAX_PIECE_LEGS
     piece_legs = np.minimum(legs[sources] - legs_before, MAX_PIECE_LEGS)
     return lines.runs(lines.first_point[sources] + legs_before, piece_legs + 1), sources
+
+
+def _count_segments(lines: Indices, places: Doubles, lengths: Doubles) -> int:
+    """How many segments lie between the marks where lines meet or end.
+
+    With the lines laid end to end, a mark is one number. Those sort far faster than the marks' order is found.
+    """
+    starts = lengths.cumsum() - lengths
+    gaps = np.diff(np.sort(starts[lines] + places))
+    return int(np.ceil(gaps[gaps >= SAME_PLACE_M] / MAX_SEGMENT_M).sum())
 
 
 def _order_along_lines(lines: Indices, places: Doubles) -> Indices:

@@ -91,6 +91,18 @@ def test_only_a_line_with_the_same_points_is_a_twin():
     assert town.network.length_m.sum() == pytest.approx(154 + 200 + 90, abs=0.5)
 
 
+@pytest.mark.parametrize("width_m", [5, 60, 3000])
+def test_segments_are_counted_exactly_before_they_are_put_in_order(monkeypatch, width_m):
+    data = geojson(*np.random.default_rng(0).uniform(0, width_m, (30, 3, 2)).tolist())
+    count = len(read_streets(data).network)
+    monkeypatch.setattr(network, "MAX_SEGMENTS", count)
+    assert len(read_streets(data).network) == count
+    monkeypatch.setattr(network, "MAX_SEGMENTS", count - 1)
+    monkeypatch.delattr(network, "_order_along_lines")
+    with pytest.raises(Refusal, match="segments"):
+        read_streets(data)
+
+
 def test_lines_meet_alike_in_batches_of_any_size(monkeypatch):
     data = geojson(*np.random.default_rng(0).uniform(0, 400, (30, 3, 2)).tolist())
     at_once = read_streets(data).network
