@@ -158,6 +158,8 @@ def _headers(pieces: list[str], separator: str, names: Titles, required: list[st
 
     If both give the same columns, the wider serves for both.
     """
+    if len(pieces) > MAX_LINE_LENGTH or sum(map(len, pieces)) > MAX_LINE_LENGTH:
+        return []  # quotation marks have joined many lines, which would take minutes to search
     headers = {}
     as_written = _joined(pieces, separator, range(len(pieces)))
     wide = FULL_WIDTH.get(separator, separator)

@@ -523,6 +523,12 @@ def test_notes_in_a_title_move_no_column(tmp_path, form, separator):
         assert read_fixes(tmp_path, f"{header}\n@，7，60.1，24.9，5") == [(SECOND, 60.1, 24.9, 5)]
 
 
+@pytest.mark.parametrize("line", ["," * 4000, "a" * 4000])
+def test_lines_that_quotes_join_are_no_header_past_the_limit_of_one(tmp_path, line):
+    with pytest.raises(Refusal, match="No header row"):
+        read_fixes(tmp_path, f'time,lat,lon,{line},"\n",{line}\n@,60.1,24.9')
+
+
 @pytest.mark.parametrize("note", ["（甲,乙）", "（甲，乙", "（甲），（乙）", "（甲（乙（丙）），丁）"])
 def test_a_title_that_may_be_cut_in_two_is_refused(tmp_path, note):
     with pytest.raises(Refusal, match=r"In the header, .*（.* only part of one"):
