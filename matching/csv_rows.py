@@ -28,6 +28,7 @@ OPENING = re.escape("([{（［｛【〔《「")
 CLOSING = re.escape(")]}）］｝】〕》」")
 BRACKET = re.compile(f"[{OPENING}{CLOSING}]")
 NO_BRACKET = f"[^{OPENING}{CLOSING}]"
+UNCLOSED = re.compile(f"[{OPENING}]{NO_BRACKET}*+$")
 # A note in a title, which may hold further notes.
 BRACKETED = re.compile(f"[{OPENING}](?:{NO_BRACKET}|[{OPENING}]{NO_BRACKET}*+[{CLOSING}])*+[{CLOSING}]")
 DIGIT = re.compile(r"\d")
@@ -171,6 +172,7 @@ def _headers(pieces: list[str], separator: str, names: Titles, required: list[st
         if places.keys() >= set(required):
             if len(titles) > len(as_written):
                 _check_titles_are_whole(titles, places.values())
+            _check_notes_are_closed(titles[: max(places.values())])
             columns = [places.get(name, sys.maxsize) for name in names]
             headers[tuple(columns)] = Header(columns, len(titles), max(places[name] for name in required) + 1)
     return list(headers.values())
@@ -182,7 +184,18 @@ def _check_titles_are_whole(titles: list[str], columns: Collection[int]) -> None
         outside = BRACKETED.sub("", title)
         is_only_a_note = outside != title and not outside.strip()
         if BRACKET.search(outside) or (is_only_a_note and place not in columns):
-            raise Refusal(f"In the header, {title[:40]!r} may be a title or only part of one: take out its brackets.")
+            raise _maybe_cut(title)
+
+
+def _check_notes_are_closed(titles: list[str]) -> None:
+    """Refuse a title such as the first half of `lon (WGS84, degrees)`, whose second half would move later columns."""
+    for title in titles:
+        if UNCLOSED.search(title):
+            raise _maybe_cut(title)
+
+
+def _maybe_cut(title: str) -> Refusal:
+    return Refusal(f"In the header, {title[:40]!r} may be a title or only part of one: take out its brackets.")
 
 
 def _splits(headers: list[Header]) -> list[Split]:

@@ -537,6 +537,15 @@ def test_a_title_that_may_be_cut_in_two_is_refused(tmp_path, note):
         read_fixes(tmp_path, f"time,lat,lon,accuracy，note{note}\n@，60.1，24.9，5，wet")
 
 
+@pytest.mark.parametrize("note", ["（甲,乙）", " (WGS84, degrees)"])
+def test_an_unquoted_separator_in_a_title_is_refused_only_where_it_would_move_a_column(tmp_path, note):
+    row = "@,60.1,24.9,5"
+    with pytest.raises(Refusal, match=r"In the header, 'lon.* only part of one"):
+        read_fixes(tmp_path, f"time,lat,lon{note},accuracy\n{row}")
+    for header in (f'time,lat,"lon{note}",accuracy', f"time,lat,lon,accuracy{note}"):
+        assert read_fixes(tmp_path, f"{header}\n{row}") == [(SECOND, 60.1, 24.9, 5)]
+
+
 @pytest.mark.parametrize(
     ("cells", "activity", "confidence"),
     [("sweep，0.9,", "sweep", 0.9), ("sweep，", "sweep", 1), ("“sweep”", "sweep", 1), ('"扫，拖",0.9', "扫,拖", 0.9)],
