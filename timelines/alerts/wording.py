@@ -53,7 +53,7 @@ def _with_number(worker: Worker) -> str:
 
 
 def explanation(alert: Alert) -> str:
-    """What was found when the alert opened."""
+    """What was found when the alert opened and, for a silent watch, the latest reason."""
     moment = (alert.emergency.first_at if alert.is_emergency else alert.opened).astimezone(alert.zone)
     on_other_date = moment.date() != alert.opened.astimezone(alert.zone).date()  # it came late, or from a wrong clock
     when = date_format(moment, "DATETIME_FORMAT") if on_other_date else time_format(moment)

@@ -8,7 +8,7 @@ from registry.activities import DEFAULTS, activities_named
 from tests.factories import at, make_crew, make_login, make_roster, make_worker, record, work_off
 from tests.sites import eventually
 from timelines.models import Shift
-from training.models import Label
+from training.models import Label, Person
 
 
 @pytest.fixture
@@ -113,3 +113,16 @@ def test_coming_back_from_another_page_ends_the_activity_and_says_so(worker, liv
     page.go_back()
     expect(page.locator("#lapsed")).to_be_visible()
     expect(page.get_by_role("button", name="Stop")).to_be_disabled()
+
+
+def test_long_names_from_a_file_fit_on_a_phone(worker, live_server, visit):
+    name = "linework_participant_0007_left_wrist_2026_06_01"
+    Person.objects.create(name=name, held_out=True, missing_s=60, unknown_words={name: 5})
+    make_login("admin", admin=True)
+    visitor = visit(live_server, "admin", width=360)
+    visitor.page.goto("/labels/data/")
+    visitor.check_page()
+    assert visitor.page.locator(".scroll").last.evaluate("box => box.scrollWidth <= box.clientWidth")
+    visitor.page.get_by_role("link", name="Say what they are").click()
+    visitor.page.get_by_label(name).wait_for()
+    visitor.check_page()

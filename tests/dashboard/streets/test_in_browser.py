@@ -43,6 +43,13 @@ def test_a_narrow_phone_shows_the_scale_and_when_a_long_name_was_last_seen(live_
     scale = page.locator(".leaflet-control-scale").bounding_box()
     assert scale["y"] + scale["height"] < page.locator("#map").bounding_box()["y"] + 50  # far from the credit
 
+    page.locator("#map").evaluate(
+        f"map => void map.leaflet.setView({MAP_DATA}.workers[0].place, 17, {{animate: false}})"
+    )
+    label = page.locator(".leaflet-tooltip").bounding_box()
+    frame = page.locator("#map").bounding_box()
+    assert frame["x"] <= label["x"] <= frame["x"] + frame["width"] - label["width"]
+
 
 def test_a_label_has_the_staff_number_of_a_namesake_only(live_server, visit, town, monkeypatch):
     make_worker("002", town.crew, "Li Na")

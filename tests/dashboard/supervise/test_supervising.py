@@ -126,6 +126,15 @@ def test_each_login_lands_where_it_belongs(client, worker):
     assert "nothing here for you yet" in client.get("/").text
 
 
+def test_a_time_zone_stays_on_one_line_beside_the_menu(live_server, visit, transactional_db):
+    crew = make_crew(time_zone="Asia/Shanghai")
+    make_shift(make_worker(crew=crew), at(0), at(8), ("sweep", 60), break_start=at(4), break_end=at(5))
+    make_login("boss", supervises=[crew])
+    page = visit(live_server, "boss", width=1000).page
+    page.goto(f"/workers/001/?date={MONDAY}")
+    assert page.locator("dd", has_text="Asia/Shanghai").bounding_box()["height"] < 30
+
+
 def test_a_supervisor_reads_a_night_on_which_the_clocks_go_back(live_server, visit, active_model):
     crew, start = make_crew(time_zone="Europe/London"), datetime(2026, 10, 24, 22, tzinfo=UTC)
     worker = make_worker(crew=crew, name="<b>Worker 001</b>")
