@@ -214,9 +214,12 @@ def _splits(headers: list[Header]) -> list[Split]:
 
 
 def _places(header: list[str], names: Titles) -> dict[str, int]:
-    """For each of `names` that the header has a title for, the first such column."""
+    """For each of `names` that the header has a title for, the first such column.
+
+    Titles that begin with a bracket come last, so that `[raw] lat` is not read in place of `lat`.
+    """
     places: dict[str, int] = {}
-    for place, cell in enumerate(header):
+    for place, cell in sorted(enumerate(header), key=lambda column: bool(BRACKET.match(column[1].lstrip()))):
         title = _first_words(BRACKETED.sub("()", cell)) or _first_words(cell)  # it may be all in brackets
         for name in names:
             if title in names[name]:

@@ -523,6 +523,12 @@ def test_notes_in_a_title_move_no_column(tmp_path, form, separator):
         assert read_fixes(tmp_path, f"{header}\n@，7，60.1，24.9，5") == [(SECOND, 60.1, 24.9, 5)]
 
 
+@pytest.mark.parametrize("note", ["[raw] ", "（原始）", "\u3000【原始】"])
+def test_a_title_that_begins_with_a_note_gives_way_to_the_plain_one(tmp_path, note):
+    header = f"time,{note}lat,{note}lon,{note}accuracy,lat,lon,accuracy"
+    assert read_fixes(tmp_path, f"{header}\n@,10.0,20.0,99,60.1,24.9,5") == [(SECOND, 60.1, 24.9, 5)]
+
+
 @pytest.mark.parametrize("line", ["," * 4000, "a" * 4000])
 def test_lines_that_quotes_join_are_no_header_past_the_limit_of_one(tmp_path, line):
     with pytest.raises(Refusal, match="No header row"):
