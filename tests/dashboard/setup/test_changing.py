@@ -170,6 +170,7 @@ def test_someone_who_starts_later_does_so_on_every_page(admin_client, has_worked
         page = text(admin_client.get(address))
         assert "Starts later" in page
         assert "Left" not in page
+        assert "Absent today" not in page
     assert text(admin_client.get("/setup/workers/001/")).count("In no crew") == 3
 
 
