@@ -26,7 +26,7 @@ TITLES = {
     "time": {"time", "timestamp", "datetime", "时间"},
     "lat": {"lat", "latitude", "纬度"},
     "lon": {"lon", "lng", "long", "longitude", "经度"},
-    "accuracy_m": {"accuracym", "accuracy", "horizontalaccuracy"},
+    "accuracy_m": {"accuracym", "accuracy", "horizontalaccuracy", "精度"},
     "start": {"start"},
     "end": {"end"},
     "activity": {"activity"},

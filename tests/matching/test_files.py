@@ -501,6 +501,7 @@ def test_a_row_as_people_type_it_gives_its_fix(tmp_path, header, row):
         "time,lat,lon (°)，accuracy\n@,60.1,24.9,5",
         "time,lat,lon,note，accuracy\n@,60.1,24.9,wet,5",
         "time,note,lat,lon,accuracy\n@,wet，60.1,24.9,5",
+        "时间，纬度，经度，精度（米）\n@，60.1，24.9，5",
         "time,班次，片区,lat,lon,accuracy\n@,早班,60.1,24.9,5",
     ],
 )
